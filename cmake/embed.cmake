@@ -1,0 +1,13 @@
+# Writes embedded.c and embedded.h: each of FILES as a NUL-terminated C array.
+set(header "#pragma once\n")
+set(source "#include \"embedded.h\"\n")
+foreach(path IN LISTS FILES)
+  get_filename_component(name "${path}" NAME)
+  string(MAKE_C_IDENTIFIER "clc_embedded_${name}" name)
+  file(READ "${path}" hex HEX)
+  string(REGEX REPLACE "(..)" "'\\\\x\\1'," bytes "${hex}")
+  string(APPEND header "extern const char ${name}[];\n")
+  string(APPEND source "const char ${name}[] = {${bytes}0};\n")
+endforeach()
+file(WRITE embedded.c "${source}")
+file(CONFIGURE OUTPUT embedded.h CONTENT "${header}")

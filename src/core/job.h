@@ -1,0 +1,25 @@
+/* Work on another thread, such as a build, that ends an event. A few run at once; the rest wait. */
+#pragma once
+
+#include "core/context.h"
+#include "core/event.h"
+
+typedef struct {
+  const char *name; /* of the event */
+  /* On the job's thread. It may use raw OpenCL handles, the members of the context and its devices
+   * that never change, and `data`. It retains and releases no object that others can see. */
+  void (*run)(void *data);
+  /* Back on the runtime's thread, inside clc_progress: sets event->result, calls clc_event_end
+   * and frees `data`. If the thread could not start, `run` was not called. */
+  void (*finish)(void *data, clc_event *event);
+} clc_job_class;
+
+/* On failure, `data` is still the caller's. */
+clc_status clc_job_start(clc_context *context, const clc_job_class *cls, void *data,
+                         clc_event **out);
+
+/* Finishes the jobs that have run, and starts waiting ones. Returns whether any finished. */
+bool clc_job_poll(clc_runtime *runtime);
+
+/* The event of the oldest job, borrowed, or NULL. */
+clc_event *clc_job_oldest(clc_runtime *runtime);

@@ -1,0 +1,15 @@
+/* Host arrays that map device memory. The mapping holds what it maps, and destroying it unmaps. */
+#pragma once
+
+#include "core/buffer.h"
+
+/* Issues `command`, whose `enqueue` sets command->host->data, as the map of `count` elements of
+ * `memory`. The event's result is the host array. */
+clc_status clc_mapping_issue(const clc_order *order, clc_command command, clc_memory *memory,
+                             const clc_type *type, size_t count, cl_map_flags access);
+
+clc_status clc_buffer_map(const clc_order *order, clc_buffer *buffer, size_t offset, size_t count,
+                          cl_map_flags access);
+
+/* Enqueues the unmap, if `host` is a mapping that has not ended. */
+void clc_mapping_end(clc_host *host);

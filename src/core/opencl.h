@@ -1,0 +1,7 @@
+/* The OpenCL 3.0 headers, with the 1.2 calls that every driver still has. */
+#pragma once
+
+#define CL_TARGET_OPENCL_VERSION 300
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#include <CL/cl.h>
+#include <CL/cl_ext.h>

@@ -1,0 +1,50 @@
+/* A command queue, and the record of its commands that have not ended.
+ *
+ * A command is first "held" on the host if it cannot go to the driver yet (see command.h), and
+ * then "in flight". The queue holds the events of both. It is anchored to its context, which
+ * lets a context own its default queues without a cycle. */
+#pragma once
+
+#include "core/context.h"
+
+struct clc_queue {
+  clc_object object;
+  cl_command_queue handle;
+  clc_context *context;
+  clc_device *device;
+  uint64_t id;
+  bool profiling, out_of_order;
+  bool shared; /* other code has its handle, and may enqueue too */
+
+  clc_list held, flight; /* events, oldest first */
+  uint64_t next_place;   /* of its next event, which also stands for the bare launches before it */
+  size_t bare;           /* launches with no event since the last event */
+  size_t load;           /* of the commands in flight, in units of one bare launch */
+  size_t staged;         /* unpinned bytes that those commands transfer */
+  bool busy, active, unflushed;
+  clc_link link; /* in runtime->busy */
+  char *error;   /* of a command that has no event of the user's; raised by the next wait */
+};
+
+clc_status clc_queue_create(clc_context *context, clc_device *device, bool profiling,
+                            bool out_of_order, clc_queue **out);
+
+/* Brings `busy` and `active` up to date. Going idle drops the runtime's reference to the queue. */
+void clc_queue_account(clc_queue *queue);
+
+/* An event that ends once everything enqueued so far has; NULL if that is already so. */
+clc_status clc_queue_tail(clc_queue *queue, clc_event **out);
+
+/* The busy queue with this id, or NULL. */
+clc_queue *clc_queue_find(clc_runtime *runtime, uint64_t id);
+
+/* Whether the command at `place` may still be running, and the event to wait for if so. A bare
+ * launch has one only after clc_command_fence. */
+bool clc_queue_pending(const clc_queue *queue, uint64_t place);
+clc_event *clc_queue_event_at(const clc_queue *queue, uint64_t place);
+
+/* Reports, once, that a command with no event has failed. */
+clc_status clc_queue_take_error(clc_queue *queue);
+
+/* The load at which a queue takes no more. */
+size_t clc_queue_capacity(const clc_queue *queue);

@@ -1,0 +1,68 @@
+/* Device memory, and the record of which commands use it.
+ *
+ * Buffers, their regions, images and pipes are views of a storage, which they hold. A command in
+ * flight holds nothing: unreferenced storage lingers until its uses have ended (see sweep.h). */
+#pragma once
+
+#include "core/context.h"
+
+/* The latest command of an in-order queue, or one command of an out-of-order queue. */
+typedef struct {
+  uint64_t queue, place;
+  uint64_t gate; /* the place of the latest gate, or 0 */
+} clc_use;
+
+struct clc_storage {
+  clc_object object;
+  cl_mem handle; /* NULL if it has no bytes */
+  clc_context *context;
+  size_t nbytes;
+  cl_mem_flags flags;
+  void *svm;        /* the shared virtual memory under `handle` */
+  clc_host *shared; /* the host array under `handle` */
+  bool needs_zero;  /* is filled before its first use */
+  bool poolable, used;
+  size_t maps;
+  clc_use *uses;
+  size_t use_count, use_capacity;
+  clc_list *lingers_in;
+  clc_link link;
+};
+
+/* What buffers, images and pipes begin with. */
+typedef struct {
+  clc_object object;
+  cl_mem handle; /* what a kernel is given */
+  clc_context *context;
+  clc_storage *storage;
+  uint64_t id;
+} clc_memory;
+
+/* Makes the driver's object for clc_storage_create, and may set storage->svm. */
+typedef cl_mem clc_allocator(clc_storage *storage, const void *data, cl_int *code);
+
+/* Checks the limits and calls `allocate`, freeing memory and trying again if it runs out. */
+clc_status clc_storage_create(clc_context *context, size_t nbytes, cl_mem_flags flags,
+                              clc_allocator *allocate, const void *data, clc_storage **out);
+
+/* Counts the storage's bytes as live, or as no longer so. */
+void clc_storage_count(clc_storage *storage, bool live);
+
+/* Fills in a new view, which takes references of its own, and undoes that. */
+void clc_memory_init(clc_memory *memory, clc_storage *storage);
+void clc_memory_clear(clc_memory *memory);
+
+/* The storage of a buffer, image or pipe; NULL for any other object. */
+static inline clc_storage *clc_storage_of(void *object) {
+  if (!object) return NULL;
+  clc_kind kind = ((clc_object *)object)->cls->kind;
+  bool view = kind == CLC_BUFFER || kind == CLC_IMAGE || kind == CLC_PIPE;
+  return view ? ((clc_memory *)object)->storage : NULL;
+}
+
+/* Makes room, so that the next clc_storage_record cannot fail. */
+clc_status clc_storage_reserve(clc_storage *storage);
+void clc_storage_record(clc_storage *storage, const clc_queue *queue, uint64_t place, bool gate);
+
+/* Forgets the uses that have ended, and says whether any is left. */
+bool clc_storage_in_use(clc_storage *storage);

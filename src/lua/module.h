@@ -1,0 +1,78 @@
+/* What every file of the binding stands on: how functions are registered, and how they raise.
+ *
+ * Three rules keep a script from crashing it:
+ * - Any Lua call may raise, so nothing is owned from the C stack across one. A new object goes
+ *   straight into a handle (new_handle), and scratch memory is a userdata (new_scratch).
+ * - An object from check_object stays valid until the function returns, waits or calls Lua code,
+ *   even if a finaliser releases its handle. After a wait, check it again.
+ * - The script's tables are read raw, so none of its code runs in between. */
+#pragma once
+
+#include "core/runtime.h"
+
+#include <lauxlib.h>
+#include <lua.h>
+
+/* One for each Lua state. */
+typedef struct {
+  clc_runtime *runtime; /* NULL once the state is closing */
+  uint64_t call;        /* counts the calls into clcore that are not made by a finaliser */
+  void **buried;        /* objects that a finaliser released while a call was using them */
+  size_t buried_count, buried_capacity;
+  size_t collect_at;    /* the weight at which to run the collector */
+  lua_State *thread;    /* of the current call */
+  double last_suspended;
+  bool dispatching;
+} module;
+
+/* A function, method or property. Surplus arguments are refused, and the stack is then padded
+ * with nils to `arity` values, which counts `self`. Errors begin with `name`. */
+typedef struct {
+  const char *name;
+  lua_CFunction function;
+  int arity;
+} entry;
+
+enum { VARARG = -1 };
+
+/* Only inside an entry's function, or a continuation of it. */
+static inline module *get_module(lua_State *L) {
+  return lua_touserdata(L, lua_upvalueindex(1));
+}
+static inline clc_runtime *get_runtime(lua_State *L) {
+  return get_module(L)->runtime;
+}
+
+/* Pushes the function for a static entry; sets those of a list that ends with {0} in the table
+ * on top. Usable in a luaopen_ function too, once `require "clcore"` has run. */
+void push_entry(lua_State *L, const entry *function);
+void set_entries(lua_State *L, const entry *functions);
+
+/* Pushes this Lua state's private table called `name`, which is made on first use. `mode` is its
+ * __mode, or NULL. */
+void push_private(lua_State *L, const char *name, const char *mode);
+
+/* Pushes the function for an embedded Lua file. Errors never point into such code. */
+void load_embedded(lua_State *L, const char *name, const char *source);
+
+/* Raises "file:line: name: message" at the script's line. The format is printf's. */
+_Noreturn void fail(lua_State *L, const char *format, ...) CLC_PRINTF(2);
+
+/* The same, with the whole message on top of the stack and no name put before it. */
+_Noreturn void fail_with_top(lua_State *L);
+
+/* Raises the core's current error. */
+_Noreturn void fail_core(lua_State *L);
+
+static inline void check(lua_State *L, clc_status status) {
+  if (status) fail_core(L);
+}
+
+/* Pushes "file:line:" for the script's line, or an empty string. */
+void push_position(lua_State *L);
+
+/* Pushes a userdata of `size` bytes, which lasts as long as it is on the stack. */
+void *new_scratch(lua_State *L, size_t size);
+
+/* The value in an error's words: `nil`, `the number 1.5`, `a buffer of int`. May push a string. */
+const char *describe(lua_State *L, int index);
