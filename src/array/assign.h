@@ -1,0 +1,16 @@
+/* Writing arrays into parts of others. All of these may wait. */
+#pragma once
+
+#include "array/view.h"
+
+/* `value` as elements of `type`, for storing. Floats into integers, and a Lua number that does not
+ * fit, are errors. Never waits. */
+clc_status clc_array_assignable(clc_array *value, clc_dtype type, clc_array **out);
+
+/* (*target)[slices] = value, which broadcasts. `*target` may be replaced, as by clc_array_own. */
+clc_status clc_array_assign(clc_array **target, const clc_slice *slices, unsigned count,
+                            clc_array *value);
+
+clc_status clc_array_concatenate(clc_array *const *parts, size_t count, unsigned axis,
+                                 clc_array **out);
+clc_status clc_array_roll(clc_array *array, int64_t shift, unsigned axis, clc_array **out);

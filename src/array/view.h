@@ -1,0 +1,22 @@
+/* Views: lazy arrays that show the elements of another in a new arrangement. None of these waits. */
+#pragma once
+
+#include "array/array.h"
+
+/* Along one axis: `count` elements from `start`, which the caller has checked. */
+typedef struct {
+  size_t start, count;
+  int64_t step;
+  bool drop; /* a plain index: the axis goes away */
+} clc_slice;
+
+/* One slice for each of the first `count` axes; the others stay whole. */
+clc_status clc_array_slice(clc_array *array, const clc_slice *slices, unsigned count,
+                           clc_array **out);
+
+clc_status clc_array_reshape(clc_array *array, const clc_shape *shape, clc_array **out);
+
+/* Axis i of the result is axis axes[i], a permutation. NULL reverses them. */
+clc_status clc_array_transpose(clc_array *array, const unsigned *axes, clc_array **out);
+
+clc_status clc_array_broadcast(clc_array *array, const clc_shape *shape, clc_array **out);
