@@ -48,6 +48,9 @@
 extern const char *const clc_order_names[], *const clc_channel_type_names[];
 extern const cl_uint clc_order_ids[], clc_channel_type_ids[];
 
+#define CLC_ONE_MORE(...) +1 // NOLINT(bugprone-macro-parentheses): it is a term of a sum
+enum { CLC_MAX_FORMATS = (CLC_CHANNEL_ORDERS(CLC_ONE_MORE)) * (CLC_CHANNEL_TYPES(CLC_ONE_MORE)) };
+
 typedef struct {
   cl_image_format cl;
   const char *order, *type; /* their names */
@@ -57,8 +60,11 @@ typedef struct {
   const clc_type *pixel; /* that, or a vector of them */
 } clc_format;
 
-/* False if clcore does not know how the format is stored. */
+/* False if clcore does not know how the format is stored. Any names that it knows are still set. */
 bool clc_format_describe(cl_image_format id, clc_format *out);
+
+/* An error unless a buffer of `nbytes` of `type` is made of this format's channel values. */
+clc_status clc_format_check_buffer(const clc_format *format, const clc_type *type, size_t nbytes);
 
 /* An error unless pixels of this format can be converted to and from a picture's samples. */
 clc_status clc_format_check_picture(const clc_format *format);

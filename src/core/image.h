@@ -7,7 +7,6 @@
 #include "core/buffer.h"
 #include "core/format.h"
 #include "core/signature.h"
-#include "core/text.h"
 
 typedef enum { CLC_WIDTH, CLC_HEIGHT, CLC_DEPTH, CLC_LAYERS, CLC_AXIS_COUNT } clc_axis;
 
@@ -65,12 +64,15 @@ typedef struct {
   size_t origin[3], region[3];
 } clc_box;
 
-/* The smallest limit of that name among the context's devices. An error if one has no images. */
+/* An error unless every device of the context has images. */
+clc_status clc_image_check_support(const clc_context *context);
+
+/* The smallest limit of that name among the context's devices. */
 clc_status clc_image_limit(const clc_context *context, cl_device_info name, size_t *out);
 
-/* The formats that the context supports and clcore knows, as an array of clc_format in `out`. */
+/* The formats that the context supports and clcore knows. */
 clc_status clc_image_formats(const clc_context *context, cl_mem_object_type type,
-                             cl_mem_flags access, clc_text *out);
+                             cl_mem_flags access, clc_format out[CLC_MAX_FORMATS], size_t *count);
 
 /* Unless it is over a buffer, its content is undefined until clc_image_initialize. */
 clc_status clc_image_create(clc_context *context, const clc_image_options *options,
@@ -85,7 +87,8 @@ clc_status clc_image_load(clc_context *context, const char *path, clc_image_opti
                           clc_host **data, clc_image **out);
 
 /* A view of storage that is, or lies under, other code's image `handle`. It retains the handle. */
-clc_status clc_image_wrap(clc_storage *storage, cl_mem handle, clc_image **out);
+clc_status clc_image_wrap(clc_storage *storage, cl_mem handle, cl_mem_object_type type,
+                          cl_mem_flags flags, clc_image **out);
 
 /* The message reads on from the argument's name: "needs a 2-D image, got a 3-D image". */
 clc_status clc_image_check_argument(const clc_image *image, const clc_param *param);

@@ -1,0 +1,191 @@
+#include "core/rect.h"
+
+#include "core/relay.h"
+#include "core/text.h"
+
+static bool is_empty(const size_t region[3]) {
+  return !region[0] || !region[1] || !region[2];
+}
+
+/* Sizes that overflow become SIZE_MAX, which no memory has. */
+static size_t plus(size_t a, size_t b) {
+  return __builtin_add_overflow(a, b, &a) ? SIZE_MAX : a;
+}
+static size_t times(size_t a, size_t b) {
+  return __builtin_mul_overflow(a, b, &a) ? SIZE_MAX : a;
+}
+
+/* Fills in the pitches, and checks the bounds. */
+static clc_status resolve(clc_rect *rect, const size_t region[3], size_t total, const char *what) {
+  size_t ends[3];
+  for (int i = 0; i < 3; i++)
+    ends[i] = plus(rect->origin[i], region[i]);
+  bool has_slices = ends[2] > 1, has_rows = has_slices || ends[1] > 1;
+  if (!rect->row_pitch) rect->row_pitch = has_rows ? region[0] : ends[0];
+  if (!rect->slice_pitch)
+    rect->slice_pitch = times(rect->row_pitch, has_slices ? region[1] : ends[1]);
+  size_t row = rect->row_pitch, slice = rect->slice_pitch;
+
+  if (ends[0] > row)
+    return CLC_FAIL("origin %zu and region %zu do not fit in the %s's row pitch of %zu",
+                    rect->origin[0], region[0], what, row);
+  size_t end = plus(ends[0], plus(times(ends[1] - 1, row), times(ends[2] - 1, slice)));
+  if (end == SIZE_MAX) return CLC_FAIL("the region's place in the %s overflows", what);
+  if (slice % row)
+    return CLC_FAIL("the %s's slice pitch of %zu is not a multiple of its row pitch of %zu", what,
+                    slice, row);
+  if (ends[1] > slice / row)
+    return CLC_FAIL("origin %zu and region %zu do not fit in the %zu rows of the %s's slice pitch",
+                    rect->origin[1], region[1], slice / row, what);
+  if (end > total)
+    return CLC_FAIL("the region ends at element %zu, past the end of the %s, which has %zu", end,
+                    what, total);
+
+  /* A pitch that is never stepped over may be of any size, and must not reach the driver. */
+  if (!has_rows) rect->row_pitch = ends[0];
+  if (!has_slices) rect->slice_pitch = rect->row_pitch * ends[1];
+  return CLC_OK;
+}
+
+clc_status clc_rect_measure(const clc_rect *rect, const size_t region[3], size_t total,
+                            const char *what, size_t *count) {
+  clc_rect resolved = *rect;
+  if (!is_empty(region)) CLC_TRY(resolve(&resolved, region, total, what));
+  *count = region[0] * region[1] * region[2];
+  return CLC_OK;
+}
+
+/* As OpenCL wants them: the first coordinates and the pitches are in bytes. */
+typedef struct {
+  size_t region[3];
+  clc_rect from, to;
+} transfer;
+
+typedef struct {
+  const clc_rect *rect;
+  size_t nbytes;
+  const char *what;
+} side;
+
+static clc_status place(side where, const size_t region[3], size_t size, clc_rect *out) {
+  *out = *where.rect;
+  if (is_empty(region)) return CLC_OK;
+  CLC_TRY(resolve(out, region, where.nbytes / size, where.what));
+  out->origin[0] *= size;
+  out->row_pitch *= size;
+  out->slice_pitch *= size;
+  return CLC_OK;
+}
+
+static clc_status plan(const size_t region[3], size_t size, side from, side to, transfer *out) {
+  *out = (transfer){.region = {times(region[0], size), region[1], region[2]}};
+  CLC_TRY(place(from, region, size, &out->from));
+  return place(to, region, size, &out->to);
+}
+
+static clc_status issue(const clc_order *order, clc_command command, const transfer *with,
+                        clc_buffer *first, clc_buffer *second) {
+  if (is_empty(with->region)) command.enqueue = NULL;
+  void *objects[] = {first, second};
+  command.objects = objects;
+  command.object_count = CLC_LENGTH(objects);
+  command.data = with;
+  command.data_size = sizeof *with;
+  return clc_command_issue(order, &command);
+}
+
+static cl_mem handle_at(const clc_command *command, size_t i) {
+  return ((const clc_memory *)command->objects[i])->handle;
+}
+
+#define PITCHES(rect) (rect).row_pitch, (rect).slice_pitch
+
+static clc_status enqueue_read(const clc_command *command, const clc_slot *slot) {
+  const transfer *with = command->data;
+  return CLC_CL(clEnqueueReadBufferRect(slot->queue, handle_at(command, 0), CL_FALSE,
+                                        with->from.origin, with->to.origin, with->region,
+                                        PITCHES(with->from), PITCHES(with->to), command->host->data,
+                                        CLC_WAITS(slot)),
+                "cannot read the region");
+}
+
+clc_status clc_rect_read(const clc_order *order, const size_t region[3], clc_buffer *from,
+                         const clc_rect *from_rect, clc_host *to, const clc_rect *to_rect) {
+  transfer with;
+  CLC_TRY(plan(region, from->type->size, (side){from_rect, from->nbytes, "buffer"},
+               (side){to_rect, to->nbytes, "host array"}, &with));
+  clc_command read = {.name = "read", .enqueue = enqueue_read, .host = to, .fills_host = true};
+  return issue(order, read, &with, from, NULL);
+}
+
+static clc_status enqueue_write(const clc_command *command, const clc_slot *slot) {
+  const transfer *with = command->data;
+  return CLC_CL(clEnqueueWriteBufferRect(slot->queue, handle_at(command, 0), CL_FALSE,
+                                         with->to.origin, with->from.origin, with->region,
+                                         PITCHES(with->to), PITCHES(with->from),
+                                         command->host->data, CLC_WAITS(slot)),
+                "cannot write the region");
+}
+
+clc_status clc_rect_write(const clc_order *order, const size_t region[3], clc_host *from,
+                          const clc_rect *from_rect, clc_buffer *to, const clc_rect *to_rect) {
+  transfer with;
+  CLC_TRY(plan(region, to->type->size, (side){from_rect, from->nbytes, "data"},
+               (side){to_rect, to->nbytes, "buffer"}, &with));
+  clc_command write = {.name = "write", .enqueue = enqueue_write, .host = from};
+  return issue(order, write, &with, to, NULL);
+}
+
+static clc_status enqueue_copy(const clc_command *command, const clc_slot *slot) {
+  const transfer *with = command->data;
+  return CLC_CL(clEnqueueCopyBufferRect(slot->queue, handle_at(command, 0), handle_at(command, 1),
+                                        with->from.origin, with->to.origin, with->region,
+                                        PITCHES(with->from), PITCHES(with->to), CLC_WAITS(slot)),
+                "cannot copy the region");
+}
+
+clc_status clc_rect_copy(const clc_order *order, const size_t region[3], clc_buffer *from,
+                         const clc_rect *from_rect, clc_buffer *to, const clc_rect *to_rect) {
+  if (clc_type_match(from->type, to->type, to->nbytes) || from->type->size != to->type->size)
+    return CLC_FAIL("the source is a buffer of %s, but the destination is a buffer of %s",
+                    from->type->name, to->type->name);
+  size_t size = from->type->size;
+  side source = {from_rect, from->nbytes, "source"}, target = {to_rect, to->nbytes, "destination"};
+  clc_command copy = {.name = "copy", .enqueue = enqueue_copy};
+  transfer with;
+  CLC_TRY(plan(region, size, source, target, &with));
+  if (from->memory.storage != to->memory.storage || is_empty(region))
+    return issue(order, copy, &with, from, to);
+
+  /* Within one buffer OpenCL refuses an overlap, and also pitches that differ. */
+  CLC_RELAY(relay);
+  CLC_TRY(clc_relay_begin(&relay, order, from->type, region[0] * region[1] * region[2]));
+  side scratch = {&(clc_rect){.row_pitch = 0}, relay.scratch->nbytes, "scratch buffer"};
+  CLC_TRY(plan(region, size, source, scratch, &with));
+  CLC_TRY(issue(&relay.first, copy, &with, from, relay.scratch));
+  CLC_TRY(plan(region, size, scratch, target, &with));
+  return issue(&relay.second, copy, &with, relay.scratch, to);
+}
+
+static clc_status enqueue_migration(const clc_command *command, const clc_slot *slot) {
+  CLC_AUTO_FREE cl_mem *handles = calloc(command->object_count, sizeof(cl_mem));
+  if (!handles) return CLC_FAIL_MEMORY();
+  cl_uint count = 0;
+  for (size_t i = 0; i < command->object_count; i++)
+    if (handle_at(command, i)) handles[count++] = handle_at(command, i);
+  const cl_mem_migration_flags *flags = command->data;
+  return CLC_CL(clEnqueueMigrateMemObjects(slot->queue, count, handles, *flags, CLC_WAITS(slot)),
+                "cannot migrate the memory");
+}
+
+clc_status clc_migrate(const clc_order *order, void *const *objects, size_t count,
+                       cl_mem_migration_flags flags) {
+  clc_command migrate = {.name = "migrate",
+                         .objects = objects,
+                         .object_count = count,
+                         .data = &flags,
+                         .data_size = sizeof flags};
+  for (size_t i = 0; i < count; i++)
+    if (handle_at(&migrate, i)) migrate.enqueue = enqueue_migration;
+  return clc_command_issue(order, &migrate);
+}
