@@ -61,3 +61,13 @@ set(CLCORE_LIBDIR lib/lua/${lua_version} CACHE STRING "Where clcore.so is instal
 set(CLCORE_LUADIR share/lua/${lua_version} CACHE STRING "Where Lua modules are installed")
 install(TARGETS clcore LIBRARY DESTINATION ${CLCORE_LIBDIR})
 install(DIRECTORY src/lua/clcore/ src/lua/meta DESTINATION ${CLCORE_LUADIR}/clcore)
+
+# The installed command names the interpreter that goes with the headers.
+find_program(LUA NAMES lua${lua_version} lua HINTS ${LUA_INCDIR}/../bin DOC "The Lua interpreter")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS bin/clcore)
+file(READ bin/clcore command)
+if(LUA)
+  string(REPLACE "#!/usr/bin/env lua5.4" "#!${LUA}" command "${command}")
+endif()
+file(WRITE ${PROJECT_BINARY_DIR}/bin/clcore "${command}")
+install(PROGRAMS ${PROJECT_BINARY_DIR}/bin/clcore DESTINATION bin)
