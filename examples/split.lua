@@ -1,0 +1,90 @@
+-- Counts the primes below a limit on every device at once, whatever platforms they belong to.
+-- Each device takes the next piece when it is free, so a fast one does more. A device that fails
+-- or stops answering is dropped, and its piece goes to another.
+--
+--   clcore examples/split.lua [LIMIT [SECONDS ALLOWED FOR A PIECE]]
+local cl = require "clcore"
+
+local limit = math.tointeger(tonumber(arg[1]) or 2000000)
+local patience = tonumber(arg[2]) or 60
+assert(
+  limit and limit > 0 and limit < 2 ^ 31,
+  "the limit must be a whole number from 1 to 2^31 - 1"
+)
+
+local source = [[
+  kernel void count_primes(uint first, global uint *count) {
+    uint n = first + get_global_id(0);
+    if (n < 2 || (n > 2 && n % 2 == 0)) return;
+    for (uint d = 3; d * d <= n; d += 2)
+      if (n % d == 0) return;
+    atomic_inc(count);
+  }]]
+
+local devices = cl.devices()
+assert(#devices > 0, select(2, cl.available()))
+
+local size = math.ceil(limit / (16 * #devices))
+local waiting = {} -- the first number of each piece that no device has taken
+for first = 0, limit - 1, size do
+  table.insert(waiting, first)
+end
+local unfinished, total = #waiting, 0
+
+---@param ctx clcore.Context
+---@param kernel clcore.Kernel
+---@param first integer
+---@return integer primes
+local function count_piece(ctx, kernel, first)
+  local count <close> = ctx:buffer("uint", 1)
+  kernel(math.min(size, limit - first), first, count)
+  return assert(count:read { timeout = patience })[1]
+end
+
+-- A task for one device: its waits suspend only this task, so all the devices work together.
+---@param device clcore.Device
+---@param first integer? the piece to begin with
+local function work(device, first)
+  local ctx = cl.context(device)
+  local kernel = ctx:kernel(source)
+  local pieces = 0
+  while unfinished > 0 do
+    first = first or table.remove(waiting)
+    if first then
+      local ok, result = pcall(count_piece, ctx, kernel, first)
+      if not ok then
+        table.insert(waiting, first)
+        return print(("device %d dropped: %s"):format(device.index, result))
+      end
+      total, unfinished, pieces, first = total + result, unfinished - 1, pieces + 1, nil
+      if pieces == 1 then print(("device %d is working: %s"):format(device.index, device.name)) end
+    else
+      cl.sleep(0.01) -- another device may yet give a piece back
+    end
+  end
+  print(("device %d counted %d pieces"):format(device.index, pieces))
+end
+
+io.stdout:setvbuf "line"
+cl.run(function()
+  for _, device in ipairs(devices) do
+    cl.spawn(work, device, table.remove(waiting))
+  end
+end)
+assert(unfinished == 0, "every device was dropped")
+
+-- The same count by a sieve, in Lua.
+local composite, expected = {}, 0
+for n = 1, limit do
+  composite[n] = false
+end
+for n = 2, limit - 1 do
+  if not composite[n] then
+    expected = expected + 1
+    for multiple = n * n, limit - 1, n do
+      composite[multiple] = true
+    end
+  end
+end
+assert(total == expected, ("the devices counted %d primes, and Lua %d"):format(total, expected))
+print(("%d primes below %d; Lua agrees"):format(total, limit))
