@@ -19,9 +19,11 @@ has_module() { lua5.4 -e "os.exit(package.searchpath('$1', package.path .. ';' .
 # Whether this machine has what a Debian package provides, wherever it came from.
 has() {
   case $1 in
-    gcc) command -v cc && has_header stdio.h ;;
+    gcc) command -v cc ;;
     libc6-dev) has_header stdio.h ;;
     ninja-build) command -v ninja ;;
+    binutils) command -v readelf ;;
+    iproute2) command -v ss ;;
     liblua5.4-dev) has_header lua5.4/lua.h || pkg-config --exists lua5.4 ;;
     ocl-icd-opencl-dev) has_header CL/cl.h ;;
     libpng-dev) has_header png.h ;;
