@@ -36,7 +36,8 @@ describe("the clcore command", function()
   local fill = [=[
     local ctx = require("clcore").context()
     local buffer = ctx:buffer("int", 8)
-    ctx:kernel "kernel void number(global int *a) { a[get_global_id(0)] = get_global_id(0); }" (8, buffer)
+    local source = "kernel void number(global int *a) { a[get_global_id(0)] = get_global_id(0); }"
+    ctx:kernel(source)(8, buffer)
     print(buffer:read()[8], ...)
   ]=]
 
