@@ -2,7 +2,9 @@
  * that never changes once made; it holds its types. Its program owns it. */
 #pragma once
 
-#include "core/type.h"
+#include "core/struct.h"
+
+enum { CLC_MAX_PARAMS = 4096 };
 
 typedef enum {
   CLC_PARAM_VALUE,
@@ -29,4 +31,35 @@ typedef struct {
   char *name; /* of the kernel */
   clc_param *params;
   size_t count;
+  bool unknown; /* the driver told only the count, so it has no `params` and makes no kernel */
 } clc_signature;
+
+/* Those of a program. Start from {0}. */
+typedef struct {
+  clc_signature *items;
+  size_t count;
+} clc_signatures;
+
+/* Asks the driver about each kernel. A parameter whose type is neither built in nor `known` is left
+ * unresolved, for the probe. */
+clc_status clc_signatures_query(cl_program program, const clc_structs *known, clc_signatures *out);
+void clc_signatures_free(clc_signatures *signatures);
+
+/* Adds a parameter such as "global const float *x". */
+clc_status clc_signature_parse_param(clc_signature *signature, const char *text,
+                                     const clc_structs *known);
+void clc_signature_free(clc_signature *signature);
+
+static inline bool clc_param_is_pointer(const clc_param *param) {
+  return param->kind >= CLC_PARAM_GLOBAL && param->kind <= CLC_PARAM_LOCAL;
+}
+
+/* Whether only the compiler can tell what the parameter's type is. */
+bool clc_param_is_unresolved(const clc_param *param);
+
+/* The image types by name; ends with {0}. */
+typedef struct {
+  const char *name;
+  cl_mem_object_type type;
+} clc_image_name;
+extern const clc_image_name clc_image_names[];

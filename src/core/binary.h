@@ -1,0 +1,27 @@
+/* The stored form of a program, for program.binary and the disk cache. docs/programs.md describes
+ * the format: change it only together with its version. Any thread may call these. */
+#pragma once
+
+#include "core/compiler.h"
+#include "core/signature.h"
+
+/* All that is known of a program but its code. Start from {0}. */
+typedef struct {
+  bool is_object; /* for linking: it has no kernels yet */
+  clc_text options, log;
+  clc_signatures signatures;
+} clc_manifest;
+
+void clc_manifest_free(clc_manifest *manifest);
+
+/* Writes the part that needs no driver, which clc_binary_finish then completes. */
+clc_status clc_binary_start(const clc_manifest *manifest, clc_text *out);
+clc_status clc_binary_finish(const clc_target *target, cl_program program, clc_text *out);
+
+/* Checks all of it, and gives the code for each device of the target, which points into `binary`.
+ * `out` must be freed even after a failure. */
+clc_status clc_binary_read(clc_bytes binary, const clc_target *target, clc_manifest *out,
+                           clc_bytes *codes);
+
+/* Whether the bytes begin as this format does. */
+bool clc_binary_is_ours(clc_bytes bytes);

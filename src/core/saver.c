@@ -1,0 +1,117 @@
+#include "core/saver.h"
+
+#include "core/process.h"
+
+#include <pthread.h>
+#include <string.h>
+
+/* Bounds the wait at exit. What is dropped is saved by a later run. */
+enum { MAX_WAITING = 32 };
+
+typedef struct {
+  clc_link link;
+  clc_cache_slot slot;
+  clc_text binary;
+  clc_target target; /* with these two, if the binary still lacks its code */
+  clc_text text, options;
+} parcel;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t saved = PTHREAD_COND_INITIALIZER;
+static clc_list waiting; /* the thread runs while there are any, and works on the first */
+
+static void free_parcel(parcel *item) {
+  clc_cache_slot_free(&item->slot);
+  clc_target_free(&item->target);
+  clc_text_free(&item->binary);
+  clc_text_free(&item->text);
+  clc_text_free(&item->options);
+  free(item);
+}
+
+/* In a context of its own, since PoCL compiles one thing at a time in each. */
+static clc_status add_code(parcel *item) {
+  clc_target target = item->target;
+  cl_int code = CL_SUCCESS;
+  target.context = clCreateContext(NULL, target.count, target.devices, NULL, NULL, &code);
+  CLC_TRY(code);
+  cl_program program = NULL;
+  clc_status status =
+      clc_compiler_from_text(&target, item->text.data, item->options.data, true, NULL, &program);
+  if (!status) status = clc_binary_finish(&target, program, &item->binary);
+  if (program) clReleaseProgram(program);
+  clReleaseContext(target.context);
+  return status;
+}
+
+static void *run(void *first) {
+  for (parcel *item = first, *next; item; item = next) {
+    if (!item->text.size || !add_code(item))
+      clc_cache_write(&item->slot, (clc_bytes){item->binary.data, item->binary.size});
+    pthread_mutex_lock(&lock);
+    clc_list_remove(&waiting, &item->link);
+    next = CLC_OWNER(waiting.first, parcel, link);
+    pthread_cond_broadcast(&saved);
+    pthread_mutex_unlock(&lock);
+    free_parcel(item);
+  }
+  clc_process_work_end();
+  return NULL;
+}
+
+static bool same_text(const clc_text *a, const clc_text *b) {
+  return a->size == b->size && !memcmp(a->data, b->data, a->size);
+}
+
+static bool is_waiting(const clc_cache_slot *slot) {
+  CLC_EACH(parcel, item, &waiting, link) {
+    if (same_text(&item->slot.key, &slot->key) && same_text(&item->slot.folder, &slot->folder))
+      return true;
+  }
+  return false;
+}
+
+/* The thread inherits a job thread's signal mask. */
+static bool start_thread(parcel *first) {
+  pthread_t thread;
+  clc_process_work_begin();
+  if (pthread_create(&thread, NULL, run, first) == 0) return pthread_detach(thread), true;
+  clc_process_work_end();
+  return false;
+}
+
+static bool enqueue(parcel *item) {
+  pthread_mutex_lock(&lock);
+  bool taken = waiting.count < MAX_WAITING && !is_waiting(&item->slot) &&
+               (waiting.count || start_thread(item));
+  if (taken) clc_list_append(&waiting, &item->link);
+  pthread_mutex_unlock(&lock);
+  return taken;
+}
+
+static clc_status pack(parcel *item, const clc_target *target, const clc_manifest *manifest,
+                       cl_program program, const char *text) {
+  CLC_TRY(clc_binary_start(manifest, &item->binary));
+  if (!text) return clc_binary_finish(target, program, &item->binary);
+  clc_text_printf(&item->text, "%s", text);
+  clc_text_printf(&item->options, "%s", manifest->options.data);
+  CLC_TRY(clc_text_check(&item->text));
+  CLC_TRY(clc_text_check(&item->options));
+  return clc_target_copy(target, &item->target);
+}
+
+void clc_saver_add(clc_cache_slot *slot, const clc_target *target, const clc_manifest *manifest,
+                   cl_program program, const char *text) {
+  parcel *item = clc_cache_prepare(slot) ? calloc(1, sizeof *item) : NULL;
+  if (!item) return;
+  item->slot = *slot;
+  *slot = (clc_cache_slot){0};
+  if (pack(item, target, manifest, program, text) || !enqueue(item)) free_parcel(item);
+}
+
+void clc_saver_await(const clc_cache_slot *slot) {
+  pthread_mutex_lock(&lock);
+  while (is_waiting(slot))
+    pthread_cond_wait(&saved, &lock);
+  pthread_mutex_unlock(&lock);
+}

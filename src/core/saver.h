@@ -1,0 +1,15 @@
+/* Putting builds in the disk cache, on one thread for the whole process, so that no build waits for
+ * that. Exit and the closing of a Lua state do wait. Any thread may call these. */
+#pragma once
+
+#include "core/binary.h"
+#include "core/cache.h"
+
+/* Takes over the contents of `slot`. With `text`, which is what `program` was built from, the
+ * saver builds a program of its own: asking PoCL for a binary compiles every kernel, and locks the
+ * program meanwhile. */
+void clc_saver_add(clc_cache_slot *slot, const clc_target *target, const clc_manifest *manifest,
+                   cl_program program, const char *text);
+
+/* Returns once no entry for this slot is on its way. */
+void clc_saver_await(const clc_cache_slot *slot);
