@@ -73,7 +73,20 @@ static clc_status complete_key(build *job) {
   return clc_text_check(key);
 }
 
+/* Oclgrind's reports of a kernel's faults follow #line, though its log does not. */
+static clc_status name_lines(build *job) {
+  CLC_TEXT(named);
+  clc_log_name_lines(&job->source, &named);
+  CLC_TRY(clc_text_check(&named));
+  clc_text_free(&job->source.text);
+  job->source.text = named;
+  named = (clc_text){0};
+  return CLC_OK;
+}
+
 static clc_status from_text(build *job) {
+  if (job->program->context->quirks.runs_in_flush && !job->slot.folder.size)
+    CLC_TRY(name_lines(job));
   clc_program *program = job->program;
   clc_manifest *manifest = &program->manifest;
   const char *text = job->source.text.data;
@@ -158,10 +171,10 @@ static clc_status from_objects(build *job) {
 /* The log goes between the message and the OpenCL name at its end. */
 static void write_error(build *job, const char *message) {
   const clc_text *log = &job->program->manifest.log;
-  const char *name = log->size ? strrchr(message, '(') : NULL;
-  if (name && name > message)
-    clc_text_printf(&job->error, "%.*s:\n%s\n%s", (int)(name - 1 - message), message, log->data,
-                    name);
+  const char *name = log->size ? strstr(message, ": CL_") : NULL;
+  if (name)
+    clc_text_printf(&job->error, "%.*s:\n%s\n%s", (int)(name - message), message, log->data,
+                    name + 2);
   else
     clc_text_printf(&job->error, "%s", message);
 }

@@ -57,6 +57,13 @@ static void find_in_script(const clc_caller *caller, const char *text, literal *
   }
 }
 
+static literal find_literal(const clc_source *source) {
+  literal found = {0};
+  for (size_t i = 0; !found.opener && i < source->caller_count; i++)
+    find_in_script(&source->callers[i], source->files[CLC_SOURCE_MAIN].text.data, &found);
+  return found;
+}
+
 static position in_script(const literal *found, const char *text, position in_text) {
   const char *at = literal_start(found->opener);
   for (position passed = {0, 1, 1}; *text; text++) {
@@ -108,22 +115,16 @@ static bool read_position(const char **at, const clc_source *source, position *o
   return true;
 }
 
-static void write_position(const clc_source *source, const literal *found, position where,
-                           clc_text *out) {
-  const clc_source_file *file = &source->files[where.file];
-  const char *name = file->name;
-  if (where.file == CLC_SOURCE_MAIN && found->opener) {
-    name = found->path;
-    where = in_script(found, file->text.data, where);
-  }
-  clc_text_printf(out, "%s:%zu:%zu", name, where.line, where.column ? where.column : 1);
+/* Moves a position to the file that the user wrote it in, and returns that file's name. */
+static const char *locate(const clc_source *source, const literal *found, position *where) {
+  const clc_source_file *file = &source->files[where->file];
+  if (where->file != CLC_SOURCE_MAIN || !found->opener) return file->name;
+  *where = in_script(found, file->text.data, *where);
+  return found->path;
 }
 
 void clc_log_translate(const char *log, const clc_source *source, clc_text *out) {
-  literal found = {0};
-  for (size_t i = 0; *log && !found.opener && i < source->caller_count; i++)
-    find_in_script(&source->callers[i], source->files[CLC_SOURCE_MAIN].text.data, &found);
-
+  literal found = find_literal(source);
   for (const char *at = log; *at;) {
     /* PoCL puts the severity first, where editors do not expect it. */
     const char *start = at;
@@ -131,12 +132,35 @@ void clc_log_translate(const char *log, const clc_source *source, clc_text *out)
     int severity = (int)(at - start);
     position where = {0};
     if (source->span_count && read_position(&at, source, &where)) {
-      write_position(source, &found, where, out);
+      const char *name = locate(source, &found, &where);
+      clc_text_printf(out, "%s:%zu:%zu", name, where.line, where.column ? where.column : 1);
       if (severity) clc_text_printf(out, ": %.*s", severity - 2, start);
     } else {
       at += !severity;
       clc_text_add(out, start, (size_t)(at - start));
     }
+  }
+  clc_text_free(&found.script);
+}
+
+void clc_log_name_lines(const clc_source *source, clc_text *out) {
+  literal found = find_literal(source);
+  const clc_source_span *span = source->spans, *end = span + source->span_count;
+  size_t line = 1;
+  for (const char *at = source->text.data; *at; line++) {
+    size_t length = strcspn(at, "\n");
+    if (span < end && span->from == line + 1) {
+      position where = {span->file, span->line, 1};
+      const char *name = locate(source, &found, &where);
+      clc_text_printf(out, "#line %zu \"", where.line);
+      for (; *name; name++)
+        clc_text_printf(out, "\\%03o", (unsigned char)*name);
+      clc_text_printf(out, "\"\n");
+      span++;
+    } else {
+      clc_text_printf(out, "%.*s\n", (int)length, at);
+    }
+    at += length + (at[length] == '\n');
   }
   clc_text_free(&found.script);
 }
