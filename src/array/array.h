@@ -43,6 +43,7 @@ struct clc_array {
   bool weak; /* a Lua number, which takes its type from the other operands */
   clc_buffer *buffer;
   clc_number number;
+  size_t divisor; /* of a mean; else 0 */
   clc_layout layout;
   struct clc_snippet *snippet; /* the script's own code, if that is the op */
   clc_array *inputs[CLC_MAX_INPUTS];
@@ -50,6 +51,8 @@ struct clc_array {
   clc_list views; /* of this array */
   clc_link view_link;
   unsigned load;     /* at least the size of the graph under it */
+  size_t reach;      /* the most stored elements that it reads from one array */
+  bool due;          /* chosen by clc_array_trim */
   uint64_t age;      /* greater than that of its inputs */
   uint64_t fused_in; /* the evaluation that first computed it without storing it, or 0 */
   uint64_t mark;     /* of the latest walk to reach it, and its place in that walk */
@@ -86,6 +89,13 @@ clc_status clc_array_positions(clc_engine *engine, const clc_shape *shape, clc_a
 
 /* Enqueues what it takes for clc_array_buffer to have the elements. May wait. */
 clc_status clc_array_evaluate(clc_array *array);
+
+/* The same, except that a view of stored elements stays as it is. May wait. */
+clc_status clc_array_compute(clc_array *array);
+
+/* Evaluates the older part of a graph that has grown too large. Every array that the script gets
+ * passes through here, which bounds the depth of all graphs. May wait. */
+clc_status clc_array_trim(clc_array *array);
 
 /* Borrowed storage with the elements row-major from its start, or NULL if the array needs
  * evaluating. It may be longer than the array, and is not NULL for an evaluated empty one. */

@@ -48,3 +48,6 @@ typedef union {
 /* To and from a stored element, which may be unaligned. Integers wrap and floats round. */
 void clc_number_store(clc_dtype type, clc_number number, void *out);
 clc_number clc_number_load(clc_dtype type, const void *bytes);
+
+/* Whether an integer type holds a Lua integer. A ulong takes any 64 bits. */
+bool clc_number_fits(clc_dtype type, int64_t integer);

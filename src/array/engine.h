@@ -7,6 +7,7 @@
  * before its last wait, and keeps in a clc_memo what it must not do twice. */
 #pragma once
 
+#include "array/dtype.h"
 #include "core/command.h"
 #include "core/context.h"
 
@@ -21,15 +22,20 @@ typedef struct clc_engine {
   bool cpu_shaped;   /* wants long runs in groups of one work-item, and no barriers */
   size_t group_size; /* 1 if cpu_shaped, else a power of two up to 256 */
   bool has_double;
+  size_t parameter_bytes; /* that a kernel may take */
   const char *build_options;
   clc_event *awaited; /* set along with CLC_WAIT */
   struct clc_kernel_cache *kernels;
-  uint64_t serial;  /* source of ages and marks for arrays */
-  uint64_t changes; /* counts the arrays that were rewritten in place */
+  uint64_t serial;     /* source of ages and marks for arrays */
+  uint64_t evaluation; /* counts those that have been completed, from 1 */
+  uint64_t changes;    /* counts the arrays that were rewritten in place */
 } clc_engine;
 
 /* The context's engine, which is made if it has none. */
 clc_status clc_engine_get(clc_context *context, clc_engine **out);
+
+/* An error if the device cannot compute in `type`. */
+clc_status clc_engine_supports(const clc_engine *engine, clc_dtype type);
 
 /* return clc_engine_await(engine, event); */
 clc_status clc_engine_await(clc_engine *engine, clc_event *event);

@@ -1,4 +1,5 @@
-/* Views: lazy arrays that show the elements of another in a new arrangement. None of these waits. */
+/* Views: lazy arrays that show the elements of another in a new arrangement. None of these waits.
+ */
 #pragma once
 
 #include "array/array.h"
@@ -20,3 +21,7 @@ clc_status clc_array_reshape(clc_array *array, const clc_shape *shape, clc_array
 clc_status clc_array_transpose(clc_array *array, const unsigned *axes, clc_array **out);
 
 clc_status clc_array_broadcast(clc_array *array, const clc_shape *shape, clc_array **out);
+
+/* The shape of what such slices select, and where it lies in a row-major array of shape `whole`. */
+void clc_slice_region(const clc_shape *whole, const clc_slice *slices, unsigned count,
+                      clc_shape *shape, clc_layout *layout);

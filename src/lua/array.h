@@ -23,12 +23,18 @@ typedef struct {
 clc_array *test_array(lua_State *L, int index);
 clc_array *check_array(lua_State *L, int index);
 
+/* Marks the new array on top as one that cannot be assigned to. */
+void set_read_only(lua_State *L);
+
 /* Where the value of an array that may be assigned to is held, for clc_array_own. */
 clc_array **check_writable(lua_State *L, int index);
 
 /* An array of `engine`, or what stands for one: a number (weak), a boolean or a nested list. May
  * push a holder. */
 clc_array *check_operand(lua_State *L, int index, clc_engine *engine);
+
+/* Uploads a nested list. `type` may be CLC_NO_DTYPE, to go by its values. */
+void array_from_list(lua_State *L, int index, clc_engine *engine, clc_dtype type, clc_array **out);
 
 /* Pushes a new array's handle, and returns where to store its value. */
 clc_array **new_array(lua_State *L);
@@ -46,8 +52,26 @@ clc_memo *get_memo(lua_State *L, int index);
  * and then runs `again` with the first `keep` values of the stack (the arguments and the memo). */
 int retry(lua_State *L, clc_status status, clc_engine *engine, int keep, lua_CFunction again);
 
+/* The same, but the call returns nil, "timeout" once `deadline` has passed. */
+int retry_until(lua_State *L, clc_status status, clc_engine *engine, int keep, lua_CFunction again,
+                double deadline);
+
+/* Use as `return return_read(L, deadline)`, with a memo on top: reads its first array, and returns
+ * it as a Lua value if its rank is 0, else as nested lists. */
+int return_read(lua_State *L, double deadline);
+
 /* Use as `return return_arrays(L, n)`: settles, and returns the top n values, the last an array. */
 int return_arrays(lua_State *L, int count);
+
+/* The engine of the first array from `first` to `last`, else that of the default context. May push
+ * a value that keeps it alive. */
+clc_engine *find_engine(lua_State *L, int first, int last);
+
+/* Pushes a holder of a context's engine. NULL is for the default context. */
+clc_engine *push_engine(lua_State *L, clc_context *context);
+
+/* A whole number. */
+int64_t check_integer(lua_State *L, int index, const char *what);
 
 /* A count or a list of counts. */
 clc_shape check_shape(lua_State *L, int index);
@@ -69,15 +93,21 @@ void push_element(lua_State *L, clc_dtype type, const void *bytes);
 /* One item of an index list, an integer or { from, to, step }, for axis `axis` of `shape`. */
 clc_slice check_slice(lua_State *L, int index, const clc_shape *shape, unsigned axis);
 
-/* Sets functions in the module's table, on top of the stack. With `methods`, arrays get them too. */
+/* Sets functions in the module's table, on top of the stack. With `methods`, arrays get them too.
+ */
 void add_array_functions(lua_State *L, const entry *functions, bool methods);
 
 /* Each adds its functions, with the module's table on top, once for each Lua state. */
+void open_array_value(lua_State *L);
 void open_array_make(lua_State *L);
 void open_array_elementwise(lua_State *L);
 void open_array_shape(lua_State *L);
 void open_array_reduce(lua_State *L);
 void open_array_algorithms(lua_State *L);
+
+/* a[key] and a[key] = value, for any key but a name. */
+int array_index(lua_State *L);
+int array_assign(lua_State *L);
 
 /* a[key] and a[key] = value, with just those on the stack, for a key that is an array or a list
  * with an array in it; and tostring(a). */

@@ -1,0 +1,93 @@
+/* What the generated kernels share: where a work-item is, and how it stores a vector.
+ *
+ * A group takes one tile of the space. On a CPU its one work-item loops over the tile. On a GPU
+ * its work-items form a block of 2^shift_x by 2^shift_y by the rest. */
+
+#define PASTE(a, b) a##b
+#define JOIN(a, b) PASTE(a, b)
+#define VECTOR(type) JOIN(type, LANES)
+#define CONVERT(type) JOIN(convert_, VECTOR(type))
+#define KERNEL kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void
+
+#if RANK == 1
+#define TILE_PARAMETERS clc_index extent_x CLC_PARAMETERS
+#define FIND_TILE                                                                                  \
+  const clc_index extent_y = 1, extent_z = 1, length_y = 1, length_z = 1;                          \
+  const clc_index tile_x = get_group_id(0), tile_y = 0, tile_z = 0;                                \
+  const int shift_x = 31 - clz(GROUP_SIZE), shift_y = 0
+#else
+#define TILE_PARAMETERS                                                                            \
+  clc_index extent_x, clc_index extent_y, clc_index extent_z, clc_index length_z, uint tiles_x,    \
+      uint tiles_y, int shift_x, int shift_y CLC_PARAMETERS
+#define FIND_TILE                                                                                  \
+  const uint tile = get_group_id(0), row = tile / tiles_x;                                         \
+  const clc_index length_y = clc_n1, tile_x = tile - row * tiles_x;                                \
+  const clc_index tile_y = RANK > 2 ? row % tiles_y : row, tile_z = RANK > 2 ? row / tiles_y : 0
+#endif
+
+#if CPU_SHAPED
+#define ITEM 0
+#define SHIFT_X 0
+#define SHIFT_Y 0
+#define EACH(axis) for (clc_index axis = first_##axis; axis < end_##axis; axis++)
+#else
+#define ITEM ((int)get_local_id(0))
+#define SHIFT_X shift_x
+#define SHIFT_Y shift_y
+#define EACH(axis) const clc_index axis = first_##axis;
+#endif
+
+#define ITEM_X (ITEM & ((1 << SHIFT_X) - 1))
+#define ITEM_Y ((ITEM >> SHIFT_X) & ((1 << SHIFT_Y) - 1))
+#define LANE_SHIFT (ADJACENT ? 0 : SHIFT_X)
+#define SPACING (1 << LANE_SHIFT)
+
+/* Declares this work-item's first point in its tile, and the tile's end. */
+#define LOCATE                                                                                     \
+  FIND_TILE;                                                                                       \
+  const clc_index first_x = tile_x * extent_x + ITEM_X * (ADJACENT ? LANES : 1);                   \
+  const clc_index first_y = tile_y * extent_y + ITEM_Y;                                            \
+  const clc_index first_z = tile_z * extent_z + (ITEM >> SHIFT_X >> SHIFT_Y);                      \
+  const clc_index end_x = min((tile_x + 1) * extent_x, clc_n0);                                    \
+  const clc_index end_y = min((tile_y + 1) * extent_y, length_y);                                  \
+  const clc_index end_z = min((tile_z + 1) * extent_z, length_z)
+
+/* The last lane of the vector at x that is inside the space. */
+#define LAST_LANE(x) ((int)min((end_x - 1 - (x)) >> LANE_SHIFT, (clc_index)(LANES - 1)))
+
+#if LANES == 4
+#define EACH_LANE(F) F(0, 0) F(1, 1) F(2, 2) F(3, 3)
+#else
+#define EACH_LANE(F)                                                                               \
+  F(0, 0) F(1, 1) F(2, 2) F(3, 3) F(4, 4) F(5, 5) F(6, 6) F(7, 7) F(8, 8) F(9, 9) F(10, a)         \
+      F(11, b) F(12, c) F(13, d) F(14, e) F(15, f)
+#endif
+
+#define PUT_PLAIN(value, to) (*(to) = (value))
+#define PUT_HALF(value, to) vstore_half(value, 0, to)
+#define PUT_HALVES(value, to) VECTOR(vstore_half)(value, 0, to)
+#if CPU_SHAPED
+#define PUT_VECTOR(type, value, to) VECTOR(vstore)(value, 0, to)
+#else
+#define PUT_VECTOR(type, value, to) (*(global VECTOR(type) *)(to) = (value))
+#endif
+
+#if TARGET_IS_HALF
+#define PUT PUT_HALF
+#define PUT_LANES PUT_HALVES
+#else
+#define PUT PUT_PLAIN
+#define PUT_LANES(value, to) PUT_VECTOR(TARGET, value, to)
+#endif
+
+/* Stores lanes 0 to `last`, `step` elements apart. */
+static inline void put_lanes(VECTOR(TARGET_LANE) value, global TARGET *to, clc_index step, int last,
+                             bool wide) {
+  if (wide && last == LANES - 1) {
+    PUT_LANES(value, to);
+    return;
+  }
+#define PUT_LANE(lane, name)                                                                       \
+  if (lane <= last) PUT(value.s##name, to + lane * step);
+  EACH_LANE(PUT_LANE)
+}

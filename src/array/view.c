@@ -1,0 +1,77 @@
+#include "array/view.h"
+
+#include "array/graph.h"
+#include "array/layout.h"
+
+clc_status clc_node_view(clc_array *base, const clc_shape *shape, const clc_layout *layout,
+                         clc_array **out) {
+  size_t count = 0;
+  CLC_TRY(clc_shape_count(shape, &count));
+  if (!count || base->form == CLC_CONSTANT)
+    return clc_array_constant(base->engine, base->type, shape, base->number, out);
+
+  clc_layout direct = *layout;
+  if (base->form == CLC_VIEW &&
+      clc_layout_compose(layout, shape, &base->layout, &base->shape, &direct))
+    base = base->inputs[0];
+  if (clc_shape_equal(shape, &base->shape) && clc_layout_is_dense(&direct, shape)) {
+    *out = clc_retain(base);
+    return CLC_OK;
+  }
+  CLC_TRY(clc_node_create(base->engine, CLC_VIEW, base->type, shape, out));
+  (*out)->layout = direct;
+  clc_node_add_input(*out, base);
+  return CLC_OK;
+}
+
+void clc_slice_region(const clc_shape *whole, const clc_slice *slices, unsigned count,
+                      clc_shape *shape, clc_layout *layout) {
+  clc_layout dense = clc_layout_dense(whole);
+  *shape = (clc_shape){0};
+  *layout = (clc_layout){0};
+  for (unsigned axis = 0; axis < whole->rank; axis++) {
+    clc_slice slice = axis < count ? slices[axis] : (clc_slice){0, whole->dims[axis], 1, false};
+    layout->offset += (int64_t)slice.start * dense.strides[axis];
+    if (slice.drop) continue;
+    layout->strides[shape->rank] = slice.count > 1 ? slice.step * dense.strides[axis] : 0;
+    shape->dims[shape->rank++] = slice.count;
+  }
+}
+
+clc_status clc_array_slice(clc_array *array, const clc_slice *slices, unsigned count,
+                           clc_array **out) {
+  clc_shape shape;
+  clc_layout layout;
+  clc_slice_region(&array->shape, slices, count, &shape, &layout);
+  return clc_node_view(array, &shape, &layout, out);
+}
+
+clc_status clc_array_reshape(clc_array *array, const clc_shape *shape, clc_array **out) {
+  size_t count = 0;
+  CLC_TRY(clc_shape_count(shape, &count));
+  if (count != array->count)
+    return CLC_FAIL("an array of shape %s cannot take the shape %s",
+                    clc_shape_text(&array->shape).text, clc_shape_text(shape).text);
+  clc_layout layout = clc_layout_dense(shape);
+  return clc_node_view(array, shape, &layout, out);
+}
+
+clc_status clc_array_transpose(clc_array *array, const unsigned *axes, clc_array **out) {
+  clc_shape shape = array->shape;
+  clc_layout dense = clc_layout_dense(&shape), layout = {0};
+  for (unsigned axis = 0; axis < shape.rank; axis++) {
+    unsigned from = axes ? axes[axis] : shape.rank - 1 - axis;
+    shape.dims[axis] = array->shape.dims[from];
+    layout.strides[axis] = dense.strides[from];
+  }
+  return clc_node_view(array, &shape, &layout, out);
+}
+
+clc_status clc_array_broadcast(clc_array *array, const clc_shape *shape, clc_array **out) {
+  clc_shape both;
+  if (clc_shape_broadcast(&array->shape, shape, &both) || !clc_shape_equal(&both, shape))
+    return CLC_FAIL("the shape %s does not broadcast to %s", clc_shape_text(&array->shape).text,
+                    clc_shape_text(shape).text);
+  clc_layout layout = clc_layout_broadcast(&array->shape, shape);
+  return clc_node_view(array, shape, &layout, out);
+}

@@ -1,0 +1,116 @@
+/* Reading the arguments of array functions. */
+#include "lua/array.h"
+
+#include "array/graph.h"
+#include "lua/value.h"
+
+#include <inttypes.h>
+
+int64_t check_integer(lua_State *L, int index, const char *what) {
+  int whole = 0;
+  lua_Integer value = lua_type(L, index) == LUA_TNUMBER ? lua_tointegerx(L, index, &whole) : 0;
+  if (!whole) fail(L, "%s needs a whole number, got %s", what, describe(L, index));
+  return value;
+}
+
+clc_shape check_shape(lua_State *L, int index) {
+  if (lua_type(L, index) == LUA_TNUMBER) return clc_shape_1d(check_count(L, index, "the shape"));
+  if (!lua_istable(L, index))
+    fail(L, "the shape needs a count or a list of counts, got %s", describe(L, index));
+  size_t rank = lua_rawlen(L, index), count = 0;
+  if (rank > CLC_MAX_RANK)
+    fail(L, "an array has at most %d dimensions, not %zu", CLC_MAX_RANK, rank);
+  check_keys(L, index, rank, "", "");
+  clc_shape shape = {.rank = (unsigned)rank};
+  for (unsigned axis = 0; axis < rank; axis++) {
+    lua_rawgeti(L, index, axis + 1);
+    shape.dims[axis] = check_count(L, lua_gettop(L), "a length in the shape");
+    lua_pop(L, 1);
+  }
+  check(L, clc_shape_count(&shape, &count));
+  return shape;
+}
+
+unsigned check_axis(lua_State *L, int index, unsigned rank) {
+  int64_t axis = check_integer(L, index, "the axis");
+  if (!axis) fail(L, "there is no axis 0: axes count from 1");
+  if (axis > rank || axis < -(int64_t)rank)
+    fail(L, "there is no axis %" PRId64 " in %u dimension%s", axis, rank, rank == 1 ? "" : "s");
+  return (unsigned)(axis < 0 ? axis + rank : axis - 1);
+}
+
+clc_dtype check_dtype(lua_State *L, int index) {
+  const char *name = check_text(L, index, "the type");
+  clc_dtype type = clc_dtype_named(name);
+  if (type == CLC_NO_DTYPE)
+    fail(L,
+         "'%s' is not a type of arrays: use bool, char, uchar, short, ushort, int, uint, long, "
+         "ulong, half, float or double",
+         name);
+  return type;
+}
+
+clc_engine *check_placement(lua_State *L, int index, clc_dtype *type) {
+  clc_context *context = NULL;
+  if (lua_istable(L, index)) {
+    check_options(L, index, "type context");
+    if (push_option(L, index, "type")) {
+      *type = check_dtype(L, lua_gettop(L));
+      lua_pop(L, 1);
+    }
+    context = opt_object(L, index, "context", CLC_CONTEXT);
+  } else if (!lua_isnoneornil(L, index)) {
+    *type = check_dtype(L, index);
+  }
+  clc_engine *engine = push_engine(L, context);
+  if (context) lua_remove(L, -2);
+  check(L, clc_engine_supports(engine, *type));
+  return engine;
+}
+
+clc_number check_number(lua_State *L, int index, clc_dtype type, const char *what) {
+  unsigned char element[sizeof(clc_number)];
+  if (lua_isboolean(L, index)) {
+    int truth = lua_toboolean(L, index);
+    return clc_dtype_is_float(type) ? (clc_number){.real = truth} : (clc_number){truth};
+  }
+  if (type == CLC_BOOL && lua_type(L, index) == LUA_TNUMBER) {
+    lua_Number value = lua_tonumber(L, index);
+    if (value == 0 || value == 1) return (clc_number){value == 1};
+  }
+  if (type == CLC_BOOL) fail(L, "%s needs a boolean, got %s", what, describe(L, index));
+  if (to_value(L, index, clc_dtype_stored(type), element))
+    fail(L, "%s %s", what, lua_pushstring(L, clc_error_message()));
+  return clc_number_load(type, element);
+}
+
+void push_element(lua_State *L, clc_dtype type, const void *bytes) {
+  if (type == CLC_BOOL)
+    lua_pushboolean(L, *(const unsigned char *)bytes);
+  else
+    push_value(L, clc_dtype_stored(type), bytes);
+}
+
+clc_array *check_operand(lua_State *L, int index, clc_engine *engine) {
+  clc_array *array = test_array(L, index);
+  if (array && array->engine != engine) fail(L, "the arrays belong to different contexts");
+  if (array) return array;
+
+  int kind = lua_type(L, index);
+  if (kind != LUA_TNUMBER && kind != LUA_TBOOLEAN && kind != LUA_TTABLE)
+    fail(L, "needs an array, a number or a list, got %s", describe(L, index));
+  clc_array **out = new_temporary(L);
+  if (kind == LUA_TTABLE) {
+    array_from_list(L, index, engine, CLC_NO_DTYPE, out);
+    return *out;
+  }
+  clc_dtype type = kind == LUA_TBOOLEAN ? CLC_BOOL : CLC_LONG;
+  clc_number number = {kind == LUA_TBOOLEAN ? lua_toboolean(L, index) : lua_tointeger(L, index)};
+  if (kind == LUA_TNUMBER && !lua_isinteger(L, index)) {
+    type = CLC_DOUBLE;
+    number.real = lua_tonumber(L, index);
+  }
+  check(L, clc_array_constant(engine, type, NULL, number, out));
+  (*out)->weak = kind == LUA_TNUMBER;
+  return *out;
+}
