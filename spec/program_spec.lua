@@ -34,6 +34,15 @@ describe("a program", function()
     raises(function() program:kernel "sevn" end, "no kernel 'sevn'", "add", "seven")
   end)
 
+  it("keeps names that a driver has for its own functions", function()
+    local source = "kernel void step(global int *out, int length) { *out = length; }"
+    for _ = 1, 2 do -- and from the cache
+      local step, out = ctx:program(source).kernels.step, ctx:buffer("int", 1)
+      step(1, out, 3)
+      assert.same({ "step", "length", 3 }, { step.name, step.args[2].name, out:read()[1] })
+    end
+  end)
+
   it("describes itself", function()
     assert.matches("^program<%a+, %a+> on ", tostring(program))
     assert.is_string(program.log)

@@ -223,6 +223,16 @@ describe("a type that the source declares", function()
     raises(function() kernel(1, shapes "int last; char pad[70000];", big) end, "argument 1")
   end)
 
+  it("may be an array, whose items a buffer holds", function()
+    local kernel = ctx:kernel [[
+      typedef float Matrix[2][2];
+      kernel void k(global Matrix *m, global int (*rows)[2]) { m[0][1][0] = rows[1][1]; }]]
+    local m, rows = ctx:buffer("float", 4), ctx:buffer("int", { 1, 2, 3, 4 })
+    kernel(1, m, rows)
+    assert.same({ 0, 0, 4, 0 }, m:read())
+    raises(function() kernel(1, rows, rows) end, "argument 1")
+  end)
+
   it("may be an image or a sampler", function()
     if not ctx.device.image_support then return pending "the device has no images" end
     local kernel = ctx:kernel [[

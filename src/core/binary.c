@@ -78,7 +78,7 @@ static void put_struct(clc_text *out, const clc_structs *structs, const clc_type
 
 static void put_signature(clc_text *out, const clc_structs *structs,
                           const clc_signature *signature) {
-  put_text(out, signature->name);
+  put_text(out, signature->symbol);
   put_number(out, signature->unknown);
   put_number(out, signature->count);
   for (size_t i = 0; i < signature->count && !signature->unknown; i++) {
@@ -219,7 +219,7 @@ static clc_status get_param(reader *from, clc_param *param) {
 }
 
 static clc_status get_signature(reader *from, clc_signature *signature) {
-  CLC_TRY(get_copy(from, &signature->name));
+  CLC_TRY(clc_signature_name(signature, get_text(from)));
   signature->unknown = get_number(from, 1);
   size_t count = get_number(from, CLC_MAX_PARAMS);
   if (signature->unknown) signature->count = count;

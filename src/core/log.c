@@ -123,12 +123,29 @@ static const char *locate(const clc_source *source, const literal *found, positi
   return found->path;
 }
 
+/* The lines with which Intel's compiler narrates every build. */
+static bool is_chatter(const char *line) {
+  static const char *const starts[] = {
+      "Compilation started", "Compilation done", "Compilation failed",      "Linking started",
+      "Linking done",        "Device build ",    "Options used by backend", "remark: <unknown>",
+      "Kernel \"",           "Done."};
+  for (size_t i = 0; i < CLC_LENGTH(starts); i++)
+    if (skip(&line, starts[i])) return true;
+  return false;
+}
+
 void clc_log_translate(const char *log, const clc_source *source, clc_text *out) {
   literal found = find_literal(source);
   for (const char *at = log; *at;) {
+    bool new_line = at == log || at[-1] == '\n';
+    if (new_line && is_chatter(at)) {
+      at += strcspn(at, "\n");
+      skip(&at, "\n");
+      continue;
+    }
     /* PoCL puts the severity first, where editors do not expect it. */
     const char *start = at;
-    if (at == log || at[-1] == '\n') (void)(skip(&at, "error: ") || skip(&at, "warning: "));
+    if (new_line) (void)(skip(&at, "error: ") || skip(&at, "warning: "));
     int severity = (int)(at - start);
     position where = {0};
     if (source->span_count && read_position(&at, source, &where)) {
@@ -140,6 +157,7 @@ void clc_log_translate(const char *log, const clc_source *source, clc_text *out)
       clc_text_add(out, start, (size_t)(at - start));
     }
   }
+  if (out->size && out->data[out->size - 1] == '\n') out->data[--out->size] = 0;
   clc_text_free(&found.script);
 }
 

@@ -8,6 +8,7 @@
 
 /* What a type is: 0 if unknown, then the scalars and vectors, then these. See probe.cl. */
 enum { CODE_VOID = CLC_SCALAR_COUNT * CLC_WIDTH_COUNT + 1, CODE_SAMPLER, CODE_STRUCTS };
+enum { FORM_OTHER, FORM_ARRAY, FORM_RECORD };
 enum { NARROW_LIMIT = 0xFFFF };
 
 typedef struct {
@@ -122,7 +123,10 @@ static void ask(const subject *item, size_t i, clc_text *out) {
     if (item->outline) clc_text_printf(out, "#ifdef clc_has_%zu_0\n", i);
     clc_text_printf(out, "clc_tell%d(clc_size_%zu_0, sizeof(%s))\n", item->wide ? 4 : 2, i, type);
     clc_text_printf(out, "clc_tell2(clc_align_%zu_0, __alignof__(%s))\n", i, type);
-    if (!item->outline) return;
+    if (!item->outline) {
+      clc_text_printf(out, "clc_tell2(clc_form_%zu_0, clc_form(%s))\n", i, type);
+      return;
+    }
     for (size_t j = 1; item->step == ASK_LAYOUT && j <= item->outline->field_count; j++)
       ask_field(item, i, j, out);
     clc_text_printf(out, "#endif\n");
@@ -174,13 +178,25 @@ static clc_status read_fields(reader *from, subject *item) {
   return from->status;
 }
 
+/* A pointer to an array takes a buffer of the array's items. */
+static clc_status descend(subject *item) {
+  CLC_TEXT(array);
+  array = item->spelling;
+  item->spelling = (clc_text){0};
+  item->step = ASK_CODE;
+  clc_text_printf(&item->spelling, "__typeof__(clc_object(%s)[0])", array.data);
+  return clc_text_check(&item->spelling);
+}
+
 static clc_status read_answers(reader from, subject *item) {
   if (item->step == ASK_CODE) {
     item->code = answer(&from, "code", false);
     item->step = item->code || item->param->kind == CLC_PARAM_IMAGE ? DONE : ASK_SIZE;
     return from.status;
   }
-  size_t size = answer(&from, "size", item->wide);
+  size_t form = item->outline ? FORM_RECORD : answer(&from, "form", false);
+  if (form == FORM_ARRAY) return descend(item);
+  size_t size = form == FORM_RECORD ? answer(&from, "size", item->wide) : SIZE_MAX;
   if (size == NARROW_LIMIT && !item->wide) return item->wide = true, CLC_OK;
   bool with_fields = item->step == ASK_LAYOUT && item->outline;
   item->step = DONE;

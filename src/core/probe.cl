@@ -44,6 +44,13 @@
    clc_halves(T) + clc_row(T, float, 9) + clc_doubles(T) + clc_is(T, signed char, 1) +             \
    clc_is(T, bool, (sizeof(bool) == 1) * 7) + clc_is(T, void, 67) + clc_is(T, sampler_t, 68))
 
+/* 1 for an array, which alone a comma changes; 2 for a struct or a union, which are classes 12 and
+ * 13; else 0. */
+#define clc_object(T) (*(__typeof__(T) *)0)
+#define clc_form(T)                                                                                \
+  (!clc_is(T, __typeof__((void)0, clc_object(T)), 1) +                                             \
+   2 * (__builtin_classify_type(clc_object(T)) / 2 == 6))
+
 /* The place in clc_image_names. A device may not know write_only image3d_t, which is the last. */
 #define clc_image(T, access)                                                                       \
   (5 - clc_is(T, access image1d_t, 5) - clc_is(T, access image1d_array_t, 4) -                     \

@@ -117,7 +117,7 @@ clc_status clc_program_only_kernel(const clc_program *program, const char **name
 static const clc_signature *find_signature(const clc_program *program, const char *name) {
   const clc_signatures *signatures = &program->manifest.signatures;
   for (size_t i = 0; i < signatures->count; i++)
-    if (!strcmp(signatures->items[i].name, name)) return &signatures->items[i];
+    if (!strcmp(signatures->items[i].name, name) || !strcmp(signatures->items[i].symbol, name)) return &signatures->items[i];
   return NULL;
 }
 
@@ -162,7 +162,7 @@ clc_status clc_program_give_signature(clc_program *program, const char *name,
     return CLC_FAIL("kernel %s has %zu parameter%s, but the signature gives %zu", name, real->count,
                     real->count == 1 ? "" : "s", count);
   __attribute__((cleanup(clc_signature_free))) clc_signature given = {0};
-  CLC_TRY(clc_copy_text(name, SIZE_MAX, &given.name));
+  CLC_TRY(clc_signature_name(&given, clc_name(real->symbol)));
   for (size_t i = 0; i < count; i++) {
     clc_status status = clc_signature_parse_param(&given, params[i], &program->structs);
     if (!status && !real->unknown) status = check_given(&given.params[i], &real->params[i]);

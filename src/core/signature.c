@@ -44,7 +44,7 @@ static void free_params(clc_signature *signature) {
 
 void clc_signature_free(clc_signature *signature) {
   free_params(signature);
-  free(signature->name);
+  free(signature->symbol);
   *signature = (clc_signature){0};
 }
 
@@ -53,6 +53,18 @@ void clc_signatures_free(clc_signatures *signatures) {
     clc_signature_free(&signatures->items[i]);
   free(signatures->items);
   *signatures = (clc_signatures){0};
+}
+
+/* PoCL renames its built-in functions with macros, which also catch a kernel or a parameter called
+ * `step` or `length`. */
+static const char *unmangled(const char *symbol) {
+  return strncmp(symbol, "_cl_", 4) ? symbol : symbol + 4;
+}
+
+clc_status clc_signature_name(clc_signature *signature, clc_token symbol) {
+  CLC_TRY(clc_copy_text(symbol.start, symbol.length, &signature->symbol));
+  signature->name = unmangled(signature->symbol);
+  return CLC_OK;
 }
 
 bool clc_param_is_unresolved(const clc_param *param) {
@@ -161,6 +173,7 @@ static clc_status query_param(cl_kernel kernel, cl_uint index, const clc_structs
   if (named == CL_KERNEL_ARG_INFO_NOT_AVAILABLE && !param->name)
     named = clc_copy_text("", 0, &param->name);
   CLC_TRY(named);
+  memmove(param->name, unmangled(param->name), strlen(unmangled(param->name)) + 1);
   CLC_TRY(clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof address,
                              &address, NULL));
   CLC_TRY(clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_TYPE_QUALIFIER, sizeof qualifiers,
@@ -203,7 +216,8 @@ static clc_status query_kernel(cl_kernel kernel, const clc_structs *known, clc_s
     if (status > 0) return status;
     if (status == CL_KERNEL_ARG_INFO_NOT_AVAILABLE) {
       free_params(out);
-      *out = (clc_signature){.name = out->name, .count = count, .unknown = true};
+      out->count = count;
+      out->unknown = true;
       break;
     }
     CLC_TRY(CLC_CL(status, "cannot read the parameters of kernel %s", out->name));
@@ -227,7 +241,7 @@ clc_status clc_signatures_query(cl_program program, const clc_structs *known, cl
   for (char *name = strtok_r(names, ";", &rest); name; name = strtok_r(NULL, ";", &rest)) {
     clc_signature *signature = CLC_APPEND(out->items, out->count);
     if (!signature) return CLC_NO_MEMORY;
-    CLC_TRY(clc_copy_text(name, SIZE_MAX, &signature->name));
+    CLC_TRY(clc_signature_name(signature, clc_name(name)));
     cl_int code = CL_SUCCESS;
     cl_kernel kernel = clCreateKernel(program, name, &code);
     CLC_TRY(CLC_CL(code, "cannot make kernel %s", name));

@@ -28,7 +28,8 @@ typedef struct {
 } clc_param;
 
 typedef struct {
-  char *name; /* of the kernel */
+  char *symbol;     /* what the driver calls the kernel */
+  const char *name; /* what the source calls it; points into `symbol` */
   clc_param *params;
   size_t count;
   bool unknown; /* the driver told only the count, so it has no `params` and makes no kernel */
@@ -44,6 +45,9 @@ typedef struct {
  * unresolved, for the probe. */
 clc_status clc_signatures_query(cl_program program, const clc_structs *known, clc_signatures *out);
 void clc_signatures_free(clc_signatures *signatures);
+
+/* Sets both of its names. */
+clc_status clc_signature_name(clc_signature *signature, clc_token symbol);
 
 /* Adds a parameter such as "global const float *x". */
 clc_status clc_signature_parse_param(clc_signature *signature, const char *text,
