@@ -1,0 +1,162 @@
+"""The other libraries of the array suite. It answers tab-separated requests, one a line:
+
+    peers                     name=version for each library that runs on the device
+    check PEER N CODE         a digest of the result: its count, its total, and samples
+    time PEER N CODE CALLS    median seconds of one call, in batches of CALLS
+
+CODE is an expression of the inputs, which are those of inputs.lua, and of `xp`, the library.
+usage: peers.py DEVICE_NAME DEVICE_TYPE
+"""
+
+import functools
+import os
+import statistics
+import sys
+import time
+import types
+
+import numpy as np
+
+DEVICE_NAME, DEVICE_TYPE = sys.argv[1:3]
+PERIOD = 1000003
+SAMPLES = 97
+SECONDS = 0.03
+
+
+def hashes(count, salt):
+    x = (np.arange(count, dtype=np.uint32) + np.uint32(salt)) * np.uint32(2654435761)
+    x = (x ^ (x >> np.uint32(15))) * np.uint32(2246822519)
+    return x ^ (x >> np.uint32(13))
+
+
+@functools.lru_cache(maxsize=4)
+def floats(count, salt):
+    block = (hashes(PERIOD, salt * PERIOD) >> np.uint32(8)).astype(np.float32) / np.float32(2**24)
+    return np.resize(block, count)
+
+
+class Inputs(dict):
+    """The names that CODE can use, each made on first use."""
+
+    def __init__(self, peer, n):
+        side = 2 ** ((n.bit_length() - 1) // 2)
+        super().__init__(xp=peer.xp, np=np, n=n)
+        self.makers = {
+            "a": lambda: peer.upload(floats(n, 1)),
+            "b": lambda: peer.upload(floats(n, 2)),
+            "c": lambda: peer.upload(floats(n, 3)),
+            "x": lambda: peer.upload(floats(64, 1)),
+            "y": lambda: peer.upload(floats(64, 2)),
+            "keys": lambda: peer.upload(hashes(n, 0).view(np.int32)),
+            "m": lambda: self["a"].reshape(side, -1),
+            "k": lambda: self["b"].reshape(side, -1),
+            "tall": lambda: self["a"].reshape(-1, 16),
+            "wide": lambda: self["a"].reshape(16, -1),
+        }
+
+    def __missing__(self, name):
+        self[name] = self.makers[name]()
+        return self[name]
+
+
+def library(xp, version, upload, download, finish, wrap=lambda function: function):
+    return types.SimpleNamespace(**locals())
+
+
+def open_numpy():
+    return library(np, np.__version__, np.asarray, np.asarray, lambda: None)
+
+
+def open_pyopencl():
+    import pyopencl as cl
+    import pyopencl.array
+    import pyopencl.clmath
+    import pyopencl.tools
+
+    devices = [d for p in cl.get_platforms() for d in p.get_devices() if DEVICE_NAME in d.name]
+    queue = cl.CommandQueue(cl.Context(devices[:1]))
+    pool = cl.tools.MemoryPool(cl.tools.ImmediateAllocator(queue))
+    xp = types.SimpleNamespace(**{**vars(cl.clmath), **vars(cl.array), "queue": queue})
+    upload = functools.partial(cl.array.to_device, queue, allocator=pool)
+    return library(xp, cl.VERSION_TEXT, upload, lambda a: a.get(), queue.finish)
+
+
+def open_cupy():
+    import cupy
+
+    return library(cupy, cupy.__version__, cupy.asarray, cupy.asnumpy, cupy.cuda.Device().synchronize)
+
+
+def open_torch():
+    import torch
+
+    torch.cuda.init()
+    return library(
+        torch,
+        torch.__version__,
+        lambda a: torch.from_numpy(a).cuda(),
+        lambda a: a.cpu().numpy(),
+        torch.cuda.synchronize,
+    )
+
+
+def open_compiled():
+    peer = open_torch()
+    peer.wrap = peer.xp.compile
+    return peer
+
+
+OPENERS = {"numpy": open_numpy, "pyopencl": open_pyopencl}
+if DEVICE_TYPE == "gpu":
+    OPENERS.update(cupy=open_cupy, torch=open_torch, compiled=open_compiled)
+PEERS = {}
+
+
+def peers():
+    wanted = os.environ.get("BENCH_PEERS", ",".join(OPENERS)).split(",") + ["numpy"]
+    for name, opener in OPENERS.items():
+        try:
+            if name in wanted:
+                PEERS[name] = opener()
+        except Exception as error:
+            print(f"without {name}: {error}", file=sys.stderr)
+    return [f"{name}={peer.version}" for name, peer in PEERS.items()]
+
+
+@functools.lru_cache(maxsize=len(OPENERS))
+def inputs(name, n):
+    return Inputs(PEERS[name], n)
+
+
+@functools.lru_cache(maxsize=len(OPENERS))
+def prepare(name, n, code):
+    known = inputs(name, int(n))
+    names = [word for word in known.makers if word in compile(code, "", "eval").co_names]
+    function = eval(f"lambda {', '.join(names)}: {code}", dict(known))
+    return functools.partial(PEERS[name].wrap(function), *[known[word] for word in names])
+
+
+def check(name, n, code):
+    result = PEERS[name].download(prepare(name, n, code)()).ravel()
+    places = np.arange(SAMPLES) * (result.size - 1) // (SAMPLES - 1)
+    return [result.size, float(result.sum(dtype=np.float64)), *map(float, result[places])]
+
+
+def measure(name, n, code, calls):
+    function, finish, times = prepare(name, n, code), PEERS[name].finish, []
+    while sum(times) < SECONDS:
+        start = time.perf_counter()
+        for _ in range(int(calls)):
+            function()
+        finish()
+        times.append(time.perf_counter() - start)
+    return [statistics.median(times) / int(calls)]
+
+
+for line in sys.stdin:
+    verb, *words = line.rstrip("\n").split("\t")
+    try:
+        answer = ["ok", *{"peers": peers, "check": check, "time": measure}[verb](*words)]
+    except Exception as error:
+        answer = ["error", repr(error)]
+    print(*answer, sep="\t", flush=True)
