@@ -32,9 +32,7 @@ describe("program.binary", function()
     assert.same({ 11, 12 }, added(ctx:kernel { binary = fetched }))
   end)
 
-  it("has the documented header", function()
-    assert.equal(binary, sources.seal(binary:sub(25)))
-  end)
+  it("has the documented header", function() assert.equal(binary, sources.seal(binary:sub(25))) end)
 
   it("reads a sample of version 1", function()
     local header = "\x89clcore\n\1\0\0\0\xF2\x6D\xBE\xAC\x1D\x01\x00\x00\x00\x00\x00\x00"

@@ -19,8 +19,10 @@ local function mutate(text, pieces)
 end
 
 local c_pieces = { "/*", "*/", "//", "\\\n", "\r", '"', "'", "\n#", "[", "]", "{", "}", "(", ")" }
-for word in ([[; , * 0 9999999999999999999 unsigned struct union typedef long void const global
-  pipe image2d_t float3 In __attribute__]]):gmatch "%S+" do
+for word in
+  ([[; , * 0 9999999999999999999 unsigned struct union typedef long void const global
+  pipe image2d_t float3 In __attribute__]]):gmatch "%S+"
+do
   c_pieces[#c_pieces + 1] = " " .. word .. " "
 end
 
@@ -57,7 +59,8 @@ describe("random input, from seed " .. seed, function()
     local made = 0
     for _ = 1, 3000 * scale do
       local sample = pick { "global const In *restrict x", "__global unsigned long int* x" }
-      local ok, kernel = pcall(program.kernel, program, "add", { "float", mutate(sample, c_pieces) })
+      local ok, kernel =
+        pcall(program.kernel, program, "add", { "float", mutate(sample, c_pieces) })
       if ok then
         assert.equal("global", kernel.args[2].address)
         made = made + 1

@@ -84,7 +84,7 @@ describe("a program", function()
     for message, arguments in pairs {
       ["must be a string or a table"] = { 5 },
       ["exactly one of"] = { { file = "a.cl", il = "x" } },
-      ["{ file = \"blur.cl\" }"] = { "blur.cl" },
+      ['{ file = "blur.cl" }'] = { "blur.cl" },
       ["no/such.cl"] = { { file = "no/such.cl" } },
       ["NUL"] = { "kernel\0" },
       ["defines"] = { two, { define = {} } },
@@ -220,6 +220,8 @@ describe("headers", function()
   it("cannot include themselves without end", function()
     local headers = { ["loop.h"] = '#include "loop.h"' }
     raises(function() ctx:program('#include "loop.h"', { headers = headers }) end, "limit of 64")
+    headers["loop.h"] = ('#include "loop.h"\n'):rep(2)
+    raises(function() ctx:program('#include "loop.h"', { headers = headers }) end, "limit of 65536")
   end)
 end)
 

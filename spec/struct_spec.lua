@@ -42,9 +42,12 @@ describe("a struct", function()
     assert.equal(S, Nest.fields[2].type)
   end)
 
-  it("prints its layout", function()
-    assert.equal("struct S (32 bytes, aligned to 16)\n   0  float a\n  16  float3 b", tostring(S))
-  end)
+  it(
+    "prints its layout",
+    function()
+      assert.equal("struct S (32 bytes, aligned to 16)\n   0  float a\n  16  float3 b", tostring(S))
+    end
+  )
 
   it("goes to a kernel in a buffer and by value", function()
     local source = [[
@@ -126,8 +129,10 @@ end)
 
 describe("a type that the source declares", function()
   local kernels
-  setup(function()
-    kernels = ctx:program([[
+  setup(
+    function()
+      kernels = ctx:program(
+        [[
       #include "types.h"
       typedef real real_too;
       typedef float4 quad;
@@ -164,8 +169,11 @@ describe("a type that the source declares", function()
       typedef struct { HIDDEN float b; } Masked;
       typedef union { int i; float f; } Either;
       kernel void opaque(global Masked *masked, global Either *either) { either->f = masked->b; }
-    ]], { headers = { ["types.h"] = "typedef float real;" } }).kernels
-  end)
+    ]],
+        { headers = { ["types.h"] = "typedef float real;" } }
+      ).kernels
+    end
+  )
 
   it("is checked through typedefs", function()
     local out, s = ctx:buffer("float", 1), ctx:buffer("short", { 300 })
@@ -179,7 +187,9 @@ describe("a type that the source declares", function()
   end)
 
   local Point = cl.struct("Point", "int x, y;")
-  local function shapes(fields) return ctx:buffer(cl.struct("Mine", fields, { types = { Point } }), 1) end
+  local function shapes(fields)
+    return ctx:buffer(cl.struct("Mine", fields, { types = { Point } }), 1)
+  end
   local shape = {
     kind = 1,
     path = { { x = 2, y = 3 }, { x = 4, y = 5 }, { x = 6, y = 7 } },

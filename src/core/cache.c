@@ -16,8 +16,8 @@ enum { MAX_ENTRIES = 4096, HASH_DIGITS = 16 };
 
 /* With these a driver changes every build behind our back. */
 static const char *const driver_variables[] = {
-    "POCL_EXTRA_BUILD_FLAGS", "POCL_LLVM_CPU_NAME",    "POCL_KERNELLIB_NAME",
-    "POCL_WORK_GROUP_METHOD", "OCLGRIND_BUILD_OPTIONS", "OCLGRIND_INTERACTIVE",
+    "POCL_EXTRA_BUILD_FLAGS", "POCL_LLVM_CPU_NAME",           "POCL_KERNELLIB_NAME",
+    "POCL_WORK_GROUP_METHOD", "OCLGRIND_BUILD_OPTIONS",       "OCLGRIND_INTERACTIVE",
     "AMD_OCL_BUILD_OPTIONS",  "AMD_OCL_BUILD_OPTIONS_APPEND", "CL_CONFIG_CPU_TARGET_ARCH"};
 
 static const char *variable(const char *name) {

@@ -37,7 +37,8 @@ static bool is_literal_of(const char *opener, const char *text) {
   return *at == (*opener == '[' ? ']' : *opener);
 }
 
-/* Of equal literals, it is the first that ends at or after the call, unless an earlier is nearer. */
+/* Of equal literals, it is the first that ends at or after the call, unless an earlier is nearer.
+ */
 static void find_in_script(const clc_caller *caller, const char *text, literal *out) {
   struct stat status;
   CLC_TEXT(bytes);
@@ -125,10 +126,16 @@ static const char *locate(const clc_source *source, const literal *found, positi
 
 /* The lines with which Intel's compiler narrates every build. */
 static bool is_chatter(const char *line) {
-  static const char *const starts[] = {
-      "Compilation started", "Compilation done", "Compilation failed",      "Linking started",
-      "Linking done",        "Device build ",    "Options used by backend", "remark: <unknown>",
-      "Kernel \"",           "Done."};
+  static const char *const starts[] = {"Compilation started",
+                                       "Compilation done",
+                                       "Compilation failed",
+                                       "Linking started",
+                                       "Linking done",
+                                       "Device build ",
+                                       "Options used by backend",
+                                       "remark: <unknown>",
+                                       "Kernel \"",
+                                       "Done."};
   for (size_t i = 0; i < CLC_LENGTH(starts); i++)
     if (skip(&line, starts[i])) return true;
   return false;

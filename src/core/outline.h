@@ -1,5 +1,6 @@
 /* The structs that a source seems to define, by the names of their fields. It is a guess from the
- * tokens, which the probe has the compiler confirm. It borrows from the text. Any thread may use it. */
+ * tokens, which the probe has the compiler confirm. It borrows from the text. Any thread may use
+ * it. */
 #pragma once
 
 #include "core/struct.h"

@@ -103,9 +103,9 @@ static void ask_field(const subject *item, size_t i, size_t j, clc_text *out) {
   clc_text_printf(out, "clc_tell%d(clc_at_%zu_%zu, __builtin_offsetof(clc_type_%zu, %.*s))\n",
                   bytes, i, j, i, length, field->name.start);
   for (int d = 0; d < (int)field->rank; d++)
-    clc_text_printf(out,
-                    "clc_tell%d(clc_dim%d_%zu_%zu, sizeof(clc_field%.*s) / sizeof(clc_field%.*s))\n",
-                    bytes, d, i, j, 3 * d, subscripts, 3 * d + 3, subscripts);
+    clc_text_printf(
+        out, "clc_tell%d(clc_dim%d_%zu_%zu, sizeof(clc_field%.*s) / sizeof(clc_field%.*s))\n",
+        bytes, d, i, j, 3 * d, subscripts, 3 * d + 3, subscripts);
   clc_text_printf(out, "#undef clc_field\n#endif\n");
 }
 
@@ -235,8 +235,8 @@ static clc_status interview(inquiry *self, size_t first, size_t end) {
   CLC_TRY(status);
   for (size_t i = first; i < end && !status; i++)
     if (is_open(&self->subjects[i]))
-      status = read_answers((reader){program, self->probe->device, i, 0, CLC_OK},
-                            &self->subjects[i]);
+      status =
+          read_answers((reader){program, self->probe->device, i, 0, CLC_OK}, &self->subjects[i]);
   clReleaseProgram(program);
   return status;
 }
@@ -263,8 +263,8 @@ static const clc_type *type_of(const inquiry *self, size_t code) {
   return struct_of(self, code) ? struct_of(self, code)->type : NULL;
 }
 
-/* Gives CLC_ERROR if the fields do not add up. A gap that padding does not explain is a field that a
- * macro hid from the outline. */
+/* Gives CLC_ERROR if the fields do not add up. A gap that padding does not explain is a field that
+ * a macro hid from the outline. */
 static clc_status add_fields(const inquiry *self, const subject *item) {
   size_t end = 0;
   for (size_t j = 0; j < item->outline->field_count; j++) {

@@ -117,7 +117,8 @@ clc_status clc_program_only_kernel(const clc_program *program, const char **name
 static const clc_signature *find_signature(const clc_program *program, const char *name) {
   const clc_signatures *signatures = &program->manifest.signatures;
   for (size_t i = 0; i < signatures->count; i++)
-    if (!strcmp(signatures->items[i].name, name) || !strcmp(signatures->items[i].symbol, name)) return &signatures->items[i];
+    if (!strcmp(signatures->items[i].name, name) || !strcmp(signatures->items[i].symbol, name))
+      return &signatures->items[i];
   return NULL;
 }
 
@@ -147,9 +148,10 @@ static bool same_signature(const clc_signature *a, const clc_signature *b) {
 /* Where the driver does know, a number is never let through for a pointer. */
 static clc_status check_given(const clc_param *given, const clc_param *real) {
   bool is_value = given->kind == CLC_PARAM_VALUE;
-  bool fits = real->kind == CLC_PARAM_UNSUPPORTED
-                  ? is_value || given->kind == CLC_PARAM_SAMPLER
-                  : given->kind == real->kind && (!is_value || given->type->size == real->type->size);
+  bool fits =
+      real->kind == CLC_PARAM_UNSUPPORTED
+          ? is_value || given->kind == CLC_PARAM_SAMPLER
+          : given->kind == real->kind && (!is_value || given->type->size == real->type->size);
   return fits ? CLC_OK : CLC_FAIL("does not fit the kernel's %s %s", real->type_name, real->name);
 }
 

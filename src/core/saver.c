@@ -64,7 +64,7 @@ static bool same_text(const clc_text *a, const clc_text *b) {
 }
 
 static bool is_waiting(const clc_cache_slot *slot) {
-  CLC_EACH(parcel, item, &waiting, link) {
+  CLC_EACH (parcel, item, &waiting, link) {
     if (same_text(&item->slot.key, &slot->key) && same_text(&item->slot.folder, &slot->folder))
       return true;
   }

@@ -21,9 +21,9 @@ typedef struct {
   char *name;      /* "pos"; empty if it is not known */
   char *type_name; /* as the source spells it, with no qualifiers: "real4*", "image2d_t" */
   clc_param_kind kind;
-  const clc_type *type;           /* of the value, pointee or packet; NULL for void and the rest */
-  bool is_const;                  /* the pointee */
-  cl_mem_object_type image_type;  /* of an image */
+  const clc_type *type;          /* of the value, pointee or packet; NULL for void and the rest */
+  bool is_const;                 /* the pointee */
+  cl_mem_object_type image_type; /* of an image */
   cl_kernel_arg_access_qualifier access; /* of an image or pipe */
 } clc_param;
 

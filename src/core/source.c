@@ -5,7 +5,7 @@
 
 #include <sys/stat.h>
 
-enum { MAX_INCLUDE_DEPTH = 64 };
+enum { MAX_INCLUDE_DEPTH = 64, MAX_INCLUDES = 65536 };
 #define NO_FILE SIZE_MAX
 
 typedef struct {
@@ -15,7 +15,7 @@ typedef struct {
   size_t *branches; /* an id for each #if branch that is open */
   size_t folder_count, branch_depth, last_branch;
   size_t counted, lines; /* how many line ends the first `counted` bytes of the text have */
-  unsigned depth;
+  unsigned depth, includes;
 } assembly;
 
 void clc_source_free(clc_source *source) {
@@ -62,6 +62,8 @@ static bool is_pragma_once(clc_lexer directive) {
 /* Whether the text is `#ifndef X`, `#define X`, and all else before the matching `#endif`. */
 static bool has_guard(const clc_text *text) {
   clc_lexer lexer = clc_lex(text->data, text->size);
+  if (lexer.token.kind == CLC_TOKEN_DIRECTIVE && is_pragma_once(clc_lex_directive(lexer.token)))
+    clc_lex_next(&lexer);
   clc_token names[2];
   for (int i = 0; i < 2; i++) {
     if (lexer.token.kind != CLC_TOKEN_DIRECTIVE) return false;
@@ -104,10 +106,9 @@ static clc_status add_text(clc_source *source, clc_named_text text) {
   }
   /* Otherwise it would swallow what we write after it. */
   if (lexer.open_comment) clc_text_printf(&file->text, "*/\n#error unterminated /* comment */");
-  for (const char *const *word =
-           (const char *const[]){"__has_include", "__DATE__", "__TIME", "include_next", NULL};
-       *word; word++)
-    if (strstr(file->text.data, *word)) source->incomplete = true;
+  static const char *const outside[] = {"__has_include", "include_next", "__DATE__", "__TIME"};
+  for (size_t i = 0; i < CLC_LENGTH(outside); i++)
+    if (strstr(file->text.data, outside[i])) source->incomplete = true;
   return clc_text_check(&file->text);
 }
 
@@ -177,14 +178,17 @@ static clc_status start_span(assembly *self, size_t file, size_t line) {
   return CLC_OK;
 }
 
-/* `floor` is the depth at which the file began. A file's guard does not count as a branch. */
-static clc_status follow_branches(assembly *self, clc_token name, size_t floor) {
-  if (clc_token_among(name, "else elif endif") && self->branch_depth > floor) self->branch_depth--;
-  if (!clc_token_among(name, "if ifdef ifndef else elif")) return CLC_OK;
+static clc_status open_branch(assembly *self) {
   size_t *branch = CLC_APPEND(self->branches, self->branch_depth);
   if (!branch) return CLC_NO_MEMORY;
   *branch = ++self->last_branch;
   return CLC_OK;
+}
+
+/* `floor` is the depth at which the file began. A file's guard does not count as a branch. */
+static clc_status follow_branches(assembly *self, clc_token name, size_t floor) {
+  if (clc_token_among(name, "else elif endif") && self->branch_depth > floor) self->branch_depth--;
+  return clc_token_among(name, "if ifdef ifndef else elif") ? open_branch(self) : CLC_OK;
 }
 
 /* Whether the compiler is sure to ignore another copy. Leaving those out keeps a web of headers
@@ -198,6 +202,9 @@ static bool is_redundant(const assembly *self, const clc_source_file *file) {
 /* The header that an #include names, or NO_FILE to leave it to the compiler: it may lie in a branch
  * that is not taken. */
 static clc_status read_include(assembly *self, size_t from, clc_lexer directive, size_t *index) {
+  if (++self->includes > MAX_INCLUDES)
+    return CLC_FAIL("the source has more than the limit of %d includes: %s may need a guard",
+                    MAX_INCLUDES, self->source->files[from].name);
   const char *open = directive.token.start;
   bool quoted = *open == '"';
   const char *close = directive.token.kind != CLC_TOKEN_END && (quoted || *open == '<')
@@ -229,13 +236,14 @@ static clc_status write_lines(assembly *self, size_t index) {
   size_t line = 1, floor = self->branch_depth;
   CLC_TRY(start_span(self, index, line));
   clc_lexer lexer = clc_lex(file.text.data, file.text.size);
-  if (file.guarded) clc_lex_next(&lexer);
+  bool before_guard = file.guarded;
   while (lexer.token.kind != CLC_TOKEN_END) {
     clc_token token = clc_lex_next(&lexer);
     if (token.kind != CLC_TOKEN_DIRECTIVE) continue;
     clc_lexer directive = clc_lex_directive(token);
     clc_token name = directive.token;
-    CLC_TRY(follow_branches(self, name, floor));
+    if (!before_guard) CLC_TRY(follow_branches(self, name, floor));
+    if (clc_token_is(name, "ifndef")) before_guard = false;
     size_t header = NO_FILE;
     bool once = is_pragma_once(directive);
     if (clc_lex_accept(&directive, "include"))
@@ -377,7 +385,7 @@ static clc_status assemble(assembly *self, const clc_structs *structs, const cha
   for (size_t i = 0; i < parts->header_count; i++)
     CLC_TRY(add_text(source, parts->headers[i]));
 
-  CLC_TRY(follow_branches(self, clc_name("if"), 0)); /* the branch that is always taken */
+  CLC_TRY(open_branch(self)); /* the branch that is always taken */
   if (prelude.size) CLC_TRY(write_file(self, CLC_SOURCE_PRELUDE));
   CLC_TRY(write_file(self, CLC_SOURCE_MAIN));
   CLC_TRY(clc_text_check(&source->text));

@@ -226,15 +226,18 @@ static int program_tostring(lua_State *L) {
 
 void open_program(lua_State *L) {
   static const entry context_methods[] = {
-      {"build", context_build, 3},     {"program", context_program, 3},
-      {"kernel", context_kernel, 3},   {"compile", context_compile, 3},
-      {"link", context_link, 3},       {0},
+      {"build", context_build, 3},   {"program", context_program, 3},
+      {"kernel", context_kernel, 3}, {"compile", context_compile, 3},
+      {"link", context_link, 3},     {0},
   };
   static const entry methods[] = {{"kernel", program_kernel, 3}, {0}};
   static const entry properties[] = {
-      {"kernels", program_kernels, 1}, {"log", program_log, 1},
-      {"cached", program_cached, 1},   {"context", program_context, 1},
-      {"binary", program_binary, 1},   {"binaries", program_binaries, 1},
+      {"kernels", program_kernels, 1},
+      {"log", program_log, 1},
+      {"cached", program_cached, 1},
+      {"context", program_context, 1},
+      {"binary", program_binary, 1},
+      {"binaries", program_binaries, 1},
       {0},
   };
   static const handle_class context_class = {.kind = CLC_CONTEXT, .methods = context_methods};

@@ -120,8 +120,9 @@ static int struct_tostring(lua_State *L) {
 void open_struct(lua_State *L) {
   static const entry functions[] = {{"struct", module_struct, 3}, {0}};
   static const entry properties[] = {
-      {"name", struct_name, 1},     {"size", struct_size, 1},     {"alignment", struct_alignment, 1},
-      {"fields", struct_fields, 1}, {"source", struct_source, 1}, {0},
+      {"name", struct_name, 1},           {"size", struct_size, 1},
+      {"alignment", struct_alignment, 1}, {"fields", struct_fields, 1},
+      {"source", struct_source, 1},       {0},
   };
   static const handle_class struct_class = {
       .kind = CLC_STRUCT, .properties = properties, .tostring = struct_tostring};
