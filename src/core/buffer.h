@@ -11,7 +11,7 @@ typedef struct {
 } clc_buffer;
 
 typedef struct {
-  cl_mem_flags access; /* 0, CL_MEM_READ_ONLY or CL_MEM_WRITE_ONLY */
+  cl_mem_flags access; /* for kernels; 0 allows reading and writing */
   bool uninitialized, pinned, svm;
   bool share;        /* use the memory of `initial` in place */
   clc_host *initial; /* NULL for zeros */

@@ -40,6 +40,7 @@ typedef struct clc_command {
 
   clc_host *host; /* read, or with `fills_host` written, until the command ends */
   bool fills_host;
+  size_t nbytes;           /* that it moves, for the profile */
   clc_storage *overwrites; /* replaced whole, so it need not be zero-filled first */
   bool may_be_mapped;      /* allowed on mapped storage */
   bool gate;               /* every later command on the storage, on any queue, comes after it */
@@ -59,5 +60,5 @@ clc_status clc_command_fence(clc_queue *queue);
 /* Sends the queue's held commands that can now go. Returns whether any went. */
 bool clc_command_send_held(clc_queue *queue);
 
-/* Takes an ended command out of flight. `code` is the driver's status for it. */
-void clc_command_retire(clc_event *event, cl_int code);
+/* Takes a command out of flight if it has ended, and says whether it did. */
+bool clc_command_retire(clc_event *event);

@@ -4,8 +4,6 @@
 
 #include "core/device.h"
 
-typedef struct clc_inbox clc_inbox;
-
 enum { CLC_SIZE_CLASSES = 512 };
 
 struct clc_context {
@@ -16,7 +14,7 @@ struct clc_context {
   clc_quirks quirks;
   bool profiling;      /* of its default queues */
   char *build_options; /* for all its programs; may be NULL */
-  clc_inbox *inbox;    /* the driver's messages, if they were asked for */
+  struct clc_inbox *inbox; /* the driver's messages, if they were asked for */
 
   /* What holds on every one of its devices. */
   int version;
@@ -35,7 +33,8 @@ struct clc_context {
   clc_link untidy_link;
   double sweep_window, sweep_spent;
 
-  struct clc_slab *slab;     /* see host.c */
+  cl_command_queue pin_queue; /* these two are host.c's */
+  struct clc_slab *slab;
   struct clc_engine *engine; /* not owned: the array engine sets and clears it */
 };
 
@@ -46,6 +45,9 @@ typedef struct {
 
 clc_status clc_context_create(clc_device *const *devices, size_t count,
                               const clc_context_options *options, clc_context **out);
+
+/* The object for other code's context, which takes a reference of its own if it is new. */
+clc_status clc_context_adopt(clc_runtime *runtime, cl_context handle, clc_context **out);
 
 /* The default queue of a device (NULL for the first), borrowed, and made on first use. */
 clc_status clc_context_queue(clc_context *context, clc_device *device, clc_queue **out);
@@ -61,6 +63,3 @@ clc_status clc_context_find_device(const clc_context *context, const clc_device 
 
 /* An error unless `other`, the context of a `what` ("buffer"), is `context`. */
 clc_status clc_context_same(const clc_context *context, const clc_context *other, const char *what);
-
-/* The driver's oldest undelivered message, for the caller to free, or NULL. */
-char *clc_context_take_message(clc_context *context);

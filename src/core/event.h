@@ -26,6 +26,7 @@ struct clc_event {
   int form;     /* for the binding: how to present the result */
   bool user, watched;
   bool foreign;    /* in runtime->foreign */
+  bool awaited;    /* foreign, and in the wait list of a command in flight */
   bool unobserved; /* nobody has it, so its failure goes to its queue */
   clc_link ready_link;
 
@@ -39,6 +40,9 @@ struct clc_event {
   size_t dependency_count;
   clc_host *host; /* that the transfer uses */
   bool fills_host;
+  bool guarded; /* see process.h */
+  unsigned failed_polls;
+  uint64_t record; /* see profile.h */
 };
 
 /* A pending event of no queue. */
@@ -67,6 +71,13 @@ void clc_event_unwatch(clc_event *event);
 
 /* Takes the oldest of runtime->ready, with its reference, or returns NULL. */
 clc_event *clc_event_take_ready(clc_runtime *runtime);
+
+/* Gives a user event or a held command a handle, for other code to use. To that end, the context's
+ * unfinished user events become the driver's. May block, for a build or a full queue. */
+clc_status clc_event_export(clc_event *event);
+
+/* Asks the driver. True if the event has ended there, with its status in `*code`. */
+bool clc_event_poll(clc_event *event, cl_int *code);
 
 /* From now on the driver decides when this event, which has a handle, ends. */
 void clc_event_follow(clc_event *event);

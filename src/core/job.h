@@ -18,8 +18,6 @@ typedef struct {
 clc_status clc_job_start(clc_context *context, const clc_job_class *cls, void *data,
                          clc_event **out);
 
-/* Finishes the jobs that have run, and starts waiting ones. Returns whether any finished. */
-bool clc_job_poll(clc_runtime *runtime);
-
-/* The event of the oldest job, borrowed, or NULL. */
-clc_event *clc_job_oldest(clc_runtime *runtime);
+/* Finishes the jobs that have run; starts the waiting ones that there is room for. */
+void clc_job_poll(clc_runtime *runtime);
+void clc_job_resume(clc_runtime *runtime);

@@ -25,12 +25,17 @@ typedef struct {
   size_t values_size;
   unsigned char *bound; /* the values that the driver has, if `is_bound` */
   bool is_bound;
+  bool shared; /* other code has its handle, and may set arguments too */
   clc_range last_range;
 } clc_kernel;
 
 /* `signature` must live as long as the program. */
 clc_status clc_kernel_create(clc_program *program, const clc_signature *signature,
                              clc_kernel **out);
+
+/* The same for a kernel that exists. It takes over the caller's reference, after a failure too. */
+clc_status clc_kernel_wrap(clc_program *program, const clc_signature *signature, cl_kernel handle,
+                           clc_kernel **out);
 
 /* The arguments of one launch. Declare them with CLC_ARGUMENTS, then for parameter i (from 0):
  * - a value: write it to clc_argument(&arguments, i), which may be unaligned;

@@ -11,5 +11,5 @@ clc_status clc_mapping_issue(const clc_order *order, clc_command command, clc_me
 clc_status clc_buffer_map(const clc_order *order, clc_buffer *buffer, size_t offset, size_t count,
                           cl_map_flags access);
 
-/* Enqueues the unmap, if `host` is a mapping that has not ended. */
+/* If `host` is a mapping, enqueues the unmap: now, or once no transfer uses the array. */
 void clc_mapping_end(clc_host *host);

@@ -9,6 +9,9 @@
 /* Flushes, retires what has ended, sends what was held, and frees what was doomed. Never waits. */
 void clc_progress(clc_runtime *runtime);
 
+/* The event of some command in flight, borrowed, or NULL if none is sure to end by itself. */
+clc_event *clc_progress_any(clc_runtime *runtime);
+
 /* Sleeps until it is time to poll again, at most until `deadline` (of clc_clock) or a signal. */
 void clc_progress_sleep(clc_runtime *runtime, double deadline);
 

@@ -12,9 +12,11 @@ struct clc_queue {
   cl_command_queue handle;
   clc_context *context;
   clc_device *device;
+  size_t device_index; /* in the context */
   uint64_t id;
   bool profiling, out_of_order;
   bool shared; /* other code has its handle, and may enqueue too */
+  cl_command_queue twin, target; /* see profile.h; commands go to `target` */
 
   clc_list held, flight; /* events, oldest first */
   uint64_t next_place;   /* of its next event, which also stands for the bare launches before it */
@@ -28,6 +30,12 @@ struct clc_queue {
 
 clc_status clc_queue_create(clc_context *context, clc_device *device, bool profiling,
                             bool out_of_order, clc_queue **out);
+
+/* The object for other code's queue, which takes a reference of its own if it is new. */
+clc_status clc_queue_adopt(clc_context *context, cl_command_queue handle, clc_queue **out);
+
+/* A driver's queue like this one, with profiling or without. */
+clc_status clc_queue_open(const clc_queue *queue, bool profiling, cl_command_queue *out);
 
 /* Brings `busy` and `active` up to date. Going idle drops the runtime's reference to the queue. */
 void clc_queue_account(clc_queue *queue);
@@ -43,8 +51,10 @@ clc_queue *clc_queue_find(clc_runtime *runtime, uint64_t id);
 bool clc_queue_pending(const clc_queue *queue, uint64_t place);
 clc_event *clc_queue_event_at(const clc_queue *queue, uint64_t place);
 
-/* Reports, once, that a command with no event has failed. */
+/* Remembers, and reports once, that a command with no event has failed. */
+void clc_queue_note_error(clc_queue *queue, const char *error);
 clc_status clc_queue_take_error(clc_queue *queue);
 
-/* The load at which a queue takes no more. */
+/* The load of a command with an event, and that at which a queue takes no more. */
+enum { CLC_EVENT_LOAD = 3 };
 size_t clc_queue_capacity(const clc_queue *queue);

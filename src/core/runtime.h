@@ -1,5 +1,5 @@
 /* Everything that one Lua state knows of OpenCL. Runtimes share nothing, and each is used by one
- * thread at a time. It outlives its objects: closing it frees it once the last of them is gone. */
+ * thread at a time. It outlives its objects. */
 #pragma once
 
 #include "core/object.h"
@@ -10,6 +10,7 @@ struct clc_runtime {
   clc_list objects[CLC_KIND_COUNT];
   uint64_t serial; /* source of ids that are never used again */
   bool debug, closed;
+  char origin[256]; /* when debugging, the line of the script that is calling */
   clc_link link; /* among the closed runtimes whose work has not ended */
 
   bool discovered;
@@ -35,21 +36,23 @@ struct clc_runtime {
   clc_list jobs;      /* see job.h */
   clc_list ready;     /* watched events that have ended; likewise */
   clc_list untidy;    /* contexts with something to sweep */
-  size_t watched;     /* events that are watched and have not ended */
   size_t user_events; /* that have not ended */
   unsigned unpolled;  /* commands since the last clc_progress */
   double last_activity;
-  int wake_fd; /* written by other threads to end a sleep */
+  bool in_progress, stirred; /* inside clc_progress; a command has come or gone since the last */
+
+  int wake_fd; /* see watcher.h; -1 until it is needed */
   clc_watcher *watcher;
+  bool rearm;       /* what the watcher should look at may have changed */
+  bool dispatching; /* the binding is emptying `ready` */
+  struct clc_profile *profile;
+  uint64_t next_record;
 };
 
 clc_status clc_runtime_open(clc_runtime **out);
 
 /* Gives pending work a moment to end. What still runs then is freed by a later open or close. */
 void clc_runtime_close(clc_runtime *runtime);
-
-/* Frees a closed runtime that has no objects left. */
-void clc_runtime_forget(clc_runtime *runtime);
 
 /* Whether a call that returned `status` should be tried again. If memory ran out, each further
  * call frees more of it: garbage and pools, then what pending commands hold. Start `*stage` at 0.

@@ -41,9 +41,18 @@ typedef struct {
 /* Makes the driver's object for clc_storage_create, and may set storage->svm. */
 typedef cl_mem clc_allocator(clc_storage *storage, const void *data, cl_int *code);
 
+/* An error if the context cannot have that much in one piece. */
+clc_status clc_storage_check_size(const clc_context *context, size_t nbytes);
+
 /* Checks the limits and calls `allocate`, freeing memory and trying again if it runs out. */
 clc_status clc_storage_create(clc_context *context, size_t nbytes, cl_mem_flags flags,
                               clc_allocator *allocate, const void *data, clc_storage **out);
+
+/* Readies the storage for other code. If `*ready` is set, that is so once the event has ended. */
+clc_status clc_storage_export(clc_storage *storage, clc_event **ready);
+
+/* Issues what must come before a command on `queue`: the first zeros, a shared array's changes. */
+clc_status clc_storage_prepare(clc_storage *storage, clc_queue *queue);
 
 /* Counts the storage's bytes as live, or as no longer so. */
 void clc_storage_count(clc_storage *storage, bool live);
@@ -52,9 +61,11 @@ void clc_storage_count(clc_storage *storage, bool live);
 void clc_memory_init(clc_memory *memory, clc_storage *storage);
 void clc_memory_clear(clc_memory *memory);
 
-/* The storage of a buffer, image or pipe; NULL for any other object. */
+extern const clc_class clc_storage_class;
+
+/* The storage of a buffer, image or pipe, or a storage itself; NULL for any other object. */
 static inline clc_storage *clc_storage_of(void *object) {
-  if (!object) return NULL;
+  if (!object || ((clc_object *)object)->cls == &clc_storage_class) return object;
   clc_kind kind = ((clc_object *)object)->cls->kind;
   bool view = kind == CLC_BUFFER || kind == CLC_IMAGE || kind == CLC_PIPE;
   return view ? ((clc_memory *)object)->storage : NULL;

@@ -10,7 +10,10 @@
 /* Calls release(handle) now, or once that will not block. Does nothing for a NULL handle. */
 void clc_discard(clc_context *context, void (*release)(void *handle), void *handle);
 
-/* The same for a cl_mem. */
+/* The same on every driver: for what a command in flight may still read. */
+void clc_discard_when_idle(clc_context *context, void (*release)(void *handle), void *handle);
+
+/* clc_discard for a cl_mem. */
 void clc_discard_mem(clc_context *context, cl_mem handle);
 
 /* Takes over storage whose last reference is gone, and gives one such back. */
@@ -23,6 +26,9 @@ void clc_pool_empty(clc_context *context);
 
 /* Frees what can be freed: a few milliseconds' worth, or with `all` everything. */
 void clc_sweep(clc_context *context, bool all);
+
+/* Frees all that a dying context has left. */
+void clc_sweep_close(clc_context *context);
 
 /* Whether new commands must be held back, so that the driver is not blocked on. */
 bool clc_context_paused(const clc_context *context);

@@ -34,6 +34,9 @@ void publish_handle(lua_State *L);
 /* Pushes the one handle of an object, making it if need be; nil for NULL. */
 void push_object(lua_State *L, const void *object);
 
+/* Pushes a new handle that is not published, so the script cannot release it. */
+void push_own_handle(lua_State *L, const void *object);
+
 /* The object at `index`. Both raise if it is of this kind but released. For any other value,
  * test_object returns NULL, and check_object raises. */
 void *test_object(lua_State *L, int index, clc_kind kind);
@@ -48,5 +51,8 @@ void *peek_object(lua_State *L, int index);
 /* Drops the reference of the handle at `index` now. */
 void release_handle(lua_State *L, int index);
 
-/* Releases the objects that finalisers left behind. */
+/* Keeps an object, or NULL, alive until the next call begins. */
+void keep_object(lua_State *L, const void *object);
+
+/* Drops what keep_object kept, and what finalisers released while a call was using it. */
 void release_buried(module *self);

@@ -17,12 +17,18 @@
 typedef struct {
   clc_runtime *runtime; /* NULL once the state is closing */
   uint64_t call;        /* counts the calls into clcore that are not made by a finaliser */
-  void **buried;        /* objects that a finaliser released while a call was using them */
+  lua_State *main_thread;
+  const void *null;     /* cl.null */
+
+  /* handle.c's */
+  int metatables[CLC_KIND_COUNT]; /* registry references */
+  void (*letting_go[CLC_KIND_COUNT])(void *object, bool on_purpose);
+  struct grave *buried;           /* references to drop when the next call begins */
   size_t buried_count, buried_capacity;
-  size_t collect_at;    /* the weight at which to run the collector */
-  lua_State *thread;    /* of the current call */
-  double last_suspended;
-  bool dispatching;
+
+  size_t callbacks;     /* that are registered */
+  size_t settled_weight; /* the least since the collector last ran */
+  double last_suspended, last_collected;
 } module;
 
 /* A function, method or property. Surplus arguments are refused, and the stack is then padded
@@ -43,6 +49,23 @@ static inline clc_runtime *get_runtime(lua_State *L) {
   return get_module(L)->runtime;
 }
 
+/* The module of a Lua state, from anywhere. NULL before `require "clcore"`. */
+module *find_module(lua_State *L);
+
+/* Pushes this Lua state's module, as a userdata, making it on first use. */
+module *push_module(lua_State *L);
+
+/* Whether the current call was made by a finaliser, perhaps in the middle of another. */
+static inline bool in_finaliser(lua_State *L) {
+  return lua_gc(L, LUA_GCISRUNNING) < 0;
+}
+
+/* The C function behind every entry. Upvalue 1 is the module, and 2 the entry. */
+int run_entry(lua_State *L);
+
+/* Like push_entry. The `count` values on top become its upvalues from 3 on. */
+void push_closure(lua_State *L, const entry *function, int count);
+
 /* Pushes the function for a static entry; sets those of a list that ends with {0} in the table
  * on top. Usable in a luaopen_ function too, once `require "clcore"` has run. */
 void push_entry(lua_State *L, const entry *function);
@@ -61,8 +84,12 @@ _Noreturn void fail(lua_State *L, const char *format, ...) CLC_PRINTF(2);
 /* The same, with the whole message on top of the stack and no name put before it. */
 _Noreturn void fail_with_top(lua_State *L);
 
-/* Raises the core's current error. */
+/* Raises the core's current error, after the entry's name or after another. */
 _Noreturn void fail_core(lua_State *L);
+_Noreturn void fail_core_as(lua_State *L, const char *name);
+
+/* Raises a message of any length, as fail does. */
+_Noreturn void fail_text(lua_State *L, const char *message);
 
 static inline void check(lua_State *L, clc_status status) {
   if (status) fail_core(L);
@@ -76,3 +103,6 @@ void *new_scratch(lua_State *L, size_t size);
 
 /* The value in an error's words: `nil`, `the number 1.5`, `a buffer of int`. May push a string. */
 const char *describe(lua_State *L, int index);
+
+/* "a" or "an", for the name of a type or a kind. */
+const char *article(const char *noun);

@@ -43,5 +43,6 @@ void *opt_object(lua_State *L, int index, const char *name, clc_kind kind);
 /* Reads `after` into the order. May leave values on the stack. */
 void opt_after(lua_State *L, int index, clc_order *order);
 
-/* `kernel_access`, as memory flags. */
+/* `kernel_access` as memory flags; `access` as map flags. */
 cl_mem_flags opt_kernel_access(lua_State *L, int index);
+cl_map_flags opt_map_access(lua_State *L, int index);

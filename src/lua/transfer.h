@@ -20,12 +20,16 @@ typedef struct {
  * the handle for the event. */
 void read_command_options(lua_State *L, request *call, int index, const char *names);
 
+/* `as`, for `count` elements: raises if a table cannot take them. */
+result_form opt_form(lua_State *L, int options, const clc_type *type, size_t count);
+
+/* Pushes elements as a table or as a string. */
+void push_host_data(lua_State *L, const clc_type *type, size_t count, const void *bytes,
+                    result_form form);
+
 /* For a read of `count` elements: the array `into`, or a new one that suits `as`. */
 clc_host *read_destination(lua_State *L, const request *call, int options, const clc_type *type,
                            size_t count, result_form *form);
-
-/* `access`, as map flags. */
-cl_map_flags opt_map_access(lua_State *L, int options);
 
 /* Use as `return finish_command(...)` once it is issued: returns the event, or waits for its
  * value. `result`, unless NULL, becomes that value. */
@@ -37,6 +41,12 @@ int image_write(lua_State *L, request *call);
 int image_fill(lua_State *L, request *call);
 int image_map(lua_State *L, request *call);
 int image_copy(lua_State *L, request *call);
+
+/* `offset` and `count` among `total` elements, checked. The count defaults to the rest. */
+typedef struct {
+  size_t offset, count;
+} span;
+span opt_span(lua_State *L, int options, size_t total, const char *what);
 
 /* Starts a request of a queue's command, whose queue is at 1. */
 request queue_request(lua_State *L);

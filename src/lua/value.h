@@ -15,6 +15,9 @@ void push_type(lua_State *L, const clc_type *type);
 clc_status to_value(lua_State *L, int index, const clc_type *type, void *out);
 void push_value(lua_State *L, const clc_type *type, const void *bytes);
 
+/* Converts one value into pushed scratch memory, or raises. */
+const void *check_value(lua_State *L, int index, const clc_type *type, const char *what);
+
 /* Converts the first `count` items of a list, and raises an error that names a bad element. */
 void to_elements(lua_State *L, int index, const clc_type *type, size_t count, void *out);
 void push_elements(lua_State *L, const clc_type *type, size_t count, const void *bytes);
@@ -25,5 +28,12 @@ void check_table_size(lua_State *L, const clc_type *type, size_t count);
 /* The number of elements of `type` in a list, a string of bytes or a host array. */
 size_t count_data(lua_State *L, int index, const clc_type *type);
 
-/* Such data as a host array: itself, or a staging copy, which a pushed holder keeps. */
+/* The same for what a buffer or host array is made from, which may also be a count. */
+size_t count_init(lua_State *L, int index, const clc_type *type);
+
+/* Fills a new host array, of the length that count_data gave, with such data. */
+void copy_data(lua_State *L, int index, clc_host *into);
+
+/* Such data as a host array: itself, or a staging copy, which a pushed holder keeps. The context
+ * may be NULL. */
 clc_host *check_data(lua_State *L, int index, clc_context *context, const clc_type *type);

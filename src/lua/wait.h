@@ -10,9 +10,18 @@
  * the stack as it was. Other Lua code may have run meanwhile. */
 int wait_for(lua_State *L, double deadline, lua_CFunction then);
 
+/* The same, but the event's failure is left to whoever has the event. */
+int wait_for_end(lua_State *L, double deadline, lua_CFunction then);
+
 /* Continuations: return the event's value (true if it has none); return what lies under it. */
 int return_event_value(lua_State *L);
 int return_under_event(lua_State *L);
+
+/* event:await */
+int await_event(lua_State *L);
+
+/* Whether the host has asked to stop the script, as `lua` does on Ctrl-C. */
+bool is_interrupted(const module *self);
 
 /* Use as `return settle(L, queue, n)` after allocating or enqueueing; `queue` may be NULL. Runs the
  * collector if enough bytes have been taken, waits while too much is pending, and then returns

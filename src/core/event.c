@@ -1,0 +1,170 @@
+#include "core/event.h"
+
+#include "core/progress.h"
+#include "core/queue.h"
+#include "core/watcher.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A status query that fails this often means that the driver has given up. */
+enum { MOST_FAILED_POLLS = 8 };
+
+static void destroy(void *object) {
+  clc_event *event = object;
+  if (event->user && event->state == CLC_PENDING && event->context)
+    event->object.runtime->user_events--;
+  if (event->handle) clReleaseEvent(event->handle);
+  free(event->error);
+  clc_release(event->result);
+  clc_release(event->queue);
+  clc_release(event->context);
+}
+
+static const clc_class event_class = {CLC_EVENT, sizeof(clc_event), 1024, destroy, NULL};
+
+clc_status clc_event_create(clc_runtime *runtime, clc_context *context, const char *name,
+                            clc_event **out) {
+  clc_event *event = clc_new(runtime, &event_class);
+  if (!event) return CLC_NO_MEMORY;
+  event->context = clc_retain(context);
+  event->name = name;
+  *out = event;
+  return CLC_OK;
+}
+
+clc_status clc_event_create_user(clc_runtime *runtime, clc_context *context, clc_event **out) {
+  CLC_TRY(clc_event_create(runtime, context, "user", out));
+  (*out)->user = true;
+  (*out)->object.hidden = !context;
+  if (context) runtime->user_events++;
+  return CLC_OK;
+}
+
+static void make_ready(clc_event *event) {
+  clc_runtime *runtime = event->object.runtime;
+  clc_list_append(&runtime->ready, &event->ready_link);
+  clc_retain(event);
+  if (runtime->ready.count == 1) clc_watcher_announce(runtime);
+}
+
+void clc_event_end(clc_event *event, const char *error) {
+  clc_runtime *runtime = event->object.runtime;
+  event->state = error ? CLC_FAILED : CLC_COMPLETE;
+  event->error = error ? strdup(error) : NULL;
+  runtime->stirred |= event->context != NULL;
+  if (event->user && event->context) runtime->user_events--;
+  if (error && event->unobserved) clc_queue_note_error(event->queue, error);
+  if (event->watched) make_ready(event);
+  if (event->foreign) {
+    event->foreign = false;
+    clc_list_remove(&runtime->foreign, &event->link);
+    clc_release(event);
+  }
+}
+
+/* An exported user event fails with this status, as Oclgrind's and Intel's own do. */
+static cl_int user_status(bool failed) {
+  return failed ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : CL_COMPLETE;
+}
+
+clc_status clc_event_finish_user(clc_event *event, const char *error) {
+  if (event->state != CLC_PENDING) return CLC_FAIL("the event has already ended");
+  if (event->handle)
+    CLC_TRY(CLC_CL(clSetUserEventStatus(event->handle, user_status(error)), "cannot end the event"));
+  clc_event_end(event, error);
+  if (event->context) clc_progress(event->object.runtime);
+  return CLC_OK;
+}
+
+const char *clc_event_error(const clc_event *event) {
+  return event->error ? event->error : "the command failed";
+}
+
+static cl_int driver_status(const clc_event *event, cl_int *status) {
+  return clGetEventInfo(event->handle, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof *status, status,
+                        NULL);
+}
+
+bool clc_event_poll(clc_event *event, cl_int *code) {
+  cl_int failure = driver_status(event, code);
+  if (!failure) return *code <= CL_COMPLETE;
+  *code = failure;
+  return ++event->failed_polls >= MOST_FAILED_POLLS;
+}
+
+const char *clc_event_status(const clc_event *event) {
+  if (event->state != CLC_PENDING) return event->state == CLC_FAILED ? "failed" : "complete";
+  if (!event->handle) return event->user ? "submitted" : event->queue ? "queued" : "running";
+  cl_int status = CL_QUEUED;
+  driver_status(event, &status);
+  return status == CL_QUEUED ? "queued" : status == CL_SUBMITTED ? "submitted" : "running";
+}
+
+bool clc_event_times(const clc_event *event, cl_ulong times[4]) {
+  static const cl_profiling_info ids[] = {CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_SUBMIT,
+                                          CL_PROFILING_COMMAND_START, CL_PROFILING_COMMAND_END};
+  if (!event->handle || event->user || event->state != CLC_COMPLETE) return false;
+  for (size_t i = 0; i < CLC_LENGTH(ids); i++)
+    if (clGetEventProfilingInfo(event->handle, ids[i], sizeof *times, &times[i], NULL))
+      return false;
+  return true;
+}
+
+void clc_event_watch(clc_event *event) {
+  if (event->watched) return;
+  event->watched = true;
+  if (event->state != CLC_PENDING) make_ready(event);
+  event->object.runtime->rearm |= event->context != NULL;
+}
+
+void clc_event_unwatch(clc_event *event) {
+  if (!event->watched) return;
+  event->watched = false;
+  if (event->state == CLC_PENDING) return;
+  clc_list_remove(&event->object.runtime->ready, &event->ready_link);
+  clc_release(event);
+}
+
+clc_event *clc_event_take_ready(clc_runtime *runtime) {
+  clc_event *event = clc_retain(CLC_OWNER(runtime->ready.first, clc_event, ready_link));
+  if (event) clc_event_unwatch(event);
+  return event;
+}
+
+void clc_event_follow(clc_event *event) {
+  if (event->state != CLC_PENDING || event->foreign) return;
+  event->foreign = true;
+  clc_list_append(&event->object.runtime->foreign, &event->link);
+  clc_retain(event);
+}
+
+/* For an event that is not a command's: the driver gets a user event that stands for it. */
+static clc_status give_handle(clc_event *event) {
+  cl_int code = CL_SUCCESS;
+  event->handle = clCreateUserEvent(event->context->handle, &code);
+  CLC_TRY(CLC_CL(code, "cannot make the driver's event"));
+  clc_event_follow(event);
+  if (event->state == CLC_PENDING) return CLC_OK;
+  return CLC_CL(clSetUserEventStatus(event->handle, user_status(event->state == CLC_FAILED)),
+                "cannot end the driver's event");
+}
+
+clc_status clc_event_export(clc_event *event) {
+  clc_runtime *runtime = event->object.runtime;
+  if (event->handle) return CLC_OK;
+  if (!event->context) return CLC_FAIL("the event belongs to no context");
+  if (event->held) {
+    CLC_EACH (clc_event, other, &runtime->objects[CLC_EVENT], object.link)
+      if (other->user && other->context == event->context && other->state == CLC_PENDING &&
+          !other->handle)
+        CLC_TRY(give_handle(other));
+    clc_progress(runtime);
+  }
+  if (!event->handle && !event->user) {
+    if (runtime->foreign.count && event->held)
+      return CLC_FAIL("the command has not reached the driver yet: its queue is full");
+    CLC_TRY(clc_progress_block(event));
+  }
+  return event->handle ? CLC_OK : give_handle(event);
+}

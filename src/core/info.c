@@ -1,0 +1,85 @@
+#include "core/info.h"
+
+#include "core/kernel.h"
+#include "core/sampler.h"
+
+static const clc_device *device_of(const void *object) {
+  const clc_context *context = NULL;
+  switch (((const clc_object *)object)->cls->kind) {
+  case CLC_DEVICE:
+    return object;
+  case CLC_QUEUE:
+    return ((const clc_queue *)object)->device;
+  case CLC_KERNEL:
+    context = ((const clc_kernel *)object)->program->context;
+    break;
+  case CLC_CONTEXT:
+    context = object;
+    break;
+  default: /* memory, samplers, programs and events all have it after their handle */
+    context = ((const clc_memory *)object)->context;
+  }
+  return context->devices[0];
+}
+
+_Static_assert(offsetof(clc_memory, context) == offsetof(clc_sampler, context) &&
+                   offsetof(clc_memory, context) == offsetof(clc_program, context) &&
+                   offsetof(clc_memory, context) == offsetof(clc_event, context),
+               "device_of reads them alike");
+
+/* A driver with no sub-groups may lack the function itself. */
+static bool has_sub_groups(const clc_device *device) {
+  cl_uint most = 0;
+  clGetDeviceInfo(device->handle, CL_DEVICE_MAX_NUM_SUB_GROUPS, sizeof most, &most, NULL);
+  return most;
+}
+
+cl_int clc_info(const void *object, const clc_property *property, size_t size, void *out,
+                size_t *needed) {
+  void *handle = clc_object_handle(object);
+  clc_kind kind = ((const clc_object *)object)->cls->kind;
+  cl_uint id = property->id;
+  if (!handle) return CL_INVALID_VALUE;
+  if (kind == CLC_PLATFORM) {
+    if (((const clc_platform *)object)->version < property->since) return CL_INVALID_VALUE;
+    return clGetPlatformInfo(handle, id, size, out, needed);
+  }
+  const clc_device *device = device_of(object);
+  if (device->version < property->since) return CL_INVALID_VALUE;
+
+  switch (property->source) {
+  case CLC_ASK_IMAGE:
+    return clGetImageInfo(handle, id, size, out, needed);
+  case CLC_ASK_PIPE:
+    return clGetPipeInfo(handle, id, size, out, needed);
+  case CLC_ASK_BUILD:
+    return clGetProgramBuildInfo(handle, device->handle, id, size, out, needed);
+  case CLC_ASK_GROUP:
+    return clGetKernelWorkGroupInfo(handle, device->handle, id, size, out, needed);
+  case CLC_ASK_SUB_GROUP:
+    if (!has_sub_groups(device)) return CL_INVALID_VALUE;
+    return clGetKernelSubGroupInfo(handle, device->handle, id, 0, NULL, size, out, needed);
+  case CLC_ASK_PROFILE:
+    return clGetEventProfilingInfo(handle, id, size, out, needed);
+  case CLC_ASK_OBJECT:
+    break;
+  }
+  switch (kind) {
+  case CLC_DEVICE:
+    return clGetDeviceInfo(handle, id, size, out, needed);
+  case CLC_CONTEXT:
+    return clGetContextInfo(handle, id, size, out, needed);
+  case CLC_QUEUE:
+    return clGetCommandQueueInfo(handle, id, size, out, needed);
+  case CLC_SAMPLER:
+    return clGetSamplerInfo(handle, id, size, out, needed);
+  case CLC_PROGRAM:
+    return clGetProgramInfo(handle, id, size, out, needed);
+  case CLC_KERNEL:
+    return clGetKernelInfo(handle, id, size, out, needed);
+  case CLC_EVENT:
+    return clGetEventInfo(handle, id, size, out, needed);
+  default:
+    return clGetMemObjectInfo(handle, id, size, out, needed);
+  }
+}

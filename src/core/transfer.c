@@ -1,0 +1,178 @@
+/* The commands of buffer.h. They work on the whole storage, with byte offsets. */
+#include "core/buffer.h"
+#include "core/runtime.h"
+
+#include <string.h>
+
+enum { LARGEST_PATTERN = 128 };
+
+typedef struct {
+  size_t at, nbytes;
+  size_t from; /* of a copy */
+  size_t pattern_size;
+  unsigned char pattern[LARGEST_PATTERN];
+} extent;
+
+static cl_mem handle_of(const clc_command *command, size_t i) {
+  return clc_storage_of(command->objects[i])->handle;
+}
+
+static clc_status locate(const clc_buffer *buffer, size_t offset, size_t count, const char *what,
+                         extent *out) {
+  CLC_TRY(clc_check_span(offset, count, buffer->count, what));
+  out->at = buffer->origin + offset * buffer->type->size;
+  out->nbytes = count * buffer->type->size;
+  return CLC_OK;
+}
+
+/* Issues a command on `where` in the first of its objects. PoCL refuses an empty transfer. */
+static clc_status issue(const clc_order *order, clc_command command, const extent *where,
+                        bool writes) {
+  clc_storage *storage = clc_storage_of(command.objects[0]);
+  command.data = where;
+  command.data_size = sizeof *where;
+  command.nbytes = where->nbytes;
+  if (!where->nbytes) command.enqueue = NULL;
+  if (writes && where->nbytes == storage->nbytes) command.overwrites = storage;
+  return clc_command_issue(order, &command);
+}
+
+static clc_status enqueue_transfer(const clc_command *command, const clc_slot *slot) {
+  const extent *where = command->data;
+  void *data = command->host->data;
+  if (command->fills_host)
+    return CLC_CL(clEnqueueReadBuffer(slot->queue, handle_of(command, 0), CL_FALSE, where->at,
+                                      where->nbytes, data, CLC_WAITS(slot)),
+                  "cannot read the buffer");
+  return CLC_CL(clEnqueueWriteBuffer(slot->queue, handle_of(command, 0), CL_FALSE, where->at,
+                                     where->nbytes, data, CLC_WAITS(slot)),
+                "cannot write the buffer");
+}
+
+static clc_status transfer(const clc_order *order, clc_buffer *buffer, size_t offset, size_t count,
+                           clc_host *host, bool reads) {
+  extent where = {0};
+  CLC_TRY(locate(buffer, offset, count, "buffer", &where));
+  if (where.nbytes > host->nbytes)
+    return CLC_FAIL("the host array has %zu elements, too few for %zu", host->count, count);
+  clc_storage *storage = buffer->memory.storage;
+  if (host->mapped && host->mapped->storage == storage)
+    return CLC_FAIL("the host array is a mapping of the same buffer");
+  void *objects[] = {buffer};
+  clc_command command = {.name = reads ? "read" : "write",
+                         .enqueue = enqueue_transfer,
+                         .objects = objects,
+                         .object_count = 1,
+                         .host = host,
+                         .fills_host = reads,
+                         .may_be_mapped = reads};
+  if (host == storage->shared) {
+    if (where.at) return CLC_FAIL("the host array shares the buffer's memory, at another offset");
+    command.enqueue = NULL; /* the two are kept the same */
+    command.host = NULL;
+  }
+  return issue(order, command, &where, !reads);
+}
+
+clc_status clc_buffer_read(const clc_order *order, clc_buffer *buffer, size_t offset, size_t count,
+                           clc_host *into) {
+  return transfer(order, buffer, offset, count, into, true);
+}
+
+clc_status clc_buffer_write(const clc_order *order, clc_buffer *buffer, size_t offset, size_t count,
+                            clc_host *from) {
+  return transfer(order, buffer, offset, count, from, false);
+}
+
+static clc_status enqueue_copy(const clc_command *command, const clc_slot *slot) {
+  const extent *where = command->data;
+  return CLC_CL(clEnqueueCopyBuffer(slot->queue, handle_of(command, 1), handle_of(command, 0),
+                                    where->from, where->at, where->nbytes, CLC_WAITS(slot)),
+                "cannot copy the buffer");
+}
+
+static clc_status copy_bytes(const clc_order *order, void *from, size_t from_at, void *to,
+                             size_t to_at, size_t nbytes) {
+  void *objects[] = {to, from};
+  return issue(order,
+               (clc_command){
+                   .name = "copy", .enqueue = enqueue_copy, .objects = objects, .object_count = 2},
+               &(extent){.at = to_at, .nbytes = nbytes, .from = from_at}, true);
+}
+
+/* The order of a command that comes after `previous` in place of the caller's events. */
+static clc_order following(const clc_order *order, clc_event **previous, clc_event **event) {
+  return (clc_order){order->queue, previous, 1, order->safe, event};
+}
+
+clc_status clc_buffer_copy(const clc_order *order, clc_buffer *from, size_t from_offset,
+                           clc_buffer *to, size_t to_offset, size_t count) {
+  extent source = {0};
+  CLC_TRY(locate(from, from_offset, count, "source", &source));
+  if (source.nbytes % to->type->size)
+    return CLC_FAIL("%zu elements of %s are not a whole number of %s", count, from->type->name,
+                    to->type->name);
+  extent target = {0};
+  CLC_TRY(locate(to, to_offset, source.nbytes / to->type->size, "destination", &target));
+  size_t nbytes = source.nbytes;
+  bool overlaps = from->memory.storage == to->memory.storage && source.at < target.at + nbytes &&
+                  target.at < source.at + nbytes;
+  if (!overlaps) return copy_bytes(order, from, source.at, to, target.at, nbytes);
+
+  /* OpenCL refuses an overlap. */
+  CLC_AUTO clc_buffer *spare = NULL;
+  CLC_AUTO clc_event *saved = NULL;
+  CLC_TRY(clc_buffer_create(from->memory.context, from->type, count,
+                            &(clc_buffer_options){.uninitialized = true}, NULL, &spare));
+  clc_order first = *order;
+  first.event = &saved;
+  CLC_TRY(copy_bytes(&first, from, source.at, spare, 0, nbytes));
+  clc_order second = following(order, &saved, order->event);
+  return copy_bytes(&second, spare, 0, to, target.at, nbytes);
+}
+
+static clc_status enqueue_fill(const clc_command *command, const clc_slot *slot) {
+  const extent *where = command->data;
+  return CLC_CL(clEnqueueFillBuffer(slot->queue, handle_of(command, 0), where->pattern,
+                                    where->pattern_size, where->at, where->nbytes, CLC_WAITS(slot)),
+                "cannot fill the buffer");
+}
+
+/* OpenCL's patterns are powers of two, so any other element is written once and then doubled. */
+static clc_status fill_by_doubling(const clc_order *order, clc_buffer *buffer, size_t offset,
+                                   const extent *where, const void *value) {
+  CLC_AUTO clc_host *element = NULL;
+  CLC_AUTO clc_event *previous = NULL;
+  CLC_TRY(clc_host_staging(buffer->memory.context, buffer->type, 1, &element));
+  memcpy(element->data, value, element->nbytes);
+  clc_order first = *order;
+  first.event = &previous;
+  CLC_TRY(clc_buffer_write(&first, buffer, offset, 1, element));
+
+  for (size_t done = element->nbytes; done < where->nbytes; done *= 2) {
+    clc_event *next = NULL;
+    clc_order step = following(order, &previous, &next);
+    size_t left = where->nbytes - done;
+    CLC_TRY(
+        copy_bytes(&step, buffer, where->at, buffer, where->at + done, left < done ? left : done));
+    clc_release(previous);
+    previous = next;
+  }
+  if (order->event) *order->event = clc_retain(previous);
+  return CLC_OK;
+}
+
+clc_status clc_buffer_fill(const clc_order *order, clc_buffer *buffer, size_t offset, size_t count,
+                           const void *value) {
+  extent where = {0};
+  CLC_TRY(locate(buffer, offset, count, "buffer", &where));
+  size_t size = buffer->type->size;
+  bool is_pattern = size <= LARGEST_PATTERN && !(size & (size - 1)) && where.at % size == 0;
+  if (!is_pattern && count) return fill_by_doubling(order, buffer, offset, &where, value);
+  if (is_pattern) memcpy(where.pattern, value, where.pattern_size = size);
+  void *objects[] = {buffer};
+  return issue(order,
+               (clc_command){
+                   .name = "fill", .enqueue = enqueue_fill, .objects = objects, .object_count = 1},
+               &where, true);
+}
