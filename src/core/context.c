@@ -23,6 +23,7 @@ static void disown(clc_queue **slot) {
 
 static void destroy(void *object) {
   clc_context *context = object;
+  clc_release(context->blas);
   clc_slab_free(context);
   clc_sweep_close(context);
   if (context->pin_queue) clReleaseCommandQueue(context->pin_queue);

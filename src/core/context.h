@@ -36,6 +36,7 @@ struct clc_context {
   cl_command_queue pin_queue; /* these two are host.c's */
   struct clc_slab *slab;
   struct clc_engine *engine; /* not owned: the array engine sets and clears it */
+  void *blas;                /* an object of the engine's that lasts as long as the context */
 };
 
 typedef struct {

@@ -82,7 +82,7 @@ clc_status clc_kernel_wrap(clc_program *program, const clc_signature *signature,
 clc_status clc_kernel_create(clc_program *program, const clc_signature *signature,
                              clc_kernel **out) {
   cl_int code = CL_SUCCESS;
-  cl_kernel handle = clCreateKernel(program->handle, signature->name, &code);
+  cl_kernel handle = clCreateKernel(program->handle, signature->symbol, &code);
   CLC_TRY(CLC_CL(code, "cannot make the kernel %s", signature->name));
   return clc_kernel_wrap(program, signature, handle, out);
 }

@@ -11,8 +11,6 @@
 #include <math.h>
 #include <string.h>
 
-#pragma weak prepare_array_argument
-#pragma weak array_argument
 
 /* The range */
 

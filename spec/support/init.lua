@@ -1,0 +1,63 @@
+-- What the specs share.
+local assert = require "luassert"
+local cl = require "clcore"
+
+local support = {}
+
+support.lua = os.getenv "CLCORE_LUA" or "lua5.4"
+support.build = os.getenv "CLCORE_BUILD" or "build"
+
+-- Asserts that fn(...) raises an error that contains `text`, and returns the message.
+function support.raises(text, fn, ...)
+  local ok, message = pcall(fn, ...)
+  assert(not ok, "expected an error with: " .. text)
+  assert.matches(text, message, 1, true)
+  return message
+end
+
+-- One word of a shell command.
+function support.quote(text)
+  return "'" .. tostring(text):gsub("'", [['\'']]) .. "'"
+end
+
+-- Runs a shell command, and returns its output (with stderr) and its exit status.
+function support.shell(command)
+  local pipe = assert(io.popen(command .. " 2>&1"))
+  local output = pipe:read "a"
+  local _, how, status = pipe:close()
+  return output, how == "exit" and status or 128 + status
+end
+
+-- Runs Lua source in a process of its own, with extra variables. Returns as support.shell does.
+function support.script(source, variables)
+  local words = { "env" }
+  for name, value in pairs(variables or {}) do
+    words[#words + 1] = support.quote(name .. "=" .. value)
+  end
+  return support.shell(("%s %s -e %s"):format(table.concat(words, " "), support.lua, support.quote(source)))
+end
+
+-- Runs examples/NAME.lua, asserts that it succeeds, and returns its output.
+function support.example(name, ...)
+  local words = { support.lua, support.quote("examples/" .. name .. ".lua") }
+  for _, word in ipairs { ... } do
+    words[#words + 1] = support.quote(word)
+  end
+  local output, status = support.shell(table.concat(words, " "))
+  assert.equal(0, status, output)
+  return output
+end
+
+-- Oclgrind is slow, and runs its work inside a flush, so nothing is ever "still running" there.
+function support.simulated()
+  return cl.default().device.platform.name == "Oclgrind"
+end
+
+-- Collects until finalisers have had their turn, and returns cl.stats().
+function support.settled_stats()
+  collectgarbage()
+  collectgarbage()
+  return cl.stats()
+end
+
+return support
