@@ -253,7 +253,12 @@ describe("a type that the source declares", function()
       }]]
     local out, lens = ctx:buffer("float4", 1), ctx:sampler {}
     local data = { 1, 2, 3, 4 }
-    kernel(1, ctx:image { width = 1, height = 1, type = "float", data = data }, lens, out)
+    local image = ctx:image { width = 1, height = 1, type = "float", data = data }
+    if ctx.device.platform.name:find "Portable" then -- which would crash
+      raises(function() kernel(1, image, lens, out) end, "argument 1 (Picture picture)")
+      return
+    end
+    kernel(1, image, lens, out)
     assert.same({ data }, out:read())
     raises(function() kernel(1, ctx:image { width = 1 }, lens, out) end, "argument 1")
   end)

@@ -101,7 +101,7 @@ static clc_status from_text(build *job) {
   CLC_TRY(clc_compiler_from_text(&job->target, text, manifest->options.data, !manifest->is_object,
                                  &manifest->log, &program->handle));
   CLC_TRY(query_signatures(job));
-  clc_probe probe = {text, false, job->target.devices[0], build_probe, job};
+  clc_probe probe = {text, false, program->context->devices[0], build_probe, job};
   CLC_TRY(clc_probe_resolve(&probe, &manifest->signatures));
   if (caching)
     clc_saver_add(&job->slot, &job->target, manifest, program->handle,
@@ -161,7 +161,7 @@ static clc_status from_objects(build *job) {
   CLC_TRY(query_signatures(job));
   for (size_t i = 0; i < program->units.count; i++) {
     clc_probe probe = {program->units.items[i].text, program->units.count > 1,
-                       job->target.devices[0], link_probe, &(unit_probe){job, i}};
+                       program->context->devices[0], link_probe, &(unit_probe){job, i}};
     if (probe.text) CLC_TRY(clc_probe_resolve(&probe, &program->manifest.signatures));
   }
   clc_text_free(&program->manifest.options); /* a linker's, which no later build may be given */
@@ -272,7 +272,9 @@ static clc_status gather_text(build *job, const clc_recipe *recipe) {
 static clc_status write_options(const clc_context *context, const clc_recipe *recipe,
                                 clc_text *out) {
   bool compiles = recipe->origin != CLC_FROM_OBJECTS;
-  const char *const parts[] = {compiles ? "-cl-kernel-arg-info" : NULL,
+  /* It is no option of the linker's, but PoCL hides the information unless it is given there too. */
+  bool wants_info = compiles || context->quirks.compiles_at_launch;
+  const char *const parts[] = {wants_info ? "-cl-kernel-arg-info" : NULL,
                                compiles && !recipe->internal ? context->build_options : NULL,
                                recipe->options};
   clc_text_printf(out, "%s", "");

@@ -236,7 +236,7 @@ static clc_status interview(inquiry *self, size_t first, size_t end) {
   for (size_t i = first; i < end && !status; i++)
     if (is_open(&self->subjects[i]))
       status =
-          read_answers((reader){program, self->probe->device, i, 0, CLC_OK}, &self->subjects[i]);
+          read_answers((reader){program, self->probe->device->handle, i, 0, CLC_OK}, &self->subjects[i]);
   clReleaseProgram(program);
   return status;
 }
@@ -351,6 +351,12 @@ static clc_status add_structs(inquiry *self) {
 }
 
 static void apply(const inquiry *self, const subject *item, clc_param *param) {
+  /* PoCL knows these by their type's name alone, and through a typedef it crashes or misreads. */
+  if (self->probe->device->platform->quirks.compiles_at_launch &&
+      (param->kind == CLC_PARAM_IMAGE || item->code == CODE_SAMPLER)) {
+    param->kind = CLC_PARAM_UNSUPPORTED;
+    return;
+  }
   if (param->kind == CLC_PARAM_IMAGE) {
     if (item->code < 6) param->image_type = clc_image_names[item->code].type;
     return;

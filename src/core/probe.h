@@ -8,7 +8,7 @@
 typedef struct {
   const char *text; /* that defines the kernels */
   bool partial;     /* it is one of several, so it may not define them all */
-  cl_device_id device;
+  const clc_device *device;
   /* Builds a text just as that one was built. */
   clc_status (*build)(const void *data, const char *text, cl_program *out);
   const void *data;
