@@ -3,6 +3,7 @@
  * is for a job's thread. */
 #pragma once
 
+#include "core/device.h"
 #include "core/signature.h"
 
 typedef struct {
