@@ -1,0 +1,157 @@
+/* A scan of long rows in one pass, for NVIDIA, where a running group may wait for an earlier one.
+ *
+ * A group scans a tile, publishes its total, and looks back for the nearest tile whose prefix is
+ * known. It folds the totals after that one in from left to right, which gives the same bits
+ * whichever tile it met. Tiles are handed out by a counter, so none waits for one not yet started.
+ *
+ * `board` starts as zeros: the counter, then two words for each tile. A word holds a state and half
+ * of a value, so that no fence is needed between the two. */
+
+#define TILE (GROUP * QUADS * 4)
+#define WINDOW 256 /* tiles that a group looks back over */
+
+enum { NOTHING, TOTAL, PREFIX };
+
+typedef union {
+  T value;
+  uint halves[2];
+} bits;
+
+#define WIDE (sizeof(T) == 8)
+
+T lane_below(T value, uint by) {
+  bits b = {.value = value};
+  b.halves[0] = shuffle_up(b.halves[0], by);
+  if (WIDE) b.halves[1] = shuffle_up(b.halves[1], by);
+  return b.value;
+}
+
+T last_lane(T value) {
+  bits b = {.value = value};
+  b.halves[0] = shuffle_from(b.halves[0], LANES - 1);
+  if (WIDE) b.halves[1] = shuffle_from(b.halves[1], LANES - 1);
+  return b.value;
+}
+
+void publish(volatile global ulong *slot, uint state, T value) {
+  bits b = {.value = value};
+  slot[0] = upsample(state, b.halves[0]);
+  if (WIDE) slot[1] = upsample(state, b.halves[1]);
+}
+
+uint peek(volatile global ulong *slot, T *value) {
+  ulong low = slot[0], high = WIDE ? slot[1] : low;
+  bits b = {.halves = {(uint)low, (uint)high}};
+  *value = b.value;
+  return low >> 32 == high >> 32 ? low >> 32 : NOTHING;
+}
+
+/* Run by one warp. `place` is the tile's in its row, and is not 0. Lane 0 gets the result. */
+T look_back(volatile global ulong *slot, uint place, local T *seen) {
+  uint lane = get_local_id(0), depth = 0, known;
+  for (;;) {
+    uint back = depth + lane, state = TOTAL;
+    T value = 0;
+    do {
+      if (back < place) state = peek(slot - 2 * (back + 1), &value);
+    } while (ballot(state == NOTHING));
+    seen[back] = value;
+    known = ballot(state == PREFIX);
+    if (known) break;
+    depth = (depth + LANES) % WINDOW;
+  }
+  warp_barrier();
+  uint nearest = depth + popcount((known - 1) & ~known);
+  T prefix = seen[nearest];
+#pragma unroll 8
+  for (int i = nearest - 1; i >= 0; i--)
+    prefix = combine(prefix, seen[i]);
+  return prefix;
+}
+
+kernel GROUPED void scan_tiles(global const IN *restrict in, global T *restrict out,
+                               global ulong *board, T identity, ulong n, uint row_tiles) {
+  local T warp_totals[WARPS], seen[WINDOW], before_tile;
+  local uint ticket;
+  uint id = get_local_id(0), lane = id % LANES, warp = id / LANES;
+  if (id == 0) ticket = atomic_inc((global uint *)board);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  uint tile = ticket, place = tile % row_tiles;
+  ulong start = tile / row_tiles * n + (ulong)place * TILE;
+  uint length = min((ulong)TILE, n - (ulong)place * TILE);
+  bool whole = length == TILE && start % 4 == 0;
+  uint first = warp * (LANES * QUADS * 4) + lane * 4;
+  in += start;
+  out += start;
+
+  T x[QUADS][4];
+  if (whole) {
+#pragma unroll
+    for (uint q = 0; q < QUADS; q++) {
+      JOIN(IN, 4) v = *(global const JOIN(IN, 4) *)(in + first + q * LANES * 4);
+      x[q][0] = v.x, x[q][1] = v.y, x[q][2] = v.z, x[q][3] = v.w;
+    }
+  } else {
+#pragma unroll
+    for (uint k = 0; k < QUADS * 4; k++) {
+      uint i = first + k / 4 * LANES * 4 + k % 4;
+      x[k / 4][k % 4] = i < length ? (T)in[i] : identity;
+    }
+  }
+
+  T running = identity;
+#pragma unroll
+  for (uint q = 0; q < QUADS; q++) {
+#pragma unroll
+    for (uint k = 1; k < 4; k++)
+      x[q][k] = combine(x[q][k - 1], x[q][k]);
+    T sum = x[q][3];
+#pragma unroll
+    for (uint by = 1; by < LANES; by *= 2) {
+      T lower = lane_below(sum, by);
+      if (lane >= by) sum = combine(lower, sum);
+    }
+    T lower = lane_below(sum, 1), before = lane ? combine(running, lower) : running;
+#pragma unroll
+    for (uint k = 0; k < 4; k++)
+      x[q][k] = combine(before, x[q][k]);
+    running = combine(running, last_lane(sum));
+  }
+  if (lane == 0) warp_totals[warp] = running;
+  barrier(CLK_LOCAL_MEM_FENCE);
+
+  if (warp == 0) {
+    volatile global ulong *slot = board + 2 * ((ulong)tile + 1);
+    T total = warp_totals[0], prefix = identity;
+#pragma unroll
+    for (uint w = 1; w < WARPS; w++)
+      total = combine(total, warp_totals[w]);
+    if (place) {
+      if (lane == 0) publish(slot, TOTAL, total);
+      prefix = look_back(slot, place, seen);
+    }
+    if (lane == 0) {
+      publish(slot, PREFIX, combine(prefix, total));
+      before_tile = prefix;
+    }
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+
+  T before = before_tile;
+  for (uint w = 0; w < warp; w++)
+    before = combine(before, warp_totals[w]);
+#pragma unroll
+  for (uint q = 0; q < QUADS; q++) {
+    uint i = first + q * LANES * 4;
+#pragma unroll
+    for (uint k = 0; k < 4; k++)
+      x[q][k] = combine(before, x[q][k]);
+    if (whole) {
+      *(global JOIN(T, 4) *)(out + i) = (JOIN(T, 4))(x[q][0], x[q][1], x[q][2], x[q][3]);
+    } else {
+#pragma unroll
+      for (uint k = 0; k < 4; k++)
+        if (i + k < length) out[i + k] = x[q][k];
+    }
+  }
+}

@@ -1,0 +1,110 @@
+---@meta
+
+---@class clcore.array
+local A = {}
+
+---@class clcore.Array
+local Array = {}
+
+---Uniform random floats from 0 up to, but not including, 1. One seed gives the same on every device.
+---@param shape integer|integer[]
+---@param placement? string|clcore.Placement `float` by default
+---@return clcore.Array
+function A.random(shape, placement) end
+
+---Normal random floats, with mean 0 and variance 1.
+---@param shape integer|integer[]
+---@param placement? string|clcore.Placement `float` by default
+---@return clcore.Array
+function A.normal(shape, placement) end
+
+---Uniform random integers from `low` to `high`, both included.
+---@param shape integer|integer[]
+---@param low integer
+---@param high integer
+---@param placement? string|clcore.Placement `long` by default
+---@return clcore.Array
+function A.integers(shape, low, high, placement) end
+
+---Makes the random arrays that follow in this Lua state the same on every run.
+---@param seed integer
+function A.seed(seed) end
+
+---Reads a `.npy` or `.png` file. A picture has shape `{ height, width }` if it is grey, and else
+---`{ height, width, channels }`.
+---@param path string
+---@param placement? string|clcore.Placement the file's own type by default
+---@return clcore.Array
+function A.load(path, placement) end
+
+---Writes a `.npy` or `.png` file, as the name says. A picture takes `uchar`, `ushort`, `bool`, or
+---floats from 0 to 1.
+---@param path string
+function Array:save(path) end
+
+---The running sums along an axis, or over all the elements. Integers give 64 bits.
+---@param axis? integer
+---@return clcore.Array
+function Array:cumsum(axis) end
+
+---The running products along an axis, or over all the elements. Integers give 64 bits.
+---@param axis? integer
+---@return clcore.Array
+function Array:cumprod(axis) end
+
+---The running results of an associative OpenCL C expression of `a` and `b`, where `a` comes earlier.
+---@param code string
+---@param identity number|boolean the value that changes nothing on either side
+---@param axis? integer all the elements by default
+---@return clcore.Array
+function Array:scan(code, identity, axis) end
+
+---A sorted copy. The sort is stable, and puts NaN last.
+---@param axis? integer the last by default
+---@return clcore.Array
+function Array:sort(axis) end
+
+---The indices, from 1, that sort the array stably.
+---@param axis? integer the last by default
+---@return clcore.Array
+function Array:argsort(axis) end
+
+---The indices, from 1, of the elements that are not zero: one list for each axis.
+---@return clcore.Array ...
+function Array:nonzero() end
+
+---Adds `values` to the elements that `indices` picks, once for each time that an index occurs.
+---@param indices clcore.Array|table|integer indices along the first axis, or any key with an array in it
+---@param values clcore.Array|number|table
+---@return clcore.Array self
+function Array:add_at(indices, values) end
+
+---How often each of 0, 1, 2... occurs, so element 1 counts the zeros. With `weights`, their sums.
+---@param options? { weights?: clcore.Array|number[], minlength?: integer }
+---@return clcore.Array
+function Array:bincount(options) end
+
+---Counts the elements into bins, each of which holds its left edge; the last holds both.
+---@param bins? integer|number[]|clcore.Array how many of equal width (10 by default), or the edges
+---@param low? number the least element by default
+---@param high? number the greatest element by default
+---@return clcore.Array counts
+---@return clcore.Array edges
+function Array:histogram(bins, low, high) end
+
+---The matrix product. Axes before the last two broadcast. Floats need the CLBlast library.
+---@param b clcore.Array|table
+---@return clcore.Array
+function Array:matmul(b) end
+
+A.save = Array.save
+A.cumsum = Array.cumsum
+A.cumprod = Array.cumprod
+A.scan = Array.scan
+A.sort = Array.sort
+A.argsort = Array.argsort
+A.nonzero = Array.nonzero
+A.add_at = Array.add_at
+A.bincount = Array.bincount
+A.histogram = Array.histogram
+A.matmul = Array.matmul
