@@ -1,11 +1,10 @@
 local cl = require "clcore"
 local json = require "dkjson"
+local support = require "spec.support"
 
 describe("the clcore command", function()
-  local lua = os.getenv "CLCORE_LUA" or "lua5.4"
+  local lua, quote = support.lua, support.quote
   local folder
-
-  local function quote(word) return "'" .. word:gsub("'", [['\'']]) .. "'" end
 
   local function read(path)
     local file <close> = assert(io.open(path))
@@ -137,7 +136,7 @@ describe("the clcore command", function()
       local status, out = clcore { "profile", write("fill.lua", fill), "--trace", trace, "word" }
       assert.equal(0, status)
       assert.matches("^7\tword\n.*number", out)
-      assert_has('"name":"number"', json.encode(assert(json.decode(read(trace)))))
+      assert_has('"name":"number"', json.encode((assert(json.decode(read(trace))))))
     end)
 
     it("reports on a script that calls os.exit", function()
