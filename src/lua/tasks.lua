@@ -19,6 +19,7 @@ local is_event, signal, wait = internal.is_event, internal.signal, internal.wait
 ---@class clcore.Loop
 ---@field host thread the coroutine that called cl.run
 ---@field yieldable boolean whether the host could yield then
+---@field turn_ends number
 ---@field id integer
 ---@field tasks table<clcore.Fiber, true> those that have not ended
 ---@field live integer their number
@@ -49,6 +50,10 @@ local is_event, signal, wait = internal.is_event, internal.signal, internal.wait
 ---@field turn? integer orders timers that are due together
 ---@field slot? integer its place in the heap
 
+-- In seconds. A wait with no time left does not suspend, so one that must let others run asks for
+-- a moment. A busy loop inside another scheduler's coroutine does so after each turn.
+local MOMENT, LONGEST_TURN = 50e-6, 2e-3
+
 local WEAK_KEYS = { __mode = "k" }
 ---@type table<thread, clcore.Fiber>
 local task_of_coroutine = setmetatable({}, WEAK_KEYS)
@@ -66,9 +71,7 @@ local function new_id()
   return last_id
 end
 
-local function fail(...)
-  internal.fail(format(...))
-end
+local function fail(...) internal.fail(format(...)) end
 
 local function describe(value)
   local kind = type(value)
@@ -96,10 +99,8 @@ local function check_timeout(name, timeout, ...)
   return timeout == nil and huge or check_seconds(name, "the timeout", timeout)
 end
 
----@return number? timeout
-local function time_until(deadline)
-  return deadline < huge and max(deadline - clock(), 0) or nil
-end
+---@return number timeout
+local function time_until(deadline, least) return max(deadline - clock(), least or 0) end
 
 ---@param set table<clcore.Fiber, true>
 ---@return clcore.Fiber[]
@@ -114,9 +115,7 @@ end
 
 -- Timers ----------------------------------------------------------------------------------------
 
-local function earlier(a, b)
-  return a.due < b.due or (a.due == b.due and a.turn < b.turn)
-end
+local function earlier(a, b) return a.due < b.due or (a.due == b.due and a.turn < b.turn) end
 
 ---Puts `task` where it belongs, given that `slot` is vacant.
 local function sift(heap, slot, task)
@@ -271,20 +270,22 @@ end
 ---Collects the tasks that can go on, and waits if there are none.
 ---@param loop clcore.Loop
 local function poll(loop)
-  local timers = loop.timers
-  if loop.ready[1] then
+  local timers, now = loop.timers, clock()
+  while timers[1] and timers[1].due <= now do
+    timers[1].wake()
+  end
+  if loop.ready[1] and loop.yieldable and now > loop.turn_ends then
+    wait(signal(), MOMENT)
+    loop.turn_ends = clock() + LONGEST_TURN
+  elseif loop.ready[1] then
     dispatch()
   elseif loop.stuck < loop.live then
     loop.gate = signal()
-    wait(loop.gate, timers[1] and time_until(timers[1].due))
-    loop.gate = nil
+    wait(loop.gate, timers[1] and time_until(timers[1].due, loop.yieldable and MOMENT))
+    loop.gate, loop.turn_ends = nil, clock() + LONGEST_TURN
   elseif dispatch() == 0 and not loop.ready[1] then
     local where = traceback(oldest_first(loop.tasks)[1].co, "The oldest of them:")
     fail("cl.run: deadlock: all %d tasks are waiting for one another. %s", loop.live, where)
-  end
-  local now = timers[1] and clock()
-  while timers[1] and timers[1].due <= now do
-    timers[1].wake()
   end
 end
 
@@ -300,7 +301,9 @@ function Loop.__close(loop)
       if task.state == "running" then
         cancel(task)
         loop.tasks[task] = nil
-        if type(task.error) == "string" then warn("clcore: error in a cancelled task: ", task.error) end
+        if type(task.error) == "string" then
+          warn("clcore: error in a cancelled task: ", task.error)
+        end
       end
     end
   end
@@ -312,6 +315,7 @@ function cl.run(fn, ...)
   local loop <close> = setmetatable({
     host = running(),
     yieldable = isyieldable(),
+    turn_ends = clock() + LONGEST_TURN,
     id = new_id(),
     tasks = {},
     live = 0,
@@ -364,7 +368,7 @@ function cl.sleep(seconds, ...)
   local deadline = check_seconds("cl.sleep", "the time", seconds)
   local task = task_of_coroutine[running()]
   if not task or not isyieldable() then
-    wait(signal(), time_until(deadline))
+    wait(signal(), time_until(deadline, MOMENT))
     return
   end
   repeat
@@ -419,6 +423,7 @@ local function gather(name, items, deadline, take)
 
   local self <close> = setmetatable({ unwatch = {}, tasks = {} }, Gathering)
   local caller, ended, outsiders = task_of_coroutine[running()], {}, 0
+  local own_loop = caller and caller.loop
   for i = 1, #pending do
     local index = pending[i]
     local event, task = items[index], task_of_handle[items[index]]
@@ -430,7 +435,7 @@ local function gather(name, items, deadline, take)
       end
       event, task.waiters, self.tasks[#self.tasks + 1] = task.ended, task.waiters + 1, task
     end
-    local outsider = task and caller and task.loop == caller.loop and 0 or 1
+    local outsider = task and task.loop == own_loop and 0 or 1
     outsiders = outsiders + outsider
     self.unwatch[i] = event:on_complete(function()
       ended[#ended + 1], outsiders = index, outsiders - outsider
@@ -442,7 +447,7 @@ local function gather(name, items, deadline, take)
     if not ended[i] then
       local gate = signal()
       self.gate, joins[gate] = gate, outsiders == 0 or nil
-      wait(gate, time_until(deadline))
+      wait(gate, time_until(deadline, self.tasks[1] and MOMENT))
       if not ended[i] then return false end
     end
     if take(ended[i]) then break end
@@ -507,7 +512,9 @@ end
 local function check_task(name, handle, ...)
   check_surplus(name, ...)
   local task = task_of_handle[handle]
-  if not task then fail("%s: needs a task, got %s (call it with a colon)", name, describe(handle)) end
+  if not task then
+    fail("%s: needs a task, got %s (call it with a colon)", name, describe(handle))
+  end
   return task
 end
 
@@ -519,9 +526,7 @@ function methods:wait(...)
   return outcome("task:wait", task)
 end
 
-function methods:done(...)
-  return check_task("task:done", self, ...).state ~= "running"
-end
+function methods:done(...) return check_task("task:done", self, ...).state ~= "running" end
 
 function methods:cancel(...)
   local task = check_task("task:cancel", self, ...)

@@ -29,9 +29,7 @@ local function stop(name)
   if handles[name] and not handles[name]:is_closing() then handles[name]:stop() end
 end
 
-local function dispatch()
-  cl.dispatch()
-end
+local function dispatch() cl.dispatch() end
 
 ---@param co thread
 local function resume(co, ...)
@@ -84,7 +82,8 @@ local function suspend(event, timeout)
   if timeout then
     uv.update_time()
     wait.timer = uv.new_timer()
-    wait.timer:start(math.ceil(math.min(timeout, LONGEST_TIMER_S) * 1000), 0, wake)
+    -- libuv counts whole milliseconds, and a small remainder is not worth another.
+    wait.timer:start(math.ceil(math.min(timeout, LONGEST_TIMER_S) * 1000 - 0.1), 0, wake)
   end
   coroutine.yield()
 end
