@@ -50,20 +50,12 @@ static clc_status adopt_program(clc_runtime *runtime, const clc_foreign *foreign
   return clc_program_adopt(context, foreign->pointer, (clc_program **)out);
 }
 
-static void release_kernel(void *handle) {
-  clReleaseKernel(handle);
-}
-
 static clc_status adopt_kernel(clc_runtime *runtime, const clc_foreign *foreign, void **out) {
   CLC_AUTO clc_program *program = NULL;
   CLC_TRY(clc_adopt_program_of(runtime, foreign->pointer, &program));
-  CLC_AUTO clc_kernel *kernel = NULL;
-  CLC_TRY(clc_kernel_create(program, foreign->signature, &kernel));
   CLC_TRY(CLC_CL(clRetainKernel(foreign->pointer), "cannot retain the kernel"));
-  clc_discard(program->context, release_kernel, kernel->handle);
-  kernel->handle = foreign->pointer;
-  kernel->shared = true;
-  *out = clc_retain(kernel);
+  CLC_TRY(clc_kernel_wrap(program, foreign->signature, foreign->pointer, (clc_kernel **)out));
+  ((clc_kernel *)*out)->shared = true;
   return CLC_OK;
 }
 
@@ -251,9 +243,11 @@ clc_status clc_export(void *object, clc_event **ready) {
   if (storage && !clc_object_handle(object))
     return CLC_FAIL("a buffer of no elements has no OpenCL object");
   if (storage) return clc_storage_export(storage, ready);
-  if (kind == CLC_EVENT) return clc_event_export(object);
   if (kind == CLC_HOST) return clc_host_refresh(object);
   if (kind == CLC_QUEUE) ((clc_queue *)object)->shared = true;
   if (kind == CLC_KERNEL) ((clc_kernel *)object)->shared = true;
+  if (kind == CLC_EVENT) CLC_TRY(clc_event_export(object));
+  /* Other code may wait for a command of ours, which must then have been flushed. */
+  if (kind == CLC_EVENT || kind == CLC_QUEUE) clc_progress(((clc_object *)object)->runtime);
   return CLC_OK;
 }

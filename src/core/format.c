@@ -41,7 +41,7 @@ bool clc_format_describe(cl_image_format id, clc_format *out) {
       .value = clc_scalar_type(stored[type].scalar),
       .pixel = &clc_types[stored[type].scalar][values - 1], /* widths run 1, 2, 3, 4 */
   };
-  return values != 3; /* such a pixel is neither a scalar nor a vector, which would be padded */
+  return values != 3; /* drivers disagree on whether such a pixel is padded */
 }
 
 clc_status clc_format_check_buffer(const clc_format *format, const clc_type *type, size_t nbytes) {
@@ -106,7 +106,7 @@ typedef struct {
 } layout;
 
 /* Each channel of `to` takes the one of `from` with its letter. Failing that, a colour takes the
- * grey level or zero, and alpha and padding are full. */
+ * grey level or zero, and alpha is full. */
 static void convert(layout from, const void *source, layout to, void *target, size_t pixels) {
   size_t from_count = strlen(from.channels), to_count = strlen(to.channels);
   if (from.scalar == to.scalar && !strcmp(from.channels, to.channels)) {
@@ -149,7 +149,6 @@ clc_status clc_format_save(const clc_format *format, const void *pixels, size_t 
   /* With no green there is one colour at most, which is shown as grey. */
   if (strlen(from.channels) == 1) from.channels = "y";
   if (format->cl.image_channel_order == CL_RA) from.channels = "ya";
-  if (format->cl.image_channel_order == CL_Rx) from.channels = "yx";
   unsigned channels = (strchr(from.channels, 'g') ? 3 : 1) + (strchr(from.channels, 'a') != NULL);
   clc_picture picture = {width, height, channels, from.scalar == CLC_UCHAR ? 8 : 16, NULL};
   CLC_AUTO_FREE void *samples = calloc(width * height, channels * picture.depth / 8);

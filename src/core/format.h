@@ -5,7 +5,7 @@
 #include "core/picture.h"
 #include "core/type.h"
 
-/* OpenCL's id, name, channels in memory. y is a grey level, and x is padding. */
+/* OpenCL's id, name, channels in memory. y is a grey level. */
 #define CLC_CHANNEL_ORDERS(X)                                                                      \
   X(CL_RGBA, "rgba", "rgba")                                                                       \
   X(CL_BGRA, "bgra", "bgra")                                                                       \
@@ -16,14 +16,12 @@
   X(CL_RG, "rg", "rg")                                                                             \
   X(CL_RA, "ra", "ra")                                                                             \
   X(CL_RGB, "rgb", "rgb")                                                                          \
-  X(CL_Rx, "rx", "rx")                                                                             \
-  X(CL_RGBx, "rgbx", "rgbx")                                                                       \
+  X(CL_RGBx, "rgbx", "rgb")                                                                        \
   X(CL_INTENSITY, "intensity", "y")                                                                \
   X(CL_LUMINANCE, "luminance", "y")                                                                \
   X(CL_DEPTH, "depth", "y")                                                                        \
   X(CL_sRGBA, "srgba", "rgba")                                                                     \
-  X(CL_sBGRA, "sbgra", "bgra")                                                                     \
-  X(CL_sRGBx, "srgbx", "rgbx")
+  X(CL_sBGRA, "sbgra", "bgra")
 
 /* OpenCL's id, name, stored scalar, whether one scalar holds a whole pixel */
 #define CLC_CHANNEL_TYPES(X)                                                                       \

@@ -133,8 +133,8 @@ static cl_mem create_handle(const clc_context *context, const clc_image *image, 
                          .image_width = image->sizes[CLC_WIDTH],
                          .image_height = image->sizes[CLC_HEIGHT],
                          .image_depth = image->sizes[CLC_DEPTH],
-                         .image_array_size = image->sizes[CLC_LAYERS]};
-  if (image->buffer) shape.buffer = image->buffer->memory.handle;
+                         .image_array_size = image->sizes[CLC_LAYERS],
+                         .buffer = image->backing};
   return clCreateImage(context->handle, flags_for(image->access), &image->format.cl, &shape, NULL,
                        code);
 }
@@ -148,6 +148,8 @@ static clc_status fit_buffer(const clc_context *context, clc_image *image) {
   const clc_buffer *buffer = image->buffer;
   CLC_TRY(clc_context_same(context, buffer->memory.context, "buffer"));
   CLC_TRY(clc_format_check_buffer(&image->format, buffer->type, buffer->nbytes));
+  /* Some drivers refuse an image over a sub-buffer. */
+  if (buffer->origin) return CLC_FAIL("an image can be over a region only if its offset is 0");
   size_t pixels = buffer->nbytes / image->format.pixel->size, *width = &image->sizes[CLC_WIDTH];
   if (!pixels) return CLC_FAIL("the buffer is too short for one pixel");
   if (*width > pixels)
@@ -157,6 +159,7 @@ static clc_status fit_buffer(const clc_context *context, clc_image *image) {
   if (access && image->access && image->access != access)
     return CLC_FAIL("kernel_access contradicts the buffer's");
   image->access |= access;
+  image->backing = buffer->memory.storage->handle;
   return CLC_OK;
 }
 
@@ -245,6 +248,8 @@ clc_status clc_image_wrap(clc_storage *storage, cl_mem handle, cl_mem_object_typ
     CLC_TRY(ask(handle, queries[axis], sizeof(size_t), &image->sizes[axis]));
   }
   set_extent(image);
+  if (type == CL_MEM_OBJECT_IMAGE1D_BUFFER)
+    CLC_TRY(ask(handle, CL_IMAGE_BUFFER, sizeof(cl_mem), &image->backing));
   if (handle != storage->handle)
     CLC_TRY(CLC_CL(clRetainMemObject(handle), "cannot retain the image"));
   clc_memory_init(&image->memory, storage);

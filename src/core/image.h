@@ -50,6 +50,7 @@ typedef struct {
   size_t sizes[CLC_AXIS_COUNT]; /* 0 for an axis that it lacks */
   size_t extent[3];             /* the same by coordinate, with 1 for one that it lacks */
   clc_buffer *buffer;           /* that it was made over, or NULL */
+  cl_mem backing;               /* the driver's buffer under it, known for an adopted image too */
 } clc_image;
 
 /* The kind follows from which sizes are not 0, and from `buffer`. */

@@ -31,7 +31,7 @@ clc_status clc_image_measure(const clc_image *image, const clc_box *box, size_t 
 typedef struct {
   clc_box box;
   size_t to_origin[3];
-  size_t offset; /* in the buffer, in bytes */
+  size_t offset; /* in the buffer's storage, in bytes */
   cl_map_flags access;
 } parameters;
 
@@ -39,12 +39,18 @@ static cl_mem handle_at(const clc_command *command, size_t i) {
   return ((const clc_memory *)command->objects[i])->handle;
 }
 
+/* PoCL 3 crashes in a copy with a sub-buffer, so a buffer is addressed through its storage. */
+static cl_mem buffer_of(const clc_command *command) {
+  return clc_storage_of(command->objects[1])->handle;
+}
+
 /* Drivers refuse an empty region, so that becomes a command with nothing to do. */
 static clc_status issue(const clc_order *order, clc_command command, const parameters *with,
-                        void *first, void *second) {
+                        clc_image *image, void *other) {
   const size_t *region = with->box.region;
-  if (!region[0] || !region[1] || !region[2]) command.enqueue = NULL;
-  void *objects[] = {first, second};
+  command.nbytes = region[0] * region[1] * region[2] * image->format.pixel->size;
+  if (!command.nbytes) command.enqueue = NULL;
+  void *objects[] = {image, other};
   command.objects = objects;
   command.object_count = CLC_LENGTH(objects);
   command.data = with;
@@ -88,17 +94,35 @@ clc_status clc_image_write(const clc_order *order, clc_image *image, const clc_b
   return issue(order, write, &(parameters){.box = *box}, image, NULL);
 }
 
+/* For an image over a buffer, PoCL 3 crashes in the image copies and in the fill. */
+static clc_status enqueue_linear(const clc_command *command, const clc_slot *slot, bool to_image) {
+  const parameters *with = command->data;
+  const clc_image *image = command->objects[0];
+  cl_mem handles[] = {image->backing, buffer_of(command)};
+  size_t offsets[] = {with->box.origin[0] * image->format.pixel->size, with->offset};
+  return CLC_CL(clEnqueueCopyBuffer(slot->queue, handles[to_image], handles[!to_image],
+                                    offsets[to_image], offsets[!to_image], command->nbytes,
+                                    CLC_WAITS(slot)),
+                "cannot copy between the image and the buffer");
+}
+
+static bool is_linear(const clc_image *image) {
+  return image->type == CL_MEM_OBJECT_IMAGE1D_BUFFER;
+}
+
 static clc_status enqueue_to_buffer(const clc_command *command, const clc_slot *slot) {
+  if (is_linear(command->objects[0])) return enqueue_linear(command, slot, false);
   const parameters *with = command->data;
   return CLC_CL(clEnqueueCopyImageToBuffer(slot->queue, handle_at(command, 0),
-                                           handle_at(command, 1), with->box.origin,
+                                           buffer_of(command), with->box.origin,
                                            with->box.region, with->offset, CLC_WAITS(slot)),
                 "cannot copy the image to the buffer");
 }
 
 static clc_status enqueue_from_buffer(const clc_command *command, const clc_slot *slot) {
+  if (is_linear(command->objects[0])) return enqueue_linear(command, slot, true);
   const parameters *with = command->data;
-  return CLC_CL(clEnqueueCopyBufferToImage(slot->queue, handle_at(command, 1),
+  return CLC_CL(clEnqueueCopyBufferToImage(slot->queue, buffer_of(command),
                                            handle_at(command, 0), with->offset, with->box.origin,
                                            with->box.region, CLC_WAITS(slot)),
                 "cannot copy the buffer to the image");
@@ -113,8 +137,8 @@ static clc_status exchange(const clc_order *order, clc_command copy, clc_image *
   CLC_TRY(clc_check_span(offset, count, buffer->count, "buffer"));
   if (image->memory.storage == buffer->memory.storage)
     return CLC_FAIL("the image is over the same memory as the buffer: copy within the buffer");
-  return issue(order, copy, &(parameters){.box = *box, .offset = offset * buffer->type->size},
-               image, buffer);
+  parameters with = {.box = *box, .offset = buffer->origin + offset * buffer->type->size};
+  return issue(order, copy, &with, image, buffer);
 }
 
 clc_status clc_image_to_buffer(const clc_order *order, clc_image *from, const clc_box *box,
@@ -151,7 +175,8 @@ clc_status clc_image_copy(const clc_order *order, clc_image *from, const clc_box
   CLC_TRY(clc_image_measure(to, &target, &values));
 
   /* OpenCL forbids an overlap, and drivers disagree on how the coordinates of two kinds pair up. */
-  if (values && (from->memory.storage == to->memory.storage || from->type != to->type)) {
+  bool direct = from->memory.storage != to->memory.storage && from->type == to->type;
+  if (values && (!direct || is_linear(from))) {
     CLC_RELAY(relay);
     CLC_TRY(clc_relay_begin(&relay, order, from->format.value, values));
     CLC_TRY(clc_image_to_buffer(&relay.first, from, box, relay.scratch, 0));
@@ -178,7 +203,7 @@ clc_status clc_image_fill(const clc_order *order, clc_image *image, const clc_bo
   const clc_type *type = image->format.pixel;
   size_t values;
   CLC_TRY(clc_image_measure(image, box, &values));
-  if (!values || !memcmp(pixel, &zeros, type->size)) {
+  if (!values || (!memcmp(pixel, &zeros, type->size) && !is_linear(image))) {
     clc_command clear = {.name = "fill", .enqueue = enqueue_clear};
     return issue(order, clear, &(parameters){.box = *box}, image, NULL);
   }

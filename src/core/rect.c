@@ -63,15 +63,20 @@ typedef struct {
 
 typedef struct {
   const clc_rect *rect;
-  size_t nbytes;
   const char *what;
+  size_t nbytes;
+  size_t start; /* of a buffer in its storage, in bytes */
 } side;
+
+static side side_of(const clc_buffer *buffer, const clc_rect *rect, const char *what) {
+  return (side){rect, what, buffer->nbytes, buffer->origin};
+}
 
 static clc_status place(side where, const size_t region[3], size_t size, clc_rect *out) {
   *out = *where.rect;
   if (is_empty(region)) return CLC_OK;
   CLC_TRY(resolve(out, region, where.nbytes / size, where.what));
-  out->origin[0] *= size;
+  out->origin[0] = where.start + out->origin[0] * size;
   out->row_pitch *= size;
   out->slice_pitch *= size;
   return CLC_OK;
@@ -85,7 +90,8 @@ static clc_status plan(const size_t region[3], size_t size, side from, side to, 
 
 static clc_status issue(const clc_order *order, clc_command command, const transfer *with,
                         clc_buffer *first, clc_buffer *second) {
-  if (is_empty(with->region)) command.enqueue = NULL;
+  command.nbytes = with->region[0] * with->region[1] * with->region[2];
+  if (!command.nbytes) command.enqueue = NULL;
   void *objects[] = {first, second};
   command.objects = objects;
   command.object_count = CLC_LENGTH(objects);
@@ -94,8 +100,9 @@ static clc_status issue(const clc_order *order, clc_command command, const trans
   return clc_command_issue(order, &command);
 }
 
+/* PoCL 3 crashes in a copy with a sub-buffer, so memory is addressed through its storage. */
 static cl_mem handle_at(const clc_command *command, size_t i) {
-  return ((const clc_memory *)command->objects[i])->handle;
+  return clc_storage_of(command->objects[i])->handle;
 }
 
 #define PITCHES(rect) (rect).row_pitch, (rect).slice_pitch
@@ -112,8 +119,8 @@ static clc_status enqueue_read(const clc_command *command, const clc_slot *slot)
 clc_status clc_rect_read(const clc_order *order, const size_t region[3], clc_buffer *from,
                          const clc_rect *from_rect, clc_host *to, const clc_rect *to_rect) {
   transfer with;
-  CLC_TRY(plan(region, from->type->size, (side){from_rect, from->nbytes, "buffer"},
-               (side){to_rect, to->nbytes, "host array"}, &with));
+  CLC_TRY(plan(region, from->type->size, side_of(from, from_rect, "buffer"),
+               (side){to_rect, "host array", to->nbytes, 0}, &with));
   clc_command read = {.name = "read", .enqueue = enqueue_read, .host = to, .fills_host = true};
   return issue(order, read, &with, from, NULL);
 }
@@ -130,8 +137,8 @@ static clc_status enqueue_write(const clc_command *command, const clc_slot *slot
 clc_status clc_rect_write(const clc_order *order, const size_t region[3], clc_host *from,
                           const clc_rect *from_rect, clc_buffer *to, const clc_rect *to_rect) {
   transfer with;
-  CLC_TRY(plan(region, to->type->size, (side){from_rect, from->nbytes, "data"},
-               (side){to_rect, to->nbytes, "buffer"}, &with));
+  CLC_TRY(plan(region, to->type->size, (side){from_rect, "data", from->nbytes, 0},
+               side_of(to, to_rect, "buffer"), &with));
   clc_command write = {.name = "write", .enqueue = enqueue_write, .host = from};
   return issue(order, write, &with, to, NULL);
 }
@@ -150,7 +157,7 @@ clc_status clc_rect_copy(const clc_order *order, const size_t region[3], clc_buf
     return CLC_FAIL("the source is a buffer of %s, but the destination is a buffer of %s",
                     from->type->name, to->type->name);
   size_t size = from->type->size;
-  side source = {from_rect, from->nbytes, "source"}, target = {to_rect, to->nbytes, "destination"};
+  side source = side_of(from, from_rect, "source"), target = side_of(to, to_rect, "destination");
   clc_command copy = {.name = "copy", .enqueue = enqueue_copy};
   transfer with;
   CLC_TRY(plan(region, size, source, target, &with));
@@ -160,21 +167,29 @@ clc_status clc_rect_copy(const clc_order *order, const size_t region[3], clc_buf
   /* Within one buffer OpenCL refuses an overlap, and also pitches that differ. */
   CLC_RELAY(relay);
   CLC_TRY(clc_relay_begin(&relay, order, from->type, region[0] * region[1] * region[2]));
-  side scratch = {&(clc_rect){.row_pitch = 0}, relay.scratch->nbytes, "scratch buffer"};
+  side scratch = side_of(relay.scratch, &(clc_rect){.row_pitch = 0}, "scratch buffer");
   CLC_TRY(plan(region, size, source, scratch, &with));
   CLC_TRY(issue(&relay.first, copy, &with, from, relay.scratch));
   CLC_TRY(plan(region, size, scratch, target, &with));
   return issue(&relay.second, copy, &with, relay.scratch, to);
 }
 
+/* Each storage goes once, and whole: so a part of one cannot give up its content. */
 static clc_status enqueue_migration(const clc_command *command, const clc_slot *slot) {
   CLC_AUTO_FREE cl_mem *handles = calloc(command->object_count, sizeof(cl_mem));
   if (!handles) return CLC_FAIL_MEMORY();
+  cl_mem_migration_flags flags = *(const cl_mem_migration_flags *)command->data;
   cl_uint count = 0;
-  for (size_t i = 0; i < command->object_count; i++)
-    if (handle_at(command, i)) handles[count++] = handle_at(command, i);
-  const cl_mem_migration_flags *flags = command->data;
-  return CLC_CL(clEnqueueMigrateMemObjects(slot->queue, count, handles, *flags, CLC_WAITS(slot)),
+  for (size_t i = 0; i < command->object_count; i++) {
+    cl_mem whole = handle_at(command, i);
+    if (!whole) continue;
+    if (whole != clc_object_handle(command->objects[i])) flags &= ~CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
+    cl_uint place = 0;
+    while (place < count && handles[place] != whole)
+      place++;
+    if (place == count) handles[count++] = whole;
+  }
+  return CLC_CL(clEnqueueMigrateMemObjects(slot->queue, count, handles, flags, CLC_WAITS(slot)),
                 "cannot migrate the memory");
 }
 

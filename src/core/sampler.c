@@ -10,7 +10,8 @@ static void release(void *handle) {
 
 static void destroy(void *object) {
   clc_sampler *sampler = object;
-  clc_discard(sampler->context, release, sampler->handle);
+  /* PoCL reads a sampler when the launch runs, and does not retain it. */
+  clc_discard_when_idle(sampler->context, release, sampler->handle);
   clc_release(sampler->context);
 }
 
