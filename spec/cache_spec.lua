@@ -1,6 +1,7 @@
 -- The cache follows the environment, so each build here is made by a process of its own.
 local sources = require "spec.support.sources"
-local quote, shell = sources.quote, sources.shell
+local support = require "spec.support"
+local quote, shell = support.quote, support.shell
 
 local script = [[
   local ctx = require("clcore").context()
@@ -43,7 +44,7 @@ describe("the disk cache", function()
     return ("env %s POCL_CACHE_DIR=%s %s %s/build.lua %s %s"):format(
       environment or "CLCORE_CACHE=" .. quote(cache),
       quote(pocl_cache),
-      os.getenv "CLCORE_LUA" or "lua5.4",
+      support.lua,
       folder.path,
       folder.path,
       quote(options or "{}")
@@ -51,8 +52,8 @@ describe("the disk cache", function()
   end
 
   local function build(environment, options)
-    local output, ok = shell(command(environment, options))
-    assert.is_true(ok)
+    local output, status = shell(command(environment, options))
+    assert.equal(0, status, output)
     return output
   end
 

@@ -1,5 +1,6 @@
 local cl = require "clcore"
 local sources = require "spec.support.sources"
+local support = require "spec.support"
 local raises = sources.raises
 
 local ctx = cl.context()
@@ -262,4 +263,11 @@ describe("a type that the source declares", function()
     assert.same({ data }, out:read())
     raises(function() kernel(1, ctx:image { width = 1 }, lens, out) end, "argument 1")
   end)
+end)
+
+describe("the n-body example", function()
+  it(
+    "keeps its planets in their orbits",
+    function() assert.matches("3 planets on .*: all within 0.00", support.example("nbody", 3)) end
+  )
 end)

@@ -1,18 +1,12 @@
 -- What the specs of programs, structs and the cache share.
+local luassert = require "luassert"
+local support = require "spec.support"
+
 local sources = {}
 
 sources.add = [[
 kernel void add(float a, global float *x) { x[get_global_id(0)] += a; }
 ]]
-
-function sources.quote(text) return "'" .. text:gsub("'", "'\\''") .. "'" end
-
--- Returns what the command printed, and whether it succeeded.
-function sources.shell(command)
-  local pipe = assert(io.popen(command))
-  local output = pipe:read "a"
-  return output, pipe:close() == true
-end
 
 function sources.read(path)
   local file <close> = assert(io.open(path, "rb"))
@@ -30,25 +24,22 @@ Folder.__index = Folder
 
 -- A folder that is removed when its variable goes out of scope.
 function sources.folder()
-  return setmetatable({ path = sources.shell("mktemp -d"):match "[^\n]+" }, Folder)
+  return setmetatable({ path = support.shell("mktemp -d"):match "[^\n]+" }, Folder)
 end
 
-function Folder:__close() os.execute("rm -rf " .. sources.quote(self.path)) end
+function Folder:__close() os.execute("rm -rf " .. support.quote(self.path)) end
 
 function Folder:write(name, text)
   local path = self.path .. "/" .. name
-  os.execute("mkdir -p " .. sources.quote(path:match "^(.*)/"))
+  os.execute("mkdir -p " .. support.quote(path:match "^(.*)/"))
   return sources.write(path, text)
 end
 
--- Returns the message, having checked that it contains each of the texts.
-function sources.raises(fn, ...)
-  local ok, message = pcall(fn)
-  if ok then error("expected an error with " .. table.concat({ ... }, " and "), 2) end
+-- support.raises, for an error that contains each of several texts.
+function sources.raises(fn, first, ...)
+  local message = support.raises(first, fn)
   for _, text in ipairs { ... } do
-    if not message:find(text, 1, true) then
-      error(("expected %q in the error:\n%s"):format(text, message), 2)
-    end
+    luassert.matches(text, message, 1, true)
   end
   return message
 end
