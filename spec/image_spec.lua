@@ -221,6 +221,33 @@ describe("an image", function()
     assert.same({ 5, 5 }, image:read())
   end)
 
+  it("keeps the steps of a fill and a copy in order on an out-of-order queue", function()
+    local properties = ctx.device.queue_on_host_properties or ctx.device.queue_properties
+    if not properties.out_of_order_exec_mode_enable then
+      return pending("the device has no out-of-order queues")
+    end
+    local image, queue = grid(3, 1), ctx:queue { out_of_order = true }
+    for i = 1, 20 do
+      local filled = queue:fill(image, i, { region = { 1 } })
+      queue:copy(image, image, { region = { 2 }, dst_origin = { 1 }, after = filled })
+      assert.same({ i, i, i - 1 }, image:read())
+    end
+  end)
+
+  it("moves megabytes, in rows of an odd length", function()
+    local width, height = 1001, support.simulated() and 21 or 2001
+    local data = string.char(table.unpack(ramp(251))):rep(width * height // 62)
+    data = data:sub(1, 4 * width * height)
+    local image = ctx:image { width = width, height = height, data = data }
+    local copy = ctx:image { width = width, height = height }
+    q:copy(image, copy)
+    q:fill(image, 9)
+    assert.is_true(data == copy:read { as = "string" })
+    assert.is_true(("\9"):rep(#data) == image:read { as = "string" })
+    local map <close> = copy:map { access = "read" }
+    assert.equal(data:byte(-1), map[(height - 1) * map.row_pitch + 4 * width])
+  end)
+
   it("may be released while a command is pending", function()
     local image, go = grid(2, 1, { 1, 2 }), ctx:event()
     local read = q:read(image, { after = go })
@@ -232,7 +259,8 @@ describe("an image", function()
 
   it("is counted in the statistics", function()
     local before = support.settled_stats()
-    local image = grid(16, 4)
+    local image = grid(16, 4, ramp(64))
+    assert.same({ before.events, before.hosts }, { cl.stats().events, cl.stats().hosts })
     assert.equal(before.images + 1, cl.stats().images)
     assert.equal(before.device_bytes + 256, cl.stats().device_bytes)
     image:release()
@@ -258,9 +286,7 @@ describe("an image", function()
     end)
 
     it("is copied to and from, and mapped", function()
-      local function over(buffer)
-        return ctx:image { buffer = buffer, order = "r", type = "float" }
-      end
+      local function over(b) return ctx:image { buffer = b, order = "r", type = "float" } end
       local whole, out = ctx:buffer("float", ramp(4)), ctx:buffer("float", 3)
       local image, plain = over(whole:region(0, 3)), grid(2, 1)
       q:copy(image, over(out), { src_origin = { 1 } })

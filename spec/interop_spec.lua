@@ -88,6 +88,13 @@ describe("a pointer", function()
     assert.same({ 0x01010101 }, words:read())
   end)
 
+  it("that several views have is adopted as the one that gave it last", function()
+    local floats = ctx:buffer("float", 1)
+    local ints = floats:as "int"
+    assert.equal(ints, cl.adopt("buffer", ints:pointer()))
+    assert.equal(floats, cl.adopt("buffer", floats:pointer()))
+  end)
+
   it("does not exist for a released object or an empty buffer", function()
     local buffer, empty = ctx:buffer("int", 1), ctx:buffer("int", 0)
     buffer:release()

@@ -12,8 +12,7 @@ describe("docs/opencl.md", function()
 
   it("has one row for each function of CL/cl.h, and no other", function()
     -- The header that the build used, wherever CMake found it.
-    local cache <close> =
-      assert(io.open(support.build .. "/CMakeCache.txt"))
+    local cache <close> = assert(io.open(support.build .. "/CMakeCache.txt"))
     local folder = cache:read("a"):match "\nOpenCL_INCLUDE_DIR:%u+=([^\n]+)"
     local header <close> = assert(io.open(folder .. "/CL/cl.h"))
     local declared = {}

@@ -10,13 +10,12 @@
   CLC_CL(query(handle, name, sizeof(__typeof__(*(out))), out, NULL),                               \
          "cannot ask the driver for " #name)
 
-/* The context of a foreign object, in a variable that lasts as long as the scope. */
-#define CONTEXT_OF(variable, query, handle, name)                                                  \
-  cl_context variable##_handle;                                                                    \
-  CLC_TRY(ASK(query, handle, name, &variable##_handle));                                           \
-  CLC_AUTO clc_context *variable = NULL;                                                           \
-  CLC_TRY(clc_adopt(runtime, CLC_CONTEXT, &(clc_foreign){.pointer = variable##_handle},            \
-                    (void **)&(variable)))
+/* Declares `context`, the adopted context of a foreign object, for the rest of the scope. */
+#define WITH_CONTEXT(query, handle, name)                                                          \
+  cl_context theirs;                                                                               \
+  CLC_TRY(ASK(query, handle, name, &theirs));                                                      \
+  CLC_AUTO clc_context *context = NULL;                                                            \
+  CLC_TRY(clc_adopt(runtime, CLC_CONTEXT, &(clc_foreign){.pointer = theirs}, (void **)&context))
 
 static clc_status adopt_platform(clc_runtime *runtime, const clc_foreign *foreign, void **out) {
   for (size_t i = 0; i < runtime->platform_count; i++) {
@@ -36,17 +35,17 @@ static clc_status adopt_context(clc_runtime *runtime, const clc_foreign *foreign
 }
 
 static clc_status adopt_queue(clc_runtime *runtime, const clc_foreign *foreign, void **out) {
-  CONTEXT_OF(context, clGetCommandQueueInfo, foreign->pointer, CL_QUEUE_CONTEXT);
+  WITH_CONTEXT(clGetCommandQueueInfo, foreign->pointer, CL_QUEUE_CONTEXT);
   return clc_queue_adopt(context, foreign->pointer, (clc_queue **)out);
 }
 
 static clc_status adopt_sampler(clc_runtime *runtime, const clc_foreign *foreign, void **out) {
-  CONTEXT_OF(context, clGetSamplerInfo, foreign->pointer, CL_SAMPLER_CONTEXT);
+  WITH_CONTEXT(clGetSamplerInfo, foreign->pointer, CL_SAMPLER_CONTEXT);
   return clc_sampler_wrap(context, foreign->pointer, (clc_sampler **)out);
 }
 
 static clc_status adopt_program(clc_runtime *runtime, const clc_foreign *foreign, void **out) {
-  CONTEXT_OF(context, clGetProgramInfo, foreign->pointer, CL_PROGRAM_CONTEXT);
+  WITH_CONTEXT(clGetProgramInfo, foreign->pointer, CL_PROGRAM_CONTEXT);
   return clc_program_adopt(context, foreign->pointer, (clc_program **)out);
 }
 
@@ -60,7 +59,7 @@ static clc_status adopt_kernel(clc_runtime *runtime, const clc_foreign *foreign,
 }
 
 static clc_status adopt_event(clc_runtime *runtime, const clc_foreign *foreign, void **out) {
-  CONTEXT_OF(context, clGetEventInfo, foreign->pointer, CL_EVENT_CONTEXT);
+  WITH_CONTEXT(clGetEventInfo, foreign->pointer, CL_EVENT_CONTEXT);
   CLC_AUTO clc_event *event = NULL;
   CLC_TRY(clc_event_create(runtime, context, "adopted", &event));
   CLC_TRY(CLC_CL(clRetainEvent(foreign->pointer), "cannot retain the event"));
@@ -106,7 +105,7 @@ static clc_status describe(cl_mem handle, memory_facts *out) {
 
 static clc_status describe_as(clc_kind kind, cl_mem handle, memory_facts *out) {
   CLC_TRY(describe(handle, out));
-  clc_kind actual = clc_image_kind_of(out->type)       ? CLC_IMAGE
+  clc_kind actual = clc_image_kind_of(out->type)      ? CLC_IMAGE
                     : out->type == CL_MEM_OBJECT_PIPE ? CLC_PIPE
                                                       : CLC_BUFFER;
   if (actual == kind) return CLC_OK;
@@ -139,7 +138,7 @@ static clc_storage *find_storage(clc_context *context, cl_mem handle) {
 static clc_status storage_under(clc_runtime *runtime, memory_facts facts, clc_storage **out) {
   while (facts.parent)
     CLC_TRY(describe(facts.parent, &facts));
-  CONTEXT_OF(context, clGetMemObjectInfo, facts.handle, CL_MEM_CONTEXT);
+  WITH_CONTEXT(clGetMemObjectInfo, facts.handle, CL_MEM_CONTEXT);
   *out = find_storage(context, facts.handle);
   if (*out) return CLC_OK;
   return clc_storage_create(context, facts.nbytes, facts.flags, retain_foreign, facts.handle, out);
@@ -186,12 +185,10 @@ static clc_status adopt_pipe(clc_runtime *runtime, const clc_foreign *foreign, v
 typedef clc_status adopter(clc_runtime *runtime, const clc_foreign *foreign, void **out);
 
 static adopter *const adopters[CLC_KIND_COUNT] = {
-    [CLC_PLATFORM] = adopt_platform, [CLC_DEVICE] = adopt_device,
-    [CLC_CONTEXT] = adopt_context,   [CLC_QUEUE] = adopt_queue,
-    [CLC_BUFFER] = adopt_buffer,     [CLC_IMAGE] = adopt_image,
-    [CLC_PIPE] = adopt_pipe,         [CLC_HOST] = adopt_host,
-    [CLC_SAMPLER] = adopt_sampler,   [CLC_PROGRAM] = adopt_program,
-    [CLC_EVENT] = adopt_event,       [CLC_KERNEL] = adopt_kernel,
+    [CLC_PLATFORM] = adopt_platform, [CLC_DEVICE] = adopt_device, [CLC_CONTEXT] = adopt_context,
+    [CLC_QUEUE] = adopt_queue,       [CLC_BUFFER] = adopt_buffer, [CLC_IMAGE] = adopt_image,
+    [CLC_PIPE] = adopt_pipe,         [CLC_HOST] = adopt_host,     [CLC_SAMPLER] = adopt_sampler,
+    [CLC_PROGRAM] = adopt_program,   [CLC_EVENT] = adopt_event,   [CLC_KERNEL] = adopt_kernel,
 };
 
 /* Several views may have one pointer, and differ in their type. */
@@ -217,7 +214,8 @@ static clc_status check_kind(clc_runtime *runtime, clc_kind kind, const void *po
 
 clc_status clc_adopt(clc_runtime *runtime, clc_kind kind, const clc_foreign *foreign, void **out) {
   CLC_EACH (clc_object, object, &runtime->objects[kind], link) {
-    if (!object->refs || !suits(object, foreign)) continue;
+    if (!object->refs || (object->hidden && kind == CLC_BUFFER) || !suits(object, foreign))
+      continue;
     *out = clc_retain(object);
     return CLC_OK;
   }
@@ -237,11 +235,23 @@ clc_status clc_adopt_name_of(cl_kernel kernel, char *name, size_t size) {
                 "cannot get the kernel's name");
 }
 
+/* Of the views that have one pointer, clc_adopt then finds this one first. */
+static void move_to_front(clc_object *object) {
+  clc_list *list = &object->runtime->objects[object->cls->kind];
+  if (list->first == &object->link) return;
+  clc_list_remove(list, &object->link);
+  object->link = (clc_link){.next = list->first};
+  list->first->prev = &object->link;
+  list->first = &object->link;
+  list->count++;
+}
+
 clc_status clc_export(void *object, clc_event **ready) {
   clc_kind kind = ((clc_object *)object)->cls->kind;
   clc_storage *storage = clc_storage_of(object);
   if (storage && !clc_object_handle(object))
     return CLC_FAIL("a buffer of no elements has no OpenCL object");
+  if (storage) move_to_front(object);
   if (storage) return clc_storage_export(storage, ready);
   if (kind == CLC_HOST) return clc_host_refresh(object);
   if (kind == CLC_QUEUE) ((clc_queue *)object)->shared = true;

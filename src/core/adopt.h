@@ -5,8 +5,8 @@
 
 typedef struct {
   void *pointer;
-  const clc_type *type; /* of a buffer, pipe or host array; NULL if it was not given */
-  size_t count;         /* of a host array; SIZE_MAX if it was not given */
+  const clc_type *type;           /* of a buffer, pipe or host array; NULL if it was not given */
+  size_t count;                   /* of a host array; SIZE_MAX if it was not given */
   const clc_signature *signature; /* of a new kernel; it must live as long as its program */
 } clc_foreign;
 
@@ -14,7 +14,8 @@ typedef struct {
  * of its own. */
 clc_status clc_adopt(clc_runtime *runtime, clc_kind kind, const clc_foreign *foreign, void **out);
 
-/* What it takes to find the signature of other code's kernel: its program, adopted, and its name. */
+/* What it takes to find the signature of other code's kernel: its program, adopted, and its name.
+ */
 clc_status clc_adopt_program_of(clc_runtime *runtime, cl_kernel kernel, clc_program **out);
 clc_status clc_adopt_name_of(cl_kernel kernel, char *name, size_t size);
 

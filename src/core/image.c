@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#define X(id, name, words, rank, ...) {CL_MEM_OBJECT_##id, name, words, rank, {__VA_ARGS__}},
+#define X(id, name, words, rank, ...) {name, words, CL_MEM_OBJECT_##id, rank, {__VA_ARGS__}},
 const clc_image_kind clc_image_kinds[] = {CLC_IMAGE_KINDS(X)};
 #undef X
 
@@ -202,14 +202,17 @@ clc_status clc_image_initialize(clc_image *image, clc_host *data, clc_event **re
   return clc_image_fill(&order, image, &box, &(cl_uint4){{0}});
 }
 
+static void free_picture(clc_picture *picture) {
+  free(picture->samples);
+}
+
 clc_status clc_image_load(clc_context *context, const char *path, clc_image_options options,
                           clc_host **data, clc_image **out) {
   size_t max_width, max_height;
   CLC_TRY(clc_image_limit(context, CL_DEVICE_IMAGE2D_MAX_WIDTH, &max_width));
   CLC_TRY(clc_image_limit(context, CL_DEVICE_IMAGE2D_MAX_HEIGHT, &max_height));
-  clc_picture picture;
+  __attribute__((cleanup(free_picture))) clc_picture picture = {0};
   CLC_TRY(clc_png_load(path, max_width, max_height, context->max_alloc_size, &picture));
-  CLC_AUTO_FREE void *samples = picture.samples;
 
   options.sizes[CLC_WIDTH] = picture.width;
   options.sizes[CLC_HEIGHT] = picture.height;

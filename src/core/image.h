@@ -27,8 +27,8 @@ typedef enum { CLC_WIDTH, CLC_HEIGHT, CLC_DEPTH, CLC_LAYERS, CLC_AXIS_COUNT } cl
     {CLC_HEIGHT, CL_DEVICE_IMAGE3D_MAX_HEIGHT}, {CLC_DEPTH, CL_DEVICE_IMAGE3D_MAX_DEPTH})
 
 typedef struct {
-  cl_mem_object_type type;
   const char *name, *words;
+  cl_mem_object_type type;
   unsigned rank;
   struct {
     clc_axis axis;

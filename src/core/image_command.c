@@ -113,18 +113,18 @@ static bool is_linear(const clc_image *image) {
 static clc_status enqueue_to_buffer(const clc_command *command, const clc_slot *slot) {
   if (is_linear(command->objects[0])) return enqueue_linear(command, slot, false);
   const parameters *with = command->data;
-  return CLC_CL(clEnqueueCopyImageToBuffer(slot->queue, handle_at(command, 0),
-                                           buffer_of(command), with->box.origin,
-                                           with->box.region, with->offset, CLC_WAITS(slot)),
+  return CLC_CL(clEnqueueCopyImageToBuffer(slot->queue, handle_at(command, 0), buffer_of(command),
+                                           with->box.origin, with->box.region, with->offset,
+                                           CLC_WAITS(slot)),
                 "cannot copy the image to the buffer");
 }
 
 static clc_status enqueue_from_buffer(const clc_command *command, const clc_slot *slot) {
   if (is_linear(command->objects[0])) return enqueue_linear(command, slot, true);
   const parameters *with = command->data;
-  return CLC_CL(clEnqueueCopyBufferToImage(slot->queue, buffer_of(command),
-                                           handle_at(command, 0), with->offset, with->box.origin,
-                                           with->box.region, CLC_WAITS(slot)),
+  return CLC_CL(clEnqueueCopyBufferToImage(slot->queue, buffer_of(command), handle_at(command, 0),
+                                           with->offset, with->box.origin, with->box.region,
+                                           CLC_WAITS(slot)),
                 "cannot copy the buffer to the image");
 }
 
@@ -220,9 +220,9 @@ static clc_status enqueue_map(const clc_command *command, const clc_slot *slot) 
   const size_t *region = with->box.region;
   size_t row_pitch = 0, slice_pitch = 0;
   cl_int code;
-  void *data = clEnqueueMapImage(slot->queue, image->memory.handle, CL_FALSE, with->access,
-                                 with->box.origin, region, &row_pitch, &slice_pitch,
-                                 CLC_WAITS(slot), &code);
+  void *data =
+      clEnqueueMapImage(slot->queue, image->memory.handle, CL_FALSE, with->access, with->box.origin,
+                        region, &row_pitch, &slice_pitch, CLC_WAITS(slot), &code);
   CLC_TRY(CLC_CL(code, "cannot map the image"));
 
   /* Here the pitches are the steps of the second and third coordinates, whatever the kind. */

@@ -183,7 +183,8 @@ static clc_status enqueue_migration(const clc_command *command, const clc_slot *
   for (size_t i = 0; i < command->object_count; i++) {
     cl_mem whole = handle_at(command, i);
     if (!whole) continue;
-    if (whole != clc_object_handle(command->objects[i])) flags &= ~CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
+    if (whole != clc_object_handle(command->objects[i]))
+      flags &= ~CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
     cl_uint place = 0;
     while (place < count && handles[place] != whole)
       place++;

@@ -136,7 +136,6 @@ static clc_image_options check_image_options(lua_State *L, int index, bool from_
   refuse_both(L, index, "file", "buffer");
   refuse_both(L, index, "data", "buffer");
   options.buffer = opt_object(L, index, "buffer", CLC_BUFFER);
-  if (options.buffer) publish_handle(L);
   options.format.image_channel_order =
       clc_order_ids[opt_choice(L, index, "order", clc_order_names, 0)];
   int type = opt_choice(L, index, "type", clc_channel_type_names, from_file ? -1 : 0);
@@ -145,6 +144,7 @@ static clc_image_options check_image_options(lua_State *L, int index, bool from_
 }
 
 static int return_new_image(lua_State *L) {
+  release_handle(L, lua_gettop(L));
   lua_pop(L, 1);
   return settle(L, NULL, 1);
 }
@@ -169,6 +169,9 @@ static int context_image(lua_State *L) {
   }
   lua_pushvalue(L, result);
   check(L, clc_image_initialize(*image, data, new_handle(L, CLC_EVENT)));
+  /* The command holds the pixels now, so they need not wait for the collector. */
+  for (int i = result; i < lua_gettop(L); i++)
+    if (handle_kind(L, i) == CLC_INTERNAL) release_handle(L, i);
   return wait_for(L, INFINITY, return_new_image);
 }
 

@@ -85,7 +85,6 @@ static int queue_migrate(lua_State *L) {
 
   bool is_list = lua_istable(L, 2);
   size_t count = is_list ? check_list(L, 2, "the list") : 1;
-  if (is_list) check_keys(L, 2, count, "", "");
   void **objects = new_scratch(L, count * sizeof *objects);
   if (!is_list) objects[0] = check_movable(L, 2);
   for (size_t i = 0; is_list && i < count; i++) {
