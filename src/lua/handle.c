@@ -20,6 +20,7 @@ struct grave {
 };
 
 static const char handles_key;
+static const char spare_key;
 
 static handle *to_handle(lua_State *L, int index) {
   handle *self = lua_touserdata(L, index);
@@ -150,6 +151,28 @@ static void drop(lua_State *L, int index, bool on_purpose) {
 
 void release_handle(lua_State *L, int index) {
   drop(L, index, true);
+}
+
+void push_spare_handle(lua_State *L, const clc_event *event) {
+  luaL_checkstack(L, 2, NULL);
+  lua_rawgetp(L, LUA_REGISTRYINDEX, &spare_key);
+  handle *spare = to_handle(L, -1);
+  if (spare && !spare->object) {
+    spare->object = clc_retain(event);
+    lua_pushboolean(L, false);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &spare_key);
+    return;
+  }
+  lua_pop(L, 1);
+  push_own_handle(L, event);
+}
+
+void recycle_handle(lua_State *L) {
+  release_handle(L, -1);
+  if (to_handle(L, -1)->published) /* a scheduler has had it */
+    lua_pop(L, 1);
+  else
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &spare_key);
 }
 
 static int handle_gc(lua_State *L) {

@@ -37,6 +37,11 @@ void push_object(lua_State *L, const void *object);
 /* Pushes a new handle that is not published, so the script cannot release it. */
 void push_own_handle(lua_State *L, const void *object);
 
+/* For an event that the script never sees: like push_own_handle, and like releasing and popping it.
+ * The pair reuses one userdata, so that a launch that has to wait makes no garbage. */
+void push_spare_handle(lua_State *L, const clc_event *event);
+void recycle_handle(lua_State *L);
+
 /* The object at `index`. Both raise if it is of this kind but released. For any other value,
  * test_object returns NULL, and check_object raises. */
 void *test_object(lua_State *L, int index, clc_kind kind);

@@ -5,7 +5,6 @@
 #include "lua/handle.h"
 #include "lua/wait.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -174,20 +173,11 @@ void fail_text(lua_State *L, const char *message) {
   fail_named(L, current_entry(L)->name, message);
 }
 
-void fail(lua_State *L, const char *format, ...) {
-  char message[4608];
-  va_list args;
-  va_start(args, format);
-  vsnprintf(message, sizeof message, format, args);
-  va_end(args);
-  fail_text(L, message);
-}
-
 void fail_core_as(lua_State *L, const char *name) {
   /* A copy, since a finaliser may set another error while this one is pushed. */
   char message[4608];
   const char *file = strstr(clc_error_file(), "src/");
-  if (get_runtime(L)->debug)
+  if (get_runtime(L) && get_runtime(L)->debug)
     snprintf(message, sizeof message, "[%s:%d] %s", file ? file : clc_error_file(),
              clc_error_line(), clc_error_message());
   else

@@ -79,7 +79,7 @@ void push_private(lua_State *L, const char *name, const char *mode);
 void load_embedded(lua_State *L, const char *name, const char *source);
 
 /* Raises "file:line: name: message" at the script's line. The format is printf's. */
-_Noreturn void fail(lua_State *L, const char *format, ...) CLC_PRINTF(2);
+#define fail(L, ...) ((void)CLC_FAIL(__VA_ARGS__), fail_core(L))
 
 /* The same, with the whole message on top of the stack and no name put before it. */
 _Noreturn void fail_with_top(lua_State *L);

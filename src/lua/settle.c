@@ -23,7 +23,8 @@ void pace_collector(lua_State *L) {
 /* The stack ends with the results, their number and the event. */
 static int return_results(lua_State *L) {
   int results = (int)lua_tointeger(L, -2);
-  lua_pop(L, 2);
+  recycle_handle(L);
+  lua_pop(L, 1);
   return results;
 }
 
@@ -38,6 +39,6 @@ int settle(lua_State *L, clc_queue *queue, int results) {
   if (!event) return results;
   luaL_checkstack(L, 2, NULL);
   lua_pushinteger(L, results);
-  push_own_handle(L, event);
+  push_spare_handle(L, event);
   return wait_for_end(L, INFINITY, return_results);
 }
