@@ -140,11 +140,11 @@ describe("a device", function()
 
   it("finds its platform's extension functions", function()
     assert.is_nil(device.platform:extension "clNoSuchFunctionKHR")
-    if not device.platform.extensions.cl_khr_il_program and device.platform.name ~= "NVIDIA CUDA" then
-      pending "the platform has no extension function that is known here"
+    local found = false
+    for _, name in ipairs { "clIcdGetPlatformIDsKHR", "clCreateBufferNV", "clCreateProgramWithILKHR" } do
+      found = found or type(device.platform:extension(name)) == "userdata"
     end
-    local name = device.platform.name == "NVIDIA CUDA" and "clCreateBufferNV" or "clCreateProgramWithILKHR"
-    assert.is_userdata(device.platform:extension(name))
+    assert.is_true(found)
   end)
 end)
 

@@ -6,6 +6,7 @@
 #include "core/progress.h"
 #include "core/sweep.h"
 #include "core/text.h"
+#include "core/vector.h"
 
 #include <string.h>
 
@@ -25,7 +26,7 @@ static clc_status enqueue_marker(const clc_command *command, const clc_slot *slo
 
 typedef struct {
   clc_dependency *items;
-  size_t count, capacity;
+  size_t count;
 } dependencies;
 
 static void release_dependencies(clc_dependency *items, size_t count) {
@@ -39,14 +40,9 @@ static void free_dependencies(dependencies *list) {
 }
 
 static clc_status depend(dependencies *list, clc_event *event, bool inherits) {
-  if (list->count == list->capacity) {
-    size_t capacity = 2 * list->capacity + 4;
-    clc_dependency *items = realloc(list->items, capacity * sizeof *items);
-    if (!items) return CLC_FAIL_MEMORY();
-    list->items = items;
-    list->capacity = capacity;
-  }
-  list->items[list->count++] = (clc_dependency){clc_retain(event), inherits};
+  clc_dependency *item = CLC_APPEND(list->items, list->count);
+  if (!item) return CLC_NO_MEMORY;
+  *item = (clc_dependency){clc_retain(event), inherits};
   return CLC_OK;
 }
 

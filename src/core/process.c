@@ -1,6 +1,7 @@
 #include "core/process.h"
 
 #include "core/runtime.h"
+#include "core/vector.h"
 
 #include <locale.h>
 #include <signal.h>
@@ -28,7 +29,7 @@ static char *host_locale;
 static atomic_size_t workers;
 static pthread_mutex_t guard_lock = PTHREAD_MUTEX_INITIALIZER;
 static cl_event *guarded;
-static size_t guarded_count, guarded_capacity;
+static size_t guarded_count;
 
 static void note_fork(void) {
   clc_process_forked = true;
@@ -120,16 +121,9 @@ static bool prune_guarded(void) {
 void clc_process_guard(cl_event launch) {
   watch_exit();
   pthread_mutex_lock(&guard_lock);
-  if (guarded_count == guarded_capacity) {
-    prune_guarded();
-    size_t capacity = 2 * guarded_count + 16;
-    cl_event *events = realloc(guarded, capacity * sizeof(cl_event));
-    if (events) {
-      guarded = events;
-      guarded_capacity = capacity;
-    }
-  }
-  if (guarded_count < guarded_capacity && !clRetainEvent(launch)) guarded[guarded_count++] = launch;
+  cl_event *slot = CLC_APPEND(guarded, guarded_count);
+  if (slot) *slot = launch;
+  if (slot && clRetainEvent(launch)) guarded_count--;
   pthread_mutex_unlock(&guard_lock);
 }
 

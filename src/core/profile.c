@@ -2,6 +2,7 @@
 
 #include "core/kernel.h"
 #include "core/runtime.h"
+#include "core/vector.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -60,17 +61,12 @@ clc_status clc_profile_route(clc_queue *queue, bool profiled) {
 /* With no memory for it, the command is left out of the profile. */
 void clc_profile_sent(clc_event *event, const clc_command *command) {
   clc_profile *profile = event->object.runtime->profile;
-  if (profile->count == profile->capacity) {
-    size_t capacity = 2 * profile->capacity + 64;
-    clc_record *records = realloc(profile->records, capacity * sizeof *records);
-    if (!records) return;
-    profile->records = records;
-    profile->capacity = capacity;
-  }
+  clc_record *record = CLC_APPEND(profile->records, profile->count);
+  if (!record) return;
   const clc_object *first = command->object_count ? command->objects[0] : NULL;
   bool is_launch = first && first->cls->kind == CLC_KERNEL;
-  event->record = profile->base + profile->count;
-  profile->records[profile->count++] = (clc_record){
+  event->record = profile->base + profile->count - 1;
+  *record = (clc_record){
       .name = strdup(is_launch ? ((const clc_kernel *)first)->signature->name : command->name),
       .kind = command->name,
       .device = strdup(event->queue->device->name),

@@ -19,7 +19,7 @@ typedef struct {
 
 typedef struct clc_profile {
   clc_record *records;
-  size_t count, capacity, depth;
+  size_t count, depth;
   uint64_t base; /* event->record is this plus the index, so an older profile's never matches */
 } clc_profile;
 

@@ -1,6 +1,6 @@
 /* The commands of buffer.h. They work on the whole storage, with byte offsets. */
 #include "core/buffer.h"
-#include "core/runtime.h"
+#include "core/relay.h"
 
 #include <string.h>
 
@@ -100,11 +100,6 @@ static clc_status copy_bytes(const clc_order *order, void *from, size_t from_at,
                &(extent){.at = to_at, .nbytes = nbytes, .from = from_at}, true);
 }
 
-/* The order of a command that comes after `previous` in place of the caller's events. */
-static clc_order following(const clc_order *order, clc_event **previous, clc_event **event) {
-  return (clc_order){order->queue, previous, 1, order->safe, event};
-}
-
 clc_status clc_buffer_copy(const clc_order *order, clc_buffer *from, size_t from_offset,
                            clc_buffer *to, size_t to_offset, size_t count) {
   extent source = {0};
@@ -120,15 +115,10 @@ clc_status clc_buffer_copy(const clc_order *order, clc_buffer *from, size_t from
   if (!overlaps) return copy_bytes(order, from, source.at, to, target.at, nbytes);
 
   /* OpenCL refuses an overlap. */
-  CLC_AUTO clc_buffer *spare = NULL;
-  CLC_AUTO clc_event *saved = NULL;
-  CLC_TRY(clc_buffer_create(from->memory.context, from->type, count,
-                            &(clc_buffer_options){.uninitialized = true}, NULL, &spare));
-  clc_order first = *order;
-  first.event = &saved;
-  CLC_TRY(copy_bytes(&first, from, source.at, spare, 0, nbytes));
-  clc_order second = following(order, &saved, order->event);
-  return copy_bytes(&second, spare, 0, to, target.at, nbytes);
+  CLC_RELAY(relay);
+  CLC_TRY(clc_relay_begin(&relay, order, from->type, count));
+  CLC_TRY(copy_bytes(&relay.first, from, source.at, relay.scratch, 0, nbytes));
+  return copy_bytes(&relay.second, relay.scratch, 0, to, target.at, nbytes);
 }
 
 static clc_status enqueue_fill(const clc_command *command, const clc_slot *slot) {
@@ -151,7 +141,7 @@ static clc_status fill_by_doubling(const clc_order *order, clc_buffer *buffer, s
 
   for (size_t done = element->nbytes; done < where->nbytes; done *= 2) {
     clc_event *next = NULL;
-    clc_order step = following(order, &previous, &next);
+    clc_order step = {order->queue, &previous, 1, order->safe, &next};
     size_t left = where->nbytes - done;
     CLC_TRY(
         copy_bytes(&step, buffer, where->at, buffer, where->at + done, left < done ? left : done));

@@ -4,6 +4,7 @@
 #include "core/process.h"
 #include "core/progress.h"
 #include "core/queue.h"
+#include "core/vector.h"
 
 #include <errno.h>
 #include <math.h>
@@ -18,7 +19,7 @@ struct clc_watcher {
   pthread_cond_t changed;
   int wake_fd;
   cl_event *events; /* retained; released by the runtime's thread */
-  size_t count, capacity;
+  size_t count;
   bool armed, on_cpu, stopping;
   double last_activity;
 };
@@ -130,18 +131,13 @@ void clc_watcher_stop(clc_runtime *runtime) {
 }
 
 static void add(clc_watcher *watcher, const clc_event *event) {
-  if (watcher->count == watcher->capacity) {
-    size_t capacity = 2 * watcher->capacity + 8;
-    cl_event *events = realloc(watcher->events, capacity * sizeof(cl_event));
-    if (events) {
-      watcher->events = events;
-      watcher->capacity = capacity;
-    }
+  cl_event *slot = event->handle ? CLC_APPEND(watcher->events, watcher->count) : NULL;
+  if (slot && !clRetainEvent(event->handle)) {
+    *slot = event->handle;
+    return;
   }
-  if (event->handle && watcher->count < watcher->capacity && !clRetainEvent(event->handle))
-    watcher->events[watcher->count++] = event->handle;
-  else
-    clc_wake(watcher->wake_fd); /* the loop then polls by itself */
+  watcher->count -= slot != NULL;
+  clc_wake(watcher->wake_fd); /* the loop then polls by itself */
 }
 
 void clc_watcher_arm(clc_runtime *runtime) {

@@ -1,6 +1,7 @@
 #include "lua/handle.h"
 
 #include "core/process.h"
+#include "core/vector.h"
 #include "lua/property.h"
 
 #include <stdlib.h>
@@ -90,15 +91,9 @@ void publish_handle(lua_State *L) {
 }
 
 static bool bury(module *owner, struct grave grave) {
-  if (owner->buried_count == owner->buried_capacity) {
-    size_t capacity = 2 * owner->buried_capacity + 16;
-    struct grave *graves = realloc(owner->buried, capacity * sizeof *graves);
-    if (!graves) return false;
-    owner->buried = graves;
-    owner->buried_capacity = capacity;
-  }
-  owner->buried[owner->buried_count++] = grave;
-  return true;
+  struct grave *slot = CLC_APPEND(owner->buried, owner->buried_count);
+  if (slot) *slot = grave;
+  return slot;
 }
 
 static void let_go(struct grave grave) {

@@ -24,7 +24,7 @@ typedef struct {
   int metatables[CLC_KIND_COUNT]; /* registry references */
   void (*letting_go[CLC_KIND_COUNT])(void *object, bool on_purpose);
   struct grave *buried;           /* references to drop when the next call begins */
-  size_t buried_count, buried_capacity;
+  size_t buried_count;
 
   size_t callbacks;     /* that are registered */
   size_t settled_weight; /* the least since the collector last ran */
