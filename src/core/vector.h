@@ -3,6 +3,7 @@
 
 #include "core/error.h"
 
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,8 +20,8 @@ static inline void *clc_vector_append(void **items, size_t *count, size_t size) 
   return memset((char *)*items + (*count)++ * size, 0, size);
 }
 
-/* Stores a NUL-terminated copy of at most `length` bytes. */
+/* Stores a NUL-terminated copy of at most `length` bytes; with SIZE_MAX, of all. */
 static inline clc_status clc_copy_text(const char *text, size_t length, char **out) {
-  *out = strndup(text, length);
+  *out = length == SIZE_MAX ? strdup(text) : strndup(text, length);
   return *out ? CLC_OK : CLC_FAIL_MEMORY();
 }
