@@ -140,6 +140,9 @@ describe("a device", function()
 
   it("finds its platform's extension functions", function()
     assert.is_nil(device.platform:extension "clNoSuchFunctionKHR")
+    if support.simulated() then
+      pending "Oclgrind has no extension functions"
+    end
     local found = false
     for _, name in ipairs { "clIcdGetPlatformIDsKHR", "clCreateBufferNV", "clCreateProgramWithILKHR" } do
       found = found or type(device.platform:extension(name)) == "userdata"

@@ -82,11 +82,11 @@ clc_status clc_host_new(clc_runtime *runtime, const clc_type *type, size_t count
 }
 
 static void free_plain(clc_host *host) {
-  free(host->data);
+  free(host->block);
 }
 
 static void free_pinned(clc_host *host) {
-  clc_discard(host->context, free_pin, host->pin);
+  clc_discard(host->context, free_pin, host->block);
 }
 
 static void free_slot(clc_host *host) {
@@ -107,20 +107,35 @@ static clc_status allocate(clc_host *host, clc_context *pin_for) {
   if (pin_for && !pin_for->unified_memory && host->nbytes) {
     pin *memory = NULL;
     CLC_TRY(make_pin(pin_for, host->nbytes, &memory));
-    host->pin = memory;
+    host->block = memory;
     host->data = memory->data;
     host->context = clc_retain(pin_for);
     host->free = free_pinned;
   } else {
     size_t alignment = host->nbytes >= PAGE ? PAGE : LARGEST_TYPE;
+    /* PoCL's buffers begin just after a page does. On some processors a copy to there from the
+     * start of a page is three times slower, so memory for transfers begins in the middle. */
+    size_t skipped = alignment == PAGE && (pin_for || host->staging) ? PAGE / 2 : 0;
     if (!fits_the_machine(host) ||
-        posix_memalign(&host->data, alignment, host->nbytes ? host->nbytes : 1)) {
+        posix_memalign(&host->block, alignment, skipped + host->nbytes + 1)) {
       (void)CLC_FAIL("not enough host memory for %zu bytes", host->nbytes);
       return CLC_NO_MEMORY;
     }
+    host->data = (char *)host->block + skipped;
     host->free = free_plain;
   }
   host->pinned = pin_for;
+  return CLC_OK;
+}
+
+static clc_status give_memory(clc_host *host, clc_context *pin_for) {
+  clc_runtime *runtime = host->object.runtime;
+  clc_status status = allocate(host, pin_for);
+  for (int stage = 0; status && clc_runtime_reclaim(runtime, status, &stage);)
+    status = allocate(host, pin_for);
+  CLC_TRY(status);
+  count_bytes(host, host->nbytes);
+  runtime->allocated += host->nbytes;
   return CLC_OK;
 }
 
@@ -128,36 +143,23 @@ clc_status clc_host_create(clc_runtime *runtime, clc_context *pin_for, const clc
                            size_t count, clc_host **out) {
   CLC_AUTO clc_host *host = NULL;
   CLC_TRY(clc_host_new(runtime, type, count, &host));
-  clc_status status = allocate(host, pin_for);
-  for (int stage = 0; status && clc_runtime_reclaim(runtime, status, &stage);)
-    status = allocate(host, pin_for);
-  CLC_TRY(status);
-  count_bytes(host, host->nbytes);
-  runtime->allocated += host->nbytes;
+  CLC_TRY(give_memory(host, pin_for));
   *out = clc_retain(host);
   return CLC_OK;
 }
 
-/* The slab, if it helps here and has a free slot. */
-static struct clc_slab *usable_slab(clc_context *context) {
+/* Makes the slab on first use, where it helps. */
+static bool has_free_slot(clc_context *context) {
   if (!context->slab && context->quirks.serial_context && !context->running_jobs) {
     context->slab = calloc(1, sizeof *context->slab);
     if (context->slab && !make_pin(context, (size_t)SLOT_SIZE * SLOT_COUNT, &context->slab->memory))
       context->slab->free_slots = UINT64_MAX;
   }
-  return context->slab && context->slab->free_slots ? context->slab : NULL;
+  return context->slab && context->slab->free_slots;
 }
 
-clc_status clc_host_staging(clc_context *context, const clc_type *type, size_t count,
-                            clc_host **out) {
-  clc_runtime *runtime = context->object.runtime;
-  struct clc_slab *slab = count <= SLOT_SIZE / type->size ? usable_slab(context) : NULL;
-  CLC_TRY(slab ? clc_host_new(runtime, type, count, out)
-               : clc_host_create(runtime, NULL, type, count, out));
-  clc_host *host = *out;
-  host->staging = host->object.hidden = true;
-  if (!slab) return CLC_OK;
-
+static void give_slot(clc_host *host, clc_context *context) {
+  struct clc_slab *slab = context->slab;
   size_t slot = (size_t)__builtin_ctzll(slab->free_slots);
   slab->free_slots &= ~((uint64_t)1 << slot);
   host->data = (char *)slab->memory->data + slot * SLOT_SIZE;
@@ -165,6 +167,18 @@ clc_status clc_host_staging(clc_context *context, const clc_type *type, size_t c
   host->pinned = true;
   host->free = free_slot;
   count_bytes(host, host->nbytes);
+}
+
+clc_status clc_host_staging(clc_context *context, const clc_type *type, size_t count,
+                            clc_host **out) {
+  CLC_AUTO clc_host *host = NULL;
+  CLC_TRY(clc_host_new(context->object.runtime, type, count, &host));
+  host->staging = host->object.hidden = true;
+  if (host->nbytes <= SLOT_SIZE && has_free_slot(context))
+    give_slot(host, context);
+  else
+    CLC_TRY(give_memory(host, NULL));
+  *out = clc_retain(host);
   return CLC_OK;
 }
 

@@ -17,7 +17,7 @@ struct clc_host {
 
   void (*free)(clc_host *host); /* gives `data` back */
   clc_context *context;         /* of pinned memory or a mapping */
-  void *pin;
+  void *block; /* what `free` frees */
 
   clc_memory *mapped; /* what it maps; see mapping.h */
   clc_queue *map_queue;

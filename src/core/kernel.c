@@ -1,6 +1,7 @@
 #include "core/kernel.h"
 
 #include "core/runtime.h"
+#include "core/sweep.h"
 #include "core/sampler.h"
 
 #include <stdio.h>
@@ -13,9 +14,15 @@ enum { MOST_PARAMETERS = 4096, MOST_VALUE_BYTES = 1 << 17 };
 /* `values` begins with the range. The slot of an object parameter holds its id, so that comparing
  * bytes tells which arguments the driver already has. */
 
+static void release_kernel(void *handle) {
+  clReleaseKernel(handle);
+}
+
 static void destroy(void *object) {
   clc_kernel *kernel = object;
-  if (kernel->handle) clReleaseKernel(kernel->handle);
+  /* PoCL-Remote waits for its server here, for ever if that has stopped answering. */
+  if (kernel->handle)
+    clc_discard_when_idle(kernel->program->context, release_kernel, kernel->handle);
   clc_release(kernel->program);
   free(kernel->limits);
   free(kernel->offsets);
