@@ -122,17 +122,15 @@ describe("the collector", function()
   end)
 
   it("is run by an allocation that fails, even when it is stopped", function()
-    local ctx = cl.default()
-    local size = ctx.device.max_mem_alloc_size
-    local made = 0
-    collectgarbage "stop"
-    finally(function()
-      collectgarbage "restart"
-      collectgarbage()
-    end)
-    for _ = 1, ctx.device.global_mem_size // size + 2 do
-      made = made + #ctx:buffer("char", size, { uninitialized = true })
-    end
-    assert.is_true(made > ctx.device.global_mem_size)
+    local script = [[
+      local ctx = require("clcore").context()
+      local size, made = ctx.device.max_mem_alloc_size, 0
+      collectgarbage "stop"
+      for _ = 1, ctx.device.global_mem_size // size + 2 do
+        made = made + #ctx:buffer("char", size, { uninitialized = true })
+      end
+      print(made > ctx.device.global_mem_size)]]
+    -- Oclgrind's race detector takes a hundred bytes for each byte of a buffer.
+    assert.equal("true\n", (support.script(script, { OCLGRIND_DATA_RACES = 0 })))
   end)
 end)
