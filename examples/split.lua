@@ -31,27 +31,30 @@ for first = 0, limit - 1, size do
 end
 local unfinished, total = #waiting, 0
 
----@param ctx clcore.Context
----@param kernel clcore.Kernel
+---@class Worker
+---@field ctx clcore.Context
+---@field kernel clcore.Kernel
+---@field count clcore.Buffer
+
+-- Only commands: unlike making or freeing an object, none blocks on a remote server's answer.
+---@param worker Worker
 ---@param first integer
 ---@return integer primes
-local function count_piece(ctx, kernel, first)
-  local count <close> = ctx:buffer("uint", 1)
-  kernel(math.min(size, limit - first), first, count)
-  return assert(count:read { timeout = patience })[1]
+local function count_piece(worker, first)
+  worker.ctx:default_queue():fill(worker.count, 0)
+  worker.kernel(math.min(size, limit - first), first, worker.count)
+  return assert(worker.count:read { timeout = patience })[1]
 end
 
 -- A task for one device: its waits suspend only this task, so all the devices work together.
----@param device clcore.Device
+---@param worker Worker
 ---@param first integer? the piece to begin with
-local function work(device, first)
-  local ctx = cl.context(device)
-  local kernel = ctx:kernel(source)
-  local pieces = 0
+local function work(worker, first)
+  local device, pieces = worker.ctx.device, 0
   while unfinished > 0 do
     first = first or table.remove(waiting)
     if first then
-      local ok, result = pcall(count_piece, ctx, kernel, first)
+      local ok, result = pcall(count_piece, worker, first)
       if not ok then
         table.insert(waiting, first)
         return print(("device %d dropped: %s"):format(device.index, result))
@@ -65,13 +68,22 @@ local function work(device, first)
   print(("device %d counted %d pieces"):format(device.index, pieces))
 end
 
+local workers = {}
+for i, device in ipairs(devices) do
+  local ctx = cl.context(device)
+  workers[i] = { ctx = ctx, kernel = ctx:kernel(source), count = ctx:buffer("uint", 1) }
+end
+
 io.stdout:setvbuf "line"
 cl.run(function()
-  for _, device in ipairs(devices) do
-    cl.spawn(work, device, table.remove(waiting))
+  for _, worker in ipairs(workers) do
+    cl.spawn(work, worker, table.remove(waiting))
   end
 end)
-assert(unfinished == 0, "every device was dropped")
+if unfinished > 0 then
+  io.stderr:write "every device was dropped\n"
+  os.exit(1)
+end
 
 -- The same count by a sieve, in Lua.
 local composite, expected = {}, 0

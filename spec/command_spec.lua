@@ -96,13 +96,27 @@ describe("the clcore command", function()
   end)
 
   it("opens a REPL that has cl and A, and outlives a mistake", function()
-    local input =
-      'cl.sizeof "flaot"\n"size " .. cl.sizeof "float4"\n"sum " .. A.range(4):sum():item()\n'
+    local input = 'cl.sizeof "flaot"\n"size " .. cl.sizeof "float4"\n"length " .. #A.range(5)\n'
     local status, out, err = clcore { input = input }
     assert.equal(0, status)
     assert_has("flaot", err)
     assert_has("size 16\n", out)
-    assert.matches("sum %d+\n", out)
+    assert_has("length 5\n", out)
+  end)
+
+  it("shows what is in a plain table at the prompt", function()
+    local lines = {
+      'cl.host("int2", { { 1, 2 }, { 3, 4 } }):read()',
+      'cl.host("int", 103):read()',
+      "t = { name = 'x' } t.t = t",
+      "t",
+      "cl.devices()",
+    }
+    local _, out = clcore { input = table.concat(lines, "\n") .. "\n" }
+    assert_has("{ { 1, 2 }, { 3, 4 } }\n", out)
+    assert_has(" 0, 0, ... 3 more }\n", out)
+    assert_has('{ name = "x", t = { ... } }', out)
+    assert_has(tostring(cl.devices()[1]), out)
   end)
 
   describe("devices", function()
