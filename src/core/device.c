@@ -80,8 +80,10 @@ static void read_uuid(clc_device *device) {
       clGetDeviceInfo(device->handle, CL_DEVICE_UUID_KHR, sizeof bytes, bytes, NULL))
     return;
   char *at = device->uuid;
-  for (int i = 0; i < CL_UUID_SIZE_KHR; i++)
-    at += snprintf(at, 4, i == 4 || i == 6 || i == 8 || i == 10 ? "-%02x" : "%02x", bytes[i]);
+  for (int i = 0; i < CL_UUID_SIZE_KHR; i++) {
+    if (i == 4 || i == 6 || i == 8 || i == 10) *at++ = '-';
+    at += snprintf(at, 3, "%02x", bytes[i]);
+  }
 }
 
 #define QUERY(id, variable)                                                                        \

@@ -74,6 +74,7 @@ void clc_job_resume(clc_runtime *runtime) {
       /* A job pauses such a context, which must get its turn between two of them. */
       if (running == MOST_RUNNING || (context->quirks.serial_context && context->running_jobs))
         break;
+      clc_process_watch_exit();
       clc_process_work_begin();
       if (runtime->closed || clc_process_thread(&self->thread, run, self)) {
         clc_process_work_end();

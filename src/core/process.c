@@ -26,7 +26,7 @@ static pthread_mutex_t driver_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct sigaction host_actions[STANDARD_SIGNALS];
 static char *host_locale;
 
-static atomic_size_t workers;
+static atomic_size_t workers, quiescing;
 static pthread_mutex_t guard_lock = PTHREAD_MUTEX_INITIALIZER;
 static cl_event *guarded;
 static size_t guarded_count;
@@ -49,7 +49,7 @@ static void at_exit(void *unused) {
   clc_process_quiesce();
 }
 
-static void watch_exit(void) {
+void clc_process_watch_exit(void) {
   static _Thread_local bool watching;
   if (!watching) __cxa_thread_atexit_impl(at_exit, NULL, &__dso_handle);
   watching = true;
@@ -57,7 +57,7 @@ static void watch_exit(void) {
 
 void clc_process_enter_driver(void) {
   watch_forks();
-  watch_exit();
+  clc_process_watch_exit();
   pthread_mutex_lock(&driver_lock);
   for (int number = 1; number < STANDARD_SIGNALS; number++)
     sigaction(number, NULL, &host_actions[number]);
@@ -83,7 +83,6 @@ clc_status clc_process_thread(pthread_t *thread, void *(*run)(void *data), void 
   sigset_t blocked;
   sigset_t before;
   watch_forks();
-  watch_exit();
   sigfillset(&blocked);
   for (size_t i = 0; i < CLC_LENGTH(faults); i++)
     sigdelset(&blocked, faults[i]);
@@ -119,7 +118,7 @@ static bool prune_guarded(void) {
 }
 
 void clc_process_guard(cl_event launch) {
-  watch_exit();
+  clc_process_watch_exit();
   pthread_mutex_lock(&guard_lock);
   cl_event *slot = CLC_APPEND(guarded, guarded_count);
   if (slot) *slot = launch;
@@ -138,8 +137,7 @@ void clc_process_unguard(cl_event launch) {
   pthread_mutex_unlock(&guard_lock);
 }
 
-void clc_process_quiesce(void) {
-  if (clc_process_forked) return;
+static void wait_for_compilers(void) {
   double start = clc_clock();
   double last_compiling = start;
   for (;;) {
@@ -156,4 +154,15 @@ void clc_process_quiesce(void) {
       return;
     usleep(500);
   }
+}
+
+void clc_process_quiesce(void) {
+  if (clc_process_forked) return;
+  quiescing++;
+  wait_for_compilers();
+  quiescing--;
+}
+
+bool clc_process_is_quiescing(void) {
+  return quiescing;
 }

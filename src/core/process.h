@@ -26,3 +26,9 @@ void clc_process_work_end(void);
 void clc_process_guard(cl_event launch);
 void clc_process_unguard(cl_event launch); /* it has ended */
 void clc_process_quiesce(void);
+
+/* Makes `exit` on this thread, and the end of the thread, wait so. */
+void clc_process_watch_exit(void);
+
+/* Whether exit or a closing runtime is waiting, so that work must not be put off. */
+bool clc_process_is_quiescing(void);
