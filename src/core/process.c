@@ -25,6 +25,8 @@ bool clc_process_forked;
 static pthread_mutex_t driver_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct sigaction host_actions[STANDARD_SIGNALS];
 static char *host_locale;
+/* Khronos's loader cuts this variable at its first colon, which would hide drivers from children. */
+static char *driver_list, *host_driver_list;
 
 static atomic_size_t workers, quiescing;
 static pthread_mutex_t guard_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -62,6 +64,8 @@ void clc_process_enter_driver(void) {
   for (int number = 1; number < STANDARD_SIGNALS; number++)
     sigaction(number, NULL, &host_actions[number]);
   host_locale = strdup(setlocale(LC_ALL, NULL));
+  driver_list = getenv("OCL_ICD_FILENAMES");
+  host_driver_list = driver_list ? strdup(driver_list) : NULL;
 }
 
 void clc_process_leave_driver(void) {
@@ -75,6 +79,9 @@ void clc_process_leave_driver(void) {
   if (host_locale && strcmp(host_locale, setlocale(LC_ALL, NULL)) != 0)
     setlocale(LC_ALL, host_locale);
   free(host_locale);
+  if (host_driver_list && strcmp(host_driver_list, driver_list) != 0)
+    memcpy(driver_list, host_driver_list, strlen(host_driver_list) + 1);
+  free(host_driver_list);
   pthread_mutex_unlock(&driver_lock);
 }
 

@@ -8,7 +8,7 @@
 #include <stdbool.h>
 
 /* Brackets the calls in which a driver starts up. They run one at a time, since PoCL fails
- * otherwise, and the host's signal handlers and locale are put back afterwards. */
+ * otherwise, and the host's signal handlers, locale and environment are put back afterwards. */
 void clc_process_enter_driver(void);
 void clc_process_leave_driver(void);
 
