@@ -438,7 +438,8 @@ local function gather(name, items, deadline, take)
     local outsider = task and task.loop == own_loop and 0 or 1
     outsiders = outsiders + outsider
     self.unwatch[i] = event:on_complete(function()
-      ended[#ended + 1], outsiders = index, outsiders - outsider
+      ended[#ended + 1] = index
+      outsiders = outsiders - outsider
       open_gate(self)
     end)
   end
