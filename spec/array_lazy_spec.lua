@@ -1,0 +1,105 @@
+local A = require "clcore.array"
+local cl = require "clcore"
+local helpers = require "spec.support.arrays"
+
+local counting, launches = helpers.counting, helpers.launches
+
+local function size_of(set)
+  local count = 0
+  for _ in pairs(set) do
+    count = count + 1
+  end
+  return count
+end
+
+describe("fusion", function()
+  it("makes one kernel of operations, casts, broadcasts and views", function()
+    local m, row = counting { 3, 4 }, counting({ 3 }, "float")
+    local result
+    local calls = launches(function() result = ((m * 2).T + row)[{ { 2, 3 } }]:eval() end)
+    assert.same({ store_add_cast_multiply = 1 }, calls)
+    assert.same({ { 5, 14, 23 }, { 7, 16, 25 } }, result:totable())
+  end)
+
+  it("reaches into a reduction", function()
+    local a, b = counting({ 8 }, "float"), A.ones(8):eval()
+    local calls = launches(function() assert.equal(140, ((a - b) * (a - b)):sum()) end)
+    assert.same({ sum_of_multiply_subtract = 1 }, calls)
+  end)
+
+  it("computes a shared part once", function()
+    local x = counting { 2 }
+    for _ = 1, 20 do
+      x = x + x
+    end
+    assert.same({ store_add = 1 }, (launches(function() x:eval() end)))
+    assert.same({ 1 << 20, 2 << 20 }, x:totable())
+  end)
+
+  it("stores an expression that is read again and again", function()
+    local doubled = counting { 50 } * 2
+    local _, total = launches(function()
+      for i, value in ipairs(doubled) do
+        assert.equal(2 * i, value)
+      end
+    end)
+    assert.equal(2, total)
+  end)
+end)
+
+describe("a loop", function()
+  local steps = helpers.on_simulator() and 300 or 20000
+
+  it("takes a handful of kernels, and no growing memory", function()
+    local x, before = counting { 4 }, nil
+    local calls, total = launches(function()
+      for step = 1, steps do
+        x = x + step * (x & 1)
+        if step == steps // 2 then
+          collectgarbage()
+          before = cl.stats().device_bytes
+        end
+      end
+    end)
+    collectgarbage()
+    assert.is_true(cl.stats().device_bytes <= before + 1024)
+    assert.is_true(size_of(calls) <= 3 and total < steps / 5)
+    assert.same({ 2, 2, 4, 4 }, x:totable())
+  end)
+
+  it("that reads a value on each step stays flat too", function()
+    local x = counting({ 4 }, "float")
+    local calls, total = launches(function()
+      for step = 1, 100 do
+        x = x + 1
+        assert.equal(10 + 4 * step, x:sum())
+      end
+    end)
+    assert.same({ 2, 199 }, { size_of(calls), total })
+  end)
+
+  it("over rows copies the rows, and not the array", function()
+    local m = A.ones({ 8, helpers.on_simulator() and 20000 or 100000 }, "int"):eval()
+    m[1] = m[1]
+    collectgarbage()
+    collectgarbage "stop"
+    finally(function() collectgarbage "restart" end)
+    local before = cl.stats().device_bytes
+    for i = 2, 5 do
+      m[i] = m[i - 1]
+    end
+    assert.is_true(cl.stats().device_bytes - before < m.nbytes)
+  end)
+
+  it("survives finalisers that use its arrays", function()
+    local x = counting { 4 }
+    for _ = 1, 300 do
+      x = x + 1
+      local seen = x
+      setmetatable({}, { __gc = function() seen[1] = seen[1] end })
+      x:eval()
+    end
+    collectgarbage()
+    assert.same({ 301, 302, 303, 304 }, x:totable())
+  end)
+end)

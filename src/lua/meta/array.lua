@@ -1,0 +1,891 @@
+---@meta clcore.array
+
+---N-dimensional arrays on the device. An expression of them compiles to one kernel. Each function
+---whose first argument is an array is also a method: `A.sqrt(a)` is `a:sqrt()`.
+---@class clcore.array: clcore.ArrayFunctions
+local A = {}
+
+---An array. Changing it never changes another array, nor an expression made earlier. It is indexed
+---by `a[i]`, `a[{ i, j }]`, `a[{ { from, to, step }, {} }]`, a mask or an array of indices.
+---@class clcore.Array: clcore.ArrayFunctions
+---@field shape integer[] The length of each axis, in a new list.
+---@field type clcore.ArrayType The type of its elements, by OpenCL's name.
+---@field ndim integer The number of axes.
+---@field count integer The number of elements.
+---@field nbytes integer The bytes that its elements take once stored.
+---@field context clcore.Context The context that it lives in, on that context's first device.
+---@field T clcore.Array The read-only transpose.
+---@field [integer|table|clcore.Array] any
+---@operator add(clcore.Operand): clcore.Array
+---@operator sub(clcore.Operand): clcore.Array
+---@operator mul(clcore.Operand): clcore.Array
+---@operator div(clcore.Operand): clcore.Array
+---@operator idiv(clcore.Operand): clcore.Array
+---@operator mod(clcore.Operand): clcore.Array
+---@operator pow(clcore.Operand): clcore.Array
+---@operator band(clcore.Operand): clcore.Array
+---@operator bor(clcore.Operand): clcore.Array
+---@operator bxor(clcore.Operand): clcore.Array
+---@operator shl(clcore.Operand): clcore.Array
+---@operator shr(clcore.Operand): clcore.Array
+---@operator unm: clcore.Array
+---@operator bnot: clcore.Array
+---@operator len: integer
+local Array = {}
+
+---Lets go of the array now. Expressions made from it are not disturbed.
+function Array:release() end
+
+---Gives the array's properties as a table.
+---@return table<string, any>
+function Array:info() end
+
+---The functions that are both in the module and methods of arrays.
+---@class clcore.ArrayFunctions
+local F = {}
+
+---@alias clcore.ArrayType
+---| "bool"|"char"|"uchar"|"short"|"ushort"|"int"|"uint"|"long"|"ulong"|"half"|"float"|"double"
+---| "int8"|"uint8"|"int16"|"uint16"|"int32"|"uint32"|"int64"|"uint64"|"float16"|"float32"|"float64"
+
+---An array, or what stands for one. A number takes its type from the other operands.
+---@alias clcore.Operand clcore.Array|number|boolean|table
+
+---A count, or a list of up to 8 lengths.
+---@alias clcore.Shape number|number[]
+
+---@class clcore.ArrayOptions
+---@field type? clcore.ArrayType The type of the elements.
+---@field context? clcore.Context Where the array lives; by default, `cl.default()`.
+
+---@alias clcore.Placement clcore.ArrayType|clcore.ArrayOptions
+
+---@class clcore.ReduceOptions
+---@field keepdims? boolean Keeps the reduced axes, with length 1, so that the result broadcasts.
+---@field timeout? number Seconds to wait for a Lua value, after which the call returns `nil, "timeout"`.
+
+---Copies a nested list, a host array or a buffer. A list of integers gives `long`, of booleans
+---`bool`, and of other numbers `float`.
+---@param data clcore.Operand|clcore.Host|clcore.Buffer
+---@param options? clcore.Placement
+---@return clcore.Array
+function A.array(data, options) end
+
+---An array of zeros, `float` by default.
+---@param shape clcore.Shape
+---@param options? clcore.Placement
+---@return clcore.Array
+function A.zeros(shape, options) end
+
+---An array of ones, `float` by default.
+---@param shape clcore.Shape
+---@param options? clcore.Placement
+---@return clcore.Array
+function A.ones(shape, options) end
+
+---An array with one value everywhere, `float` by default.
+---@param shape clcore.Shape
+---@param value number|boolean
+---@param options? clcore.Placement
+---@return clcore.Array
+function A.full(shape, value, options) end
+
+---The identity matrix, `float` by default.
+---@param n number
+---@param options? clcore.Placement
+---@return clcore.Array
+function A.eye(n, options) end
+
+---The numbers from `from` to `to`, both included, or with one number from 1 to it. Lua integers
+---give `long`, and other numbers `float`.
+---@param from number
+---@param to number
+---@param step? number
+---@param options? clcore.Placement
+---@return clcore.Array
+---@overload fun(n: number, options?: clcore.Placement): clcore.Array
+---@overload fun(from: number, to: number, options: clcore.Placement): clcore.Array
+function A.range(from, to, step, options) end
+
+---`n` evenly spaced numbers from `from` to `to`, `float` by default.
+---@param from number
+---@param to number
+---@param n number
+---@param options? clcore.Placement
+---@return clcore.Array
+function A.linspace(from, to, n, options) end
+
+---Joins arrays along an axis that they have, by default the first.
+---@param arrays clcore.Operand[]
+---@param axis? integer
+---@return clcore.Array
+function A.concatenate(arrays, axis) end
+
+---Joins arrays of one shape along a new axis, by default the first.
+---@param arrays clcore.Operand[]
+---@param axis? integer
+---@return clcore.Array
+function A.stack(arrays, axis) end
+
+---Applies an OpenCL C expression of up to 16 named operands to each element; it fuses like any
+---other operation. The type is by default the operands' promotion.
+---@param code string
+---@param operands table<string, clcore.Operand>
+---@param type? clcore.ArrayType
+---@return clcore.Array
+function A.map(code, operands, type) end
+
+---Waits for all the array work that has been enqueued.
+---@param timeout? number
+---@return true? finished
+---@return "timeout"? reason
+function A.finish(timeout) end
+
+---Reads the elements, as nested lists.
+---@param a clcore.Array
+---@param options? { timeout: number? }
+---@return any
+function F.totable(a, options) end
+
+---Reads the value of an array of one element.
+---@param a clcore.Array
+---@param options? { timeout: number? }
+---@return any
+function F.item(a, options) end
+
+---Enqueues the work that the array stands for, and returns the array.
+---@param a clcore.Array
+---@return clcore.Array
+function F.eval(a) end
+
+---Another array with the same value, which may be assigned to. Storage is copied only when one of
+---the two is written.
+---@param a clcore.Array
+---@return clcore.Array
+function F.copy(a) end
+
+---A new buffer with a copy of the elements, in row-major order. `bool` becomes `uchar`.
+---@param a clcore.Array
+---@return clcore.Buffer
+function F.buffer(a) end
+
+---Converts the elements. Floats are truncated to integers, and integers wrap.
+---@param a clcore.Array
+---@param type clcore.ArrayType
+---@return clcore.Array
+function F.astype(a, type) end
+
+---The same elements in another shape. One length may be -1, for what is left.
+---@param a clcore.Array
+---@param shape clcore.Shape
+---@return clcore.Array
+function F.reshape(a, shape) end
+
+---The elements along one axis, in row-major order.
+---@param a clcore.Array
+---@return clcore.Array
+function F.flatten(a) end
+
+---Inserts an axis of length 1.
+---@param a clcore.Array
+---@param axis integer
+---@return clcore.Array
+function F.expand_dims(a, axis) end
+
+---Removes one axis of length 1, or all of them.
+---@param a clcore.Array
+---@param axis? integer
+---@return clcore.Array
+function F.squeeze(a, axis) end
+
+---A read-only view with the axes in the given order, or reversed.
+---@param a clcore.Array
+---@param axes? integer[]
+---@return clcore.Array
+function F.transpose(a, axes) end
+
+---A read-only view that repeats the array to fill a shape.
+---@param a clcore.Array
+---@param shape clcore.Shape
+---@return clcore.Array
+function F.broadcast_to(a, shape) end
+
+---Moves the elements along an axis, wrapping around; with no axis, as if flattened.
+---@param a clcore.Array
+---@param shift integer
+---@param axis? integer
+---@return clcore.Array
+function F.roll(a, shift, axis) end
+
+---The sum; of integers, in 64 bits. It is a Lua value with no axis, and else an array.
+---@param a clcore.Array
+---@param axis? integer
+---@param options? clcore.ReduceOptions
+---@return any
+function F.sum(a, axis, options) end
+
+---The product; of integers, in 64 bits. It is a Lua value with no axis, and else an array.
+---@param a clcore.Array
+---@param axis? integer
+---@param options? clcore.ReduceOptions
+---@return any
+function F.prod(a, axis, options) end
+
+---The least element, or NaN if there is one. It is a Lua value with no axis, and else an array.
+---@param a clcore.Array
+---@param axis? integer
+---@param options? clcore.ReduceOptions
+---@return any
+function F.min(a, axis, options) end
+
+---The greatest element, or NaN if there is one. It is a Lua value with no axis, and else an array.
+---@param a clcore.Array
+---@param axis? integer
+---@param options? clcore.ReduceOptions
+---@return any
+function F.max(a, axis, options) end
+
+---The mean. It is a Lua value with no axis, and else an array.
+---@param a clcore.Array
+---@param axis? integer
+---@param options? clcore.ReduceOptions
+---@return any
+function F.mean(a, axis, options) end
+
+---The variance of the population. It is a Lua value with no axis, and else an array.
+---@param a clcore.Array
+---@param axis? integer
+---@param options? clcore.ReduceOptions
+---@return any
+function F.var(a, axis, options) end
+
+---The standard deviation of the population. It is a Lua value with no axis, and else an array.
+---@param a clcore.Array
+---@param axis? integer
+---@param options? clcore.ReduceOptions
+---@return any
+function F.std(a, axis, options) end
+
+---The index, from 1, of the first least element. It is a Lua value with no axis, and else an array.
+---@param a clcore.Array
+---@param axis? integer
+---@param options? clcore.ReduceOptions
+---@return any
+function F.argmin(a, axis, options) end
+
+---The index, from 1, of the first greatest element. It is a Lua value with no axis, and else an
+---array.
+---@param a clcore.Array
+---@param axis? integer
+---@param options? clcore.ReduceOptions
+---@return any
+function F.argmax(a, axis, options) end
+
+---Whether any element is not zero. It is a Lua value with no axis, and else an array.
+---@param a clcore.Array
+---@param axis? integer
+---@param options? clcore.ReduceOptions
+---@return any
+function F.any(a, axis, options) end
+
+---Whether every element is not zero. It is a Lua value with no axis, and else an array.
+---@param a clcore.Array
+---@param axis? integer
+---@param options? clcore.ReduceOptions
+---@return any
+function F.all(a, axis, options) end
+
+---Reduces by an OpenCL C expression of `a` and `b`, which must be associative and commutative.
+---@param a clcore.Array
+---@param code string
+---@param identity number|boolean
+---@param axis? integer
+---@param options? clcore.ReduceOptions
+---@return any
+function F.reduce(a, code, identity, axis, options) end
+
+---The inner product of two vectors, as a number. With a matrix, it is `matmul`.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@return any
+function F.dot(a, b) end
+
+---`a` where the condition is not zero, and else `b`.
+---@param condition clcore.Array|table
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@return clcore.Array
+function F.where(condition, a, b) end
+
+---Limits each element to a range. One bound may be nil.
+---@param a clcore.Operand
+---@param low? clcore.Operand
+---@param high? clcore.Operand
+---@return clcore.Array
+function F.clip(a, low, high) end
+
+---`a + b`.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@return clcore.Array
+function F.add(a, b) end
+
+---`a - b`.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@return clcore.Array
+function F.subtract(a, b) end
+
+---`a * b`.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@return clcore.Array
+function F.multiply(a, b) end
+
+---`a / b`, in floats.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@return clcore.Array
+function F.divide(a, b) end
+
+---`a ^ b`, in floats.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@return clcore.Array
+function F.pow(a, b) end
+
+---NumPy's name for `pow`.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@return clcore.Array
+function F.power(a, b) end
+
+---`a // b`. An integer divided by zero is 0.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@return clcore.Array
+function F.floor_divide(a, b) end
+
+---`a % b`, with the sign of `b`.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@return clcore.Array
+function F.remainder(a, b) end
+
+---The remainder with the sign of `a`.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@return clcore.Array
+function F.fmod(a, b) end
+
+---`-a`.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.negative(a) end
+
+---`a * a`.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.square(a) end
+
+---The absolute value.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.abs(a) end
+
+----1, 0 or 1; NaN for NaN.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.sign(a) end
+
+---The lesser of each pair; NaN if either is.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@return clcore.Array
+function F.minimum(a, b) end
+
+---The greater of each pair; NaN if either is.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@return clcore.Array
+function F.maximum(a, b) end
+
+---The lesser of each pair, ignoring NaN.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@return clcore.Array
+function F.fmin(a, b) end
+
+---The greater of each pair, ignoring NaN.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@return clcore.Array
+function F.fmax(a, b) end
+
+---Rounds down.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.floor(a) end
+
+---Rounds up.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.ceil(a) end
+
+---Rounds towards zero.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.trunc(a) end
+
+---Rounds to the nearest whole number, and halves to even.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.round(a) end
+
+---`a & b`.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@return clcore.Array
+function F.bitwise_and(a, b) end
+
+---`a | b`.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@return clcore.Array
+function F.bitwise_or(a, b) end
+
+---`a ~ b`.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@return clcore.Array
+function F.bitwise_xor(a, b) end
+
+---`~a`; of `bool`, its negation.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.invert(a) end
+
+---`a << b`. A shift that is negative or too wide gives 0.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@return clcore.Array
+function F.left_shift(a, b) end
+
+---`a >> b`, which keeps the sign.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@return clcore.Array
+function F.right_shift(a, b) end
+
+---Whether both are not zero.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@return clcore.Array
+function F.logical_and(a, b) end
+
+---Whether either is not zero.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@return clcore.Array
+function F.logical_or(a, b) end
+
+---Whether just one is not zero.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@return clcore.Array
+function F.logical_xor(a, b) end
+
+---Whether it is zero.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.logical_not(a) end
+
+---Whether `a` is less than `b`.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@return clcore.Array
+function F.lt(a, b) end
+
+---Whether `a` is at most `b`.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@return clcore.Array
+function F.le(a, b) end
+
+---Whether `a` is greater than `b`.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@return clcore.Array
+function F.gt(a, b) end
+
+---Whether `a` is at least `b`.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@return clcore.Array
+function F.ge(a, b) end
+
+---Whether `a` equals `b`, element by element.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@return clcore.Array
+function F.eq(a, b) end
+
+---Whether `a` differs from `b`, element by element.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@return clcore.Array
+function F.ne(a, b) end
+
+---Whether it is NaN.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.isnan(a) end
+
+---Whether it is infinite.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.isinf(a) end
+
+---Whether it is neither infinite nor NaN.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.isfinite(a) end
+
+---Whether its sign is negative, as that of -0 is.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.signbit(a) end
+
+---The square root.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.sqrt(a) end
+
+---One over the square root.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.rsqrt(a) end
+
+---The cube root.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.cbrt(a) end
+
+---e to the power `a`.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.exp(a) end
+
+---2 to the power `a`.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.exp2(a) end
+
+---10 to the power `a`.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.exp10(a) end
+
+---`exp(a) - 1`, accurate near 0.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.expm1(a) end
+
+---The natural logarithm.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.log(a) end
+
+---The logarithm to base 2.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.log2(a) end
+
+---The logarithm to base 10.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.log10(a) end
+
+---`log(1 + a)`, accurate near 0.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.log1p(a) end
+
+---The binary exponent.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.logb(a) end
+
+---The sine.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.sin(a) end
+
+---The cosine.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.cos(a) end
+
+---The tangent.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.tan(a) end
+
+---`sin(pi * a)`.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.sinpi(a) end
+
+---`cos(pi * a)`.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.cospi(a) end
+
+---`tan(pi * a)`.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.tanpi(a) end
+
+---The inverse sine.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.asin(a) end
+
+---The inverse cosine.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.acos(a) end
+
+---The inverse tangent.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.atan(a) end
+
+---The angle of the point with y = `a` and x = `b`.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@return clcore.Array
+function F.atan2(a, b) end
+
+---`asin(a) / pi`.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.asinpi(a) end
+
+---`acos(a) / pi`.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.acospi(a) end
+
+---`atan(a) / pi`.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.atanpi(a) end
+
+---`atan2(a, b) / pi`.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@return clcore.Array
+function F.atan2pi(a, b) end
+
+---The hyperbolic sine.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.sinh(a) end
+
+---The hyperbolic cosine.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.cosh(a) end
+
+---The hyperbolic tangent.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.tanh(a) end
+
+---The inverse hyperbolic sine.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.asinh(a) end
+
+---The inverse hyperbolic cosine.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.acosh(a) end
+
+---The inverse hyperbolic tangent.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.atanh(a) end
+
+---NumPy's name for `asin`.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.arcsin(a) end
+
+---NumPy's name for `acos`.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.arccos(a) end
+
+---NumPy's name for `atan`.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.arctan(a) end
+
+---NumPy's name for `atan2`.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@return clcore.Array
+function F.arctan2(a, b) end
+
+---NumPy's name for `asinh`.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.arcsinh(a) end
+
+---NumPy's name for `acosh`.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.arccosh(a) end
+
+---NumPy's name for `atanh`.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.arctanh(a) end
+
+---The error function.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.erf(a) end
+
+---`1 - erf(a)`, accurate for large `a`.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.erfc(a) end
+
+---The gamma function.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.tgamma(a) end
+
+---The logarithm of the gamma function's absolute value.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.lgamma(a) end
+
+---The absolute value, in floats.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.fabs(a) end
+
+---`round`, in floats.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.rint(a) end
+
+---Radians to degrees.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.degrees(a) end
+
+---Degrees to radians.
+---@param a clcore.Operand
+---@return clcore.Array
+function F.radians(a) end
+
+---`sqrt(a * a + b * b)`, without overflow.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@return clcore.Array
+function F.hypot(a, b) end
+
+---`a` with the sign of `b`.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@return clcore.Array
+function F.copysign(a, b) end
+
+---`a - b` where that is positive, and else 0.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@return clcore.Array
+function F.fdim(a, b) end
+
+---`a ^ b` for `a` that is not negative.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@return clcore.Array
+function F.powr(a, b) end
+
+---Whichever has the greater absolute value.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@return clcore.Array
+function F.maxmag(a, b) end
+
+---Whichever has the lesser absolute value.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@return clcore.Array
+function F.minmag(a, b) end
+
+---0 where `b` is less than the edge `a`, and else 1.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@return clcore.Array
+function F.step(a, b) end
+
+---The next float after `a` towards `b`.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@return clcore.Array
+function F.nextafter(a, b) end
+
+---`a` times 2 to the whole power `b`.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@return clcore.Array
+function F.ldexp(a, b) end
+
+---`a` to the whole power `b`.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@return clcore.Array
+function F.pown(a, b) end
+
+---The `b`th root of `a`, for a whole `b`.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@return clcore.Array
+function F.rootn(a, b) end
+
+---`a * b + c`, rounded once.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@param c clcore.Operand
+---@return clcore.Array
+function F.fma(a, b, c) end
+
+---`a * b + c`, as fast as the device can, and with any rounding.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@param c clcore.Operand
+---@return clcore.Array
+function F.mad(a, b, c) end
+
+---`a + (b - a) * c`.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@param c clcore.Operand
+---@return clcore.Array
+function F.mix(a, b, c) end
+
+---Rises smoothly from 0 to 1 as `c` goes from `a` to `b`.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@param c clcore.Operand
+---@return clcore.Array
+function F.smoothstep(a, b, c) end
+
+return A
