@@ -1,8 +1,8 @@
 local A = require "clcore.array"
 local cl = require "clcore"
-local helpers = require "spec.support.arrays"
+local support = require "spec.support"
 
-local raises = helpers.raises
+local raises = support.raises
 
 describe("A.array", function()
   it("takes its shape and type from a nested list", function()

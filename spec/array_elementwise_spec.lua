@@ -1,8 +1,9 @@
 local A = require "clcore.array"
 local cl = require "clcore"
 local helpers = require "spec.support.arrays"
+local support = require "spec.support"
 
-local raises, text, together = helpers.raises, helpers.text, helpers.together
+local raises, text, together = support.raises, helpers.text, helpers.together
 local nan, inf = 0 / 0, math.huge
 
 describe("promotion", function()

@@ -1,6 +1,7 @@
 local A = require "clcore.array"
 local cl = require "clcore"
 local helpers = require "spec.support.arrays"
+local support = require "spec.support"
 
 local counting, launches = helpers.counting, helpers.launches
 
@@ -27,6 +28,23 @@ describe("fusion", function()
     assert.same({ sum_of_multiply_subtract = 1 }, calls)
   end)
 
+  it("takes in reductions of the rows that it stores", function()
+    local keep = { keepdims = true }
+    for _, shape in ipairs { { 5, 19 }, { 3, support.simulated() and 1100 or 9001 } } do
+      local m, length = counting(shape), shape[2]
+      local shifted = m - m:max(2, keep)
+      local mean = shifted:mean(2, keep)
+      local result = shifted - mean
+      assert.equal(1, select(2, launches(function() result:eval() end)))
+      local rows, expected = result:totable(), {}
+      for j = 1, length do
+        expected[j] = j - (length + 1) / 2
+      end
+      assert.same({ expected, expected }, { rows[1], rows[#rows] })
+      assert.equal((1 - length) / 2, mean[{ -1, 1 }])
+    end
+  end)
+
   it("computes a shared part once", function()
     local x = counting { 2 }
     for _ = 1, 20 do
@@ -48,7 +66,7 @@ describe("fusion", function()
 end)
 
 describe("a loop", function()
-  local steps = helpers.on_simulator() and 300 or 20000
+  local steps = support.simulated() and 300 or 20000
 
   it("takes a handful of kernels, and no growing memory", function()
     local x, before = counting { 4 }, nil
@@ -79,7 +97,7 @@ describe("a loop", function()
   end)
 
   it("over rows copies the rows, and not the array", function()
-    local m = A.ones({ 8, helpers.on_simulator() and 20000 or 100000 }, "int"):eval()
+    local m = A.ones({ 8, support.simulated() and 20000 or 100000 }, "int"):eval()
     m[1] = m[1]
     collectgarbage()
     collectgarbage "stop"

@@ -1,8 +1,9 @@
 local A = require "clcore.array"
 local cl = require "clcore"
 local helpers = require "spec.support.arrays"
+local support = require "spec.support"
 
-local counting, raises = helpers.counting, helpers.raises
+local counting, raises = helpers.counting, support.raises
 local nan = 0 / 0
 
 describe("a reduction", function()
@@ -43,7 +44,7 @@ describe("a reduction", function()
   end)
 
   it("sums floats as accurately as a pairwise sum", function()
-    local count = helpers.on_simulator() and 3e4 or 2e7
+    local count = support.simulated() and 3e4 or 2e7
     local tenths = A.full(count, 0.1):eval()
     assert.near(1, tenths:sum() / (count * tenths[1]), 5e-7)
     assert.near(1, tenths:reshape({ -1, 100 }):sum(1)[1] / (count / 100 * tenths[1]), 5e-7)
@@ -51,7 +52,7 @@ describe("a reduction", function()
 
   it("is right along each axis, whatever the tiles", function()
     local shapes = { { 1, 1 }, { 7, 19 }, { 300, 3 }, { 2, 4500 }, { 260, 36 } }
-    if not helpers.on_simulator() then table.move({ { 70001, 3 }, { 20, 9000 } }, 1, 2, 6, shapes) end
+    if not support.simulated() then table.move({ { 70001, 3 }, { 20, 9000 } }, 1, 2, 6, shapes) end
     for _, shape in ipairs(shapes) do
       local rows, columns = shape[1], shape[2]
       local m = counting(shape, "long")

@@ -1,7 +1,8 @@
 local A = require "clcore.array"
 local helpers = require "spec.support.arrays"
+local support = require "spec.support"
 
-local counting, raises = helpers.counting, helpers.raises
+local counting, raises = helpers.counting, support.raises
 
 describe("indexing", function()
   local m
@@ -60,7 +61,7 @@ describe("assignment", function()
   end)
 
   it("keeps what is around a large part", function()
-    local side = helpers.on_simulator() and 20 or 900
+    local side = support.simulated() and 20 or 900
     local m, inside = counting { side, side }, { { 2, -2 }, { 3, -2 } }
     m[inside] = -m[inside]
     local rows = m:totable()
@@ -118,7 +119,7 @@ end)
 describe("a view of an expression", function()
   it("gives every element, whatever the tiles", function()
     local shapes = { { 37, 5 }, { 3, 70 }, { 68, 132 }, { 301, 2 } }
-    if not helpers.on_simulator() then shapes[#shapes + 1] = { 17, 20001 } end
+    if not support.simulated() then shapes[#shapes + 1] = { 17, 20001 } end
     for _, shape in ipairs(shapes) do
       local rows, columns = shape[1], shape[2]
       local got = (counting { columns, rows } - counting { rows }).T:totable()

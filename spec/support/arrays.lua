@@ -1,17 +1,8 @@
 -- What the specs of the array engine share.
 local A = require "clcore.array"
-local assert = require "luassert"
 local cl = require "clcore"
 
 local helpers = {}
-
-function helpers.on_simulator() return cl.default().device.name:find "Oclgrind" ~= nil end
-
-function helpers.raises(text, fn, ...)
-  local ok, message = pcall(fn, ...)
-  assert.is_false(ok)
-  assert.matches(text, message, 1, true)
-end
 
 -- The numbers 1, 2, 3... in a shape, stored, with no kernel to build.
 function helpers.counting(shape, type)

@@ -79,8 +79,7 @@ static bool mostly_replaced(const clc_array *array, const clc_slice *slices, uns
                                      written > array->count / 2 + (size_t)count * 2 * LAUNCH_COST);
 }
 
-/* As in NumPy, a value may have extra leading axes of length 1. */
-static clc_status fit(clc_array *value, clc_dtype type, const clc_shape *shape, clc_array **out) {
+clc_status clc_array_fit(clc_array *value, clc_dtype type, const clc_shape *shape, clc_array **out) {
   clc_shape trimmed = {0};
   for (unsigned axis = 0; axis < value->shape.rank; axis++)
     if (trimmed.rank || value->shape.rank - axis <= shape->rank || value->shape.dims[axis] != 1)
@@ -100,7 +99,7 @@ clc_status clc_array_assign(clc_array **target, const clc_slice *slices, unsigne
   clc_layout layout;
   CLC_AUTO clc_array *fitted = NULL;
   clc_slice_region(&(*target)->shape, slices, count, &shape, &layout);
-  CLC_TRY(fit(value, (*target)->type, &shape, &fitted));
+  CLC_TRY(clc_array_fit(value, (*target)->type, &shape, &fitted));
   if (!fitted->count) return CLC_OK;
 
   if (mostly_replaced(*target, slices, count, fitted->count)) {

@@ -29,6 +29,10 @@ static inline const clc_type *clc_dtype_stored(clc_dtype type) {
 static inline const clc_type *clc_dtype_computed(clc_dtype type) {
   return clc_scalar_type(clc_dtypes[type].computed);
 }
+/* What comparing vectors of the type gives. */
+static inline const clc_type *clc_dtype_mask(clc_dtype type) {
+  return clc_dtype_stored(clc_dtype_of('i', (unsigned)clc_dtype_computed(type)->size));
+}
 static inline bool clc_dtype_is_float(clc_dtype type) {
   return clc_dtypes[type].kind == 'f';
 }

@@ -1,7 +1,7 @@
 /* Running plans. Each of these may wait. */
 #pragma once
 
-#include "array/array.h"
+#include "array/plan.h"
 
 /* Makes the array stored, as one part of the current evaluation. */
 clc_status clc_evaluate_part(clc_array *array);
@@ -12,7 +12,10 @@ clc_status clc_evaluate_part(clc_array *array);
 clc_status clc_store_step(clc_array *value, const clc_layout *layout, clc_array **target,
                           clc_array **needs);
 
-/* The same, evaluating whatever it needs. */
+/* The rest of that step, for a plan that reduces rows. Those reductions are stored too. */
+clc_status clc_rows_step(clc_plan *plan, clc_array *value, clc_array **target, clc_array **needs);
+
+/* clc_store_step, evaluating whatever it needs. */
 clc_status clc_store(clc_array *value, const clc_layout *layout, clc_array **target);
 
 /* Takes a reduction one launch further: to its result, or to a reduction of partial results. */

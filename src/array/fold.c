@@ -128,7 +128,7 @@ static void write_defines(clc_text *source, const void *data) {
                   "#define INDEX_OR_INT %s\n#define ACCUMULATOR %s\n#define MASK %s\n"
                   "#define ALONG %d\n#define DIVIDES %d\n#define MAX_COLUMNS %d\n",
                   index ? index : "int", clc_dtype_computed(type)->name,
-                  clc_dtypes[clc_dtype_of('i', clc_dtypes[type].size)].name, s->along, divides(s),
+                  clc_dtype_mask(type)->name, s->along, divides(s),
                   CPU_COLUMNS);
 }
 
@@ -149,7 +149,7 @@ clc_status clc_fold_step(clc_array *node, clc_array **needs) {
   clc_layout target = target_layout(node);
   stage s;
   s.node = node;
-  if (!clc_plan_make(&s.plan, node, node->inputs, node->input_count, &target, 0, true)) {
+  if (!clc_plan_make(&s.plan, node, node->inputs, node->input_count, &target, 0, CLC_PLAN_ANY_ORDER)) {
     *needs = s.plan.needs;
     return CLC_OK;
   }

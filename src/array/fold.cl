@@ -1,121 +1,119 @@
 /* Computes an expression, and reduces each tile of it along X (ALONG) or else along Y. The result
- * goes where the tile's number would be on that axis.
+ * goes where the tile's number would be on that axis. INDEX is defined for argmin and argmax.
  *
  * A work-item combines short blocks first and then those, and the work-items of a group combine
  * as a tree, so that rounding errors grow as slowly as in a pairwise sum. */
 
-#define BLOCK (CPU_SHAPED && !ALONG ? 8 : 16)
+#if CPU_SHAPED && !ALONG
+#define BLOCK 8 /* rows, each a stream for the prefetcher to follow */
+#else
+#define BLOCK 16
+#endif
 #define COLUMNS (CPU_SHAPED ? MAX_COLUMNS : 1)
 
-static inline clc_result combine(clc_result a, clc_result b) {
+INLINE void absorb(clc_result *a, const clc_result *b) {
 #ifdef INDEX
   /* The first NaN wins, then the best value, then the lowest index. */
-  const VECTOR(MASK) a_nan = a.value != a.value, b_nan = b.value != b.value;
-  const VECTOR(MASK) tie = (a.value == b.value) | (a_nan & b_nan);
-  const VECTOR(MASK) wins = tie ? CONVERT(MASK)(b.index < a.index) : b_nan | (b.value BETTER a.value);
-  a.value = wins ? b.value : a.value;
-  a.index = CONVERT(INDEX)(wins) ? b.index : a.index;
+  const VECTOR(MASK) a_nan = a->value != a->value, b_nan = b->value != b->value;
+  const VECTOR(MASK) tie = (a->value == b->value) | (a_nan & b_nan);
+  const VECTOR(MASK) better = b_nan | (b->value BETTER a->value);
+  const VECTOR(MASK) wins = tie ? CONVERT(MASK)(b->index < a->index) : better;
+  a->value = wins ? b->value : a->value;
+  a->index = CONVERT(INDEX)(wins) ? b->index : a->index;
 #else
-  a.value = clc_combine(a.value, b.value);
+  a->value = clc_combine(a->value, b->value);
 #endif
-  return a;
 }
 
-static inline clc_result neutral(ACCUMULATOR identity) {
-  clc_result result;
-  result.value = (VECTOR(ACCUMULATOR))identity;
+INLINE void clear(clc_result *result, ACCUMULATOR identity) {
+  result->value = (VECTOR(ACCUMULATOR))identity;
 #ifdef INDEX
-  result.index = (VECTOR(INDEX))(sizeof(INDEX) == 4 ? INT_MAX : LONG_MAX);
+  result->index = (VECTOR(INDEX))(INDEX)(sizeof(INDEX) == 4 ? INT_MAX : LONG_MAX);
 #endif
-  return result;
 }
 
-/* The lanes after `last` must not count. */
-static inline clc_result first_lanes(clc_result all, int last, clc_result none) {
-  if (last == LANES - 1) return all;
-#define CLEAR_LANE(lane, name)                                                                     \
-  if (lane > last) all.value.s##name = none.value.s0;
-#ifndef INDEX /* there, a repeated lane does no harm */
-  EACH_LANE(CLEAR_LANE)
+/* The lanes after `last` repeat it, which does no harm to a search for an index. */
+INLINE void clear_lanes(clc_result *all, int last, ACCUMULATOR identity) {
+#ifndef INDEX
+  if (last < LANES - 1) CLEAR_LANES(all->value, ACCUMULATOR, MASK, last, identity);
 #endif
-  return all;
 }
 
-/* Lane 0 of the result combines all the lanes. */
-static inline clc_result combine_lanes(clc_result all) {
-#pragma unroll
+/* Lane 0 comes to stand for all the lanes. */
+INLINE void absorb_lanes(clc_result *all) {
   for (int left = LANES; left > 1; left /= 2) {
-    clc_result even, odd;
-    even.value = (VECTOR(ACCUMULATOR))(all.value.even, all.value.even);
-    odd.value = (VECTOR(ACCUMULATOR))(all.value.odd, all.value.odd);
+    clc_result odd;
+    odd.value = (VECTOR(ACCUMULATOR))(all->value.odd, all->value.odd);
+    all->value = (VECTOR(ACCUMULATOR))(all->value.even, all->value.even);
 #ifdef INDEX
-    even.index = (VECTOR(INDEX))(all.index.even, all.index.even);
-    odd.index = (VECTOR(INDEX))(all.index.odd, all.index.odd);
+    odd.index = (VECTOR(INDEX))(all->index.odd, all->index.odd);
+    all->index = (VECTOR(INDEX))(all->index.even, all->index.even);
 #endif
-    all = combine(even, odd);
+    absorb(all, &odd);
   }
-  return all;
-}
-
-/* Combines the results of 2^count_shift work-items, 2^gap_shift apart, into the first one's. */
-static inline clc_result combine_items(clc_result mine, local clc_result *shared, int place,
-                                       int count_shift, int gap_shift) {
-  for (int reach = 1 << count_shift >> 1; reach; reach /= 2) {
-    if (place >= reach && place < 2 * reach) shared[ITEM] = mine;
-    barrier(CLK_LOCAL_MEM_FENCE);
-    if (place < reach) mine = combine(mine, shared[ITEM + (reach << gap_shift)]);
-  }
-  return mine;
-}
-
-static inline void finish(clc_result result, TARGET_LANE divisor, global TARGET *target,
-                          global INDEX_OR_INT *indices, clc_index at, clc_index step, int last) {
-#if defined(INDEX) && IS_FINAL
-  put_lanes(CONVERT(TARGET_LANE)(result.index), target + at, step, last, false);
-#else
-  VECTOR(TARGET_LANE) value = CONVERT(TARGET_LANE)(result.value);
-  put_lanes(DIVIDES ? value / divisor : value, target + at, step, last, false);
-#endif
-#if defined(INDEX) && !IS_FINAL
-#define PUT_INDEX(lane, name)                                                                      \
-  if (lane <= last) indices[at + lane * step] = result.index.s##name;
-  EACH_LANE(PUT_INDEX)
-#endif
 }
 
 #if CPU_SHAPED
 #define SHARED
-#define COMBINE_ITEMS(mine, place, count_shift, gap_shift) mine
+#define ABSORB_ITEMS(mine, place, count_shift, gap_shift)
 #else
 #define SHARED local clc_result shared[GROUP_SIZE]
-#define COMBINE_ITEMS(mine, place, count_shift, gap_shift)                                         \
-  combine_items(mine, shared, place, count_shift, gap_shift)
+/* The first of 2^count_shift work-items, 2^gap_shift apart, comes to stand for them all. */
+#define ABSORB_ITEMS(mine, place, count_shift, gap_shift)                                          \
+  for (int reach = 1 << (count_shift) >> 1; reach; reach /= 2) {                                   \
+    if (place >= reach && place < 2 * reach) shared[ITEM] = mine;                                  \
+    barrier(CLK_LOCAL_MEM_FENCE);                                                                  \
+    if (place < reach) {                                                                           \
+      const clc_result other = shared[ITEM + (reach << (gap_shift))];                              \
+      absorb(&mine, &other);                                                                       \
+    }                                                                                              \
+  }
 #endif
+
+INLINE void finish(const clc_result *result, TARGET_LANE divisor, global TARGET *target,
+                   global INDEX_OR_INT *indices, clc_index at, clc_index step, int last) {
+#if defined(INDEX) && IS_FINAL
+  VECTOR(TARGET_LANE) value = CONVERT(TARGET_LANE)(result->index);
+#else
+  VECTOR(TARGET_LANE) value = CONVERT(TARGET_LANE)(result->value);
+#endif
+#if DIVIDES
+  value /= divisor;
+#endif
+  put_lanes(value, target + at, step, last, false);
+#if defined(INDEX) && !IS_FINAL
+#define PUT_INDEX(lane, name)                                                                      \
+  if (lane <= last) indices[at + lane * step] = result->index.s##name;
+  EACH_LANE(PUT_INDEX)
+#endif
+}
 
 KERNEL NAME(global TARGET *restrict target, global INDEX_OR_INT *restrict indices,
             ACCUMULATOR identity, TARGET_LANE divisor, TILE_PARAMETERS) {
   SHARED;
   LOCATE;
-  const clc_result none = neutral(identity);
+  clc_result block, next;
   EACH(z) {
 #if ALONG
     EACH(y) {
       const bool inside = y < end_y && z < end_z;
       const clc_index step = LANES << SHIFT_X;
-      clc_result total = none;
+      clc_result total;
+      clear(&total, identity);
       for (clc_index x = first_x; inside && x < end_x;) {
-        clc_result block = none;
+        clear(&block, identity);
         for (const clc_index end = min(x + BLOCK * step, end_x); x < end; x += step) {
-          const int last = LAST_LANE(x);
-          block = combine(block,
-                          first_lanes(clc_evaluate(x, y, z, SPACING, last CLC_ARGUMENTS), last, none));
+          clc_evaluate(&next, x, y, z, SPACING, LAST_LANE(x) CLC_ARGUMENTS);
+          clear_lanes(&next, LAST_LANE(x), identity);
+          absorb(&block, &next);
         }
-        total = combine(total, block);
+        absorb(&total, &block);
       }
-      total = COMBINE_ITEMS(total, ITEM_X, SHIFT_X, 0);
-      if (inside && ITEM_X == 0)
-        finish(combine_lanes(total), divisor, target, indices, clc_target(tile_x, y, z CLC_ARGUMENTS),
-               0, 0);
+      ABSORB_ITEMS(total, ITEM_X, SHIFT_X, 0)
+      if (inside && ITEM_X == 0) {
+        absorb_lanes(&total);
+        finish(&total, divisor, target, indices, clc_target(tile_x, y, z CLC_ARGUMENTS), 0, 0);
+      }
     }
 #else
     /* A CPU keeps a row of totals, so that it reads long runs of each row. */
@@ -123,21 +121,23 @@ KERNEL NAME(global TARGET *restrict target, global INDEX_OR_INT *restrict indice
     const int columns = CPU_SHAPED ? (end_x - first_x + LANES - 1) / LANES : 1;
     const clc_index step = 1 << SHIFT_Y;
     clc_result totals[COLUMNS];
-    for (int column = 0; column < columns; column++) totals[column] = none;
+    for (int column = 0; column < columns; column++) clear(&totals[column], identity);
     for (clc_index start = first_y; inside && start < end_y; start += BLOCK * step) {
       const clc_index end = min(start + BLOCK * step, end_y);
       for (int column = 0; column < columns; column++) {
         const clc_index x = first_x + column * LANES;
-        clc_result block = none;
-        for (clc_index y = start; y < end; y += step)
-          block = combine(block, clc_evaluate(x, y, z, SPACING, LAST_LANE(x) CLC_ARGUMENTS));
-        totals[column] = combine(totals[column], block);
+        clear(&block, identity);
+        for (clc_index y = start; y < end; y += step) {
+          clc_evaluate(&next, x, y, z, SPACING, LAST_LANE(x) CLC_ARGUMENTS);
+          absorb(&block, &next);
+        }
+        absorb(&totals[column], &block);
       }
     }
-    totals[0] = COMBINE_ITEMS(totals[0], ITEM_Y, SHIFT_Y, SHIFT_X);
+    ABSORB_ITEMS(totals[0], ITEM_Y, SHIFT_Y, SHIFT_X)
     for (int column = 0; inside && ITEM_Y == 0 && column < columns; column++) {
       const clc_index x = first_x + column * LANES;
-      finish(totals[column], divisor, target, indices, clc_target(x, tile_y, z CLC_ARGUMENTS),
+      finish(&totals[column], divisor, target, indices, clc_target(x, tile_y, z CLC_ARGUMENTS),
              SPACING * CLC_TARGET_STRIDE, LAST_LANE(x));
     }
 #endif

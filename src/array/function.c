@@ -27,7 +27,7 @@ static void expand(clc_text *source, const char *code, clc_dtype type, unsigned 
     word filled = with_lanes("", mark[1] == 'B' ? 8 * size : lanes);
     if (mark[1] == 'T') filled = vector_of(type, lanes);
     if (mark[1] == 'U') filled = vector_of(clc_dtype_of('u', size), lanes);
-    if (mark[1] == 'S') filled = vector_of(clc_dtype_of('i', size), lanes);
+    if (mark[1] == 'S') filled = with_lanes(clc_dtype_mask(type)->name, lanes);
     clc_text_printf(source, "%s", filled.text);
   }
   clc_text_printf(source, "%s", code);
@@ -67,7 +67,8 @@ static void write_body(clc_text *source, const clc_function *function) {
   bool casts = function->op == CLC_OP_CAST;
   const char *code =
       casts ? clc_cast_code(operand, function->type) : clc_op_code(function->op, operand);
-  expand(source, "  const $T zero = ($T)0, one = ($T)1;\n  ", operand, function->lanes);
+  /* The conversion hides `one` from Oclgrind's optimiser, whose vector zext gives 255 for true. */
+  expand(source, "  const $T zero = ($T)0, one = convert_$T(($T)1);\n  ", operand, function->lanes);
 
   /* A true comparison is 1 in a scalar, and all ones in a vector. */
   bool compares = clc_ops[function->op].rule == CLC_RULE_COMPARE;

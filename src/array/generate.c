@@ -20,6 +20,11 @@ static stride_kind kind_of(const clc_plan *plan, unsigned pattern, unsigned axis
   return stride ? ANY : ZERO;
 }
 
+/* The result of a row is a parameter too, which the kernel itself overwrites. */
+static bool is_uniform(const clc_array *node) {
+  return node->form == CLC_CONSTANT || node->form == CLC_REDUCED;
+}
+
 /* Receives each parameter: its value for a launch, or its declaration and name for the source. */
 typedef struct {
   clc_operand *operands;
@@ -33,7 +38,7 @@ static void parameter(parameter_sink *sink, const char *type, char role, unsigne
     sink->operands[sink->count++] = value;
     return;
   }
-  clc_text_printf(sink->declarations, value.array ? ", global const %s *restrict" : ", %s", type);
+  clc_text_printf(sink->declarations, value.array ? ", global const %s *CLC_RESTRICT" : ", %s", type);
   clc_text_printf(sink->declarations, " clc_%c%u", role, number);
   clc_text_printf(sink->names, ", clc_%c%u", role, number);
 }
@@ -58,8 +63,8 @@ static void list_parameters(const clc_plan *plan, parameter_sink *sink) {
       parameter(sink, clc_dtype_stored(node->type)->name, 'p', i, CLC_ARRAY_ARG(node));
     if (clc_step_is_leaf(step))
       parameter(sink, index, 'o', i, CLC_INTEGER_ARG(step->layout.offset));
-    if (node->form == CLC_CONSTANT)
-      parameter(sink, clc_dtype_computed(node->type)->name, 'k', i,
+    if (is_uniform(node))
+ parameter(sink, clc_dtype_computed(node->type)->name, 'k', i,
                 (clc_operand){.number = node->number});
   }
 }
@@ -87,14 +92,14 @@ void clc_generate_key(clc_text *key, const clc_plan *plan) {
     const clc_array *node = step->node;
     *at++ = node->form;
     *at++ = (uint8_t)node->type;
-    *at++ = node->form == CLC_APPLIED ? (uint8_t)node->op : step->pattern;
+    *at++ = node->input_count ? (uint8_t)node->op : step->pattern;
     *at++ = (uint8_t)node->input_count;
     for (unsigned i = 0; i < node->input_count; i++)
       *at++ = step->inputs[i];
   }
   clc_text_add(key, bytes, (size_t)(at - bytes));
   for (const clc_step *step = plan->steps; step < plan->steps + plan->step_count; step++)
-    if (step->node->form == CLC_APPLIED && step->node->snippet)
+    if (step->node->input_count && step->node->snippet)
       clc_text_add(key, step->node->snippet->tail.data, step->node->snippet->tail.size + 1);
 }
 
@@ -215,8 +220,8 @@ static void write_arithmetic(const writer *w) {
   for (unsigned i = 0; i < w->plan->step_count; i++) {
     const clc_step *step = &w->plan->steps[i];
     const clc_array *node = step->node;
-    if (node->form == CLC_CONSTANT)
-      EMIT(w, "  v%u = (%s%s)clc_k%u;\n", i, clc_dtype_computed(node->type)->name, w->lanes, i);
+    if (is_uniform(node))
+ EMIT(w, "  v%u = (%s%s)clc_k%u;\n", i, clc_dtype_computed(node->type)->name, w->lanes, i);
     if (node->form != CLC_APPLIED) continue;
     EMIT(w, "  v%u = clc_step%u(", i, i);
     for (unsigned j = 0; j < node->input_count; j++)
@@ -251,25 +256,38 @@ static void write_declarations(const writer *w) {
   for (unsigned i = 0; i < plan->result_count; i++)
     EMIT(w, "  %s%s %s;\n", clc_dtype_computed(plan->steps[plan->results[i]].node->type)->name,
          w->lanes, i ? "index" : "value");
+  for (unsigned i = 0; i < plan->row_count; i++) {
+    const clc_array *input = plan->steps[plan->row_steps[i]].node->inputs[0];
+    EMIT(w, "  %s%s part%u;\n", clc_dtype_computed(input->type)->name, w->lanes, plan->row_steps[i]);
+  }
   EMIT(w, "} clc_result;\n");
 }
 
 void clc_generate(clc_text *source, const clc_plan *plan) {
   static const char head[] = "static inline __attribute__((always_inline))";
   static const char point[] = "clc_index x, clc_index y, clc_index z";
+  static const char lanes[] = "int spacing, int last CLC_PARAMETERS";
   writer state = {source, plan, ""}, *w = &state;
   if (plan->lanes > 1) snprintf(w->lanes, sizeof w->lanes, "%u", plan->lanes % 100);
   write_functions(w);
   write_declarations(w);
 
-  EMIT(w, "%s clc_result clc_evaluate(%s, int spacing, int last CLC_PARAMETERS) {\n", head, point);
+  /* Oclgrind cannot run an inlined function that returns a struct or takes a restrict pointer. */
+  EMIT(w, "#define CLC_RESTRICT\n%s void clc_evaluate(clc_result *result, %s, %s) {\n", head, point, lanes);
   write_coordinates(w);
   write_loads(w);
   write_arithmetic(w);
-  EMIT(w, "  clc_result result;\n");
   for (unsigned i = 0; i < plan->result_count; i++)
-    EMIT(w, "  result.%s = v%u;\n", i ? "index" : "value", plan->results[i]);
-  EMIT(w, "  return result;\n}\n");
+    EMIT(w, "  result->%s = v%u;\n", i ? "index" : "value", plan->results[i]);
+  for (unsigned i = 0; i < plan->row_count; i++)
+    EMIT(w, "  result->part%u = v%u;\n", plan->row_steps[i], plan->steps[plan->row_steps[i]].inputs[0]);
+  EMIT(w, "}\n");
+
+  EMIT(w, "%s %s%s clc_value(%s, %s) {\n", head,
+       clc_dtype_computed(plan->steps[plan->results[0]].node->type)->name, w->lanes, point, lanes);
+  EMIT(w, "  clc_result result;\n"
+          "  clc_evaluate(&result, x, y, z, spacing, last CLC_ARGUMENTS);\n"
+          "  return result.value;\n}\n");
 
   EMIT(w, "%s clc_index clc_target(%s CLC_PARAMETERS) {\n", head, point);
   write_coordinates(w);

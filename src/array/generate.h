@@ -2,9 +2,11 @@
  *
  *   clc_index           int or long
  *   CLC_PARAMETERS      the plan's parameters, each after a comma, and CLC_ARGUMENTS to pass them
- *   clc_evaluate(x, y, z, spacing, last CLC_ARGUMENTS)
- *                       a struct with the results, `value` and `index`, for the lanes at x,
- *                       x + spacing... Those after lane `last` repeat it
+ *   clc_value(x, y, z, spacing, last CLC_ARGUMENTS)
+ *                       the elements at x, x + spacing... as lanes; those after `last` repeat it
+ *   clc_evaluate(&result, x, y, z, spacing, last CLC_ARGUMENTS)
+ *                       that as `value`, a second result as `index`, and what row step N reduces
+ *                       as `partN`
  *   clc_target(x, y, z CLC_ARGUMENTS)
  *                       where the result for a point goes
  *

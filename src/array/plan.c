@@ -11,6 +11,7 @@ enum {
   CPU_LANES = 16,
   SMALL_COUNT = 1 << 16,
   CHEAP_LOAD = 16,
+  LONGEST_ROW = 1 << 14, /* that stays in a cache while it is read again and again */
   OTHER_PARAMETER_BYTES = 256 /* for those of the kernel around the expression */
 };
 
@@ -71,9 +72,34 @@ static int visit_applied(clc_plan *plan, clc_array *node, const clc_layout *layo
   return add_step(plan, node, layout, inputs);
 }
 
+/* Whether the node reduces each row of the space, and each point wants the result of its own. */
+static bool reduces_rows(const clc_plan *plan, const clc_array *node, const clc_layout *layout) {
+  const clc_array *input = node->inputs[0];
+  if (plan->kind != CLC_PLAN_ROWS || node->input_count > 1 || node->type == CLC_HALF ||
+      !clc_shape_equal(&input->shape, &plan->space) || node->axis < 0 ||
+      (unsigned)node->axis + 1 != plan->space.rank)
+    return false;
+  clc_shape rows = plan->space;
+  size_t length = rows.dims[node->axis];
+  rows.dims[node->axis] = 1;
+  clc_layout own = clc_layout_dense(&rows);
+  return length >= plan->lanes && length <= LONGEST_ROW && clc_layout_equal(layout, &own, &plan->space);
+}
+
+static int visit_reduced(clc_plan *plan, clc_array *node, const clc_layout *layout) {
+  if (!reduces_rows(plan, node, layout)) return need(plan, node);
+  if (node->mark == plan->mark) return (int)node->place;
+  clc_layout dense = clc_layout_dense(&plan->space);
+  int input = visit(plan, node->inputs[0], &dense);
+  if (input == FAILED) return FAILED;
+  if (plan->row_count == CLC_MAX_ROW_STEPS) return need(plan, node);
+  plan->row_steps[plan->row_count++] = plan->step_count;
+  return add_step(plan, node, layout, &(uint8_t){(uint8_t)input});
+}
+
 static int visit(clc_plan *plan, clc_array *node, const clc_layout *layout) {
   if (node->form == CLC_APPLIED) return visit_applied(plan, node, layout);
-  if (node->form == CLC_REDUCED) return need(plan, node);
+  if (node->form == CLC_REDUCED) return visit_reduced(plan, node, layout);
   if (node->form == CLC_VIEW) {
     clc_layout inner;
     if (!clc_layout_compose(layout, &plan->space, &node->layout, &node->shape, &inner))
@@ -147,6 +173,7 @@ static void follow_memory(clc_plan *plan) {
 }
 
 static bool continues(const clc_plan *plan, unsigned outer) {
+  if (plan->row_count && outer + 2 == plan->rank) return false;
   int64_t length = (int64_t)plan->lengths[outer + 1];
   for (unsigned p = 0; p <= plan->pattern_count; p++) {
     const clc_pattern *pattern = p < plan->pattern_count ? &plan->patterns[p] : &plan->target;
@@ -185,9 +212,11 @@ static clc_array *largest_part(clc_array *node) {
 }
 
 bool clc_plan_make(clc_plan *plan, const clc_array *root, clc_array *const *results, unsigned count,
-                   const clc_layout *target, size_t target_count, bool any_order) {
+                   const clc_layout *target, size_t target_count, clc_plan_kind kind) {
   memset(plan, 0, offsetof(clc_plan, patterns));
   clc_engine *engine = plan->engine = results[0]->engine;
+  plan->kind = kind;
+  plan->group_size = engine->group_size;
   plan->space = results[0]->shape;
   plan->mark = ++engine->serial;
   plan->fused_in = root->fused_in;
@@ -212,7 +241,7 @@ bool clc_plan_make(clc_plan *plan, const clc_array *root, clc_array *const *resu
   plan->target_offset = target->offset;
   for (unsigned axis = 0; axis < plan->space.rank; axis++)
     if (plan->space.dims[axis] != 1) plan->lengths[plan->rank++] = plan->space.dims[axis];
-  if (any_order) follow_memory(plan);
+  if (kind == CLC_PLAN_ANY_ORDER) follow_memory(plan);
   merge_axes(plan);
   if (!fits_parameters(plan)) plan->needs = largest_part(results[0]);
   return !plan->needs;

@@ -8,6 +8,13 @@
 #include "core/text.h"
 
 enum { CLC_MAX_STEPS = 160, CLC_MAX_PATTERNS = 32, CLC_MAX_AXES = CLC_MAX_RANK + 2 };
+enum { CLC_MAX_ROW_STEPS = 4 };
+
+typedef enum {
+  CLC_PLAN_ELEMENTS, /* in the target's order */
+  CLC_PLAN_ROWS,     /* likewise, and a reduction of each row may be a step (see rows.cl) */
+  CLC_PLAN_ANY_ORDER /* in the order of the inputs' memory */
+} clc_plan_kind;
 
 /* The axes of an arranged plan. A work-item takes `lanes` elements along X at once. Z stands for
  * all the axes from there on. */
@@ -28,8 +35,10 @@ typedef struct {
 typedef struct {
   clc_engine *engine;
   clc_array *needs; /* if set, the plan has failed: this must be evaluated first */
+  clc_plan_kind kind;
   clc_shape space;
   unsigned step_count, pattern_count, result_count, results[2];
+  unsigned row_count, row_steps[CLC_MAX_ROW_STEPS];
   uint64_t mark, fused_in;
 
   unsigned rank;
@@ -37,6 +46,7 @@ typedef struct {
   clc_pattern target; /* where results go */
   int64_t target_offset;
   unsigned lanes;
+  size_t group_size;
   bool adjacent; /* a work-item's lanes are; else its neighbours' are, which needs no alignment */
   bool long_indices;
 
@@ -46,10 +56,10 @@ typedef struct {
 
 /* Plans the elements of one or two arrays of one shape, which go to `target` in an array of
  * `target_count` elements, and merges the axes that allow it; the innermost comes last.
- * `any_order` lets the axes follow the inputs' memory instead of the target's. `root` is what is
+ * `root` is what is
  * being evaluated. Returns false if `plan->needs` is set. */
 bool clc_plan_make(clc_plan *plan, const clc_array *root, clc_array *const *results, unsigned count,
-                   const clc_layout *target, size_t target_count, bool any_order);
+                   const clc_layout *target, size_t target_count, clc_plan_kind kind);
 
 /* Moves axis `x` to X and `y` to Y, and the others after them from the innermost. -1 is for the
  * innermost that is left, or for a new axis of length 1. */

@@ -57,10 +57,11 @@ clc_status clc_store_step(clc_array *value, const clc_layout *layout, clc_array 
   }
 
   clc_plan plan;
-  if (!clc_plan_make(&plan, value, &value, 1, layout, *target ? (*target)->count : 0, false)) {
+  if (!clc_plan_make(&plan, value, &value, 1, layout, *target ? (*target)->count : 0, CLC_PLAN_ROWS)) {
     *needs = plan.needs;
     return CLC_OK;
   }
+  if (plan.row_count) return clc_rows_step(&plan, value, target, needs);
   clc_tiling tiling = arrange(&plan);
   CLC_AUTO clc_kernel *kernel = NULL;
   clc_tiled code = {

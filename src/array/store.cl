@@ -11,9 +11,9 @@ KERNEL NAME(global TARGET *restrict target, TILE_PARAMETERS) {
       if (x < end_x && y < end_y && z < end_z) {
 #endif
         const int last = LAST_LANE(x);
-        put_lanes(clc_evaluate(x, y, z, SPACING, last CLC_ARGUMENTS).value,
+        put_lanes(clc_value(x, y, z, SPACING, last CLC_ARGUMENTS),
                   target + clc_target(x, y, z CLC_ARGUMENTS), SPACING * CLC_TARGET_STRIDE, last,
-                  ADJACENT && CLC_TARGET_STRIDE == 1);
+                  WRITES_WIDE);
       }
     }
   }

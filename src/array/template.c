@@ -15,7 +15,7 @@ typedef struct {
 static clc_status plan_input(clc_plan *plan, clc_array *input) {
   clc_layout dense = clc_layout_dense(&input->shape);
   if (!input->count) CLC_TRY(clc_evaluate_part(input));
-  while (!clc_plan_make(plan, input, &input, 1, &dense, 0, false)) {
+  while (!clc_plan_make(plan, input, &input, 1, &dense, 0, CLC_PLAN_ELEMENTS)) {
     CLC_AUTO clc_array *part = clc_retain(plan->needs);
     CLC_TRY(clc_evaluate_part(part));
   }
@@ -36,7 +36,7 @@ static void write_source(clc_text *source, const void *data) {
     clc_generate(source, &self->plan);
     clc_text_printf(source,
                     "#define INPUT_TYPE %s\n#define INPUT_PARAMETERS CLC_PARAMETERS\n"
-                    "#define INPUT(i) (clc_evaluate(%s, 1, 0 CLC_ARGUMENTS).value)\n",
+                    "#define INPUT(i) clc_value(%s, 1, 0 CLC_ARGUMENTS)\n",
                     clc_dtype_computed(code->input->type)->name,
                     points[self->plan.rank < 3 ? self->plan.rank - 1 : 2]);
   }

@@ -13,7 +13,7 @@ static size_t power_of_two_from(size_t least, size_t limit) {
 }
 
 static void spread_threads(clc_tiling *tiling, const clc_plan *plan, size_t width) {
-  size_t left = plan->engine->group_size, *threads = tiling->threads;
+  size_t left = plan->group_size, *threads = tiling->threads;
   size_t wanted[] = {clc_ceil_div(clc_smaller(width, tiling->length[CLC_X]), plan->lanes),
                      tiling->length[CLC_Y], tiling->length[CLC_Z]};
   for (unsigned axis = 0; axis < 3; axis++) {
@@ -65,7 +65,7 @@ static void write_kernel(clc_text *source, const void *data) {
                   "#define CPU_SHAPED %d\n#define GROUP_SIZE %zu\n"
                   "#define TARGET %s\n#define TARGET_LANE %s\n#define TARGET_IS_HALF %d\n%s%s",
                   clc_generate_name(plan, code->verb).text, plan->rank, plan->lanes, plan->adjacent,
-                  plan->engine->cpu_shaped, plan->engine->group_size,
+                  plan->engine->cpu_shaped, plan->group_size,
                   clc_dtype_stored(code->type)->name, clc_dtype_computed(code->type)->name,
                   code->type == CLC_HALF, clc_embedded_tile_cl, code->body);
 }
@@ -75,6 +75,7 @@ clc_status clc_tiled_kernel(clc_tiled *code, clc_kernel **out) {
   key = code->key;
   clc_text_add(&key, code->verb, strlen(code->verb) + 1);
   clc_text_add(&key, &code->type, sizeof code->type);
+  clc_text_add(&key, &code->plan->group_size, sizeof code->plan->group_size);
   clc_generate_key(&key, code->plan);
   clc_kernel *kernel = NULL;
   CLC_TRY(clc_kernels_get(code->plan->engine, &(clc_recipe){&key, write_kernel, code},
@@ -102,5 +103,5 @@ clc_status clc_tiled_launch(clc_kernel *kernel, const clc_plan *plan, const clc_
   count += clc_generate_operands(plan, all + count);
   clc_plan_commit(plan);
   size_t groups = clc_tiles(tiling, CLC_X) * clc_tiles(tiling, CLC_Y) * clc_tiles(tiling, CLC_Z);
-  return clc_launch(plan->engine, kernel, groups, plan->engine->group_size, all, count);
+  return clc_launch(plan->engine, kernel, groups, plan->group_size, all, count);
 }

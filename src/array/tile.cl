@@ -3,11 +3,21 @@
  * A group takes one tile of the space. On a CPU its one work-item loops over the tile. On a GPU
  * its work-items form a block of 2^shift_x by 2^shift_y by the rest. */
 
+#undef CLC_RESTRICT
+#define CLC_RESTRICT restrict
+
 #define PASTE(a, b) a##b
 #define JOIN(a, b) PASTE(a, b)
 #define VECTOR(type) JOIN(type, LANES)
 #define CONVERT(type) JOIN(convert_, VECTOR(type))
+#define INLINE static inline __attribute__((always_inline))
+
+/* A GPU's compiler needs the group's size to ration registers. PoCL finds it out at the launch. */
+#if CPU_SHAPED
+#define KERNEL kernel void
+#else
 #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void
+#endif
 
 #if RANK == 1
 #define TILE_PARAMETERS clc_index extent_x CLC_PARAMETERS
@@ -41,6 +51,7 @@
 #define ITEM_Y ((ITEM >> SHIFT_X) & ((1 << SHIFT_Y) - 1))
 #define LANE_SHIFT (ADJACENT ? 0 : SHIFT_X)
 #define SPACING (1 << LANE_SHIFT)
+#define WRITES_WIDE (ADJACENT & (CLC_TARGET_STRIDE == 1))
 
 /* Declares this work-item's first point in its tile, and the tile's end. */
 #define LOCATE                                                                                     \
@@ -56,12 +67,18 @@
 #define LAST_LANE(x) ((int)min((end_x - 1 - (x)) >> LANE_SHIFT, (clc_index)(LANES - 1)))
 
 #if LANES == 4
+#define LANE_NUMBERS (int4)(0, 1, 2, 3)
 #define EACH_LANE(F) F(0, 0) F(1, 1) F(2, 2) F(3, 3)
 #else
+#define LANE_NUMBERS (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
 #define EACH_LANE(F)                                                                               \
   F(0, 0) F(1, 1) F(2, 2) F(3, 3) F(4, 4) F(5, 5) F(6, 6) F(7, 7) F(8, 8) F(9, 9) F(10, a)         \
       F(11, b) F(12, c) F(13, d) F(14, e) F(15, f)
 #endif
+
+/* Sets the lanes after `last`. `mask` is the signed integer type of the same size as `type`. */
+#define CLEAR_LANES(vector, type, mask, last, to)                                                  \
+  vector = CONVERT(mask)(LANE_NUMBERS > (last)) ? (VECTOR(type))(to) : vector
 
 #define PUT_PLAIN(value, to) (*(to) = (value))
 #define PUT_HALF(value, to) vstore_half(value, 0, to)
@@ -81,8 +98,8 @@
 #endif
 
 /* Stores lanes 0 to `last`, `step` elements apart. */
-static inline void put_lanes(VECTOR(TARGET_LANE) value, global TARGET *to, clc_index step, int last,
-                             bool wide) {
+INLINE void put_lanes(VECTOR(TARGET_LANE) value, global TARGET *to, clc_index step, int last,
+                      bool wide) {
   if (wide && last == LANES - 1) {
     PUT_LANES(value, to);
     return;

@@ -3,6 +3,10 @@
 #include "array/graph.h"
 #include "array/layout.h"
 
+static bool shows_all(const clc_array *base, const clc_shape *shape, const clc_layout *layout) {
+  return clc_shape_equal(shape, &base->shape) && clc_layout_is_dense(layout, shape);
+}
+
 clc_status clc_node_view(clc_array *base, const clc_shape *shape, const clc_layout *layout,
                          clc_array **out) {
   size_t count = 0;
@@ -11,10 +15,10 @@ clc_status clc_node_view(clc_array *base, const clc_shape *shape, const clc_layo
     return clc_array_constant(base->engine, base->type, shape, base->number, out);
 
   clc_layout direct = *layout;
-  if (base->form == CLC_VIEW &&
+  if (base->form == CLC_VIEW && !shows_all(base, shape, layout) &&
       clc_layout_compose(layout, shape, &base->layout, &base->shape, &direct))
     base = base->inputs[0];
-  if (clc_shape_equal(shape, &base->shape) && clc_layout_is_dense(&direct, shape)) {
+  if (shows_all(base, shape, &direct)) {
     *out = clc_retain(base);
     return CLC_OK;
   }

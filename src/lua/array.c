@@ -6,8 +6,6 @@
 
 #include <math.h>
 
-#pragma weak open_array_algorithms
-#pragma weak array_tostring
 
 static void destroy_variable(void *object) {
   clc_release(((clc_variable *)object)->value);
@@ -213,7 +211,7 @@ __attribute__((visibility("default"))) int luaopen_clcore_array(lua_State *L) {
   open_array_elementwise(L);
   open_array_shape(L);
   open_array_reduce(L);
-  if (open_array_algorithms) open_array_algorithms(L);
+  open_array_algorithms(L);
   lua_pushvalue(L, -1);
   lua_setfield(L, -4, "module");
   return 1;

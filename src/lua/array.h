@@ -105,6 +105,12 @@ void open_array_shape(lua_State *L);
 void open_array_reduce(lua_State *L);
 void open_array_algorithms(lua_State *L);
 
+/* Whether the key, at 2, is an array or has one in it. */
+bool key_has_array(lua_State *L);
+
+/* A value to assign into `target`: an operand, where a list takes the target's type. */
+clc_array *check_assigned(lua_State *L, int index, const clc_array *target);
+
 /* a[key] and a[key] = value, for any key but a name. */
 int array_index(lua_State *L);
 int array_assign(lua_State *L);

@@ -7,8 +7,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-#pragma weak index_by_array
-#pragma weak assign_by_array
 
 static int64_t check_index(lua_State *L, int index) {
   if (lua_isboolean(L, index))
@@ -56,8 +54,7 @@ clc_slice check_slice(lua_State *L, int index, const clc_shape *shape, unsigned 
   return (clc_slice){(size_t)(at < 0 ? at + length : at - 1), 1, 1, true};
 }
 
-/* Whether the key, at 2, is an array or has one in it. */
-static bool key_has_array(lua_State *L) {
+bool key_has_array(lua_State *L) {
   bool found = handle_kind(L, 2) == CLC_ARRAY;
   for (int i = 1; !found && lua_istable(L, 2) && i <= CLC_MAX_RANK; i++) {
     lua_rawgeti(L, 2, i);
@@ -109,6 +106,13 @@ int array_index(lua_State *L) {
   return return_arrays(L, 1);
 }
 
+clc_array *check_assigned(lua_State *L, int index, const clc_array *target) {
+  if (!lua_istable(L, index)) return check_operand(L, index, target->engine);
+  clc_array **listed = new_temporary(L);
+  array_from_list(L, index, target->engine, target->type, listed);
+  return *listed;
+}
+
 int array_assign(lua_State *L) {
   if (lua_type(L, 2) == LUA_TSTRING)
     fail(L, "an array's field '%s' cannot be set", lua_tostring(L, 2));
@@ -118,14 +122,7 @@ int array_assign(lua_State *L) {
   clc_slice slices[CLC_MAX_RANK];
   unsigned count = check_key(L, &(*target)->shape, slices);
 
-  clc_array *value = NULL;
-  if (lua_istable(L, 3)) {
-    clc_array **listed = new_temporary(L);
-    array_from_list(L, 3, engine, (*target)->type, listed);
-    value = *listed;
-  } else {
-    value = check_operand(L, 3, engine);
-  }
+  clc_array *value = check_assigned(L, 3, *target);
   clc_status status = clc_array_assign(target, slices, count, value);
   if (status) return retry(L, status, engine, 3, array_assign);
   return settle(L, engine->context->default_queues[0], 0);

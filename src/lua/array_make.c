@@ -145,8 +145,9 @@ static int integer_range(lua_State *L, clc_engine *engine, clc_dtype type) {
   int64_t step = check_integer(L, 3, "the step");
   uint64_t span = step > 0 ? (uint64_t)to - (uint64_t)from : (uint64_t)from - (uint64_t)to;
   uint64_t steps = span / (step > 0 ? (uint64_t)step : 0 - (uint64_t)step);
-  if (steps == UINT64_MAX) fail(L, "the range has too many elements");
-  size_t count = (step > 0 ? from <= to : from >= to) ? steps + 1 : 0;
+  bool empty = step > 0 ? from > to : from < to;
+  if (!empty && steps == UINT64_MAX) fail(L, "the range has too many elements");
+  size_t count = empty ? 0 : steps + 1;
   if (count && type != CLC_NO_DTYPE) {
     lua_pushinteger(L, (lua_Integer)((uint64_t)from + steps * (uint64_t)step));
     check_number(L, 1, type, "the start");
