@@ -55,7 +55,6 @@ describe("a rectangular transfer", function()
   end)
 
   it("agrees with plain loops, also where a copy overlaps itself", function()
-    local SIZE = 216
     local function place(region)
       local origin = { math.random(0, 2), math.random(0, 2), math.random(0, 2) }
       local row = origin[1] + region[1] + math.random(0, 1)
@@ -78,18 +77,20 @@ describe("a rectangular transfer", function()
     end
 
     math.randomseed(4)
-    for _ = 1, 40 do
+    for round = 1, 80 do
       local region = { math.random(3), math.random(3), math.random(3) }
       local from, sources = place(region)
       local to, targets = place(region)
-      local expected = ramp(SIZE)
+      -- Every other time, the buffers end with the last element that is moved.
+      local size = round % 2 == 0 and 216 or math.max(sources[#sources], targets[#targets])
+      local expected = ramp(size)
       for i, target in ipairs(targets) do
         expected[target] = sources[i]
       end
-      local function fresh() return ctx:buffer("int", ramp(SIZE)) end
+      local function fresh() return ctx:buffer("int", ramp(size)) end
       local source, written, copied, moved = fresh(), fresh(), fresh(), fresh()
       assert.same(sources, q:read_rect(source, options(region, { [""] = from })):wait())
-      q:write_rect(written, ramp(SIZE), options(region, { host_ = from, [""] = to }))
+      q:write_rect(written, ramp(size), options(region, { host_ = from, [""] = to }))
       q:copy_rect(source, copied, options(region, { src_ = from, dst_ = to }))
       q:copy_rect(moved, moved, options(region, { src_ = from, dst_ = to }))
       assert.same(expected, written:read())
@@ -136,6 +137,9 @@ describe("a rectangular transfer", function()
     raises("past the end of the host array", q.read_rect, q, buffer, wide)
     raises("end of the source", q.copy_rect, q, ctx:buffer("int", 1), buffer, { region = { 2 } })
     raises("buffer of float", q.copy_rect, q, ctx:buffer("float", 1), buffer, { region = { 1 } })
+    local host = cl.host("int", 4)
+    local shared = ctx:buffer("int", host, { share = true })
+    raises("shares the buffer's memory", q.write_rect, q, shared, host, { region = { 2 } })
     local foreign = cl.context(ctx.device):buffer("int", 1)
     raises("context", q.copy_rect, q, foreign, buffer, { region = { 1 } })
     assert.same(ramp(12), buffer:read())

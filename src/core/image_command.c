@@ -50,6 +50,8 @@ static clc_status issue(const clc_order *order, clc_command command, const param
   const size_t *region = with->box.region;
   command.nbytes = region[0] * region[1] * region[2] * image->format.pixel->size;
   if (!command.nbytes) command.enqueue = NULL;
+  if (command.host && command.host == image->memory.storage->shared)
+    return CLC_FAIL("the host array shares the memory under the image");
   void *objects[] = {image, other};
   command.objects = objects;
   command.object_count = CLC_LENGTH(objects);
@@ -128,6 +130,36 @@ static clc_status enqueue_from_buffer(const clc_command *command, const clc_slot
                 "cannot copy the buffer to the image");
 }
 
+static clc_status enqueue_buffer_side(const clc_command *command, const clc_slot *slot) {
+  size_t offset = ((const parameters *)command->data)->offset;
+  void *data = command->host->data;
+  return CLC_CL(command->fills_host
+                    ? clEnqueueReadBuffer(slot->queue, buffer_of(command), CL_FALSE, offset,
+                                          command->nbytes, data, CLC_WAITS(slot))
+                    : clEnqueueWriteBuffer(slot->queue, buffer_of(command), CL_FALSE, offset,
+                                           command->nbytes, data, CLC_WAITS(slot)),
+                "cannot copy between the image and the buffer");
+}
+
+/* NVIDIA refuses to copy between a buffer and an array of 1-D images. The host memory is pinned
+ * because that driver may take unpinned data at the enqueue, before the read has filled it. */
+static clc_status exchange_by_host(const clc_order *order, clc_command copy, const parameters *with,
+                                   clc_image *image, clc_buffer *buffer, size_t values) {
+  CLC_AUTO clc_host *host = NULL;
+  CLC_TRY(clc_host_create(image->memory.object.runtime, image->memory.context, image->format.value,
+                          values, &host));
+  host->staging = host->object.hidden = true;
+  bool to_image = copy.enqueue == enqueue_from_buffer;
+  clc_command read = {.name = copy.name, .host = host, .fills_host = true};
+  clc_command write = {.name = copy.name, .host = host};
+  read.enqueue = to_image ? enqueue_buffer_side : enqueue_read;
+  write.enqueue = to_image ? enqueue_write : enqueue_buffer_side;
+  CLC_RELAY(relay);
+  clc_relay_split(&relay, order);
+  CLC_TRY(issue(&relay.first, read, with, image, buffer));
+  return issue(&relay.second, write, with, image, buffer);
+}
+
 static clc_status exchange(const clc_order *order, clc_command copy, clc_image *image,
                            const clc_box *box, clc_buffer *buffer, size_t offset) {
   size_t values;
@@ -138,6 +170,8 @@ static clc_status exchange(const clc_order *order, clc_command copy, clc_image *
   if (image->memory.storage == buffer->memory.storage)
     return CLC_FAIL("the image is over the same memory as the buffer: copy within the buffer");
   parameters with = {.box = *box, .offset = buffer->origin + offset * buffer->type->size};
+  if (values && image->type == CL_MEM_OBJECT_IMAGE1D_ARRAY)
+    return exchange_by_host(order, copy, &with, image, buffer, values);
   return issue(order, copy, &with, image, buffer);
 }
 

@@ -88,16 +88,69 @@ static clc_status plan(const size_t region[3], size_t size, side from, side to, 
   return place(to, region, size, &out->to);
 }
 
-static clc_status issue(const clc_order *order, clc_command command, const transfer *with,
-                        clc_buffer *first, clc_buffer *second) {
+/* One command's share of a transfer. A side that is the host array has no buffer. */
+static clc_status issue_part(const clc_order *order, clc_command command, const transfer *with,
+                             clc_buffer *from, clc_buffer *to) {
   command.nbytes = with->region[0] * with->region[1] * with->region[2];
   if (!command.nbytes) command.enqueue = NULL;
-  void *objects[] = {first, second};
+  void *objects[] = {from, to};
   command.objects = objects;
   command.object_count = CLC_LENGTH(objects);
   command.data = with;
   command.data_size = sizeof *with;
   return clc_command_issue(order, &command);
+}
+
+static size_t start_of(const clc_rect *rect) {
+  return rect->origin[0] + rect->origin[1] * rect->row_pitch + rect->origin[2] * rect->slice_pitch;
+}
+
+/* Whether the buffer ends before the last slice that the region touches does. */
+static bool is_ragged(const clc_rect *rect, const size_t region[3], const clc_buffer *buffer) {
+  if (!buffer) return false;
+  size_t end = plus(buffer->origin, times(rect->origin[2] + region[2], rect->slice_pitch));
+  return end > buffer->memory.storage->nbytes;
+}
+
+/* The part of a side that begins `skip` slices and rows in, with pitches no larger than it needs.
+ */
+static clc_rect part_of(const clc_rect *rect, const size_t skip[3], const size_t region[3]) {
+  size_t row = region[1] > 1 || region[2] > 1 ? rect->row_pitch : region[0];
+  return (clc_rect){
+      .origin = {start_of(rect) + skip[1] * rect->row_pitch + skip[2] * rect->slice_pitch},
+      .row_pitch = row,
+      .slice_pitch = region[2] > 1 ? rect->slice_pitch : row * region[1]};
+}
+
+/* Issues all but the last slice, then all but the last row of that, then the row. */
+static clc_status issue_in_parts(const clc_order *order, clc_command command, const transfer *with,
+                                 clc_buffer *from, clc_buffer *to) {
+  const size_t *size = with->region;
+  const size_t regions[][3] = {
+      {size[0], size[1], size[2] - 1}, {size[0], size[1] - 1, 1}, {size[0], 1, 1}};
+  const size_t skips[][3] = {{0, 0, 0}, {0, 0, size[2] - 1}, {0, size[1] - 1, size[2] - 1}};
+  CLC_RELAY(slices);
+  CLC_RELAY(rows);
+  clc_relay_split(&slices, order);
+  clc_relay_split(&rows, &slices.second);
+  const clc_order *orders[] = {&slices.first, &rows.first, &rows.second};
+  for (size_t i = 0; i < CLC_LENGTH(orders); i++) {
+    transfer part = {{regions[i][0], regions[i][1], regions[i][2]},
+                     part_of(&with->from, skips[i], regions[i]),
+                     part_of(&with->to, skips[i], regions[i])};
+    CLC_TRY(issue_part(orders[i], command, &part, from, to));
+  }
+  return CLC_OK;
+}
+
+static clc_status issue(const clc_order *order, clc_command command, const transfer *with,
+                        clc_buffer *from, clc_buffer *to) {
+  if (command.host && command.host == (from ? from : to)->memory.storage->shared)
+    return CLC_FAIL("the host array shares the buffer's memory: use copy_rect");
+  /* OpenCL lets a buffer end with the region's last element, but NVIDIA wants whole rows. */
+  bool ragged = !is_empty(with->region) && (is_ragged(&with->from, with->region, from) ||
+                                            is_ragged(&with->to, with->region, to));
+  return (ragged ? issue_in_parts : issue_part)(order, command, with, from, to);
 }
 
 /* PoCL 3 crashes in a copy with a sub-buffer, so memory is addressed through its storage. */
@@ -127,7 +180,7 @@ clc_status clc_rect_read(const clc_order *order, const size_t region[3], clc_buf
 
 static clc_status enqueue_write(const clc_command *command, const clc_slot *slot) {
   const transfer *with = command->data;
-  return CLC_CL(clEnqueueWriteBufferRect(slot->queue, handle_at(command, 0), CL_FALSE,
+  return CLC_CL(clEnqueueWriteBufferRect(slot->queue, handle_at(command, 1), CL_FALSE,
                                          with->to.origin, with->from.origin, with->region,
                                          PITCHES(with->to), PITCHES(with->from),
                                          command->host->data, CLC_WAITS(slot)),
@@ -140,7 +193,7 @@ clc_status clc_rect_write(const clc_order *order, const size_t region[3], clc_ho
   CLC_TRY(plan(region, to->type->size, (side){from_rect, "data", from->nbytes, 0},
                side_of(to, to_rect, "buffer"), &with));
   clc_command write = {.name = "write", .enqueue = enqueue_write, .host = from};
-  return issue(order, write, &with, to, NULL);
+  return issue(order, write, &with, NULL, to);
 }
 
 static clc_status enqueue_copy(const clc_command *command, const clc_slot *slot) {

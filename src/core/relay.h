@@ -1,5 +1,5 @@
-/* Two commands that do the work of one by way of a scratch buffer: the first fills it and the
- * second empties it. This serves what drivers refuse or get wrong, such as an overlapping copy. */
+/* Two commands that do the work of one, most often by way of a scratch buffer that the first fills
+ * and the second empties. This serves what drivers refuse or get wrong, such as an overlap. */
 #pragma once
 
 #include "core/buffer.h"
@@ -11,6 +11,9 @@ typedef struct {
 } clc_relay;
 
 /* Splits `order` in two. The second command comes after the first, and fails if that does. */
+void clc_relay_split(clc_relay *relay, const clc_order *order);
+
+/* The same, and makes the scratch buffer. */
 clc_status clc_relay_begin(clc_relay *relay, const clc_order *order, const clc_type *type,
                            size_t count);
 void clc_relay_end(clc_relay *relay);
