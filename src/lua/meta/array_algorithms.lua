@@ -7,22 +7,22 @@ local A = {}
 local Array = {}
 
 ---Uniform random floats from 0 up to, but not including, 1. One seed gives the same on every device.
----@param shape integer|integer[]
----@param placement? string|clcore.Placement `float` by default
+---@param shape clcore.Shape
+---@param placement? clcore.Placement `float` by default
 ---@return clcore.Array
 function A.random(shape, placement) end
 
 ---Normal random floats, with mean 0 and variance 1.
----@param shape integer|integer[]
----@param placement? string|clcore.Placement `float` by default
+---@param shape clcore.Shape
+---@param placement? clcore.Placement `float` by default
 ---@return clcore.Array
 function A.normal(shape, placement) end
 
 ---Uniform random integers from `low` to `high`, both included.
----@param shape integer|integer[]
+---@param shape clcore.Shape
 ---@param low integer
 ---@param high integer
----@param placement? string|clcore.Placement `long` by default
+---@param placement? clcore.Placement `long` by default
 ---@return clcore.Array
 function A.integers(shape, low, high, placement) end
 
@@ -33,7 +33,7 @@ function A.seed(seed) end
 ---Reads a `.npy` or `.png` file. A picture has shape `{ height, width }` if it is grey, and else
 ---`{ height, width, channels }`.
 ---@param path string
----@param placement? string|clcore.Placement the file's own type by default
+---@param placement? clcore.Placement the file's own type by default
 ---@return clcore.Array
 function A.load(path, placement) end
 
