@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from expressions import Case
 from families import FAMILIES
-from model import DOUBLE, TYPES
+from model import DOUBLE, TYPES, ULONG
 
 
 def make(seed, number, dtypes, most):
@@ -31,7 +31,9 @@ def read(stem, expected):
     if kind != {"b": "boolean", "f": "float"}.get(expected.dtype.kind, "integer"):
         return np.array(f"{kind} {text}")
     if kind == "integer":
-        return np.array(int(text) % 2**64 if expected.dtype.kind == "u" else int(text), expected.dtype)
+        number, info = int(text), np.iinfo(expected.dtype)
+        number += 2**64 * (number < 0 and expected.dtype == ULONG)
+        return np.array(number, expected.dtype if info.min <= number <= info.max else None)
     return np.array(text == "true" if kind == "boolean" else float.fromhex(text), expected.dtype)
 
 

@@ -1,4 +1,4 @@
-/* A scan of long rows in one pass, for NVIDIA, where a running group may wait for an earlier one.
+/* Scans of rows in one pass, for NVIDIA, where a running group may wait for an earlier one.
  *
  * A group scans a tile, publishes its total, and looks back for the nearest tile whose prefix is
  * known. It folds the totals after that one in from left to right, which gives the same bits
@@ -31,6 +31,36 @@ T last_lane(T value) {
   b.halves[0] = shuffle_from(b.halves[0], LANES - 1);
   if (WIDE) b.halves[1] = shuffle_from(b.halves[1], LANES - 1);
   return b.value;
+}
+
+T scan_warp(T value) {
+#pragma unroll
+  for (uint by = 1; by < LANES; by *= 2) {
+    T lower = lane_below(value, by);
+    if (get_local_id(0) % LANES >= by) value = combine(lower, value);
+  }
+  return value;
+}
+
+/* A row that would fill little of a tile gets one warp. */
+kernel GROUPED void scan_rows(global const IN *restrict in, global T *restrict out, T identity,
+                              ulong rows, uint n) {
+  ulong row = item() / LANES;
+  if (row >= rows) return;
+  T carry = identity;
+  for (uint start = 0; start < n; start += 4 * LANES) {
+    uint first = start + get_local_id(0) % LANES;
+    T x[4];
+#pragma unroll
+    for (uint k = 0; k < 4; k++)
+      x[k] = first + k * LANES < n ? (T)in[row * n + first + k * LANES] : identity;
+#pragma unroll
+    for (uint k = 0; k < 4; k++) {
+      T sum = combine(carry, scan_warp(x[k]));
+      if (first + k * LANES < n) out[row * n + first + k * LANES] = sum;
+      carry = last_lane(sum);
+    }
+  }
 }
 
 void publish(volatile global ulong *slot, uint state, T value) {
@@ -105,12 +135,7 @@ kernel GROUPED void scan_tiles(global const IN *restrict in, global T *restrict 
 #pragma unroll
     for (uint k = 1; k < 4; k++)
       x[q][k] = combine(x[q][k - 1], x[q][k]);
-    T sum = x[q][3];
-#pragma unroll
-    for (uint by = 1; by < LANES; by *= 2) {
-      T lower = lane_below(sum, by);
-      if (lane >= by) sum = combine(lower, sum);
-    }
+    T sum = scan_warp(x[q][3]);
     T lower = lane_below(sum, 1), before = lane ? combine(running, lower) : running;
 #pragma unroll
     for (uint k = 0; k < 4; k++)

@@ -5,7 +5,8 @@
 #include "embedded.h"
 
 enum {
-  LONG_ROW = 2048,   /* fills enough of a tile of lookback.cl */
+  WARP_ROW = 16,     /* fills enough of a warp in lookback.cl */
+  LONG_ROW = 4096,   /* and of a tile */
   CPU_CHUNK = 32768, /* few work-items, and a float's rounding errors start afresh in each */
   CPU_WIDTH = 1024,  /* columns that stay in the cache from one row to the next */
   GPU_CHUNK = 32,
@@ -29,8 +30,8 @@ static clc_status define(clc_text *defines, clc_style style, const operation *op
                     op->type == CLC_BOOL ? "0 != " : "", op->code);
 }
 
-static clc_status scan_tiles(const operation *op, const clc_array *in, extent size,
-                             clc_array *out) {
+static clc_status scan_in_warps(const operation *op, const clc_array *in, extent size,
+                                clc_array *out) {
   clc_engine *engine = in->engine;
   unsigned quads = clc_dtypes[op->type].size == 8 ? 4 : 8;
   size_t row_tiles = clc_divide_up(size.n, (size_t)CLC_GROUP * quads * 4);
@@ -38,7 +39,12 @@ static clc_status scan_tiles(const operation *op, const clc_array *in, extent si
   CLC_TEXT(defines);
   clc_text_printf(&defines, "#define QUADS %u\n", quads);
   CLC_TRY(define(&defines, CLC_PTX, op, in->type));
-  clc_template code = {clc_embedded_lookback_cl, defines.data, "scan_tiles", NULL};
+  clc_template code = {clc_embedded_lookback_cl, defines.data, "scan_rows", NULL};
+  if (size.n < LONG_ROW)
+    return CLC_LAUNCH(engine, &code, clc_divide_up(size.outer * 32, CLC_GROUP), CLC_GROUP,
+                      CLC_ARRAY_ARG(in), CLC_ARRAY_ARG(out), {.number = op->identity},
+                      CLC_INTEGER_ARG(size.outer), CLC_INTEGER_ARG(size.n));
+  code.name = "scan_tiles";
   CLC_AUTO clc_array *board = NULL;
   CLC_TRY(clc_array_zeros(engine, CLC_ULONG, 2 * (tiles + 1), &board));
   return CLC_LAUNCH(engine, &code, tiles, CLC_GROUP, CLC_ARRAY_ARG(in), CLC_ARRAY_ARG(out),
@@ -61,8 +67,8 @@ static size_t chunk_length(const clc_engine *engine, extent size, size_t width) 
 static clc_status scan_into(const operation *op, const clc_array *in, extent size, clc_array *out) {
   clc_engine *engine = in->engine;
   clc_style style = clc_style_of(engine);
-  if (style == CLC_PTX && size.inner == 1 && size.n >= LONG_ROW)
-    return scan_tiles(op, in, size, out);
+  if (style == CLC_PTX && size.inner == 1 && size.n >= WARP_ROW)
+    return scan_in_warps(op, in, size, out);
 
   size_t width = engine->cpu_shaped ? CPU_WIDTH : 1;
   size_t chunk = chunk_length(engine, size, width), chunks = clc_divide_up(size.n, chunk);

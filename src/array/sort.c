@@ -29,16 +29,15 @@ static size_t row_length(const task *sort) {
 
 /* The elements of a tile for each work-item: as many as local memory holds, if rows are long. */
 static unsigned tile_items(const task *sort, clc_style style) {
-  unsigned items = style == CLC_PTX ? 16 : 8;
+  unsigned items = style == CLC_PTX ? 24 : 8;
   if (clc_dtypes[sort->key_type].size == 8) items /= 2;
-  return style == CLC_PTX && row_length(sort) <= 2048 ? 4 : items;
+  return style == CLC_PTX && row_length(sort) <= 4096 ? 4 : items;
 }
 
 static clc_status define(clc_text *defines, const task *sort, clc_style style) {
   bool is_short = row_length(sort) <= SHORT_ROW;
   const char *infinity = infinity_bits[sort->key_type];
   if (infinity) clc_text_printf(defines, "#define INFINITY_BITS %s\n", infinity);
-  clc_text_printf(defines, "#define VOTES %d\n", 0);
   return clc_define(defines, style,
                     "#define BITS %s\n#define SIGNED %d\n#define SHORT_ROWS %d\n"
                     "#define INDICES %d\n#define ITEMS %u\n",
@@ -49,7 +48,7 @@ static clc_status define(clc_text *defines, const task *sort, clc_style style) {
 static size_t chunk_length(const task *sort, clc_style style) {
   size_t units = sort->in->engine->device->compute_units;
   size_t step = style == CLC_SERIAL ? CPU_CHUNK : (size_t)CLC_GROUP * tile_items(sort, style);
-  size_t wanted = units * (style == CLC_SERIAL ? 4 : 16);
+  size_t wanted = units * (style == CLC_SERIAL ? 4 : 32);
   size_t chunk = clc_at_most(clc_divide_up(sort->in->count, wanted), MAX_CHUNK);
   return clc_divide_up(chunk, step) * step;
 }

@@ -129,11 +129,15 @@ kernel GROUPED void sort_count(global const BITS *restrict in, global ulong *res
   counts[p.counts + id * p.chunks] = table[id];
 }
 
-/* How many elements with this digit the warp has met before this one. All lanes call it at once. */
+/* count_in_warp gives how many elements with this digit the warp has met before this one. All
+ * work-items call it at once. */
+#if PTX
+
+#define UNROLL _Pragma("unroll")
+#define VOTING_WARPS 1 /* unused */
+
 uint count_in_warp(uint digit, local uint *met, local uint *votes) {
-  uint lane = get_local_id(0) % LANES, below = (1u << lane) - 1;
-#if PTX && !VOTES
-  uint peers = ~0u;
+  uint peers = ~0u, below = (1u << get_local_id(0) % LANES) - 1;
 #pragma unroll
   for (uint bit = 1; bit < DIGITS; bit *= 2) {
     uint set = ballot(digit & bit);
@@ -143,29 +147,28 @@ uint count_in_warp(uint digit, local uint *met, local uint *votes) {
   warp_barrier();
   if (!(peers & below)) met[digit] = before + popcount(peers);
   warp_barrier();
+  return before + popcount(peers & below);
+}
+
 #else
-#if PTX
-#define SYNC warp_barrier()
-#else
-#define SYNC barrier(CLK_LOCAL_MEM_FENCE)
-#endif
-  atomic_or(&votes[digit], 1u << lane);
-  SYNC;
+
+#define UNROLL
+#define VOTING_WARPS WARPS
+
+uint count_in_warp(uint digit, local uint *met, local uint *votes) {
+  uint mine = 1u << get_local_id(0) % LANES, below = mine - 1;
+  atomic_or(&votes[digit], mine);
+  barrier(CLK_LOCAL_MEM_FENCE);
   uint peers = votes[digit], before = met[digit];
-  SYNC;
+  barrier(CLK_LOCAL_MEM_FENCE);
   if (!(peers & below)) {
     met[digit] = before + popcount(peers);
     votes[digit] = 0;
   }
-  SYNC;
-#endif
+  barrier(CLK_LOCAL_MEM_FENCE);
   return before + popcount(peers & below);
 }
 
-#if PTX
-#define UNROLL _Pragma("unroll")
-#else
-#define UNROLL
 #endif
 
 /* A tile is sorted by its digit in local memory first, so that it leaves in runs. Work-item d
@@ -174,16 +177,15 @@ kernel GROUPED void sort_move(global const BITS *restrict in, global BITS *restr
                               global const long *restrict indices_in,
                               global long *restrict indices_out, global const ulong *restrict sums,
                               ulong n, ulong chunk, uint shift) {
-  local uint met[WARPS][DIGITS], votes[PTX && !VOTES ? 1 : WARPS][DIGITS], scratch[GROUP_SUM_WORDS];
+  local uint met[WARPS][DIGITS], votes[VOTING_WARPS][DIGITS], scratch[GROUP_SUM_WORDS];
   local ulong bases[DIGITS];
   local BITS sorted[TILE];
   local ushort origins[INDICES ? TILE : 1];
   uint id = get_local_id(0), warp = id / LANES, first = warp * LANES * ITEMS + id % LANES;
   piece p = find_piece(n, chunk);
   ulong next = p.row + first_place(p, sums, id);
-  if (!PTX || VOTES)
-    for (uint w = 0; w < WARPS; w++)
-      votes[w][id] = 0;
+  for (uint w = 0; w < VOTING_WARPS; w++)
+    votes[w][id] = 0;
 
   for (ulong start = p.start; start < p.end; start += TILE) {
     uint length = min((ulong)TILE, p.end - start);
@@ -195,10 +197,15 @@ kernel GROUPED void sort_move(global const BITS *restrict in, global BITS *restr
     UNROLL for (uint k = 0; k < ITEMS; k++) {
       x[k] = first + k * LANES < length ? tile[first + k * LANES] : padding;
     }
+#if PTX && INDICES
+    /* They are read in sorted order, which is slow from beyond the cache. */
+    for (uint i = id * 16; indices_in && i < length; i += GROUP * 16)
+      __asm__ volatile("prefetch.global.L2 [%0];" ::"l"(indices_in + p.row + start + i));
+#endif
     UNROLL for (uint w = 0; w < WARPS; w++) met[w][id] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
     UNROLL for (uint k = 0; k < ITEMS; k++) {
-      ranks[k] = count_in_warp(digit_of(x[k], shift), met[warp], votes[PTX && !VOTES ? 0 : warp]);
+      ranks[k] = count_in_warp(digit_of(x[k], shift), met[warp], votes[warp % VOTING_WARPS]);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
