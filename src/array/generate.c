@@ -158,42 +158,53 @@ static void write_position(const writer *w, unsigned offset, unsigned pattern) {
   }
 }
 
-/* One lane at a time. `clamped` is for a vector that reaches past the end of X. */
-static void write_gather(const writer *w, unsigned i, bool clamped) {
+/* `lane` is C for the lane's number. */
+static void write_lane(const writer *w, unsigned i, const char *lane) {
   const clc_step *step = &w->plan->steps[i];
   const clc_array *node = step->node;
-  bool uniform = kind_of(w->plan, step->pattern, CLC_X) == ZERO, stored = node->form == CLC_STORED;
-  const char *type = clc_dtype_computed(node->type)->name;
+  if (node->form == CLC_POSITION) EMIT(w, "((%s)(", clc_dtype_computed(node->type)->name);
+  else EMIT(w, node->type == CLC_HALF ? "vload_half(0, clc_p%u + (" : "*(clc_p%u + (", i);
+  EMIT(w, "at%u + %s * spacing * ", i, lane);
+  write_stride(w, step->pattern, CLC_X);
+  EMIT(w, "))");
+}
+
+/* One lane at a time. `clamped` is for a vector that reaches past the end of X. */
+static void write_gather(const writer *w, unsigned i, bool clamped) {
+  const clc_plan *plan = w->plan;
+  const char *type = clc_dtype_computed(plan->steps[i].node->type)->name;
+  unsigned lanes = kind_of(plan, plan->steps[i].pattern, CLC_X) == ZERO ? 1 : plan->lanes;
+  /* Spelt out, a CPU's many lanes would take much of the time that the kernel takes to build. */
+  if (clamped && lanes > 1 && plan->engine->cpu_shaped) {
+    EMIT(w, "    union { %s%u all; %s each[%u]; } lanes%u;\n", type, lanes, type, lanes, i);
+    EMIT(w, "#pragma unroll 1\n    for (int l = 0; l < %u; l++) lanes%u.each[l] = ", lanes, i);
+    write_lane(w, i, "min(l, last)");
+    EMIT(w, ";\n    v%u = lanes%u.all;\n", i, i);
+    return;
+  }
   EMIT(w, "    v%u = (%s%s)(", i, type, w->lanes);
-  for (unsigned lane = 0; lane < (uniform ? 1 : w->plan->lanes); lane++) {
+  for (unsigned lane = 0; lane < lanes; lane++) {
+    char number[32];
+    snprintf(number, sizeof number, clamped ? "min(%u, last)" : "%u", lane);
     if (lane) EMIT(w, ", ");
-    if (!stored)
-      EMIT(w, "(%s)(", type);
-    else if (node->type == CLC_HALF)
-      EMIT(w, "vload_half(0, clc_p%u + (", i);
-    else
-      EMIT(w, "*(clc_p%u + (", i);
-    EMIT(w, clamped ? "at%u + min(%u, last) * spacing * " : "at%u + %u * spacing * ", i, lane);
-    write_stride(w, step->pattern, CLC_X);
-    EMIT(w, stored ? "))" : ")");
+    write_lane(w, i, number);
   }
   EMIT(w, ");\n");
 }
 
+/* PoCL's vload reads lane by lane, so a CPU reads a packed struct, which needs no alignment. */
 static void write_load(const writer *w, unsigned i) {
   const clc_plan *plan = w->plan;
-  const clc_step *step = &plan->steps[i];
-  bool wide = plan->adjacent && step->node->form == CLC_STORED &&
-              kind_of(plan, step->pattern, CLC_X) == ONE;
-  if (!wide)
-    write_gather(w, i, false);
-  else if (step->node->type == CLC_HALF)
+  const clc_array *node = plan->steps[i].node;
+  const char *type = clc_dtype_stored(node->type)->name;
+  bool wide = plan->adjacent && node->form == CLC_STORED &&
+              kind_of(plan, plan->steps[i].pattern, CLC_X) == ONE;
+  if (!wide) write_gather(w, i, false);
+  else if (node->type == CLC_HALF)
     EMIT(w, "    v%u = vload_half%s(0, clc_p%u + at%u);\n", i, w->lanes, i, i);
-  else if (plan->engine->cpu_shaped)
-    EMIT(w, "    v%u = vload%s(0, clc_p%u + at%u);\n", i, w->lanes, i, i);
   else
-    EMIT(w, "    v%u = *(global const %s%s *)(clc_p%u + at%u);\n", i,
-         clc_dtype_stored(step->node->type)->name, w->lanes, i, i);
+    EMIT(w, "    v%u = ((global const struct %s { %s%s all; } *)(clc_p%u + at%u))->all;\n", i,
+         plan->engine->cpu_shaped ? "__attribute__((packed))" : "", type, w->lanes, i, i);
 }
 
 /* All loads come first, so that they are in flight together. */

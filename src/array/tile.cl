@@ -80,31 +80,39 @@
 #define CLEAR_LANES(vector, type, mask, last, to)                                                  \
   vector = CONVERT(mask)(LANE_NUMBERS > (last)) ? (VECTOR(type))(to) : vector
 
-#define PUT_PLAIN(value, to) (*(to) = (value))
-#define PUT_HALF(value, to) vstore_half(value, 0, to)
-#define PUT_HALVES(value, to) VECTOR(vstore_half)(value, 0, to)
 #if CPU_SHAPED
-#define PUT_VECTOR(type, value, to) VECTOR(vstore)(value, 0, to)
+typedef struct __attribute__((packed)) {
 #else
-#define PUT_VECTOR(type, value, to) (*(global VECTOR(type) *)(to) = (value))
+typedef struct {
 #endif
+  VECTOR(TARGET_LANE) all;
+} target_vector;
 
 #if TARGET_IS_HALF
-#define PUT PUT_HALF
-#define PUT_LANES PUT_HALVES
+#define PUT(value, to) vstore_half(value, 0, to)
+#define PUT_ALL(value, to) VECTOR(vstore_half)(value, 0, to)
 #else
-#define PUT PUT_PLAIN
-#define PUT_LANES(value, to) PUT_VECTOR(TARGET, value, to)
+#define PUT(value, to) (*(to) = (value))
+#define PUT_ALL(value, to) (((global target_vector *)(to))->all = (value))
 #endif
 
 /* Stores lanes 0 to `last`, `step` elements apart. */
 INLINE void put_lanes(VECTOR(TARGET_LANE) value, global TARGET *to, clc_index step, int last,
                       bool wide) {
   if (wide && last == LANES - 1) {
-    PUT_LANES(value, to);
+    PUT_ALL(value, to);
     return;
   }
+#if CPU_SHAPED
+  union {
+    VECTOR(TARGET_LANE) all;
+    TARGET_LANE each[LANES];
+  } lanes = {value};
+#pragma unroll 1
+  for (int lane = 0; lane <= last; lane++) PUT(lanes.each[lane], to + lane * step);
+#else
 #define PUT_LANE(lane, name)                                                                       \
   if (lane <= last) PUT(value.s##name, to + lane * step);
   EACH_LANE(PUT_LANE)
+#endif
 }
