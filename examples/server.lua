@@ -45,7 +45,7 @@ function commands.stop()
 end
 
 function commands.primes(limit, seconds)
-  limit, seconds = math.tointeger(limit), tonumber(seconds or DEFAULT_TIMEOUT)
+  limit, seconds = math.tointeger(limit or ""), tonumber(seconds or DEFAULT_TIMEOUT)
   if not limit or limit < 0 or limit > LARGEST then
     return "error N must be a whole number from 0 to " .. LARGEST
   end

@@ -366,7 +366,7 @@ describe("letting go", function()
       local launch = waiting.slow_launcher(ctx)
       local handles = { ctx:queue(), ctx:buffer("uint", 1), ctx:buffer("int", 1024) }
       handles[3]:fill(1)
-      handles[4] = ctx:program "kernel void unused() {}"
+      handles[4] = ctx:program "kernel void spare(global int *x) { *x = 1; }"
       support.settled_stats()
       local event = launch(handles[1], 0.6, handles[2])
       handles[1]:flush()

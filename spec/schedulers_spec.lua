@@ -367,7 +367,9 @@ describe("cl.fd #luv #threads", function()
     local failing = q:marker { after = gate }
     gate:fail()
     serve(failing)
-    serve(ctx:build("kernel void k() {}", { cache = false }))
+    local build = ctx:build("kernel void k(global int *x) { *x = 1; }", { cache = false })
+    serve(build)
+    assert.same({ "failed", "complete" }, { failing.status, build.status })
   end)
 
   it("becomes readable for a command that waits behind others", function()

@@ -50,7 +50,7 @@ describe("examples/server.lua #luv #threads", function()
 
   it("answers requests in order, and bad ones with an error", function()
     with_server(function(port)
-      local reply = converse(port, "primes 10 120\r\nprimes x\nprimes 9 -1\n\nping\n")
+      local reply = converse(port, "primes 10 120\r\nprimes\nprimes 9 -1\n\nping\n")
       assert.matches(
         "^ok 4\nerror N must.*\nerror SECONDS must.*\nerror the comm.*\npong\n$",
         reply

@@ -298,9 +298,9 @@ function Loop.__close(loop)
     local tasks = oldest_first(loop.tasks)
     for i = #tasks, 1, -1 do
       local task = tasks[i]
+      loop.tasks[task] = nil -- Ctrl-C may have struck halfway through `finish`
       if task.state == "running" then
         cancel(task)
-        loop.tasks[task] = nil
         if type(task.error) == "string" then
           warn("clcore: error in a cancelled task: ", task.error)
         end
