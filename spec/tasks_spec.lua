@@ -120,6 +120,36 @@ describe("cl.run", function()
     assert.same({ "timeout" }, log)
   end)
 
+  it("closes its tasks and passes Ctrl-C on, at whichever instruction that strikes", function()
+    local open
+    local function sleeper(seconds)
+      open = open + 1
+      local _ <close> = on_close(function() open = open - 1 end)
+      repeat
+        cl.sleep(seconds)
+      until false
+    end
+    local function main()
+      cl.spawn(sleeper, 1000)
+      cl.spawn(sleeper, 0)
+      cl.spawn(function() cl.spawn(os.time):wait() end)
+      sleeper(0)
+    end
+    local function interrupt()
+      debug.sethook()
+      error "interrupted!"
+    end
+    for instructions = 1, 1500 do
+      open = 0
+      local problem = error_of(function()
+        debug.sethook(interrupt, "", instructions)
+        cl.run(main)
+      end)
+      assert.matches("interrupted!", problem)
+      assert.equal(0, open)
+    end
+  end)
+
   it("needs no driver and no global", function()
     local output, status = waiting
       .script([[

@@ -294,11 +294,16 @@ local Loop = {}
 ---However cl.run is left, Ctrl-C and the cancelling of its own caller included, no task stays.
 ---@param loop clcore.Loop
 function Loop.__close(loop)
+  -- Ctrl-C strikes between any two instructions, so the heap cannot be trusted.
+  loop.timers = {}
+  for task in next, loop.tasks do
+    task.slot = nil
+  end
   while next(loop.tasks) do -- a closer may spawn
     local tasks = oldest_first(loop.tasks)
     for i = #tasks, 1, -1 do
       local task = tasks[i]
-      loop.tasks[task] = nil -- Ctrl-C may have struck halfway through `finish`
+      loop.tasks[task] = nil -- `finish` may have been cut short
       if task.state == "running" then
         cancel(task)
         if type(task.error) == "string" then
@@ -433,7 +438,8 @@ local function gather(name, items, deadline, take)
         task.ended = signal()
         if task.state ~= "running" then task.ended:complete() end -- while `take` was waiting
       end
-      event, task.waiters, self.tasks[#self.tasks + 1] = task.ended, task.waiters + 1, task
+      event = task.ended --[[@as clcore.Event]]
+      task.waiters, self.tasks[#self.tasks + 1] = task.waiters + 1, task
     end
     local outsider = task and task.loop == own_loop and 0 or 1
     outsiders = outsiders + outsider
