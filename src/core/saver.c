@@ -1,12 +1,15 @@
 #include "core/saver.h"
 
 #include "core/process.h"
+#include "core/runtime.h"
 
 #include <pthread.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Bounds the wait at exit. What is dropped is saved by a later run. */
 enum { MAX_WAITING = 32 };
+static const double pause_seconds = 1;
 
 typedef struct {
   clc_link link;
@@ -19,6 +22,8 @@ typedef struct {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t saved = PTHREAD_COND_INITIALIZER;
 static clc_list waiting; /* the thread runs while there are any, and works on the first */
+static double last_build;
+static size_t awaiting;
 
 static void free_parcel(parcel *item) {
   clc_cache_slot_free(&item->slot);
@@ -29,8 +34,20 @@ static void free_parcel(parcel *item) {
   free(item);
 }
 
-/* In a context of its own, since PoCL compiles one thing at a time in each. */
+/* PoCL compiles one thing at a time, so to compile now would hold up the program's first launch. */
+static void wait_for_pause(void) {
+  for (;; usleep(10000)) {
+    pthread_mutex_lock(&lock);
+    bool due =
+        awaiting || waiting.count > MAX_WAITING / 4 || clc_clock() - last_build > pause_seconds;
+    pthread_mutex_unlock(&lock);
+    if (due || clc_process_is_quiescing()) return;
+  }
+}
+
+/* In a context of its own, since the script's may be gone, and with it the reader of its messages. */
 static clc_status add_code(parcel *item) {
+  wait_for_pause();
   clc_target target = item->target;
   cl_int code = CL_SUCCESS;
   target.context = clCreateContext(NULL, target.count, target.devices, NULL, NULL, &code);
@@ -86,6 +103,7 @@ static bool enqueue(parcel *item) {
   bool taken = waiting.count < MAX_WAITING && !is_waiting(&item->slot) &&
                (waiting.count || start_thread(item));
   if (taken) clc_list_append(&waiting, &item->link);
+  last_build = clc_clock();
   pthread_mutex_unlock(&lock);
   return taken;
 }
@@ -112,7 +130,9 @@ void clc_saver_add(clc_cache_slot *slot, const clc_target *target, const clc_man
 
 void clc_saver_await(const clc_cache_slot *slot) {
   pthread_mutex_lock(&lock);
+  awaiting++;
   while (is_waiting(slot))
     pthread_cond_wait(&saved, &lock);
+  awaiting--;
   pthread_mutex_unlock(&lock);
 }
