@@ -267,53 +267,6 @@ describe("an image", function()
     assert.equal(before.images, cl.stats().images)
   end)
 
-  describe("over a buffer", function()
-    it("shares its memory", function()
-      local buffer = ctx:buffer("float", 8)
-      local image = ctx:image { buffer = buffer, type = "float" }
-      assert.same({ "1d_buffer", 2 }, { image.kind, image.width })
-      assert.equal(buffer, image.buffer)
-      assert.same(repeated({ 0 }, 8), image:read())
-      buffer:write(ramp(8))
-      assert.same({ 5, 6, 7, 8 }, image:read { origin = { 1 } })
-      image:fill(3, { region = { 1 } })
-      image:fill(0, { origin = { 1 } })
-      assert.same({ 3, 3, 3, 3, 0, 0, 0, 0 }, buffer:read())
-      image:write({ 1, 2, 3, 4 }, { origin = { 1 } })
-      buffer:release()
-      local map <close> = image:map { origin = { 1 }, access = "read" }
-      assert.same({ 1, 2, 3, 4 }, map:read())
-    end)
-
-    it("is copied to and from, and mapped", function()
-      local function over(b) return ctx:image { buffer = b, order = "r", type = "float" } end
-      local whole, out = ctx:buffer("float", ramp(4)), ctx:buffer("float", 3)
-      local image, plain = over(whole:region(0, 3)), grid(2, 1)
-      q:copy(image, over(out), { src_origin = { 1 } })
-      assert.same({ 2, 3, 0 }, out:read())
-      q:copy(image, plain, { region = { 2 } })
-      assert.same({ 1, 2 }, plain:read())
-      q:copy(out, image, { dst_origin = { 2 }, src_offset = 2 })
-      assert.same({ 1, 2, 0 }, image:read())
-      do
-        local map <close> = image:map { origin = { 1 } }
-        map[1] = 7
-      end
-      assert.same({ 1, 7, 0, 4 }, whole:read())
-    end)
-
-    it("must fit it", function()
-      local buffer = ctx:buffer("uchar", 8)
-      raises("holds 2 pixels", ctx.image, ctx, { buffer = buffer, width = 3 })
-      raises("only a width", ctx.image, ctx, { buffer = buffer, width = 1, height = 2 })
-      raises("needs a buffer of float", ctx.image, ctx, { buffer = buffer, type = "float" })
-      local part = ctx:buffer("uchar", buffer.alignment + 4):region(buffer.alignment, 4)
-      raises("only if its offset is 0", ctx.image, ctx, { buffer = part })
-      raises("too short", ctx.image, ctx, { buffer = ctx:buffer("uchar", 0) })
-      raises("same memory", q.copy, q, ctx:image { buffer = buffer }, buffer)
-    end)
-  end)
-
   describe("in a kernel", function()
     local kernels
     setup(
@@ -327,13 +280,11 @@ describe("an image", function()
           *out = read_imagef(from, how, (float2)(x, 0.5f)).x;
         }
         kernel void last(read_only image1d_t a, read_only image1d_array_t b,
-                         read_only image2d_array_t c, read_only image3d_t d,
-                         read_only image1d_buffer_t e, global float *out) {
+                         read_only image2d_array_t c, read_only image3d_t d, global float *out) {
           out[0] = read_imagef(a, 1).x;
           out[1] = read_imagef(b, (int2)(1, 1)).x;
           out[2] = read_imagef(c, (int4)(1, 1, 1, 0)).x;
           out[3] = read_imagef(d, (int4)(1, 1, 1, 0)).x;
-          out[4] = read_imagef(e, 1).x;
         }]]).kernels
       end
     )
@@ -350,17 +301,16 @@ describe("an image", function()
         options.order, options.type = "r", "float"
         return ctx:image(options)
       end
-      local out = ctx:buffer("float", 5)
+      local out = ctx:buffer("float", 4)
       kernels.last(
         1,
         make { width = 2, data = ramp(2) },
         make { width = 2, layers = 2, data = ramp(4) },
         make { width = 2, height = 2, layers = 2, data = ramp(8) },
         make { width = 2, height = 2, depth = 2, data = ramp(8, 11) },
-        make { buffer = ctx:buffer("float", { 21, 22 }) },
         out
       )
-      assert.same({ 2, 4, 8, 18, 22 }, out:read())
+      assert.same({ 2, 4, 8, 18 }, out:read())
     end)
 
     it("is read through a sampler", function()

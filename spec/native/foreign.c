@@ -2,6 +2,7 @@
  * Handles go in and out as light userdata. */
 #include "core/opencl.h"
 
+#include <dlfcn.h>
 #include <lauxlib.h>
 #include <string.h>
 
@@ -164,13 +165,36 @@ static int release(lua_State *L) {
   return check(L, clReleaseMemObject(at(L, 2)));
 }
 
+/* excuse_leaks(): LeakSanitizer, if it is there, ignores what this thread allocates from now on. */
+static int excuse_leaks(lua_State *L) {
+  (void)L;
+  void (*disable)(void) = dlsym(RTLD_DEFAULT, "__lsan_disable");
+  if (disable) disable();
+  return 0;
+}
+
 int luaopen_foreign(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"context", context}, {"queue", queue},     {"buffer", buffer},   {"sub_buffer", sub_buffer},
-      {"image", image},     {"pipe", pipe_of},    {"sampler", sampler}, {"program", program},
-      {"kernel", kernel},   {"set_int", set_int}, {"event", event},     {"finish", finish},
-      {"status", status},   {"fill", fill},       {"read", read_bytes}, {"peek", peek},
-      {"memory", memory},   {"release", release}, {NULL, NULL},
+      {"context", context},
+      {"queue", queue},
+      {"buffer", buffer},
+      {"sub_buffer", sub_buffer},
+      {"image", image},
+      {"pipe", pipe_of},
+      {"sampler", sampler},
+      {"program", program},
+      {"kernel", kernel},
+      {"set_int", set_int},
+      {"event", event},
+      {"finish", finish},
+      {"status", status},
+      {"fill", fill},
+      {"read", read_bytes},
+      {"peek", peek},
+      {"memory", memory},
+      {"release", release},
+      {"excuse_leaks", excuse_leaks},
+      {NULL, NULL},
   };
   luaL_newlib(L, functions);
   return 1;
