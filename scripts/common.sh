@@ -13,7 +13,11 @@ die() { say "$@" && exit 1; }
 # Prints the comment that opens the running script.
 usage() { sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0"; }
 
-has_header() { cc -E -DCL_TARGET_OPENCL_VERSION=300 -include "$1" -x c /dev/null; }
+has_header() {
+  local prefixes=${CMAKE_PREFIX_PATH:-/usr}:
+  CPATH=${prefixes//:/\/include:}${CPATH-} cc -E -include "$1" -x c /dev/null
+}
+
 has_module() { lua5.4 -e "os.exit(package.searchpath('$1', package.path .. ';' .. package.cpath) ~= nil)"; }
 
 # Whether this machine has what a Debian package provides, wherever it came from.
@@ -24,11 +28,11 @@ has() {
     ninja-build) command -v ninja ;;
     binutils) command -v readelf ;;
     iproute2) command -v ss ;;
-    liblua5.4-dev) has_header lua5.4/lua.h || pkg-config --exists lua5.4 ;;
+    liblua5.4-dev) has_header lua5.4/lua.h ;;
     ocl-icd-opencl-dev) has_header CL/cl.h ;;
     libpng-dev) has_header png.h ;;
     zlib1g-dev) has_header zlib.h ;;
-    libclblast-dev) has_header clblast_c.h || pkg-config --exists clblast ;;
+    libclblast-dev) has_header clblast_c.h ;;
     pocl-opencl-icd) grep -rqi pocl /etc/OpenCL/vendors ;;
     python3-numpy) /usr/bin/python3 -c "import numpy" ;;
     lua-check) command -v luacheck ;;
