@@ -37,6 +37,8 @@ describe("matmul", function()
     function() check("long", 2, 7, 5, 11) end
   )
 
+  it("multiplies stacks of halves, as floats", function() check("half", 3, 5, 4, 6) end)
+
   it("gives zeros when there is nothing to add up", function()
     assert.same({ { 0, 0 } }, A.ones({ 1, 0 }):matmul(A.ones { 0, 2 }):totable())
     assert.same({ 0, 2 }, A.ones({ 0, 3 }):matmul(A.ones { 3, 2 }).shape)
@@ -47,7 +49,7 @@ describe("matmul", function()
     raises("do not broadcast", A.matmul, A.ones { 2, 1, 1 }, A.ones { 3, 1, 1 })
   end)
 
-  it("lets other tasks run while CLBlast compiles, and lets go of its context", function()
+  it("lets other tasks run while CLBlast compiles, also after a context is released", function()
     for _ = 1, 2 do
       local context <close> = cl.context()
       local a = A.array({ { 1, 2 }, { 3, 4 } }, { type = "float", context = context })
@@ -75,8 +77,7 @@ describe("matmul", function()
     assert.matches("^false.*libclblast%-dev.*\n6\n$", output)
   end)
 
-  it("multiplies large matrices and stacks, of every float type #large", function()
-    check("half", 3, 5, 4, 6)
+  it("multiplies doubles, large matrices and long stacks #large", function()
     if helpers.has_double() then check("double", 3, 33, 17, 9) end
     local a = A.integers({ 2, 2100, 2050 }, -3, 3, "int")
     local b = a:transpose { 1, 3, 2 }

@@ -66,6 +66,7 @@ describe("a scan", function()
 
   it("raises the compiler's message about bad code", function()
     support.raises("nonsense", A.scan, A.array { 1, 2 }, "a + nonsense", 0)
+    support.raises("one expression", A.scan, A.array { 1, 2 }, "a); } {(b", 0)
     support.raises("the identity", A.scan, A.array { 1, 2 }, "a + b", 0.5)
   end)
 

@@ -4,6 +4,8 @@
 #include "array/elementwise.h"
 #include "embedded.h"
 
+#include <string.h>
+
 enum {
   WARP_ROW = 16,     /* fills enough of a warp in lookback.cl */
   LONG_ROW = 4096,   /* and of a tile */
@@ -25,7 +27,7 @@ typedef struct {
 static clc_status define(clc_text *defines, clc_style style, const operation *op, clc_dtype in) {
   return clc_define(defines, style,
                     "#define IN %s\n#define T %s\n"
-                    "T combine(T a, T b) {\n  return %s(\n%s\n);\n}\n",
+                    "T combine(T a, T b) {\n  return %s(\n#line 1 \"code\"\n%s\n);\n}\n",
                     clc_dtype_stored(in)->name, clc_dtype_stored(op->type)->name,
                     op->type == CLC_BOOL ? "0 != " : "", op->code);
 }
@@ -127,5 +129,8 @@ clc_status clc_array_cumprod(clc_array *array, int axis, clc_array **out) {
 
 clc_status clc_array_scan(const char *code, clc_number identity, clc_array *array, int axis,
                           clc_array **out) {
+  /* With these, the code could leave its function and change the kernel around it. */
+  if (strpbrk(code, ";#{}"))
+    return CLC_FAIL("the code must be one expression, with no ';', '#' or braces");
   return scan(code, identity, array->type, array, axis, out);
 }

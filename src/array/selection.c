@@ -209,18 +209,6 @@ clc_status clc_selection_read(clc_selection *selection, clc_array *array, clc_ar
   return clc_array_transpose(dense, axes, out);
 }
 
-/* As in any assignment, the value may have surplus leading axes of length 1. */
-static clc_status fit(clc_array *value, clc_dtype type, const clc_shape *shape, clc_array **out) {
-  clc_shape trimmed = value->shape;
-  while (trimmed.rank > shape->rank && trimmed.dims[0] == 1)
-    memmove(trimmed.dims, trimmed.dims + 1, --trimmed.rank * sizeof(size_t));
-  CLC_AUTO clc_array *typed = NULL;
-  CLC_AUTO clc_array *reshaped = NULL;
-  CLC_TRY(clc_array_assignable(value, type, &typed));
-  CLC_TRY(clc_array_reshape(typed, &trimmed, &reshaped));
-  return clc_array_broadcast(reshaped, shape, out);
-}
-
 typedef clc_status mover(const clc_scatter *where, clc_array **target, clc_array *values);
 
 static clc_status store(clc_selection *selection, clc_array **target, clc_array *value,
@@ -232,7 +220,7 @@ static clc_status store(clc_selection *selection, clc_array **target, clc_array 
     axes[dense_axis(&how, axis)] = axis;
   CLC_AUTO clc_array *seen = NULL;
   CLC_AUTO clc_array *dense = NULL;
-  CLC_TRY(fit(value, (*target)->type, &how.seen, &seen));
+  CLC_TRY(clc_array_fit(value, (*target)->type, &how.seen, &seen));
   CLC_TRY(clc_array_transpose(seen, axes, &dense));
   return move(&how.where, target, dense);
 }
@@ -248,7 +236,7 @@ static clc_status write_where(clc_array *mask, clc_array **target, clc_array *va
   CLC_AUTO clc_array *condition = NULL;
   CLC_AUTO clc_array *fitted = NULL;
   CLC_TRY(clc_array_reshape(mask, &padded, &condition));
-  CLC_TRY(fit(value, before->type, &rest, &fitted));
+  CLC_TRY(clc_array_fit(value, before->type, &rest, &fitted));
   CLC_TRY(clc_array_apply(CLC_OP_where, (clc_array *[]){condition, fitted, before}, target));
   clc_release(before);
   return CLC_OK;

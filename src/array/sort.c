@@ -7,6 +7,7 @@
 
 enum {
   DIGITS = 256,
+  BATCH_BYTES = 256,   /* of one digit, that a CPU writes at once */
   SHORT_ROW = 192,     /* up to here, comparing all pairs is quicker than passes over the digits */
   CPU_CHUNK = 1 << 18, /* the least; far more than the counts that it costs */
   MAX_CHUNK = 1 << 30, /* its counts are 32-bit */
@@ -38,6 +39,9 @@ static clc_status define(clc_text *defines, const task *sort, clc_style style) {
   bool is_short = row_length(sort) <= SHORT_ROW;
   const char *infinity = infinity_bits[sort->key_type];
   if (infinity) clc_text_printf(defines, "#define INFINITY_BITS %s\n", infinity);
+  bool batches = sort->in->engine->cpu_shaped && !sort->indices && row_length(sort) >= CPU_CHUNK;
+  clc_text_printf(defines, "#define HELD %u\n",
+                  batches ? BATCH_BYTES / clc_dtypes[sort->key_type].size : 0);
   return clc_define(defines, style,
                     "#define BITS %s\n#define SIGNED %d\n#define SHORT_ROWS %d\n"
                     "#define INDICES %d\n#define ITEMS %u\n",

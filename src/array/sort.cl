@@ -93,12 +93,32 @@ kernel void sort_move(global const BITS *restrict in, global BITS *restrict out,
   ulong next[DIGITS];
   for (uint digit = 0; digit < DIGITS; digit++)
     next[digit] = p.row + first_place(p, sums, digit);
+#if HELD
+  /* Single writes to so many places miss the cache, so each digit's elements leave in batches. */
+  BITS held[DIGITS][HELD];
+  uint counts[DIGITS] = {0};
+  for (ulong i = p.row + p.start; i < p.row + p.end; i++) {
+    BITS x = in[i];
+    uint digit = digit_of(x, shift), count = counts[digit];
+    held[digit][count] = x;
+    counts[digit] = (count + 1) % HELD;
+    if (count < HELD - 1) continue;
+#pragma unroll
+    for (uint k = 0; k < HELD / 16; k++)
+      vstore16(vload16(k, held[digit]), k, out + next[digit]);
+    next[digit] += HELD;
+  }
+  for (uint digit = 0; digit < DIGITS; digit++)
+    for (uint k = 0; k < counts[digit]; k++)
+      out[next[digit] + k] = held[digit][k];
+#else
   for (ulong i = p.start; i < p.end; i++) {
     BITS x = in[p.row + i];
     ulong to = next[digit_of(x, shift)]++;
     if (!INDICES || out) out[to] = x;
     if (INDICES) indices_out[to] = indices_in ? indices_in[p.row + i] : i + 1;
   }
+#endif
 }
 
 #else

@@ -46,32 +46,22 @@ static int finish_write(lua_State *L) {
 int assign_by_array(lua_State *L) {
   clc_selection *selection = get_selection(L, 4);
   clc_engine *engine = check_array(L, 1)->engine;
-  clc_array *value = check_typed_operand(L, 3, engine, check_array(L, 1)->type);
+  clc_array *value = check_assigned(L, 3, check_array(L, 1));
   clc_status status = clc_selection_write(selection, check_writable(L, 1), value);
   return status ? retry(L, status, engine, 4, assign_by_array) : finish_write(L);
-}
-
-static bool holds_array(lua_State *L, int index) {
-  bool found = false;
-  for (int i = 1; !found && lua_istable(L, index) && i <= CLC_MAX_RANK; i++) {
-    lua_rawgeti(L, index, i);
-    found = handle_kind(L, lua_gettop(L)) == CLC_ARRAY;
-    lua_pop(L, 1);
-  }
-  return found;
 }
 
 /* a:add_at(indices, values) -> a */
 static int array_add_at(lua_State *L) {
   clc_engine *engine = check_array(L, 1)->engine;
-  if (lua_gettop(L) == 3 && !holds_array(L, 2)) {
+  if (lua_gettop(L) == 3 && !key_has_array(L)) {
     clc_array *indices = check_typed_operand(L, 2, engine, CLC_LONG);
     check(L, clc_array_cast(indices, indices->type, new_array(L)));
     lua_replace(L, 2);
     lua_settop(L, 3);
   }
   clc_selection *selection = get_selection(L, 4);
-  clc_array *values = check_typed_operand(L, 3, engine, check_array(L, 1)->type);
+  clc_array *values = check_assigned(L, 3, check_array(L, 1));
   clc_status status = clc_selection_accumulate(selection, check_writable(L, 1), values);
   return status ? retry(L, status, engine, 4, array_add_at) : finish_write(L);
 }
