@@ -56,6 +56,7 @@ return {
     title = "argsort of ints",
     run = function(v) return v.keys:argsort() end,
     python = "xp.argsort(keys)",
+    numpy = false, -- it takes many seconds
     check = function(order, v)
       assert(v.keys[order]:eq(v.keys:sort()):all(), "the indices do not sort the keys")
     end,
