@@ -150,5 +150,5 @@ clc_status clc_array_dot(clc_array *a, clc_array *b, clc_array **out) {
   CLC_TRY(clc_array_cast(b, wide->type, &other));
   CLC_TRY(clc_array_apply(CLC_OP_multiply, (clc_array *[]){wide, other}, &products));
   CLC_TRY(clc_array_reduce(CLC_REDUCE_sum, products, CLC_ALL_AXES, false, &sum));
-  return clc_array_cast(sum, clc_dtype_of_sum(type), out);
+  return clc_array_cast(sum, type, out);
 }

@@ -16,9 +16,10 @@ static bool is_identifier(const char *name) {
   return *name > '9' && !name[strspn(name, letters)];
 }
 
+/* NVIDIA cannot assemble the argument information of a kernel with no parameters. */
 static void write_check(clc_text *source, const void *data) {
   const clc_snippet *snippet = data;
-  clc_text_printf(source, "%s clc_code%skernel void check_code(void) {}\n",
+  clc_text_printf(source, "%s clc_code%skernel void check_code(int unused) {}\n",
                   clc_dtype_computed(snippet->type)->name, snippet->tail.data);
 }
 

@@ -4,7 +4,7 @@
 #include "array/tile.h"
 #include "embedded.h"
 
-enum { CPU_TILE = 16384, CPU_CROSSWISE_WIDTH = 64, GPU_CROSSWISE_WIDTH = 32 };
+enum { CPU_TILE = 16384, CPU_CROSSWISE_WIDTH = 16, GPU_CROSSWISE_WIDTH = 32 };
 
 /* An axis along which some input is consecutive, other than `x`; or -1. */
 static int other_unit_axis(const clc_plan *plan, int x) {
