@@ -104,6 +104,19 @@ int retry(lua_State *L, clc_status status, clc_engine *engine, int keep, lua_CFu
   return retry_until(L, status, engine, keep, again, INFINITY);
 }
 
+/* Most arrays are garbage by the next line. Lua sees only their small handles, so it would let them
+ * pile up far beyond the processor's caches, and their storage would stay out of the pool. A full
+ * collection is cheap enough once they outweigh Lua's own heap. */
+static void collect_temporaries(lua_State *L, clc_engine *engine) {
+  enum { FEWEST = 1024 };
+  uint64_t made = engine->serial - engine->collected_at;
+  if (made < FEWEST || lua_gc(L, LUA_GCISRUNNING) <= 0 ||
+      made * sizeof(clc_array) / 1024 < (uint64_t)lua_gc(L, LUA_GCCOUNT))
+    return;
+  engine->collected_at = engine->serial;
+  lua_gc(L, LUA_GCCOLLECT);
+}
+
 /* The stack ends with the results and their count. */
 static int trim_results(lua_State *L) {
   int top = lua_gettop(L), count = (int)lua_tointeger(L, top);
@@ -111,7 +124,9 @@ static int trim_results(lua_State *L) {
   clc_status status = clc_array_trim(array);
   if (status) return retry(L, status, array->engine, top, trim_results);
   lua_pop(L, 1);
-  return settle(L, array->engine->context->default_queues[0], count);
+  clc_engine *engine = array->engine;
+  collect_temporaries(L, engine);
+  return settle(L, engine->context->default_queues[0], count);
 }
 
 int return_arrays(lua_State *L, int count) {

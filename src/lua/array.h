@@ -33,6 +33,9 @@ clc_array **check_writable(lua_State *L, int index);
  * push a holder. */
 clc_array *check_operand(lua_State *L, int index, clc_engine *engine);
 
+/* The operand for a Lua number. Never raises. */
+clc_status weak_number(lua_State *L, int index, clc_engine *engine, clc_array **out);
+
 /* Uploads a nested list. `type` may be CLC_NO_DTYPE, to go by its values. */
 void array_from_list(lua_State *L, int index, clc_engine *engine, clc_dtype type, clc_array **out);
 

@@ -91,6 +91,15 @@ void push_element(lua_State *L, clc_dtype type, const void *bytes) {
     push_value(L, clc_dtype_stored(type), bytes);
 }
 
+clc_status weak_number(lua_State *L, int index, clc_engine *engine, clc_array **out) {
+  bool whole = lua_isinteger(L, index);
+  clc_number number = {.real = lua_tonumber(L, index)};
+  if (whole) number.integer = lua_tointeger(L, index);
+  CLC_TRY(clc_array_constant(engine, whole ? CLC_LONG : CLC_DOUBLE, NULL, number, out));
+  (*out)->weak = true;
+  return CLC_OK;
+}
+
 clc_array *check_operand(lua_State *L, int index, clc_engine *engine) {
   clc_array *array = test_array(L, index);
   if (array && array->engine != engine) fail(L, "the arrays belong to different contexts");
@@ -104,13 +113,9 @@ clc_array *check_operand(lua_State *L, int index, clc_engine *engine) {
     array_from_list(L, index, engine, CLC_NO_DTYPE, out);
     return *out;
   }
-  clc_dtype type = kind == LUA_TBOOLEAN ? CLC_BOOL : CLC_LONG;
-  clc_number number = {kind == LUA_TBOOLEAN ? lua_toboolean(L, index) : lua_tointeger(L, index)};
-  if (kind == LUA_TNUMBER && !lua_isinteger(L, index)) {
-    type = CLC_DOUBLE;
-    number.real = lua_tonumber(L, index);
-  }
-  check(L, clc_array_constant(engine, type, NULL, number, out));
-  (*out)->weak = kind == LUA_TNUMBER;
+  if (kind == LUA_TNUMBER)
+    check(L, weak_number(L, index, engine, out));
+  else
+    check(L, clc_array_constant(engine, CLC_BOOL, NULL, (clc_number){lua_toboolean(L, index)}, out));
   return *out;
 }

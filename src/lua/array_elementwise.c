@@ -11,10 +11,21 @@ static int apply(lua_State *L, clc_op op) {
   if (op == CLC_OP_where && lua_isboolean(L, 1))
     fail(L, "the condition is a Lua boolean: == compares arrays by identity, so use a:eq(b)");
   clc_engine *engine = find_engine(L, 1, arity);
-  clc_array *operands[3];
+  clc_array *operands[3] = {0}, *numbers[3] = {0};
   for (int i = 0; i < arity; i++)
-    operands[i] = check_operand(L, i + 1, engine);
-  check(L, clc_array_apply(op, operands, new_array(L)));
+    if (lua_type(L, i + 1) != LUA_TNUMBER) operands[i] = check_operand(L, i + 1, engine);
+  clc_array **result = new_array(L);
+
+  /* Nothing raises in between, so numbers need no handles, which cost more than all the rest. */
+  clc_status status = CLC_OK;
+  for (int i = 0; i < arity && !status; i++) {
+    if (operands[i]) continue;
+    status = weak_number(L, i + 1, engine, &numbers[i]);
+    operands[i] = numbers[i];
+  }
+  if (!status) status = clc_array_apply(op, operands, result);
+  for (int i = 0; i < arity; i++) clc_release(numbers[i]);
+  check(L, status);
   return return_arrays(L, 1);
 }
 
