@@ -19,7 +19,7 @@ end
 
 local all_rows = {}
 for _, file in ipairs { "rows_fused", "rows_algorithms" } do
-  local rows = package.searchpath("bench.arrays." .. file, package.path) and require("bench.arrays." .. file) or {}
+  local rows = require("bench.arrays." .. file)
   table.move(rows, 1, #rows, #all_rows + 1, all_rows)
 end
 

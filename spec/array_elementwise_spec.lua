@@ -85,12 +85,13 @@ describe("integer arithmetic", function()
   it("compares exactly across types", function()
     local small, big = A.array({ 0, 255 }, "uchar"), A.array({ 5, -1 }, "ulong")
     assert.same(
-      { { true, true }, { true, true }, { false, false }, { false, true } },
+      { { true, true }, { true, true }, { false, false }, { false, true }, { false, true } },
       together {
         small:lt(300),
         big:gt(A.array { -1, math.maxinteger }),
         big:eq(A.array { 6, -1 }),
         ~small:eq(0),
+ A.array({ 100000001, 100000000 }):eq(1e8),
       }
     )
   end)

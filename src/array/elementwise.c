@@ -34,6 +34,12 @@ static clc_status combine(clc_op op, clc_dtype type, clc_array *const *operands,
   return CLC_OK;
 }
 
+/* Whether an integer type has this very value. */
+static bool holds_float(clc_dtype type, double real) {
+  bool whole = real >= -0x1p63 && real < 0x1p63 && real == (double)(int64_t)real;
+  return whole && clc_number_fits(type, (int64_t)real) && (type != CLC_ULONG || real >= 0);
+}
+
 static clc_status type_number(const clc_array *weak, clc_dtype type, clc_array **out) {
   clc_number number = weak->number;
   bool real = clc_dtype_is_float(weak->type);
@@ -41,8 +47,9 @@ static clc_status type_number(const clc_array *weak, clc_dtype type, clc_array *
     number.integer = real ? number.real != 0 : number.integer != 0;
   else if (clc_dtype_is_float(type))
     number.real = real ? number.real : (double)number.integer;
-  else if (real)
-    return CLC_FAIL("the number %.14g is not a %s", number.real, clc_dtypes[type].name);
+  else if (real && !holds_float(type, number.real))
+    return CLC_FAIL("the float %.14g does not fit an array of %s", number.real, clc_dtypes[type].name);
+  else if (real) number.integer = (int64_t)number.real;
   else if (!clc_number_fits(type, number.integer))
     return CLC_FAIL("the number %" PRId64 " is out of range for an array of %s", number.integer,
                     clc_dtypes[type].name);
@@ -57,18 +64,11 @@ clc_status clc_array_cast(clc_array *array, clc_dtype type, clc_array **out) {
 }
 
 clc_status clc_array_assignable(clc_array *value, clc_dtype type, clc_array **out) {
-  if (!clc_dtype_is_float(value->type) || clc_dtype_is_float(type))
-    return clc_array_cast(value, type, out);
-  if (!value->weak)
-    return CLC_FAIL("cannot assign %s values into an array of %s; convert them with astype",
-                    clc_dtypes[value->type].name, clc_dtypes[type].name);
-
-  double real = value->number.real;
-  bool whole = real >= -0x1p63 && real < 0x1p63 && real == (double)(int64_t)real;
-  if (!whole || !clc_number_fits(type, (int64_t)real) || (type == CLC_ULONG && real < 0))
-    return CLC_FAIL("cannot assign the float %.14g into an array of %s", real,
+  bool truncates = clc_dtype_is_float(value->type) && !clc_dtype_is_float(type);
+  if (truncates && !(value->weak && holds_float(type, value->number.real)))
+    return CLC_FAIL("cannot assign floats into an array of %s; round them, or use astype",
                     clc_dtypes[type].name);
-  return clc_array_constant(value->engine, type, NULL, (clc_number){(int64_t)real}, out);
+  return clc_array_cast(value, type, out);
 }
 
 /* A Lua number changes the type only if it is of a higher kind than all the arrays. */
@@ -99,8 +99,14 @@ static clc_dtype operand_type(const clc_op_info *info, clc_array *const *operand
   if (info->rule == CLC_RULE_NUMERIC && type == CLC_BOOL) return CLC_CHAR;
   if (info->rule == CLC_RULE_RATIO && !clc_dtype_is_float(type)) return CLC_FLOAT;
   if (info->rule == CLC_RULE_MATH) return clc_dtype_promote(type, CLC_HALF);
-  for (unsigned i = 0; info->rule == CLC_RULE_COMPARE && i < info->arity; i++)
-    if (overflows(operands[i], type)) return CLC_LONG;
+  for (unsigned i = 0; info->rule == CLC_RULE_COMPARE && info->arity == 2 && i < 2; i++) {
+    const clc_array *number = operands[i], *other = operands[1 - i];
+    if (overflows(number, type)) return CLC_LONG;
+    /* Lua's 1e8 is a float, and float could not tell the integers around it apart. */
+    if (number->weak && clc_dtype_is_float(number->type) && !clc_dtype_is_float(other->type) &&
+        holds_float(other->type, number->number.real))
+      return other->type;
+  }
   return type;
 }
 

@@ -101,6 +101,14 @@ static int array_array(lua_State *L) {
   return return_as(L, type);
 }
 
+/* A constant takes no memory until it is written, but that would be too late to say so. */
+static void check_storable(lua_State *L, const clc_array *array, clc_dtype type) {
+  size_t most = array->engine->context->max_alloc_size;
+  if (array->count * clc_dtypes[type].size > most)
+    fail(L, "an array of %s of shape %s is above the device's max_mem_alloc_size of %zu bytes",
+         clc_dtypes[type].name, clc_shape_text(&array->shape).text, most);
+}
+
 /* A.full(shape, value [, type or options]) -> array */
 static int array_full(lua_State *L) {
   clc_shape shape = check_shape(L, 1);
@@ -108,6 +116,7 @@ static int array_full(lua_State *L) {
   clc_engine *engine = check_placement(L, 3, &type);
   clc_number number = check_number(L, 2, type, "the value");
   check(L, clc_array_constant(engine, type, &shape, number, new_array(L)));
+  check_storable(L, test_array(L, -1), type);
   return return_arrays(L, 1);
 }
 
@@ -131,6 +140,7 @@ static int array_eye(lua_State *L) {
   clc_dtype type = CLC_FLOAT;
   clc_engine *engine = check_placement(L, 2, &type);
   check(L, clc_array_eye(engine, size, new_temporary(L)));
+  check_storable(L, peek_object(L, -1), type);
   return return_as(L, type);
 }
 
