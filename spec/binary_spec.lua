@@ -1,5 +1,6 @@
 local cl = require "clcore"
 local sources = require "spec.support.sources"
+local support = require "spec.support"
 local raises = sources.raises
 
 local ctx = cl.context()
@@ -30,6 +31,29 @@ describe("program.binary", function()
   it("can be read in a task", function()
     local fetched = cl.run(function() return ctx:program(source).binary end)
     assert.same({ 11, 12 }, added(ctx:kernel { binary = fetched }))
+  end)
+
+  it("can be read while a kernel of a fixed group size runs", function()
+    local program = ctx:program(
+      [[
+      kernel __attribute__((reqd_work_group_size(2, 1, 1))) void spin(global uint *x, int turns) {
+        for (int i = 0; i < turns; i++) x[get_global_id(0)] += x[get_global_id(0)] % 7 + 1;
+      }]],
+      { cache = false }
+    )
+    local x = ctx:buffer("uint", 2)
+    program.kernels.spin({ 2, group = { 2 } }, x, 0)
+    x:read()
+    local on_cpu = ctx.device.type == "cpu" and not support.simulated()
+    for _ = 1, 40 do
+      program.kernels.spin({ 2, group = { 2 } }, x, on_cpu and 2e6 or 100)
+    end
+    ctx:default_queue():flush()
+    assert.is_true(program.binary_sizes[1] > 0)
+    local again = ctx:kernel { binary = program.binary }
+    x:fill(0)
+    again({ 2, group = { 2 } }, x, 2)
+    assert.same({ 3, 3 }, x:read())
   end)
 
   it("has the documented header", function() assert.equal(binary, sources.seal(binary:sub(25))) end)

@@ -43,6 +43,20 @@ describe("a program", function()
     end
   end)
 
+  it("may have a kernel with no parameters", function()
+    local source = [[
+      typedef int number;
+      kernel void idle(void) {}
+      kernel void seven(global number *out) { *out = 7; }]]
+    for _ = 1, 2 do -- and from the cache
+      local kernels = ctx:program(source).kernels
+      assert.same({}, kernels.idle.args)
+      kernels.idle(1)
+      assert.equal(7, result(ctx, kernels.seven))
+      raises(function() kernels.seven(1, ctx:buffer("float", 1)) end, "argument 1")
+    end
+  end)
+
   it("describes itself", function()
     assert.matches("^program<%a+, %a+> on ", tostring(program))
     assert.is_string(program.log)
@@ -91,6 +105,9 @@ describe("a program", function()
       ["must be a struct"] = { two, { types = { "float" } } },
       ["must be a list"] = { two, { include = { "a", b = "c" } } },
       ["only for OpenCL C"] = { { il = "x" }, { defines = { A = 1 } } },
+      ["needs a value"] = { two, { options = "-w -I" } },
+      ["quote is not closed"] = { two, { options = '-I "a b' } },
+      ["'fast' in the options"] = { two, { options = "-w fast" } },
       ["CL_"] = { two, { options = "-no-such-option" } },
     } do
       raises(function() ctx:program(table.unpack(arguments)) end, message)

@@ -1,5 +1,6 @@
 #include "core/binary.h"
 
+#include "core/runtime.h"
 #include "core/vector.h"
 
 #include <endian.h>
@@ -134,6 +135,29 @@ clc_status clc_binary_finish(const clc_target *target, cl_program program, clc_t
   memcpy(head.magic, magic, sizeof magic);
   memcpy(out->data, &head, sizeof head);
   return CLC_OK;
+}
+
+clc_status clc_binary_finish_anew(const clc_target *target, const char *text, const char *options,
+                                  clc_text *out) {
+  CLC_TEXT(own_options);
+  clc_text_printf(&own_options, "%s", options);
+  /* PoCL 3 aborts if it makes the binary of such a kernel while one with the same hash is running.
+   */
+  if (strstr(text, "reqd_work_group_size"))
+    clc_text_printf(&own_options, " -DCLCORE_BUILD=%.0f", clc_clock() * 1e9);
+  CLC_TRY(clc_text_check(&own_options));
+
+  /* The script's context may be gone by now, and with it the reader of the driver's messages. */
+  clc_target own = *target;
+  cl_int code = CL_SUCCESS;
+  own.context = clCreateContext(NULL, own.count, own.devices, NULL, NULL, &code);
+  CLC_TRY(CLC_CL(code, "cannot make a context for the program's binary"));
+  cl_program program = NULL;
+  clc_status status = clc_compiler_from_text(&own, text, own_options.data, true, NULL, &program);
+  if (!status) status = clc_binary_finish(&own, program, out);
+  if (program) clReleaseProgram(program);
+  clReleaseContext(own.context);
+  return status;
 }
 
 /* Reading */

@@ -18,6 +18,11 @@ void clc_manifest_free(clc_manifest *manifest);
 clc_status clc_binary_start(const clc_manifest *manifest, clc_text *out);
 clc_status clc_binary_finish(const clc_target *target, cl_program program, clc_text *out);
 
+/* The same from a build of its own, for PoCL. Asking that for a binary compiles every kernel, and
+ * locks the program meanwhile. */
+clc_status clc_binary_finish_anew(const clc_target *target, const char *text, const char *options,
+                                  clc_text *out);
+
 /* Checks all of it, and gives the code for each device of the target, which points into `binary`.
  * `out` must be freed even after a failure. */
 clc_status clc_binary_read(clc_bytes binary, const clc_target *target, clc_manifest *out,

@@ -7,6 +7,8 @@
 #include "core/spirv.h"
 #include "core/vector.h"
 
+#define ARG_INFO "-cl-kernel-arg-info"
+
 typedef struct {
   /* The job's thread has it to itself, and fills it. Nothing else sees it until the job ends. */
   clc_program *program;
@@ -73,6 +75,57 @@ static clc_status complete_key(build *job) {
   return clc_text_check(key);
 }
 
+static clc_status compile_text(const build *job) {
+  clc_manifest *manifest = &job->program->manifest;
+  CLC_TRY(clc_compiler_from_text(&job->target, job->source.text.data, manifest->options.data,
+                                 !manifest->is_object, &manifest->log, &job->program->handle));
+  return query_signatures(job);
+}
+
+/* Reads the unknown signatures from a build in which each kernel without parameters has one. */
+static clc_status learn_signatures(const build *job) {
+  clc_signatures *signatures = &job->program->manifest.signatures;
+  CLC_TEXT(text);
+  CLC_TEXT(options);
+  bool any_unknown = false;
+  for (size_t i = 0; i < signatures->count; i++) {
+    const clc_signature *item = &signatures->items[i];
+    any_unknown |= item->unknown;
+    if (!item->count) clc_text_printf(&text, "#define %s(...) %s(int x)\n", item->name, item->name);
+  }
+  if (!any_unknown) return CLC_OK;
+  clc_text_printf(&text, "%s", job->source.text.data);
+  clc_text_printf(&options, ARG_INFO " %s", job->program->manifest.options.data);
+  CLC_TRY(clc_text_check(&text));
+  CLC_TRY(clc_text_check(&options));
+
+  cl_program padded = NULL;
+  clc_status status = compile_quietly(job, text.data, options.data, true, &padded);
+  if (status) return status == CL_BUILD_PROGRAM_FAILURE ? CLC_OK : status;
+  __attribute__((cleanup(clc_signatures_free))) clc_signatures learnt = {0};
+  status = clc_signatures_query(padded, &job->program->structs, &learnt);
+  clReleaseProgram(padded);
+  for (size_t i = 0; i < signatures->count && !status; i++)
+    for (size_t j = 0; j < learnt.count && signatures->items[i].unknown; j++) {
+      if (strcmp(signatures->items[i].symbol, learnt.items[j].symbol) != 0) continue;
+      clc_signature unknown = signatures->items[i];
+      signatures->items[i] = learnt.items[j];
+      learnt.items[j] = unknown;
+    }
+  return status;
+}
+
+/* With argument information, NVIDIA writes assembly that does not parse for a kernel that has no
+ * parameters. */
+static clc_status compile_without_info(const build *job) {
+  clc_manifest *manifest = &job->program->manifest;
+  for (char *at; (at = strstr(manifest->options.data, ARG_INFO));)
+    memset(at, ' ', strlen(ARG_INFO));
+  clc_text_free(&manifest->log);
+  CLC_TRY(compile_text(job));
+  return learn_signatures(job);
+}
+
 /* Oclgrind's reports of a kernel's faults follow #line, though its log does not. */
 static clc_status name_lines(build *job) {
   CLC_TEXT(named);
@@ -98,14 +151,18 @@ static clc_status from_text(build *job) {
     program->cached = binary.size && !load_binary(job, binary);
     if (program->cached) return CLC_OK;
   }
-  CLC_TRY(clc_compiler_from_text(&job->target, text, manifest->options.data, !manifest->is_object,
-                                 &manifest->log, &program->handle));
-  CLC_TRY(query_signatures(job));
+  clc_status status = compile_text(job);
+  if (status == CL_BUILD_PROGRAM_FAILURE && manifest->log.size &&
+      strstr(manifest->log.data, "Parsing error near '}'"))
+    status = compile_without_info(job);
+  CLC_TRY(status);
   clc_probe probe = {text, false, program->context->devices[0], build_probe, job};
   CLC_TRY(clc_probe_resolve(&probe, &manifest->signatures));
-  if (caching)
-    clc_saver_add(&job->slot, &job->target, manifest, program->handle,
-                  program->context->quirks.compiles_at_launch ? text : NULL);
+  /* A second build must be of the same source. */
+  if (program->context->quirks.compiles_at_launch && !manifest->is_object &&
+      !job->source.incomplete)
+    CLC_TRY(clc_copy_text(text, SIZE_MAX, &program->text));
+  if (caching) clc_saver_add(&job->slot, &job->target, manifest, program->handle, program->text);
   return CLC_OK;
 }
 
@@ -269,17 +326,44 @@ static clc_status gather_text(build *job, const clc_recipe *recipe) {
   return clc_text_check(options);
 }
 
+/* PoCL crashes on a last -D or -I, and Oclgrind on an open quote or a stray word. */
+static clc_status check_options(const char *options) {
+  static const char blanks[] = " \t\r\n";
+  static const char with_value[] = "-D -I -U -x -s -include -imacros -iquote -isystem -mllvm "
+                                   "-Xclang -cl-nv-maxrregcount -cl-nv-opt-level";
+  clc_token previous = clc_name("");
+  for (const char *at = options; *(at += strspn(at, blanks));) {
+    clc_token word = {.start = at};
+    bool quoted = false;
+    for (; *at && (quoted || !strchr(blanks, *at)); at++)
+      quoted ^= *at == '"' && (at == options || at[-1] != '\\');
+    word.length = (size_t)(at - word.start);
+    if (quoted) return CLC_FAIL("a quote is not closed in the options '%.200s'", options);
+    if (*word.start != '-' && !clc_token_among(previous, with_value))
+      return CLC_FAIL("'%.*s' in the options is no option: those begin with '-'",
+                      CLC_TOKEN_TEXT(word));
+    previous = word;
+  }
+  if (clc_token_among(previous, with_value))
+    return CLC_FAIL("%.*s at the end of the options needs a value", CLC_TOKEN_TEXT(previous));
+  return CLC_OK;
+}
+
 static clc_status write_options(const clc_context *context, const clc_recipe *recipe,
                                 clc_text *out) {
   bool compiles = recipe->origin != CLC_FROM_OBJECTS;
-  /* It is no option of the linker's, but PoCL hides the information unless it is given there too. */
+  /* It is no option of the linker's, but PoCL hides the information unless it is given there too.
+   */
   bool wants_info = compiles || context->quirks.compiles_at_launch;
-  const char *const parts[] = {wants_info ? "-cl-kernel-arg-info" : NULL,
+  const char *const parts[] = {wants_info ? ARG_INFO : NULL,
                                compiles && !recipe->internal ? context->build_options : NULL,
                                recipe->options};
   clc_text_printf(out, "%s", "");
-  for (size_t i = 0; i < CLC_LENGTH(parts); i++)
-    if (parts[i] && *parts[i]) clc_text_printf(out, "%s%s", out->size ? " " : "", parts[i]);
+  for (size_t i = 0; i < CLC_LENGTH(parts); i++) {
+    if (!parts[i] || !*parts[i]) continue;
+    CLC_TRY(check_options(parts[i]));
+    clc_text_printf(out, "%s%s", out->size ? " " : "", parts[i]);
+  }
   return clc_text_check(out);
 }
 

@@ -235,8 +235,8 @@ static clc_status interview(inquiry *self, size_t first, size_t end) {
   CLC_TRY(status);
   for (size_t i = first; i < end && !status; i++)
     if (is_open(&self->subjects[i]))
-      status =
-          read_answers((reader){program, self->probe->device->handle, i, 0, CLC_OK}, &self->subjects[i]);
+      status = read_answers((reader){program, self->probe->device->handle, i, 0, CLC_OK},
+                            &self->subjects[i]);
   clReleaseProgram(program);
   return status;
 }

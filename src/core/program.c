@@ -41,6 +41,7 @@ static void destroy_program(void *object) {
     free(program->given[i]);
   }
   free((void *)program->given);
+  free(program->text);
   clc_text_free(&program->binary);
   clc_manifest_free(&program->manifest);
   clc_structs_free(&program->structs);
@@ -192,13 +193,17 @@ typedef struct {
   char error[512];
 } fetch;
 
+static clc_status add_code(const clc_program *program, clc_text *binary) {
+  __attribute__((cleanup(clc_target_free))) clc_target target = {0};
+  CLC_TRY(clc_target_of(program->context, &target));
+  if (!program->text) return clc_binary_finish(&target, program->handle, binary);
+  return clc_binary_finish_anew(&target, program->text, program->manifest.options.data, binary);
+}
+
 static void run_fetch(void *data) {
   fetch *job = data;
-  clc_target target = {0};
-  job->done = !clc_target_of(job->program->context, &target) &&
-              !clc_binary_finish(&target, job->program->handle, &job->binary);
+  job->done = !add_code(job->program, &job->binary);
   if (!job->done) (void)snprintf(job->error, sizeof job->error, "%s", clc_error_message());
-  clc_target_free(&target);
 }
 
 static void free_fetch(fetch *job) {

@@ -26,6 +26,7 @@ typedef struct clc_program {
   clc_signature **given; /* by the script */
   size_t given_count;
   bool cached;
+  char *text;      /* if its binary has to come from a build of its own */
   clc_text binary; /* once it has been asked for */
 } clc_program;
 

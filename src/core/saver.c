@@ -45,20 +45,9 @@ static void wait_for_pause(void) {
   }
 }
 
-/* In a context of its own, since the script's may be gone, and with it the reader of its messages. */
 static clc_status add_code(parcel *item) {
   wait_for_pause();
-  clc_target target = item->target;
-  cl_int code = CL_SUCCESS;
-  target.context = clCreateContext(NULL, target.count, target.devices, NULL, NULL, &code);
-  CLC_TRY(code);
-  cl_program program = NULL;
-  clc_status status =
-      clc_compiler_from_text(&target, item->text.data, item->options.data, true, NULL, &program);
-  if (!status) status = clc_binary_finish(&target, program, &item->binary);
-  if (program) clReleaseProgram(program);
-  clReleaseContext(target.context);
-  return status;
+  return clc_binary_finish_anew(&item->target, item->text.data, item->options.data, &item->binary);
 }
 
 static void *run(void *first) {

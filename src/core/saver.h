@@ -5,9 +5,7 @@
 #include "core/binary.h"
 #include "core/cache.h"
 
-/* Takes over the contents of `slot`. With `text`, which is what `program` was built from, the
- * saver builds a program of its own: asking PoCL for a binary compiles every kernel, and locks the
- * program meanwhile. */
+/* Takes over the contents of `slot`. With `text`, the code comes from clc_binary_finish_anew. */
 void clc_saver_add(clc_cache_slot *slot, const clc_target *target, const clc_manifest *manifest,
                    cl_program program, const char *text);
 

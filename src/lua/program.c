@@ -186,17 +186,33 @@ static int return_binary(lua_State *L) {
   return 1;
 }
 
-static int return_binaries(lua_State *L) {
+static int return_codes(lua_State *L, bool only_sizes) {
   const clc_program *program = check_object(L, 1, CLC_PROGRAM);
   size_t count = program->context->device_count;
   clc_bytes *codes = new_scratch(L, count * sizeof *codes);
   check(L, clc_program_codes(program, codes));
   lua_createtable(L, (int)count, 0);
   for (size_t i = 0; i < count; i++) {
-    lua_pushlstring(L, codes[i].data, codes[i].size);
+    if (only_sizes)
+      lua_pushinteger(L, (lua_Integer)codes[i].size);
+    else
+      lua_pushlstring(L, codes[i].data, codes[i].size);
     lua_rawseti(L, -2, (lua_Integer)i + 1);
   }
   return 1;
+}
+
+static int return_binaries(lua_State *L) {
+  return return_codes(L, false);
+}
+
+static int return_binary_sizes(lua_State *L) {
+  return return_codes(L, true);
+}
+
+/* In place of OpenCL's own, which would compile on the script's thread. */
+static int program_binary_sizes(lua_State *L) {
+  return with_binary(L, return_binary_sizes);
 }
 
 static int program_binary(lua_State *L) {
@@ -238,6 +254,7 @@ void open_program(lua_State *L) {
       {"context", program_context, 1},
       {"binary", program_binary, 1},
       {"binaries", program_binaries, 1},
+      {"binary_sizes", program_binary_sizes, 1},
       {0},
   };
   static const handle_class context_class = {.kind = CLC_CONTEXT, .methods = context_methods};
