@@ -51,7 +51,7 @@ describe("cl.run", function()
   it("passes on an error that is not a string unchanged", function()
     local problem = { code = 7 }
     assert.equal(problem, error_of(cl.run, error, problem))
-    assert.is_nil(error_of(cl.run, error))
+    assert.is_false(error_of(cl.run, error, false))
   end)
 
   it("can be nested in a task, whose neighbours go on", function()
