@@ -260,9 +260,9 @@ bool clc_command_send_held(clc_queue *queue) {
   return changed;
 }
 
-bool clc_command_retire(clc_event *event) {
+bool clc_command_retire(clc_event *event, bool complete) {
   cl_int code = CL_COMPLETE;
-  if (event->handle && !clc_event_poll(event, &code)) return false;
+  if (event->handle && !complete && !clc_event_poll(event, &code)) return false;
   /* Intel calls a command complete that never ran, so its dependencies have the last word. */
   for (size_t i = 0; i < event->dependency_count; i++)
     if (!code && event->dependencies[i].inherits && is_open(event->dependencies[i])) return false;

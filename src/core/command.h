@@ -60,5 +60,6 @@ clc_status clc_command_fence(clc_queue *queue);
 /* Sends the queue's held commands that can now go. Returns whether any went. */
 bool clc_command_send_held(clc_queue *queue);
 
-/* Takes a command out of flight if it has ended, and says whether it did. */
-bool clc_command_retire(clc_event *event);
+/* Takes a command out of flight if it has ended, and says whether it did. With `complete`, the
+ * driver is not asked. */
+bool clc_command_retire(clc_event *event, bool complete);

@@ -34,14 +34,32 @@ static bool flush_would_hang(const clc_queue *queue) {
   return false;
 }
 
+/* The first query of an ended event takes NVIDIA 1.3 microseconds, a sixth of a launch. A fault
+ * there fails all that follows it, so one complete command speaks for those before it. Returns the
+ * place of such a one near the end, or 0. */
+static uint64_t complete_up_to(const clc_queue *queue) {
+  if (!queue->context->quirks.serial_context || queue->out_of_order || queue->flight.count < 8)
+    return 0;
+  size_t back = 1;
+  for (clc_link *link = queue->flight.last; link; link = link->prev, back++) {
+    clc_event *event = CLC_OWNER(link, clc_event, link);
+    cl_int code = CL_COMPLETE;
+    bool asks = !(back & (back - 1)) && event->handle;
+    if (asks && clc_event_poll(event, &code)) return code ? 0 : event->place;
+  }
+  return 0;
+}
+
 static bool advance(clc_queue *queue) {
   (void)clc_command_fence(queue); /* the next poll tries again */
   if (queue->unflushed && !flush_would_hang(queue)) queue->unflushed = clFlush(queue->target);
 
   bool changed = false;
+  uint64_t complete = 0;
   CLC_EACH (clc_event, event, &queue->flight, link) {
-    bool retired = clc_command_retire(event);
+    bool retired = clc_command_retire(event, event->place <= complete);
     if (!retired && !queue->out_of_order) break;
+    if (!changed) complete = complete_up_to(queue);
     changed |= retired;
   }
   clc_queue_account(queue);

@@ -1,0 +1,229 @@
+---@meta
+
+-- OpenCL's own queries, with its units. One that a driver lacks is `nil`. Those that take a device
+-- are about the context's first.
+
+---@class clcore.Platform
+---@field profile string `CL_PLATFORM_PROFILE`
+---@field version string `CL_PLATFORM_VERSION`
+---@field name string `CL_PLATFORM_NAME`
+---@field vendor string `CL_PLATFORM_VENDOR`
+---@field extensions clcore.Set `CL_PLATFORM_EXTENSIONS`
+---@field host_timer_resolution? integer `CL_PLATFORM_HOST_TIMER_RESOLUTION`
+---@field numeric_version? string `CL_PLATFORM_NUMERIC_VERSION`
+---@field extensions_with_version? table<string, string> `CL_PLATFORM_EXTENSIONS_WITH_VERSION`
+
+---@class clcore.Device
+---@field vendor_id integer `CL_DEVICE_VENDOR_ID`
+---@field max_compute_units integer `CL_DEVICE_MAX_COMPUTE_UNITS`
+---@field max_work_item_dimensions integer `CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS`
+---@field max_work_group_size integer `CL_DEVICE_MAX_WORK_GROUP_SIZE`
+---@field max_work_item_sizes integer[] `CL_DEVICE_MAX_WORK_ITEM_SIZES`
+---@field preferred_vector_width_char integer `CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR`
+---@field preferred_vector_width_short integer `CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT`
+---@field preferred_vector_width_int integer `CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT`
+---@field preferred_vector_width_long integer `CL_DEVICE_PREFERRED_VECTOR_WIDTH_LONG`
+---@field preferred_vector_width_float integer `CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT`
+---@field preferred_vector_width_double integer `CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE`
+---@field max_clock_frequency integer `CL_DEVICE_MAX_CLOCK_FREQUENCY`
+---@field address_bits integer `CL_DEVICE_ADDRESS_BITS`
+---@field max_read_image_args integer `CL_DEVICE_MAX_READ_IMAGE_ARGS`
+---@field max_write_image_args integer `CL_DEVICE_MAX_WRITE_IMAGE_ARGS`
+---@field max_mem_alloc_size integer `CL_DEVICE_MAX_MEM_ALLOC_SIZE`
+---@field image2d_max_width integer `CL_DEVICE_IMAGE2D_MAX_WIDTH`
+---@field image2d_max_height integer `CL_DEVICE_IMAGE2D_MAX_HEIGHT`
+---@field image3d_max_width integer `CL_DEVICE_IMAGE3D_MAX_WIDTH`
+---@field image3d_max_height integer `CL_DEVICE_IMAGE3D_MAX_HEIGHT`
+---@field image3d_max_depth integer `CL_DEVICE_IMAGE3D_MAX_DEPTH`
+---@field image_support boolean `CL_DEVICE_IMAGE_SUPPORT`
+---@field max_parameter_size integer `CL_DEVICE_MAX_PARAMETER_SIZE`
+---@field max_samplers integer `CL_DEVICE_MAX_SAMPLERS`
+---@field mem_base_addr_align integer `CL_DEVICE_MEM_BASE_ADDR_ALIGN`
+---@field min_data_type_align_size integer `CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE`
+---@field single_fp_config clcore.Set `CL_DEVICE_SINGLE_FP_CONFIG`
+---@field global_mem_cache_type string `CL_DEVICE_GLOBAL_MEM_CACHE_TYPE`
+---@field global_mem_cacheline_size integer `CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE`
+---@field global_mem_cache_size integer `CL_DEVICE_GLOBAL_MEM_CACHE_SIZE`
+---@field global_mem_size integer `CL_DEVICE_GLOBAL_MEM_SIZE`
+---@field max_constant_buffer_size integer `CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE`
+---@field max_constant_args integer `CL_DEVICE_MAX_CONSTANT_ARGS`
+---@field local_mem_type string `CL_DEVICE_LOCAL_MEM_TYPE`
+---@field local_mem_size integer `CL_DEVICE_LOCAL_MEM_SIZE`
+---@field error_correction_support boolean `CL_DEVICE_ERROR_CORRECTION_SUPPORT`
+---@field profiling_timer_resolution integer `CL_DEVICE_PROFILING_TIMER_RESOLUTION`
+---@field endian_little boolean `CL_DEVICE_ENDIAN_LITTLE`
+---@field available boolean `CL_DEVICE_AVAILABLE`
+---@field compiler_available boolean `CL_DEVICE_COMPILER_AVAILABLE`
+---@field execution_capabilities clcore.Set `CL_DEVICE_EXECUTION_CAPABILITIES`
+---@field queue_properties clcore.Set `CL_DEVICE_QUEUE_PROPERTIES`
+---@field queue_on_host_properties? clcore.Set `CL_DEVICE_QUEUE_ON_HOST_PROPERTIES`
+---@field name string `CL_DEVICE_NAME`
+---@field vendor string `CL_DEVICE_VENDOR`
+---@field profile string `CL_DEVICE_PROFILE`
+---@field version string `CL_DEVICE_VERSION`
+---@field extensions clcore.Set `CL_DEVICE_EXTENSIONS`
+---@field platform clcore.Platform `CL_DEVICE_PLATFORM`
+---@field double_fp_config clcore.Set `CL_DEVICE_DOUBLE_FP_CONFIG`
+---@field preferred_vector_width_half integer `CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF`
+---@field host_unified_memory boolean `CL_DEVICE_HOST_UNIFIED_MEMORY`
+---@field native_vector_width_char integer `CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR`
+---@field native_vector_width_short integer `CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT`
+---@field native_vector_width_int integer `CL_DEVICE_NATIVE_VECTOR_WIDTH_INT`
+---@field native_vector_width_long integer `CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG`
+---@field native_vector_width_float integer `CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT`
+---@field native_vector_width_double integer `CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE`
+---@field native_vector_width_half integer `CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF`
+---@field opencl_c_version string `CL_DEVICE_OPENCL_C_VERSION`
+---@field linker_available boolean `CL_DEVICE_LINKER_AVAILABLE`
+---@field built_in_kernels clcore.Set `CL_DEVICE_BUILT_IN_KERNELS`
+---@field image_max_buffer_size integer `CL_DEVICE_IMAGE_MAX_BUFFER_SIZE`
+---@field image_max_array_size integer `CL_DEVICE_IMAGE_MAX_ARRAY_SIZE`
+---@field parent_device? clcore.Device `CL_DEVICE_PARENT_DEVICE`
+---@field partition_max_sub_devices integer `CL_DEVICE_PARTITION_MAX_SUB_DEVICES`
+---@field partition_properties clcore.Set `CL_DEVICE_PARTITION_PROPERTIES`
+---@field partition_affinity_domain clcore.Set `CL_DEVICE_PARTITION_AFFINITY_DOMAIN`
+---@field partition_type integer[] `CL_DEVICE_PARTITION_TYPE`
+---@field reference_count integer `CL_DEVICE_REFERENCE_COUNT`
+---@field preferred_interop_user_sync boolean `CL_DEVICE_PREFERRED_INTEROP_USER_SYNC`
+---@field printf_buffer_size integer `CL_DEVICE_PRINTF_BUFFER_SIZE`
+---@field image_pitch_alignment? integer `CL_DEVICE_IMAGE_PITCH_ALIGNMENT`
+---@field image_base_address_alignment? integer `CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT`
+---@field max_read_write_image_args? integer `CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS`
+---@field max_global_variable_size? integer `CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE`
+---@field queue_on_device_properties? clcore.Set `CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES`
+---@field queue_on_device_preferred_size? integer `CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE`
+---@field queue_on_device_max_size? integer `CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE`
+---@field max_on_device_queues? integer `CL_DEVICE_MAX_ON_DEVICE_QUEUES`
+---@field max_on_device_events? integer `CL_DEVICE_MAX_ON_DEVICE_EVENTS`
+---@field svm_capabilities? clcore.Set `CL_DEVICE_SVM_CAPABILITIES`
+---@field global_variable_preferred_total_size? integer `CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE`
+---@field max_pipe_args? integer `CL_DEVICE_MAX_PIPE_ARGS`
+---@field pipe_max_active_reservations? integer `CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS`
+---@field pipe_max_packet_size? integer `CL_DEVICE_PIPE_MAX_PACKET_SIZE`
+---@field preferred_platform_atomic_alignment? integer `CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT`
+---@field preferred_global_atomic_alignment? integer `CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT`
+---@field preferred_local_atomic_alignment? integer `CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT`
+---@field il_version? string `CL_DEVICE_IL_VERSION`
+---@field max_num_sub_groups? integer `CL_DEVICE_MAX_NUM_SUB_GROUPS`
+---@field sub_group_independent_forward_progress? boolean `CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS`
+---@field numeric_version? string `CL_DEVICE_NUMERIC_VERSION`
+---@field extensions_with_version? table<string, string> `CL_DEVICE_EXTENSIONS_WITH_VERSION`
+---@field ils_with_version? table<string, string> `CL_DEVICE_ILS_WITH_VERSION`
+---@field built_in_kernels_with_version? table<string, string> `CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION`
+---@field atomic_memory_capabilities? clcore.Set `CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES`
+---@field atomic_fence_capabilities? clcore.Set `CL_DEVICE_ATOMIC_FENCE_CAPABILITIES`
+---@field non_uniform_work_group_support? boolean `CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT`
+---@field opencl_c_all_versions? clcore.Set `CL_DEVICE_OPENCL_C_ALL_VERSIONS`
+---@field preferred_work_group_size_multiple? integer `CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE`
+---@field work_group_collective_functions_support? boolean `CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT`
+---@field generic_address_space_support? boolean `CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT`
+---@field opencl_c_features? table<string, string> `CL_DEVICE_OPENCL_C_FEATURES`
+---@field device_enqueue_capabilities? clcore.Set `CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES`
+---@field pipe_support? boolean `CL_DEVICE_PIPE_SUPPORT`
+---@field latest_conformance_version_passed? string `CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED`
+---@field half_fp_config? clcore.Set `CL_DEVICE_HALF_FP_CONFIG`
+---@field driver_version string `CL_DRIVER_VERSION`
+
+---@class clcore.Context
+---@field reference_count integer `CL_CONTEXT_REFERENCE_COUNT`
+---@field properties integer[] `CL_CONTEXT_PROPERTIES`
+---@field num_devices integer `CL_CONTEXT_NUM_DEVICES`
+
+---@class clcore.Queue
+---@field context clcore.Context `CL_QUEUE_CONTEXT`
+---@field reference_count integer `CL_QUEUE_REFERENCE_COUNT`
+---@field properties clcore.Set `CL_QUEUE_PROPERTIES`
+---@field size? integer `CL_QUEUE_SIZE`
+---@field device_default? clcore.Queue `CL_QUEUE_DEVICE_DEFAULT`
+---@field properties_array? integer[] `CL_QUEUE_PROPERTIES_ARRAY`
+
+---@class clcore.Buffer
+---@field flags clcore.Set `CL_MEM_FLAGS`
+---@field size integer `CL_MEM_SIZE`
+---@field host_ptr? lightuserdata `CL_MEM_HOST_PTR`
+---@field map_count integer `CL_MEM_MAP_COUNT`
+---@field reference_count integer `CL_MEM_REFERENCE_COUNT`
+---@field associated_memobject? clcore.Buffer `CL_MEM_ASSOCIATED_MEMOBJECT`
+---@field offset integer `CL_MEM_OFFSET`
+---@field uses_svm_pointer? boolean `CL_MEM_USES_SVM_POINTER`
+---@field properties? integer[] `CL_MEM_PROPERTIES`
+
+---@class clcore.Image
+---@field flags clcore.Set `CL_MEM_FLAGS`
+---@field size integer `CL_MEM_SIZE`
+---@field host_ptr? lightuserdata `CL_MEM_HOST_PTR`
+---@field map_count integer `CL_MEM_MAP_COUNT`
+---@field reference_count integer `CL_MEM_REFERENCE_COUNT`
+---@field associated_memobject? clcore.Buffer `CL_MEM_ASSOCIATED_MEMOBJECT`
+---@field offset integer `CL_MEM_OFFSET`
+---@field uses_svm_pointer? boolean `CL_MEM_USES_SVM_POINTER`
+---@field properties? integer[] `CL_MEM_PROPERTIES`
+---@field format { order: string, type: string } `CL_IMAGE_FORMAT`
+---@field element_size integer `CL_IMAGE_ELEMENT_SIZE`
+---@field row_pitch integer `CL_IMAGE_ROW_PITCH`
+---@field slice_pitch integer `CL_IMAGE_SLICE_PITCH`
+---@field array_size integer `CL_IMAGE_ARRAY_SIZE`
+---@field num_mip_levels integer `CL_IMAGE_NUM_MIP_LEVELS`
+---@field num_samples integer `CL_IMAGE_NUM_SAMPLES`
+
+---@class clcore.Pipe
+---@field flags clcore.Set `CL_MEM_FLAGS`
+---@field size integer `CL_MEM_SIZE`
+---@field host_ptr? lightuserdata `CL_MEM_HOST_PTR`
+---@field map_count integer `CL_MEM_MAP_COUNT`
+---@field reference_count integer `CL_MEM_REFERENCE_COUNT`
+---@field associated_memobject? clcore.Buffer `CL_MEM_ASSOCIATED_MEMOBJECT`
+---@field offset integer `CL_MEM_OFFSET`
+---@field uses_svm_pointer? boolean `CL_MEM_USES_SVM_POINTER`
+---@field properties? integer[] `CL_MEM_PROPERTIES`
+---@field packet_size? integer `CL_PIPE_PACKET_SIZE`
+---@field max_packets? integer `CL_PIPE_MAX_PACKETS`
+---@field properties? integer[] `CL_PIPE_PROPERTIES`
+
+---@class clcore.Sampler
+---@field reference_count integer `CL_SAMPLER_REFERENCE_COUNT`
+---@field normalized_coords boolean `CL_SAMPLER_NORMALIZED_COORDS`
+---@field addressing_mode string `CL_SAMPLER_ADDRESSING_MODE`
+---@field filter_mode string `CL_SAMPLER_FILTER_MODE`
+---@field properties? integer[] `CL_SAMPLER_PROPERTIES`
+
+---@class clcore.Program
+---@field reference_count integer `CL_PROGRAM_REFERENCE_COUNT`
+---@field num_devices integer `CL_PROGRAM_NUM_DEVICES`
+---@field source string `CL_PROGRAM_SOURCE`
+---@field binary_sizes integer[] `CL_PROGRAM_BINARY_SIZES`
+---@field num_kernels integer `CL_PROGRAM_NUM_KERNELS`
+---@field kernel_names clcore.Set `CL_PROGRAM_KERNEL_NAMES`
+---@field il? string `CL_PROGRAM_IL`
+---@field scope_global_ctors_present? boolean `CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT`
+---@field scope_global_dtors_present? boolean `CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT`
+---@field build_status string `CL_PROGRAM_BUILD_STATUS`
+---@field build_options string `CL_PROGRAM_BUILD_OPTIONS`
+---@field build_log string `CL_PROGRAM_BUILD_LOG`
+---@field binary_type string `CL_PROGRAM_BINARY_TYPE`
+---@field build_global_variable_total_size? integer `CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE`
+
+---@class clcore.Kernel
+---@field function_name string `CL_KERNEL_FUNCTION_NAME`
+---@field num_args integer `CL_KERNEL_NUM_ARGS`
+---@field reference_count integer `CL_KERNEL_REFERENCE_COUNT`
+---@field context clcore.Context `CL_KERNEL_CONTEXT`
+---@field attributes string `CL_KERNEL_ATTRIBUTES`
+---@field work_group_size integer `CL_KERNEL_WORK_GROUP_SIZE`
+---@field compile_work_group_size integer[] `CL_KERNEL_COMPILE_WORK_GROUP_SIZE`
+---@field local_mem_size integer `CL_KERNEL_LOCAL_MEM_SIZE`
+---@field preferred_work_group_size_multiple integer `CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE`
+---@field private_mem_size integer `CL_KERNEL_PRIVATE_MEM_SIZE`
+---@field global_work_size? integer[] `CL_KERNEL_GLOBAL_WORK_SIZE`
+---@field max_num_sub_groups? integer `CL_KERNEL_MAX_NUM_SUB_GROUPS`
+---@field compile_num_sub_groups? integer `CL_KERNEL_COMPILE_NUM_SUB_GROUPS`
+
+---@class clcore.Event
+---@field command_type? string `CL_EVENT_COMMAND_TYPE`
+---@field reference_count? integer `CL_EVENT_REFERENCE_COUNT`
+---@field command_execution_status? string `CL_EVENT_COMMAND_EXECUTION_STATUS`
+---@field command_queued? integer `CL_PROFILING_COMMAND_QUEUED`
+---@field command_submit? integer `CL_PROFILING_COMMAND_SUBMIT`
+---@field command_start? integer `CL_PROFILING_COMMAND_START`
+---@field command_end? integer `CL_PROFILING_COMMAND_END`
+---@field command_complete? integer `CL_PROFILING_COMMAND_COMPLETE`
