@@ -1,0 +1,154 @@
+-- Prints docs/reference.md, from the editor annotations:
+--   lua5.4 scripts/reference.lua src/lua/meta/*.lua > docs/reference.md
+
+---@class (private) ReferenceClass
+---@field name string
+---@field text string
+---@field parent string?
+---@field fields string[]
+---@field functions string[]
+
+---The classes that scripts hold, in the order of the page, with the name of such a value.
+local OBJECTS = {
+  { "clcore", "cl" },
+  { "clcore.Handle", "handle" },
+  { "clcore.Platform", "platform" },
+  { "clcore.Device", "device" },
+  { "clcore.Context", "ctx" },
+  { "clcore.Queue", "q" },
+  { "clcore.Event", "event" },
+  { "clcore.Task", "task" },
+  { "clcore.Buffer", "buf" },
+  { "clcore.Host", "host" },
+  { "clcore.Image", "image" },
+  { "clcore.Sampler", "sampler" },
+  { "clcore.Pipe", "pipe" },
+  { "clcore.Struct", "struct" },
+  { "clcore.Program", "program" },
+  { "clcore.Kernel", "kernel" },
+  { "clcore.array", "A" },
+  { "clcore.Array", "a" },
+  { "clcore.luv", "adapter" },
+}
+
+local variables = {}
+for _, object in ipairs(OBJECTS) do
+  variables[object[1]] = object[2]
+end
+
+---@type table<string, ReferenceClass>
+local classes = {}
+local aliases = {}
+
+---Splits a LuaCATS type from the description after it. A type has spaces only inside brackets, or
+---after a comma or a colon.
+---@param text string
+---@return string type, string description
+local function split_type(text)
+  local depth = 0
+  for at, character in text:gmatch "()(.)" do
+    depth = depth + (character:find "[(<{[]" and 1 or character:find "[)>}%]]" and -1 or 0)
+    if character == " " and depth == 0 and not text:sub(at - 1, at - 1):find "[,:]" then
+      return text:sub(1, at - 1), text:sub(at + 1)
+    end
+  end
+  return text, ""
+end
+
+---@param type string
+---@return string
+local function code(type) return "`" .. type:gsub("clcore%.", "") .. "`" end
+
+---@param cells string[]
+---@return string
+local function row(cells)
+  for i, cell in ipairs(cells) do
+    cells[i] = cell:gsub("|", "\\|")
+  end
+  return "| " .. table.concat(cells, " | ") .. " |"
+end
+
+---What the comment lines since the last declaration say.
+---@return { text: string[], params: string[], returns: string[] }
+local function new_comment() return { text = {}, params = {}, returns = {} } end
+
+---@param path string
+local function read(path)
+  local locals, class, comment = {}, nil, new_comment()
+  for line in io.lines(path) do
+    local tag, rest = line:match "^%-%-%-@(%w+) ?(.*)"
+    local text = table.concat(comment.text, " ")
+    if tag == "class" then
+      local name, parent = rest:gsub("^%(%w+%) ", ""):match "^([%w.]+):? ?(.*)"
+      class = classes[name] or { name = name, text = "", fields = {}, functions = {} }
+      classes[name] = class
+      class.text = text ~= "" and text or class.text
+      class.parent = parent ~= "" and parent or class.parent
+    elseif tag == "field" and class and not rest:find "^%[" then
+      local name, after = rest:match "^(%S+) (.*)"
+      local type, description = split_type(after)
+      table.insert(class.fields, row { code(name), code(type), description })
+    elseif tag == "alias" then
+      local name, type = rest:match "^(%S+) (.*)"
+      aliases[#aliases + 1] = row { code(name), code(type), text }
+    elseif tag == "param" then
+      local name, after = rest:match "^(%S+) (.*)"
+      table.insert(comment.params, name .. ": " .. split_type(after))
+    elseif tag == "return" then
+      table.insert(comment.returns, (split_type(rest)))
+    elseif not tag and line:find "^%-%-%-" then
+      table.insert(comment.text, line:sub(4))
+    elseif not tag then
+      local owner, joint, name = line:match "^function (%w+)([.:])([%w_]+)"
+      if owner then
+        local call = ("%s%s%s(%s)"):format(variables[locals[owner].name], joint, name, table.concat(comment.params, ", "))
+        local gives = #comment.returns > 0 and code(table.concat(comment.returns, ", ")) or ""
+        table.insert(locals[owner].functions, row { code(call), gives, text })
+      end
+      locals[line:match "^local (%w+)" or ""] = class
+      comment = new_comment()
+    end
+  end
+end
+
+---@param heading string
+---@param rows string[]
+local function print_table(heading, rows)
+  if #rows > 0 then print(heading .. "\n|---|---|---|\n" .. table.concat(rows, "\n") .. "\n") end
+end
+
+---@param class ReferenceClass
+---@param level string
+local function print_class(class, level)
+  print(("%s %s\n"):format(level, variables[class.name] and class.name or class.name:gsub("^clcore%.", "")))
+  local inherited = class.parent and (" It also has all of %s."):format(code(class.parent)) or ""
+  if class.text .. inherited ~= "" then print((class.text .. inherited):gsub("^ ", "") .. "\n") end
+  print_table("| Call | Gives | |", class.functions)
+  print_table("| Field | Type | |", class.fields)
+end
+
+table.sort(arg)
+for _, path in ipairs(arg) do
+  read(path)
+end
+
+print "# API reference\n"
+print "Made by `scripts/reference.lua` from the annotations in `src/lua/meta`. A `?` marks what may be"
+print "absent. A field that is described by a `CL_` name is that query of OpenCL's, with its units.\n"
+for _, object in ipairs(OBJECTS) do
+  print_class(classes[object[1]], "##")
+end
+
+print "## Options and other tables\n"
+local others = {}
+for name in pairs(classes) do
+  others[#others + 1] = not variables[name] and name or nil
+end
+table.sort(others)
+for _, name in ipairs(others) do
+  print_class(classes[name], "###")
+end
+
+print "## Other types\n"
+table.sort(aliases)
+print_table("| Name | Is | |", aliases)

@@ -1,0 +1,54 @@
+-- Runs each Lua block of the manual in a folder of its own. What follows `-->` in a block must be a
+-- line of its output.
+local support = require "spec.support"
+
+local function read(path)
+  local file <close> = assert(io.open(path))
+  return file:read "a"
+end
+
+local function run(source)
+  local folder = support.shell("mktemp -d"):gsub("\n", "")
+  local file = assert(io.open(folder .. "/block.lua", "w"))
+  assert(file:write(source))
+  file:close()
+  local quoted = support.quote(folder)
+  local output, status = support.shell(("cd %s && %s block.lua"):format(quoted, support.lua))
+  support.shell("rm -r " .. quoted)
+  return output, status
+end
+
+for path in support.shell("ls README.md docs/*.md"):gmatch "[^\n]+" do
+  local page = read(path)
+
+  describe(path, function()
+    for at, source in page:gmatch "()\n```lua\n(.-\n)```" do
+      local line = select(2, page:sub(1, at):gsub("\n", "")) + 1
+      local tag = source:match 'require "(luv)"' or source:match 'require "(cqueues)"'
+      it(("has a block at line %d that runs%s"):format(line, tag and " #" .. tag or ""), function()
+        local output, status = run(source)
+        assert.equal(0, status, output)
+        local lines, from = "\n" .. output, 1
+        for expected in source:gmatch "%-%-> ?([^\n]*)" do
+          from = select(2, lines:find("\n" .. expected .. "\n", from, true))
+          assert(from, ("expected the line %q in:\n%s"):format(expected, output))
+        end
+      end)
+    end
+
+    it("links only to files and headings that exist", function()
+      local folder = path:match ".*/" or ""
+      for target, heading in page:gsub("```.-```", ""):gsub("`.-`", ""):gmatch "%]%(([^)#:]*)#?([^):]*)%)" do
+        local linked = target == "" and path or folder .. target
+        assert(io.open(linked)):close()
+        if heading ~= "" then
+          local anchors = {}
+          for title in ("\n" .. read(linked)):gmatch "\n#+ ([^\n]*)" do
+            anchors[title:lower():gsub("[^%w%s_-]", ""):gsub("%s", "-")] = true
+          end
+          assert(anchors[heading], linked .. " has no heading " .. heading)
+        end
+      end
+    end)
+  end)
+end
