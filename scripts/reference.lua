@@ -28,6 +28,7 @@ local OBJECTS = {
   { "clcore.Kernel", "kernel" },
   { "clcore.array", "A" },
   { "clcore.Array", "a" },
+  { "clcore.ArrayFunctions", "A" },
   { "clcore.luv", "adapter" },
 }
 
@@ -75,7 +76,9 @@ local function new_comment() return { text = {}, params = {}, returns = {} } end
 ---@param path string
 local function read(path)
   local locals, class, comment = {}, nil, new_comment()
-  for line in io.lines(path) do
+  local file <close> = assert(io.open(path))
+  -- An alias may go on over lines that begin with a bar.
+  for line in file:read("a"):gsub("(@alias %S+)\n%-%-%-|", "%1"):gsub("\n%-%-%-| ", "|"):gmatch "[^\n]*" do
     local tag, rest = line:match "^%-%-%-@(%w+) ?(.*)"
     local text = table.concat(comment.text, " ")
     if tag == "class" then

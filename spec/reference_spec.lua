@@ -39,14 +39,15 @@ describe("the API reference", function()
   end)
 
   it("describes every public name, and no other", function()
-    local common, methods = section "clcore.Handle", section "clcore.Array"
+    local common, methods, shared = section "clcore.Handle", section "clcore.Array", section "clcore.ArrayFunctions"
     local wrong, classes = {}, 0
     for class, tables in pairs(public_tables()) do
       local described, listed = section(class)
       for _, names in ipairs(tables) do
         for name in pairs(names) do
           -- Each method of arrays is also a function of the module.
-          local found = described[name] or common[name] or class == "clcore.array" and methods[name]
+          local of_arrays = class:lower() == "clcore.array" and (shared[name] or methods[name])
+          local found = described[name] or common[name] or of_arrays
           if not found and not name:find "^__" then wrong[#wrong + 1] = class .. " lacks " .. name end
           listed[name] = nil
         end

@@ -93,6 +93,10 @@ function Context:default_queue(device) end
 ---@param queue clcore.Queue
 function Context:set_default_queue(queue) end
 
+---A user event, which the script ends with `complete` or `fail`. Dropped unfinished, it fails.
+---@return clcore.Event
+function Context:event() end
+
 ---@class clcore.ContextOptions
 ---@field profiling? boolean Gives its default queues profiling.
 ---@field build_options? string Compiler options for all its programs.
