@@ -19,11 +19,15 @@ local default = cl.devices()[1]
 for _, platform in ipairs(cl.platforms()) do
   print(platform)
   for _, device in ipairs(platform.devices) do
-    print(("  %d. %s%s"):format(device.index, device, device == default and "  <- the default" or ""))
-    print(("     groups of up to %d, %d KiB of local memory, %s"):format(
-      device.max_work_group_size,
-      device.local_mem_size // 1024,
-      device.extensions.cl_khr_fp64 and "double precision" or "single precision only"
-    ))
+    print(
+      ("  %d. %s%s"):format(device.index, device, device == default and "  <- the default" or "")
+    )
+    print(
+      ("     groups of up to %d, %d KiB of local memory, %s"):format(
+        device.max_work_group_size,
+        device.local_mem_size // 1024,
+        device.extensions.cl_khr_fp64 and "double precision" or "single precision only"
+      )
+    )
   end
 end

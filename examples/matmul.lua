@@ -62,4 +62,6 @@ end
 local in_lua = cl.clock() - started
 
 print(("The %d by %d product matches Lua's."):format(n, n))
-print(("%.3f ms on %s, %.1f ms in Lua"):format(launch.duration * 1e3, ctx.device.name, in_lua * 1e3))
+print(
+  ("%.3f ms on %s, %.1f ms in Lua"):format(launch.duration * 1e3, ctx.device.name, in_lua * 1e3)
+)

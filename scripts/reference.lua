@@ -78,7 +78,9 @@ local function read(path)
   local locals, class, comment = {}, nil, new_comment()
   local file <close> = assert(io.open(path))
   -- An alias may go on over lines that begin with a bar.
-  for line in file:read("a"):gsub("(@alias %S+)\n%-%-%-|", "%1"):gsub("\n%-%-%-| ", "|"):gmatch "[^\n]*" do
+  for line in
+    file:read("a"):gsub("(@alias %S+)\n%-%-%-|", "%1"):gsub("\n%-%-%-| ", "|"):gmatch "[^\n]*"
+  do
     local tag, rest = line:match "^%-%-%-@(%w+) ?(.*)"
     local text = table.concat(comment.text, " ")
     if tag == "class" then
@@ -104,7 +106,12 @@ local function read(path)
     elseif not tag then
       local owner, joint, name = line:match "^function (%w+)([.:])([%w_]+)"
       if owner then
-        local call = ("%s%s%s(%s)"):format(variables[locals[owner].name], joint, name, table.concat(comment.params, ", "))
+        local call = ("%s%s%s(%s)"):format(
+          variables[locals[owner].name],
+          joint,
+          name,
+          table.concat(comment.params, ", ")
+        )
         local gives = #comment.returns > 0 and code(table.concat(comment.returns, ", ")) or ""
         table.insert(locals[owner].functions, row { code(call), gives, text })
       end
@@ -123,7 +130,12 @@ end
 ---@param class ReferenceClass
 ---@param level string
 local function print_class(class, level)
-  print(("%s %s\n"):format(level, variables[class.name] and class.name or class.name:gsub("^clcore%.", "")))
+  print(
+    ("%s %s\n"):format(
+      level,
+      variables[class.name] and class.name or class.name:gsub("^clcore%.", "")
+    )
+  )
   local inherited = class.parent and (" It also has all of %s."):format(code(class.parent)) or ""
   if class.text .. inherited ~= "" then print((class.text .. inherited):gsub("^ ", "") .. "\n") end
   print_table("| Call | Gives | |", class.functions)

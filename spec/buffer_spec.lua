@@ -67,7 +67,18 @@ describe("the types", function()
   it("round to half, to the nearest even", function()
     local values = { 0.1, 65504, 1e-7, math.huge, 65520, 2049, 2051, 2 ^ -25, -2 ^ -24, 2 ^ -14 }
     assert.same(
-      { 0.0999755859375, 65504, 1.1920928955078125e-07, math.huge, math.huge, 2048, 2052, 0, -2 ^ -24, 2 ^ -14 },
+      {
+        0.0999755859375,
+        65504,
+        1.1920928955078125e-07,
+        math.huge,
+        math.huge,
+        2048,
+        2052,
+        0,
+        -2 ^ -24,
+        2 ^ -14,
+      },
       ctx:buffer("half", values):read()
     )
   end)
@@ -75,7 +86,10 @@ describe("the types", function()
   it("keep every half through a round trip", function()
     local bits = cl.host("ushort", counting(0x7c00))
     local halves = cl.host("half", bits:read { as = "string" })
-    assert.equal(halves:read { as = "string" }, cl.host("half", halves:read()):read { as = "string" })
+    assert.equal(
+      halves:read { as = "string" },
+      cl.host("half", halves:read()):read { as = "string" }
+    )
   end)
 end)
 
@@ -91,7 +105,12 @@ describe("a buffer", function()
   end)
 
   it("is made from a list, bytes or a host array", function()
-    for _, init in ipairs { { 1, 2 }, table.pack(1, 2), string.pack("i4i4", 1, 2), cl.host("int2", { { 1, 2 } }) } do
+    for _, init in ipairs {
+      { 1, 2 },
+      table.pack(1, 2),
+      string.pack("i4i4", 1, 2),
+      cl.host("int2", { { 1, 2 } }),
+    } do
       assert.same({ 1, 2 }, q:read(ctx:buffer("int", init, { pinned = true })):wait())
     end
     raises("not a whole number of int", ctx.buffer, ctx, "int", "abc")
@@ -104,13 +123,14 @@ describe("a buffer", function()
 
   it("describes itself", function()
     local buffer = ctx:buffer("float4", 1e3, { kernel_access = "read" })
-    assert.same({ 1000, 1000, 16000, "float4" }, { #buffer, buffer.count, buffer.nbytes, buffer.type })
+    assert.same(
+      { 1000, 1000, 16000, "float4" },
+      { #buffer, buffer.count, buffer.nbytes, buffer.type }
+    )
     assert.equal(ctx, buffer.context)
     assert.is_true(buffer.flags.read_only)
     assert.equal("buffer<float4>[1000] on " .. ctx.device.name, tostring(buffer))
-    raises(":read()", function()
-      return buffer[1]
-    end)
+    raises(":read()", function() return buffer[1] end)
   end)
 
   it("may be empty", function()
@@ -140,7 +160,13 @@ describe("a buffer", function()
     raises("past the end", buffer.write, buffer, { 9, 9 }, { offset = 2 })
     raises("past the end", buffer.fill, buffer, 9, { offset = math.maxinteger, count = 2 })
     raises("past the end", q.copy, q, buffer, buffer, { dst_offset = 1 })
-    raises("unknown option 'ofset' (the options are: offset, after, timeout)", buffer.write, buffer, { 9 }, { ofset = 1 })
+    raises(
+      "unknown option 'ofset' (the options are: offset, after, timeout)",
+      buffer.write,
+      buffer,
+      { 9 },
+      { ofset = 1 }
+    )
     raises("unknown option 'timeout'", q.fill, q, buffer, 9, { timeout = 1 })
     raises("the value needs an int", buffer.fill, buffer, "9")
     raises("cannot copy a buffer of float", q.copy, q, ctx:buffer("float", 3), buffer)
@@ -160,7 +186,8 @@ describe("a buffer", function()
     local Odd = cl.struct("Odd", "int a[3];")
     local buffer = ctx:buffer(Odd, 9)
     local value, zero = { a = { 1, 2, 3 } }, { a = { 0, 0, 0 } }
-    ctx:queue({ out_of_order = ctx.device.queue_properties.out_of_order_exec_mode_enable })
+    ctx
+      :queue({ out_of_order = ctx.device.queue_properties.out_of_order_exec_mode_enable })
       :fill(buffer, value, { offset = 1, count = 7 })
     assert.same({ zero, value, value, value, value, value, value, value, zero }, buffer:read())
   end)
@@ -207,9 +234,7 @@ describe("a mapping", function()
     raises("mapped", double, 3, buffer)
     mapped:release()
     assert.same({ 1, 2, 30 }, ctx:queue():read(buffer):wait())
-    raises("released", function()
-      return mapped[1]
-    end)
+    raises("released", function() return mapped[1] end)
   end)
 
   it("ends when it is dropped", function()
@@ -247,9 +272,7 @@ describe("a host array", function()
     assert.same({ { 1, 2 }, { 5, 6 } }, seen)
     assert.same({ 2, 2, 16, "float2" }, { #host, host.count, host.nbytes, host.type })
     assert.is_nil(host[0] or host[3] or host[1.5])
-    raises("from 1 to 2", function()
-      host[3] = { 0, 0 }
-    end)
+    raises("from 1 to 2", function() host[3] = { 0, 0 } end)
   end)
 
   it("reads, writes and fills, and a bad value changes nothing", function()

@@ -29,14 +29,13 @@ describe("the module", function()
 
   it("raises at the caller's line", function()
     local line = debug.getinfo(1, "l").currentline + 2
-    raises("device_spec.lua:" .. line .. ": sizeof: unknown type 'real'", function()
-      cl.sizeof "real"
-    end)
+    raises(
+      "device_spec.lua:" .. line .. ": sizeof: unknown type 'real'",
+      function() cl.sizeof "real" end
+    )
   end)
 
-  it("refuses a surplus argument", function()
-    raises("too many arguments", cl.platforms, 1)
-  end)
+  it("refuses a surplus argument", function() raises("too many arguments", cl.platforms, 1) end)
 end)
 
 describe("the devices", function()
@@ -85,7 +84,10 @@ describe("the devices", function()
     local script = [[
       local cl = require "clcore"
       print(#cl.devices(), #cl.devices {} > 0, select(2, pcall(cl.context)))]]
-    assert.matches("^0\ttrue\t.*no device matches CLCORE_DEVICE=nil", (support.script(script, { CLCORE_DEVICE = "nil" })))
+    assert.matches(
+      "^0\ttrue\t.*no device matches CLCORE_DEVICE=nil",
+      (support.script(script, { CLCORE_DEVICE = "nil" }))
+    )
     assert.equal(
       "1\ttrue\tcontext on " .. device.name .. "\n",
       (support.script(script, { CLCORE_DEVICE = device.index }))
@@ -126,9 +128,10 @@ describe("a device", function()
     assert.equal(#text:match "\n(name +)", #text:match "\n(max_compute_units +)")
   end)
 
-  it("prints with its memory and version", function()
-    assert.matches("%d GiB, OpenCL %d%.%d", tostring(device))
-  end)
+  it(
+    "prints with its memory and version",
+    function() assert.matches("%d GiB, OpenCL %d%.%d", tostring(device)) end
+  )
 
   it("has a UUID if its driver has", function()
     if device.extensions.cl_khr_device_uuid then
@@ -140,9 +143,7 @@ describe("a device", function()
 
   it("finds its platform's extension functions", function()
     assert.is_nil(device.platform:extension "clNoSuchFunctionKHR")
-    if support.simulated() then
-      pending "Oclgrind has no extension functions"
-    end
+    if support.simulated() then pending "Oclgrind has no extension functions" end
     local found = false
     for _, name in ipairs { "clIcdGetPlatformIDsKHR", "clCreateBufferNV", "clCreateProgramWithILKHR" } do
       found = found or type(device.platform:extension(name)) == "userdata"

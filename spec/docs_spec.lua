@@ -38,7 +38,9 @@ for path in support.shell("ls README.md docs/*.md"):gmatch "[^\n]+" do
 
     it("links only to files and headings that exist", function()
       local folder = path:match ".*/" or ""
-      for target, heading in page:gsub("```.-```", ""):gsub("`.-`", ""):gmatch "%]%(([^)#:]*)#?([^):]*)%)" do
+      for target, heading in
+        page:gsub("```.-```", ""):gsub("`.-`", ""):gmatch "%]%(([^)#:]*)#?([^):]*)%)"
+      do
         local linked = target == "" and path or folder .. target
         assert(io.open(linked)):close()
         if heading ~= "" then

@@ -2,17 +2,24 @@ local cl = require "clcore"
 local support = require "spec.support"
 
 describe("the example", function()
-  it("saxpy prints its result", function()
-    assert.equal("2.0 4.0 6.0 8.0\n", support.example "saxpy")
-  end)
+  it(
+    "saxpy prints its result",
+    function() assert.equal("2.0 4.0 6.0 8.0\n", support.example "saxpy") end
+  )
 
   it("devices lists the default device, and describes one", function()
     local device = cl.devices()[1]
     assert.matches(tostring(device) .. "  <- the default", support.example "devices", 1, true)
-    assert.matches("max_compute_units +" .. device.max_compute_units, support.example("devices", device.index))
+    assert.matches(
+      "max_compute_units +" .. device.max_compute_units,
+      support.example("devices", device.index)
+    )
   end)
 
-  it("matmul agrees with Lua at a size that its tiles do not divide", function()
-    assert.matches("The 37 by 37 product matches Lua's.", support.example("matmul", 37), 1, true)
-  end)
+  it(
+    "matmul agrees with Lua at a size that its tiles do not divide",
+    function()
+      assert.matches("The 37 by 37 product matches Lua's.", support.example("matmul", 37), 1, true)
+    end
+  )
 end)

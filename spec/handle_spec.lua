@@ -8,7 +8,16 @@ local function one_of_each()
   local ctx = cl.context()
   local program = ctx:program(source)
   local buffer = ctx:buffer("int", 1)
-  return { ctx, ctx:queue(), buffer, buffer:as "uint", ctx:host("int", 1), program, program:kernel "count", ctx:event() }
+  return {
+    ctx,
+    ctx:queue(),
+    buffer,
+    buffer:as "uint",
+    ctx:host("int", 1),
+    program,
+    program:kernel "count",
+    ctx:event(),
+  }
 end
 
 describe("a handle", function()
@@ -43,9 +52,7 @@ describe("a handle", function()
 
   it("takes no fields, and hints at a forgotten colon", function()
     local ctx = cl.default()
-    raises("cannot set", function()
-      ctx.name = "mine"
-    end)
+    raises("cannot set", function() ctx.name = "mine" end)
     raises("colon", ctx.buffer, "int", 1)
   end)
 

@@ -34,8 +34,14 @@ describe("a kernel", function()
   it("describes itself", function()
     local first = kernels.first
     assert.equal("first", first.name)
-    assert.equal("kernel first(constant float4 *x, global void *any, global float *out)", tostring(first))
-    assert.same({ "x", "float4*", "constant" }, { first.args[1].name, first.args[1].type, first.args[1].address })
+    assert.equal(
+      "kernel first(constant float4 *x, global void *any, global float *out)",
+      tostring(first)
+    )
+    assert.same(
+      { "x", "float4*", "constant" },
+      { first.args[1].name, first.args[1].type, first.args[1].address }
+    )
     assert.equal("private", kernels.add.args[1].address)
     assert.equal(3, first.num_args)
     assert.is_true(first.work_group_size >= 1)
@@ -53,12 +59,34 @@ describe("a kernel", function()
 
   it("names itself and the parameter in an error", function()
     local out, wide = ctx:buffer("float", 1), ctx:buffer("long", 3)
-    raises("add: argument 3 (global float *out) needs a buffer of float, got the number 7", kernels.add, 1, 1, 2, 7)
+    raises(
+      "add: argument 3 (global float *out) needs a buffer of float, got the number 7",
+      kernels.add,
+      1,
+      1,
+      2,
+      7
+    )
     raises("needs a buffer of float, got a buffer of long", kernels.add, 1, 1, 2, wide)
-    raises("narrow: argument 1 (uchar a) needs a uchar", kernels.narrow, 1, 300, { 1, 2, 3 }, 0, wide)
+    raises(
+      "narrow: argument 1 (uchar a) needs a uchar",
+      kernels.narrow,
+      1,
+      300,
+      { 1, 2, 3 },
+      0,
+      wide
+    )
     raises("add: argument 3 (global float *out) is missing", kernels.add, 1, 1, 2)
     raises("add: too many arguments", kernels.add, 1, 1, 2, out, 4)
-    raises("argument 3 (global float *out) needs a buffer of float, got nil", kernels.add, 1, 1, 2, nil)
+    raises(
+      "argument 3 (global float *out) needs a buffer of float, got nil",
+      kernels.add,
+      1,
+      1,
+      2,
+      nil
+    )
     raises("argument 1 (float a) needs a float, got a buffer", kernels.add, 1, out, 2, out)
     raises("the range comes first", kernels.add)
     out:release()

@@ -35,11 +35,15 @@ end
 describe("the API reference", function()
   it("is what the annotations give", function()
     local file <close> = assert(io.open "docs/reference.md")
-    assert(file:read "a" == generated, "run: lua5.4 scripts/reference.lua src/lua/meta/*.lua > docs/reference.md")
+    assert(
+      file:read "a" == generated,
+      "run: lua5.4 scripts/reference.lua src/lua/meta/*.lua > docs/reference.md"
+    )
   end)
 
   it("describes every public name, and no other", function()
-    local common, methods, shared = section "clcore.Handle", section "clcore.Array", section "clcore.ArrayFunctions"
+    local common, methods, shared =
+      section "clcore.Handle", section "clcore.Array", section "clcore.ArrayFunctions"
     local wrong, classes = {}, 0
     for class, tables in pairs(public_tables()) do
       local described, listed = section(class)
@@ -48,7 +52,9 @@ describe("the API reference", function()
           -- Each method of arrays is also a function of the module.
           local of_arrays = class:lower() == "clcore.array" and (shared[name] or methods[name])
           local found = described[name] or common[name] or of_arrays
-          if not found and not name:find "^__" then wrong[#wrong + 1] = class .. " lacks " .. name end
+          if not found and not name:find "^__" then
+            wrong[#wrong + 1] = class .. " lacks " .. name
+          end
           listed[name] = nil
         end
       end

@@ -16,9 +16,7 @@ function support.raises(text, fn, ...)
 end
 
 -- One word of a shell command.
-function support.quote(text)
-  return "'" .. tostring(text):gsub("'", [['\'']]) .. "'"
-end
+function support.quote(text) return "'" .. tostring(text):gsub("'", [['\'']]) .. "'" end
 
 -- Runs a shell command, and returns its output (with stderr) and its exit status.
 function support.shell(command)
@@ -34,7 +32,9 @@ function support.script(source, variables)
   for name, value in pairs(variables or {}) do
     words[#words + 1] = support.quote(name .. "=" .. value)
   end
-  return support.shell(("%s %s -e %s"):format(table.concat(words, " "), support.lua, support.quote(source)))
+  return support.shell(
+    ("%s %s -e %s"):format(table.concat(words, " "), support.lua, support.quote(source))
+  )
 end
 
 -- Runs examples/NAME.lua, asserts that it succeeds, and returns its output.
@@ -49,9 +49,7 @@ function support.example(name, ...)
 end
 
 -- Oclgrind is slow, and runs its work inside a flush, so nothing is ever "still running" there.
-function support.simulated()
-  return cl.default().device.platform.name == "Oclgrind"
-end
+function support.simulated() return cl.default().device.platform.name == "Oclgrind" end
 
 -- Collects until finalisers have had their turn, and returns cl.stats().
 function support.settled_stats()

@@ -380,10 +380,12 @@ clc_status clc_command_issue(const clc_order *order, const clc_command *command)
 }
 
 clc_status clc_command_marker(const clc_order *order) {
-  return clc_command_issue(order, &(clc_command){.name = "marker", .after_all = !order->after_count});
+  return clc_command_issue(order,
+                           &(clc_command){.name = "marker", .after_all = !order->after_count});
 }
 
 clc_status clc_command_barrier(const clc_order *order) {
   return clc_command_issue(
-      order, &(clc_command){.name = "barrier", .after_all = !order->after_count, .before_all = true});
+      order,
+      &(clc_command){.name = "barrier", .after_all = !order->after_count, .before_all = true});
 }

@@ -40,11 +40,11 @@ typedef struct clc_command {
 
   clc_host *host; /* read, or with `fills_host` written, until the command ends */
   bool fills_host;
-  size_t nbytes;           /* that it moves, for the profile */
-  clc_storage *overwrites; /* replaced whole, so it need not be zero-filled first */
-  bool may_be_mapped;      /* allowed on mapped storage */
-  bool gate;               /* every later command on the storage, on any queue, comes after it */
-  bool may_compile;        /* a launch with a new shape */
+  size_t nbytes;              /* that it moves, for the profile */
+  clc_storage *overwrites;    /* replaced whole, so it need not be zero-filled first */
+  bool may_be_mapped;         /* allowed on mapped storage */
+  bool gate;                  /* every later command on the storage, on any queue, comes after it */
+  bool may_compile;           /* a launch with a new shape */
   bool after_all, before_all; /* in an out-of-order queue: markers and barriers */
 } clc_command;
 

@@ -12,8 +12,8 @@ struct clc_context {
   clc_device **devices;
   size_t device_count;
   clc_quirks quirks;
-  bool profiling;      /* of its default queues */
-  char *build_options; /* for all its programs; may be NULL */
+  bool profiling;          /* of its default queues */
+  char *build_options;     /* for all its programs; may be NULL */
   struct clc_inbox *inbox; /* the driver's messages, if they were asked for */
 
   /* What holds on every one of its devices. */

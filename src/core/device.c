@@ -87,9 +87,9 @@ static void read_uuid(clc_device *device) {
 }
 
 #define QUERY(id, variable)                                                                        \
-  CLC_TRY(CLC_CL(clGetDeviceInfo(device->handle, id, sizeof(__typeof__(variable)), &(variable),    \
-                                 NULL),                                                            \
-                 "cannot query the device"))
+  CLC_TRY(                                                                                         \
+      CLC_CL(clGetDeviceInfo(device->handle, id, sizeof(__typeof__(variable)), &(variable), NULL), \
+             "cannot query the device"))
 
 static clc_status read_device(clc_device *device) {
   CLC_AUTO_FREE char *version = NULL;

@@ -31,7 +31,7 @@ struct clc_device {
   int version;
   cl_device_type type;
   bool usable, unified_memory;
-  bool retained; /* the driver counts references to sub-devices only */
+  bool retained;                    /* the driver counts references to sub-devices only */
   cl_uint compute_units, alignment; /* of a sub-buffer, in bytes */
   cl_ulong global_mem_size, max_alloc_size, local_mem_size, constant_size;
   size_t max_group_size, max_item_sizes[3];

@@ -71,7 +71,8 @@ static cl_int user_status(bool failed) {
 clc_status clc_event_finish_user(clc_event *event, const char *error) {
   if (event->state != CLC_PENDING) return CLC_FAIL("the event has already ended");
   if (event->handle)
-    CLC_TRY(CLC_CL(clSetUserEventStatus(event->handle, user_status(error)), "cannot end the event"));
+    CLC_TRY(
+        CLC_CL(clSetUserEventStatus(event->handle, user_status(error)), "cannot end the event"));
   clc_event_end(event, error);
   if (event->context) clc_progress(event->object.runtime);
   return CLC_OK;

@@ -35,7 +35,8 @@ static clc_status make_pin(clc_context *context, size_t nbytes, pin **out) {
   /* Nothing else runs on this queue, so mapping never waits for the script's commands. */
   cl_int code = CL_SUCCESS;
   if (!context->pin_queue)
-    context->pin_queue = clCreateCommandQueue(context->handle, context->devices[0]->handle, 0, &code);
+    context->pin_queue =
+        clCreateCommandQueue(context->handle, context->devices[0]->handle, 0, &code);
   CLC_TRY(CLC_CL(code, "cannot make a queue"));
   pin *self = calloc(1, sizeof *self);
   if (!self) return CLC_FAIL_MEMORY();

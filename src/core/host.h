@@ -17,11 +17,11 @@ struct clc_host {
 
   void (*free)(clc_host *host); /* gives `data` back */
   clc_context *context;         /* of pinned memory or a mapping */
-  void *block; /* what `free` frees */
+  void *block;                  /* what `free` frees */
 
   clc_memory *mapped; /* what it maps; see mapping.h */
   clc_queue *map_queue;
-  bool unmap_wanted; /* once the transfers that use it have ended */
+  bool unmap_wanted;             /* once the transfers that use it have ended */
   size_t row_pitch, slice_pitch; /* of a mapped image, in bytes */
 
   /* The storage that uses this memory in place; not owned. A device with memory of its own works

@@ -1,4 +1,5 @@
-/* The tables of info.h. A query that is missing here has a property of clcore's own in its place. */
+/* The tables of info.h. A query that is missing here has a property of clcore's own in its place.
+ */
 #include "core/info.h"
 
 /* clang-format off */

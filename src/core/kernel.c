@@ -1,8 +1,8 @@
 #include "core/kernel.h"
 
 #include "core/runtime.h"
-#include "core/sweep.h"
 #include "core/sampler.h"
+#include "core/sweep.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -167,7 +167,8 @@ static clc_status check_group(const clc_range *range, const clc_kernel_limits *l
     items *= group;
   }
   /* NVIDIA reports 256 for every kernel, yet runs larger groups, and refuses those it cannot. */
-  size_t most = device->platform->quirks.serial_context ? device->max_group_size : limits->group_size;
+  size_t most =
+      device->platform->quirks.serial_context ? device->max_group_size : limits->group_size;
   if (items > most)
     return CLC_FAIL("a group of %zu work-items is larger than the kernel's work_group_size of %zu",
                     items, most);
@@ -213,7 +214,8 @@ static clc_status complete_arguments(const clc_arguments *arguments, const clc_q
     const clc_memory *memory = objects[i];
     uint64_t id = !memory ? 0 : kind == CLC_PARAM_SAMPLER ? sampler->id : memory->id;
     memcpy(clc_argument(arguments, i), &id, sizeof id);
-    if (memory && (kind == CLC_PARAM_SAMPLER ? sampler->context : memory->context) != queue->context) {
+    if (memory &&
+        (kind == CLC_PARAM_SAMPLER ? sampler->context : memory->context) != queue->context) {
       (void)CLC_FAIL("belongs to another context");
       clc_kernel_blame(kernel, i);
       return CLC_ERROR;

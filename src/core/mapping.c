@@ -52,8 +52,9 @@ clc_status clc_buffer_map(const clc_order *order, clc_buffer *buffer, size_t off
 static clc_status enqueue_unmap(const clc_command *command, const clc_slot *slot) {
   const clc_memory *memory = command->objects[0];
   cl_mem mapped = memory->object.cls->kind == CLC_BUFFER ? memory->storage->handle : memory->handle;
-  return CLC_CL(clEnqueueUnmapMemObject(slot->queue, mapped, *(void *const *)command->data, CLC_WAITS(slot)),
-                "cannot unmap the memory");
+  return CLC_CL(
+      clEnqueueUnmapMemObject(slot->queue, mapped, *(void *const *)command->data, CLC_WAITS(slot)),
+      "cannot unmap the memory");
 }
 
 void clc_mapping_end(clc_host *host) {

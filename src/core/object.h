@@ -41,7 +41,7 @@ typedef enum {
 #define X(id, name, plural) CLC_##id,
   CLC_KINDS(X)
 #undef X
-  CLC_INTERNAL, /* never seen by users */
+      CLC_INTERNAL, /* never seen by users */
   CLC_KIND_COUNT
 } clc_kind;
 

@@ -25,7 +25,8 @@ bool clc_process_forked;
 static pthread_mutex_t driver_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct sigaction host_actions[STANDARD_SIGNALS];
 static char *host_locale;
-/* Khronos's loader cuts this variable at its first colon, which would hide drivers from children. */
+/* Khronos's loader cuts this variable at its first colon, which would hide drivers from children.
+ */
 static char *driver_list, *host_driver_list;
 
 static atomic_size_t workers, quiescing;

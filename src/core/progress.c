@@ -80,7 +80,8 @@ static bool each_queue(clc_runtime *runtime, bool (*step)(clc_queue *queue)) {
 static void sweep_untidy(clc_runtime *runtime) {
   clc_context *context = clc_retain(CLC_OWNER(runtime->untidy.first, clc_context, untidy_link));
   while (context) {
-    clc_context *next = context->untidy ? CLC_OWNER(context->untidy_link.next, clc_context, untidy_link) : NULL;
+    clc_context *next =
+        context->untidy ? CLC_OWNER(context->untidy_link.next, clc_context, untidy_link) : NULL;
     clc_retain(next);
     clc_sweep(context, false);
     clc_release(context);

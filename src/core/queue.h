@@ -15,7 +15,7 @@ struct clc_queue {
   size_t device_index; /* in the context */
   uint64_t id;
   bool profiling, out_of_order;
-  bool shared; /* other code has its handle, and may enqueue too */
+  bool shared;                   /* other code has its handle, and may enqueue too */
   cl_command_queue twin, target; /* see profile.h; commands go to `target` */
 
   clc_list held, flight; /* events, oldest first */

@@ -25,7 +25,8 @@ double clc_clock(void) {
 
 static void sweep_all(clc_runtime *runtime) {
   /* Sweeping one context can destroy another, so the next is held too. */
-  clc_context *context = clc_retain(CLC_OWNER(runtime->objects[CLC_CONTEXT].first, clc_object, link));
+  clc_context *context =
+      clc_retain(CLC_OWNER(runtime->objects[CLC_CONTEXT].first, clc_object, link));
   while (context) {
     clc_pool_empty(context);
     clc_sweep(context, true);

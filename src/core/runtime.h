@@ -11,7 +11,7 @@ struct clc_runtime {
   uint64_t serial; /* source of ids that are never used again */
   bool debug, closed;
   char origin[256]; /* when debugging, the line of the script that is calling */
-  clc_link link; /* among the closed runtimes whose work has not ended */
+  clc_link link;    /* among the closed runtimes whose work has not ended */
 
   bool discovered;
   clc_platform **platforms;

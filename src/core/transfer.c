@@ -94,10 +94,10 @@ static clc_status enqueue_copy(const clc_command *command, const clc_slot *slot)
 static clc_status copy_bytes(const clc_order *order, void *from, size_t from_at, void *to,
                              size_t to_at, size_t nbytes) {
   void *objects[] = {to, from};
-  return issue(order,
-               (clc_command){
-                   .name = "copy", .enqueue = enqueue_copy, .objects = objects, .object_count = 2},
-               &(extent){.at = to_at, .nbytes = nbytes, .from = from_at}, true);
+  return issue(
+      order,
+      (clc_command){.name = "copy", .enqueue = enqueue_copy, .objects = objects, .object_count = 2},
+      &(extent){.at = to_at, .nbytes = nbytes, .from = from_at}, true);
 }
 
 clc_status clc_buffer_copy(const clc_order *order, clc_buffer *from, size_t from_offset,
@@ -161,8 +161,8 @@ clc_status clc_buffer_fill(const clc_order *order, clc_buffer *buffer, size_t of
   if (!is_pattern && count) return fill_by_doubling(order, buffer, offset, &where, value);
   if (is_pattern) memcpy(where.pattern, value, where.pattern_size = size);
   void *objects[] = {buffer};
-  return issue(order,
-               (clc_command){
-                   .name = "fill", .enqueue = enqueue_fill, .objects = objects, .object_count = 1},
-               &where, true);
+  return issue(
+      order,
+      (clc_command){.name = "fill", .enqueue = enqueue_fill, .objects = objects, .object_count = 1},
+      &where, true);
 }

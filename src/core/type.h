@@ -24,7 +24,7 @@ typedef enum {
 #define X(id, name, ctype) CLC_##id,
   CLC_SCALARS(X)
 #undef X
-  CLC_SCALAR_COUNT
+      CLC_SCALAR_COUNT
 } clc_scalar;
 
 enum { CLC_MAX_NESTING = 32, CLC_MAX_RANK = 8, CLC_WIDTH_COUNT = 6 };

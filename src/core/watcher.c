@@ -167,6 +167,5 @@ void clc_watcher_arm(clc_runtime *runtime) {
 }
 
 void clc_watcher_announce(clc_runtime *runtime) {
-  if (runtime->watcher && runtime->ready.count && !runtime->dispatching)
-    clc_wake(runtime->wake_fd);
+  if (runtime->watcher && runtime->ready.count && !runtime->dispatching) clc_wake(runtime->wake_fd);
 }

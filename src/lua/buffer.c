@@ -120,12 +120,10 @@ static int cl_sizeof(lua_State *L) {
 
 void open_buffer(lua_State *L) {
   static const entry methods[] = {{"region", buffer_region, 3}, {"as", buffer_as, 2}, {0}};
-  static const entry properties[] = {{"count", buffer_count, 1},
-                                     {"nbytes", buffer_nbytes, 1},
-                                     {"alignment", buffer_alignment, 1},
-                                     {"type", buffer_type, 1},
-                                     {"context", buffer_context, 1},
-                                     {0}};
+  static const entry properties[] = {
+      {"count", buffer_count, 1},         {"nbytes", buffer_nbytes, 1},
+      {"alignment", buffer_alignment, 1}, {"type", buffer_type, 1},
+      {"context", buffer_context, 1},     {0}};
   static const entry metamethods[] = {
       {"__len", buffer_count, 2}, {"__newindex", buffer_newindex, 3}, {0}};
   static const entry of_context[] = {{"buffer", context_buffer, 4}, {"svm", context_svm, 4}, {0}};

@@ -45,9 +45,10 @@ static void push_new_library(lua_State *L, module *self) {
   static const entry functions[] = {{"clock", cl_clock, 0}, {"error_name", cl_error_name, 1}, {0}};
   static const entry internal[] = {{"fail", internal_fail, 1}, {0}};
   static void (*const parts[])(lua_State *) = {
-      open_device,  open_context,  open_queue, open_event,   open_struct,  open_host, open_buffer,
-      open_transfer, open_rect,    open_image, open_sampler, open_pipe,    open_program,
-      open_kernel,  open_dispatch, open_wait,  open_interop, open_stats,   open_profile};
+      open_device,  open_context, open_queue,    open_event,  open_struct,
+      open_host,    open_buffer,  open_transfer, open_rect,   open_image,
+      open_sampler, open_pipe,    open_program,  open_kernel, open_dispatch,
+      open_wait,    open_interop, open_stats,    open_profile};
   static const struct {
     const char *name, *source;
   } chunks[] = {{"printing.lua", clc_embedded_printing_lua},

@@ -12,9 +12,9 @@
 /* The private table "callbacks" maps a watched event's address to its roll: a table of functions
  * under rising numbers from 1, and of these slots. */
 enum {
-  EVENT = 0,  /* the address */
+  EVENT = 0,   /* the address */
   HANDLE = -1, /* keeps the event's value; absent for a user event, which must fail when dropped */
-  FIRST = -2, /* no function has a lower number */
+  FIRST = -2,  /* no function has a lower number */
   LAST = -3,
   COUNT = -4
 };

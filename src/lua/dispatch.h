@@ -3,7 +3,8 @@
 
 #include "lua/module.h"
 
-/* Polls, and runs the callbacks that are due. Returns how many ran. A callback may come here again. */
+/* Polls, and runs the callbacks that are due. Returns how many ran. A callback may come here again.
+ */
 size_t dispatch(lua_State *L);
 
 /* event:on_complete */

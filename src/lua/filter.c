@@ -107,7 +107,8 @@ void push_no_device_reason(lua_State *L, int index) {
   if (lua_isnoneornil(L, index))
     lua_pushfstring(L, "no device matches CLCORE_DEVICE=%s", default_filter());
   else
-    lua_pushfstring(L, "no device matches %s", lua_istable(L, index) ? "the filter" : describe(L, index));
+    lua_pushfstring(L, "no device matches %s",
+                    lua_istable(L, index) ? "the filter" : describe(L, index));
   lua_pushliteral(L, "; the devices are:");
   lua_concat(L, 2);
   for (size_t i = 0; i < runtime->device_count; i++) {

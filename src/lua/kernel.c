@@ -32,10 +32,10 @@ static void set_text(lua_State *L, const char *name, const char *text) {
 
 static void push_param(lua_State *L, const clc_param *param) {
   static const char *const addresses[CLC_PARAM_UNSUPPORTED + 1] = {
-      [CLC_PARAM_VALUE] = "private", [CLC_PARAM_GLOBAL] = "global",
+      [CLC_PARAM_VALUE] = "private",     [CLC_PARAM_GLOBAL] = "global",
       [CLC_PARAM_CONSTANT] = "constant", [CLC_PARAM_LOCAL] = "local",
-      [CLC_PARAM_IMAGE] = "global",  [CLC_PARAM_SAMPLER] = "private",
-      [CLC_PARAM_PIPE] = "global",   [CLC_PARAM_UNSUPPORTED] = "private"};
+      [CLC_PARAM_IMAGE] = "global",      [CLC_PARAM_SAMPLER] = "private",
+      [CLC_PARAM_PIPE] = "global",       [CLC_PARAM_UNSUPPORTED] = "private"};
   static const char *const accesses[] = {"read_only", "write_only", "read_write"};
   lua_createtable(L, 0, 4);
   set_text(L, "name", *param->name ? param->name : NULL);

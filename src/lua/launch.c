@@ -11,7 +11,6 @@
 #include <math.h>
 #include <string.h>
 
-
 /* The range */
 
 static void read_list(lua_State *L, int index, const char *what, unsigned count, size_t *out) {

@@ -220,12 +220,14 @@ const char *describe(lua_State *L, int index) {
   case LUA_TBOOLEAN:
     return lua_toboolean(L, index) ? "true" : "false";
   case LUA_TNUMBER:
-    if (lua_isinteger(L, index)) return lua_pushfstring(L, "the number %I", lua_tointeger(L, index));
+    if (lua_isinteger(L, index))
+      return lua_pushfstring(L, "the number %I", lua_tointeger(L, index));
     return lua_pushfstring(L, "the number %f", lua_tonumber(L, index));
   case LUA_TSTRING: {
     size_t length = 0;
     const char *text = lua_tolstring(L, index, &length);
-    if (length <= 40 && strlen(text) == length) return lua_pushfstring(L, "the string \"%s\"", text);
+    if (length <= 40 && strlen(text) == length)
+      return lua_pushfstring(L, "the string \"%s\"", text);
     return lua_pushfstring(L, "a string of %I bytes", (lua_Integer)length);
   }
   case LUA_TTABLE:

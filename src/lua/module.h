@@ -18,15 +18,15 @@ typedef struct {
   clc_runtime *runtime; /* NULL once the state is closing */
   uint64_t call;        /* counts the calls into clcore that are not made by a finaliser */
   lua_State *main_thread;
-  const void *null;     /* cl.null */
+  const void *null; /* cl.null */
 
   /* handle.c's */
   int metatables[CLC_KIND_COUNT]; /* registry references */
   void (*letting_go[CLC_KIND_COUNT])(void *object, bool on_purpose);
-  struct grave *buried;           /* references to drop when the next call begins */
+  struct grave *buried; /* references to drop when the next call begins */
   size_t buried_count;
 
-  size_t callbacks;     /* that are registered */
+  size_t callbacks;      /* that are registered */
   size_t settled_weight; /* the least since the collector last ran */
   double last_suspended, last_collected;
 } module;

@@ -18,7 +18,8 @@ static bool has_name(const char *names, const char *name, size_t length) {
 
 static _Noreturn void fail_key(lua_State *L, int key, const char *names, const char *more_names) {
   if (!more_names) more_names = "";
-  const char *all = lua_pushfstring(L, "%s%s%s", names, *names && *more_names ? " " : "", more_names);
+  const char *all =
+      lua_pushfstring(L, "%s%s%s", names, *names && *more_names ? " " : "", more_names);
   const char *listed = *all ? luaL_gsub(L, all, " ", ", ") : "none";
   if (lua_type(L, key) == LUA_TSTRING)
     fail(L, "unknown option '%.80s' (the options are: %s)", lua_tostring(L, key), listed);

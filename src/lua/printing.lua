@@ -14,9 +14,7 @@ local function sorted_keys(values)
   for key in pairs(values) do
     keys[#keys + 1] = key
   end
-  sort(keys, function(a, b)
-    return tostring(a) < tostring(b)
-  end)
+  sort(keys, function(a, b) return tostring(a) < tostring(b) end)
   return keys
 end
 
@@ -26,9 +24,7 @@ local words_of
 ---@param value any
 ---@return string
 local function show(value)
-  if type(value) == "table" then
-    return "{ " .. concat(words_of(value), ", ") .. " }"
-  end
+  if type(value) == "table" then return "{ " .. concat(words_of(value), ", ") .. " }" end
   return tostring(value)
 end
 
@@ -73,8 +69,11 @@ local function aligned(values)
   local lines = {}
   for i, key in ipairs(keys) do
     local name, value = tostring(key), values[key]
-    local text = type(value) == "table" and wrap(words_of(value), WIDTH - widest - 2) or tostring(value)
-    lines[i] = name .. rep(" ", widest + 2 - #name) .. gsub(text, "\n", "\n" .. rep(" ", widest + 2))
+    local text = type(value) == "table" and wrap(words_of(value), WIDTH - widest - 2)
+      or tostring(value)
+    lines[i] = name
+      .. rep(" ", widest + 2 - #name)
+      .. gsub(text, "\n", "\n" .. rep(" ", widest + 2))
   end
   return concat(lines, "\n")
 end

@@ -21,7 +21,8 @@ local ipairs, setmetatable = ipairs, setmetatable
 local function read_records(first, last)
   local records, origins = {}, {}
   for i = first, last do
-    local name, kind, device, queue, bytes, sent, queued, started, ended = internal.profile_record(i)
+    local name, kind, device, queue, bytes, sent, queued, started, ended =
+      internal.profile_record(i)
     if name then
       -- Each device has a clock of its own. Its first command ties that to the host's.
       local origin = origins[device] or { host = sent, device = queued }
@@ -43,9 +44,7 @@ end
 ---@param seconds number
 ---@return string
 local function show_time(seconds)
-  if seconds >= 1 then
-    return format("%.3f s", seconds)
-  end
+  if seconds >= 1 then return format("%.3f s", seconds) end
   return seconds >= 1e-3 and format("%.3f ms", seconds * 1e3) or format("%.1f us", seconds * 1e6)
 end
 
@@ -96,12 +95,11 @@ local function summarise(records)
       report[#report + 1] = rows[key]
     end
     local row = rows[key]
-    row.calls, row.time, row.bytes = row.calls + 1, row.time + record.duration, row.bytes + record.bytes
+    row.calls, row.time, row.bytes =
+      row.calls + 1, row.time + record.duration, row.bytes + record.bytes
     report.time = report.time + record.duration
   end
-  sort(report, function(a, b)
-    return a.time > b.time
-  end)
+  sort(report, function(a, b) return a.time > b.time end)
   return setmetatable(report, Report)
 end
 
@@ -114,9 +112,9 @@ local function quote(text)
     text = sub(text, 1, bad - 1) .. "\u{FFFD}" .. sub(text, bad + 1)
     _, bad = utf8_len(text)
   end
-  return '"' .. gsub(text, '[\0-\31"\\]', function(character)
-    return format("\\u%04x", byte(character))
-  end) .. '"'
+  return '"'
+    .. gsub(text, '[\0-\31"\\]', function(character) return format("\\u%04x", byte(character)) end)
+    .. '"'
 end
 
 ---Not %f, whose decimal point follows the locale.
@@ -159,9 +157,7 @@ local function trace_of(records)
 end
 
 local Running = {
-  __close = function()
-    internal.profile_end()
-  end,
+  __close = function() internal.profile_end() end,
 }
 
 ---@param fn function
@@ -178,8 +174,6 @@ function internal.profile(fn, trace)
     event:release()
   end
   local records = read_records(before + 1, last)
-  if trace then
-    internal.save(trace, trace_of(records))
-  end
+  if trace then internal.save(trace, trace_of(records)) end
   return summarise(records), unpack(results, 1, results.n)
 end

@@ -10,7 +10,8 @@ static void push_lower(lua_State *L, const char *name) {
   char text[64];
   size_t length = 0;
   for (; name[length] && length < sizeof text; length++)
-    text[length] = (char)(name[length] >= 'A' && name[length] <= 'Z' ? name[length] | 32 : name[length]);
+    text[length] =
+        (char)(name[length] >= 'A' && name[length] <= 'Z' ? name[length] | 32 : name[length]);
   lua_pushlstring(L, text, length);
 }
 

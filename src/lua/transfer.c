@@ -128,7 +128,8 @@ static int memory_map(lua_State *L, request call) {
   int options = call.at + 1;
   read_command_options(L, &call, options, "offset count access");
   span part = opt_span(L, options, buffer->count, "buffer");
-  check(L, clc_buffer_map(&call.order, buffer, part.offset, part.count, opt_map_access(L, options)));
+  check(L,
+        clc_buffer_map(&call.order, buffer, part.offset, part.count, opt_map_access(L, options)));
   return finish_command(L, &call, NULL, AS_HOST);
 }
 
@@ -138,12 +139,15 @@ static int queue_copy(lua_State *L) {
   clc_buffer *from = check_object(L, 2, CLC_BUFFER);
   clc_buffer *to = check_object(L, 3, CLC_BUFFER);
   if (clc_type_match(to->type, from->type, 0))
-    fail(L, "cannot copy a buffer of %s to a buffer of %s: buf:as(type) gives the same bytes as "
-            "another type", from->type->name, to->type->name);
+    fail(L,
+         "cannot copy a buffer of %s to a buffer of %s: buf:as(type) gives the same bytes as "
+         "another type",
+         from->type->name, to->type->name);
   read_command_options(L, &call, 4, "count src_offset dst_offset");
   size_t from_offset = opt_count(L, 4, "src_offset", 0);
   size_t to_offset = opt_count(L, 4, "dst_offset", 0);
-  size_t count = opt_count(L, 4, "count", from_offset < from->count ? from->count - from_offset : 0);
+  size_t count =
+      opt_count(L, 4, "count", from_offset < from->count ? from->count - from_offset : 0);
   check(L, clc_buffer_copy(&call.order, from, from_offset, to, to_offset, count));
   return finish_command(L, &call, NULL, AS_NOTHING);
 }

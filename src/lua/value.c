@@ -318,8 +318,10 @@ static size_t values_in(const clc_type *type) {
 
 void check_table_size(lua_State *L, const clc_type *type, size_t count) {
   if (count && count > most_table_values / values_in(type))
-    fail(L, "%zu elements of %s are more than the 2^28 values that a Lua table may be given: use "
-            "as = \"host\"", count, type->name);
+    fail(L,
+         "%zu elements of %s are more than the 2^28 values that a Lua table may be given: use "
+         "as = \"host\"",
+         count, type->name);
 }
 
 /* Data */
