@@ -148,8 +148,10 @@ for _, path in ipairs(arg) do
 end
 
 print "# API reference\n"
-print "Made by `scripts/reference.lua` from the annotations in `src/lua/meta`. A `?` marks what may be"
-print "absent. A field that is described by a `CL_` name is that query of OpenCL's, with its units.\n"
+print [[
+Made by `scripts/reference.lua` from the annotations in `src/lua/meta`. A `?` marks what may be
+absent. A field that is described by a `CL_` name is that query of OpenCL's, with its units.
+]]
 for _, object in ipairs(OBJECTS) do
   print_class(classes[object[1]], "##")
 end

@@ -145,7 +145,8 @@ describe("a device", function()
     assert.is_nil(device.platform:extension "clNoSuchFunctionKHR")
     if support.simulated() then pending "Oclgrind has no extension functions" end
     local found = false
-    for _, name in ipairs { "clIcdGetPlatformIDsKHR", "clCreateBufferNV", "clCreateProgramWithILKHR" } do
+    local known = { "clIcdGetPlatformIDsKHR", "clCreateBufferNV", "clCreateProgramWithILKHR" }
+    for _, name in ipairs(known) do
       found = found or type(device.platform:extension(name)) == "userdata"
     end
     assert.is_true(found)

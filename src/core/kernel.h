@@ -58,7 +58,7 @@ static inline void *clc_argument(const clc_arguments *arguments, size_t i) {
 }
 
 /* Checks the range and the local memory against the device, and issues the launch. */
-clc_status clc_kernel_launch(const clc_order *order, const clc_range *range,
+clc_status clc_kernel_launch(const clc_order *order, const clc_range *given,
                              const clc_arguments *arguments);
 
 /* Puts "argument 2 (global float4 *pos) " in front of the current error. */

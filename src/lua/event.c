@@ -40,7 +40,7 @@ int return_event_value(lua_State *L) {
   lua_pushvalue(L, -1);
   lua_setiuservalue(L, index, 1);
   if (!event->watched) { /* else a callback may yet get another handle */
-    CLC_AUTO void *result = event->result;
+    clc_release(event->result);
     event->result = NULL;
   }
   return 1;

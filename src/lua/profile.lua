@@ -87,6 +87,7 @@ local Report = { __tostring = show_report }
 ---@param records clcore.ProfileRecord[]
 ---@return clcore.Profile
 local function summarise(records)
+  ---@type clcore.Profile, table<string, clcore.ProfileRow>
   local report, rows = { time = 0.0 }, {}
   for _, record in ipairs(records) do
     local key = record.kind .. " " .. record.name

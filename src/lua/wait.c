@@ -14,8 +14,8 @@ static const double longest_spin = 50e-6;
 static const double longest_turn = 1e-3;
 static const double stuck_after = 0.1;
 
-/* What a wait makes of its event's failure. */
-typedef enum { RAISES, IGNORES, REPORTS } wait_mode;
+/* What a wait makes of its event's failure. One with no continuation says whether it has ended. */
+typedef enum { RAISES, IGNORES } wait_mode;
 
 /* Ctrl-C */
 
@@ -107,7 +107,7 @@ static int conclude(lua_State *L, const clc_event *event, lua_CFunction then) {
   wait_mode mode = (wait_mode)lua_tointeger(L, MODE);
   bool ended = event->state != CLC_PENDING;
   lua_pop(L, 3);
-  if (mode == REPORTS) {
+  if (!then) {
     lua_pushboolean(L, ended);
     return 1;
   }
@@ -208,7 +208,7 @@ int await_event(lua_State *L) {
 static int internal_wait(lua_State *L) {
   double deadline = check_deadline(L, 2);
   lua_settop(L, 1);
-  return begin_wait(L, deadline, REPORTS, NULL);
+  return begin_wait(L, deadline, IGNORES, NULL);
 }
 
 void open_wait(lua_State *L) {

@@ -178,7 +178,6 @@
 ---@field properties? integer[] `CL_MEM_PROPERTIES`
 ---@field packet_size? integer `CL_PIPE_PACKET_SIZE`
 ---@field max_packets? integer `CL_PIPE_MAX_PACKETS`
----@field properties? integer[] `CL_PIPE_PROPERTIES`
 
 ---@class clcore.Sampler
 ---@field reference_count integer `CL_SAMPLER_REFERENCE_COUNT`
