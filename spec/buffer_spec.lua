@@ -192,6 +192,18 @@ describe("a buffer", function()
     assert.same({ zero, value, value, value, value, value, value, value, zero }, buffer:read())
   end)
 
+  it("is zeroed and filled past 2^31 elements #large", function()
+    local count = (1 << 31) + 4099
+    if ctx.device.max_mem_alloc_size < count then pending "the device cannot hold 2^31 bytes" end
+    for _ = 1, 2 do -- the second is likely to get the memory of the first
+      local buffer <close> = ctx:buffer("uchar", count)
+      assert.same({ 0, 0, 0, 0, 0 }, buffer:read { offset = count - 5 })
+      buffer:fill(7)
+      buffer:fill(9, { offset = count - 1 })
+      assert.same({ 7, 7, 9 }, buffer:read { offset = count - 3 })
+    end
+  end)
+
   it("has regions, also of regions, and other types", function()
     local step = ctx:buffer("int", 1).alignment
     local whole = ctx:buffer("int", counting(4 * step))

@@ -126,15 +126,27 @@ void clc_storage_record(clc_storage *storage, const clc_queue *queue, uint64_t p
   if (storage->shared) storage->shared->device_newer = true;
 }
 
+/* Fills with as few patterns as the size needs, and writes what is left over. */
 static clc_status enqueue_zeros(const clc_command *command, const clc_slot *slot) {
-  static const char zeros[16];
+  static const char zeros[CLC_LARGEST_PATTERN];
   const clc_storage *storage = command->objects[0];
-  size_t pattern = sizeof zeros;
+  size_t pattern = 16;
   while (storage->nbytes % pattern)
     pattern /= 2;
-  return CLC_CL(clEnqueueFillBuffer(slot->queue, storage->handle, zeros, pattern, 0,
-                                    storage->nbytes, CLC_WAITS(slot)),
-                "cannot zero-fill the buffer");
+  while (storage->nbytes / pattern > CLC_MOST_PATTERNS && pattern < sizeof zeros)
+    pattern *= 2;
+  size_t rest = storage->nbytes % pattern;
+  size_t bulk = storage->nbytes - rest;
+
+  cl_event filled = NULL;
+  cl_int code = clEnqueueFillBuffer(slot->queue, storage->handle, zeros, pattern, 0, bulk,
+                                    slot->count, slot->list, rest ? &filled : slot->event);
+  if (!code && rest) {
+    code = clEnqueueWriteBuffer(slot->queue, storage->handle, CL_FALSE, bulk, rest, zeros, 1,
+                                &filled, slot->event);
+    clReleaseEvent(filled);
+  }
+  return CLC_CL(code, "cannot zero-fill the buffer");
 }
 
 static clc_status enqueue_shared(const clc_command *command, const clc_slot *slot) {

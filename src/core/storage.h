@@ -6,6 +6,9 @@
 
 #include "core/context.h"
 
+/* OpenCL fills with a pattern of a power of two bytes. NVIDIA counts the patterns in an int. */
+enum { CLC_LARGEST_PATTERN = 128, CLC_MOST_PATTERNS = 1 << 30 };
+
 /* The latest command of an in-order queue, or one command of an out-of-order queue. */
 typedef struct {
   uint64_t queue, place;

@@ -4,13 +4,11 @@
 
 #include <string.h>
 
-enum { LARGEST_PATTERN = 128 };
-
 typedef struct {
   size_t at, nbytes;
   size_t from; /* of a copy */
   size_t pattern_size;
-  unsigned char pattern[LARGEST_PATTERN];
+  unsigned char pattern[CLC_LARGEST_PATTERN];
 } extent;
 
 static cl_mem handle_of(const clc_command *command, size_t i) {
@@ -128,7 +126,7 @@ static clc_status enqueue_fill(const clc_command *command, const clc_slot *slot)
                 "cannot fill the buffer");
 }
 
-/* OpenCL's patterns are powers of two, so any other element is written once and then doubled. */
+/* For what the driver cannot fill with: the element is written once, and then doubled. */
 static clc_status fill_by_doubling(const clc_order *order, clc_buffer *buffer, size_t offset,
                                    const extent *where, const void *value) {
   CLC_AUTO clc_host *element = NULL;
@@ -157,8 +155,9 @@ clc_status clc_buffer_fill(const clc_order *order, clc_buffer *buffer, size_t of
   extent where = {0};
   CLC_TRY(locate(buffer, offset, count, "buffer", &where));
   size_t size = buffer->type->size;
-  bool is_pattern = size <= LARGEST_PATTERN && !(size & (size - 1)) && where.at % size == 0;
-  if (!is_pattern && count) return fill_by_doubling(order, buffer, offset, &where, value);
+  bool is_pattern = size <= CLC_LARGEST_PATTERN && !(size & (size - 1)) && where.at % size == 0;
+  bool is_far = (where.at + where.nbytes) / size > CLC_MOST_PATTERNS;
+  if ((!is_pattern || is_far) && count) return fill_by_doubling(order, buffer, offset, &where, value);
   if (is_pattern) memcpy(where.pattern, value, where.pattern_size = size);
   void *objects[] = {buffer};
   return issue(
