@@ -40,7 +40,7 @@ end
 
 print(centres[centres[{ {}, 1 }]:argsort()])
 local misses = (truth:expand_dims(2) - centres):abs():max(3):min(2)
-print(("every true centre has one within %.3f"):format(misses:max()))
+print(("every true centre has one within %.4f"):format(misses:max()))
 
 local size = 512
 local palette =
