@@ -53,7 +53,13 @@ local function report_target(report, row, seconds)
   local target = row[on_gpu and "gpu" or "cpu"]
   if not target or not seconds[target.peer] then return end
   local title = ("%s, %s"):format(row.title, peers.titles[target.peer])
-  report[target.at_most and "ratio" or "speedup"](report, title, seconds.clcore, seconds[target.peer], target)
+  report[target.at_most and "ratio" or "speedup"](
+    report,
+    title,
+    seconds.clcore,
+    seconds[target.peer],
+    target
+  )
 end
 
 local function time_rows(rows)
@@ -119,7 +125,8 @@ local function growth(rows)
       local seconds = measure.row(row, inputs, against)
       for _, who in ipairs { "clcore", against[rival] and rival } do
         local column, name = #cells + 1, (peers.titles[who] or who) .. ": " .. row.title
-        series[#cells] = series[#cells] or { name = name, color = color, dashed = who == rival, seconds = {} }
+        series[#cells] = series[#cells]
+          or { name = name, color = color, dashed = who == rival, seconds = {} }
         table.insert(series[#cells].seconds, seconds[who])
         lines[1][column], cells[column] = name, harness.time(seconds[who])
       end

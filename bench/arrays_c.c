@@ -150,10 +150,9 @@ static int read_clock(lua_State *L) {
 }
 
 int luaopen_arrays_c(lua_State *L) {
-  static const luaL_Reg functions[] = {{"build", build},      {"fused", fused},
-                                       {"squares", squares},  {"sum", sum},
-                                       {"open", open_device}, {"clock", read_clock},
-                                       {NULL, NULL}};
+  static const luaL_Reg functions[] = {
+      {"build", build},      {"fused", fused},      {"squares", squares}, {"sum", sum},
+      {"open", open_device}, {"clock", read_clock}, {NULL, NULL}};
   luaL_newlib(L, functions);
   return 1;
 }

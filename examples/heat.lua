@@ -19,5 +19,6 @@ end
 
 -- From black through red and yellow to white.
 local colors = (3 * u:expand_dims(-1) - A.range(0, 2)):clip(0, 1)
-A.save((255 * colors):round():astype "uchar", path)
+local picture = (255 * colors):round():astype "uchar"
+picture:save(path)
 print(("mean temperature %.4f after %d steps; saved %s"):format(u:mean(), steps, path))

@@ -7,7 +7,10 @@ local raises = support.raises
 describe("A.array", function()
   it("takes its shape and type from a nested list", function()
     local m = A.array { { 1, 2, 3 }, { 4, 5, 6 } }
-    assert.same({ { 2, 3 }, "long", 2, 6, 48, 2 }, { m.shape, m.type, m.ndim, m.count, m.nbytes, #m })
+    assert.same(
+      { { 2, 3 }, "long", 2, 6, 48, 2 },
+      { m.shape, m.type, m.ndim, m.count, m.nbytes, #m }
+    )
     assert.same({ { 1, 2, 3 }, { 4, 5, 6 } }, m:totable())
     assert.equal(cl.default(), m.context)
     assert.equal("float", A.array({ 1, 2.5 }).type)
@@ -70,7 +73,10 @@ describe("the constructors", function()
     assert.same({ 5, 3, 1, -1 }, A.range(5, -2, -2):totable())
     assert.same({ math.maxinteger }, A.range(math.maxinteger, math.maxinteger):totable())
     assert.same({ 0 }, A.range(3, 2).shape)
-    assert.same({ "long", "float", "int" }, { A.range(3).type, A.range(3.0).type, A.range(1, 3, "int").type })
+    assert.same(
+      { "long", "float", "int" },
+      { A.range(3).type, A.range(3.0).type, A.range(1, 3, "int").type }
+    )
     raises("must not be 0", A.range, 1, 2, 0)
     raises("the end", A.range, 300, "uchar")
   end)
@@ -123,12 +129,14 @@ end)
 
 describe("an array as a kernel's argument", function()
   local add
-  lazy_setup(function()
-    add = cl.default():kernel [[
+  lazy_setup(
+    function()
+      add = cl.default():kernel [[
       kernel void add(global int *to, global const int *from) {
         to[get_global_id(0)] += from[get_global_id(0)];
       }]]
-  end)
+    end
+  )
 
   it("is evaluated, and written through a pointer that is not const", function()
     local a = A.array({ 1, 2, 3 }, "int")

@@ -61,9 +61,10 @@ describe("an operation", function()
     raises("a:eq(b)", function() return a[a == 0] end)
   end)
 
-  it("is empty on an empty array", function()
-    assert.same({ {}, {} }, (A.zeros { 2, 0 } * 2 + A.ones { 2, 1 }):totable())
-  end)
+  it(
+    "is empty on an empty array",
+    function() assert.same({ {}, {} }, (A.zeros { 2, 0 } * 2 + A.ones { 2, 1 }):totable()) end
+  )
 end)
 
 describe("integer arithmetic", function()
@@ -91,7 +92,7 @@ describe("integer arithmetic", function()
         big:gt(A.array { -1, math.maxinteger }),
         big:eq(A.array { 6, -1 }),
         ~small:eq(0),
- A.array({ 100000001, 100000000 }):eq(1e8),
+        A.array({ 100000001, 100000000 }):eq(1e8),
       }
     )
   end)

@@ -39,9 +39,10 @@ describe("a reduction", function()
     assert.equal("nan nan 2 2", helpers.text { a:max(), a:min(), a:argmax(), a:argmin() })
   end)
 
-  it("sums integers in 64 bits", function()
-    assert.equal(3 * ((1 << 31) - 1), A.full(3, (1 << 31) - 1, "int"):eval():sum())
-  end)
+  it(
+    "sums integers in 64 bits",
+    function() assert.equal(3 * ((1 << 31) - 1), A.full(3, (1 << 31) - 1, "int"):eval():sum()) end
+  )
 
   it("sums floats as accurately as a pairwise sum", function()
     local count = support.simulated() and 3e4 or 2e7

@@ -7,9 +7,8 @@ local PERIOD = 1000003
 ---the ints `keys`, all of `n` elements; `x` and `y` of 64; and as matrices the square `m` and `k`,
 ---and `tall` and `wide`, whose short side is 16.
 ---@param n integer a power of two
----@param context? clcore.Context
-return function(n, context)
-  local function count(length) return A.range(0, length - 1, { type = "uint", context = context }) end
+return function(n)
+  local function count(length) return A.range(0, length - 1, "uint") end
   local function hash(x)
     x = x * 2654435761
     x = (x ~ (x >> 15)) * 2246822519
@@ -32,7 +31,7 @@ return function(n, context)
     tall = function(v) return v.a:reshape { -1, 16 } end,
     wide = function(v) return v.a:reshape { 16, -1 } end,
   }
-  return setmetatable({ n = n, context = context }, {
+  return setmetatable({ n = n }, {
     __index = function(v, name)
       v[name] = assert(makers[name], name)(v):eval()
       return v[name]

@@ -115,7 +115,11 @@ add {
   title = "5-point stencil by slices",
   run = function(v)
     local m, mid, low, high = v.m, { 2, -2 }, { 1, -3 }, { 3, -1 }
-    return m[{ low, mid }] + m[{ high, mid }] + m[{ mid, low }] + m[{ mid, high }] - 4 * m[{ mid, mid }]
+    return m[{ low, mid }]
+      + m[{ high, mid }]
+      + m[{ mid, low }]
+      + m[{ mid, high }]
+      - 4 * m[{ mid, mid }]
   end,
   python = "m[:-2,1:-1] + m[2:,1:-1] + m[1:-1,:-2] + m[1:-1,2:] - 4*m[1:-1,1:-1]",
   passes = 2,

@@ -79,7 +79,8 @@ static bool mostly_replaced(const clc_array *array, const clc_slice *slices, uns
                                      written > array->count / 2 + (size_t)count * 2 * LAUNCH_COST);
 }
 
-clc_status clc_array_fit(clc_array *value, clc_dtype type, const clc_shape *shape, clc_array **out) {
+clc_status clc_array_fit(clc_array *value, clc_dtype type, const clc_shape *shape,
+                         clc_array **out) {
   clc_shape trimmed = {0};
   for (unsigned axis = 0; axis < value->shape.rank; axis++)
     if (trimmed.rank || value->shape.rank - axis <= shape->rank || value->shape.dims[axis] != 1)

@@ -48,8 +48,10 @@ static clc_status type_number(const clc_array *weak, clc_dtype type, clc_array *
   else if (clc_dtype_is_float(type))
     number.real = real ? number.real : (double)number.integer;
   else if (real && !holds_float(type, number.real))
-    return CLC_FAIL("the float %.14g does not fit an array of %s", number.real, clc_dtypes[type].name);
-  else if (real) number.integer = (int64_t)number.real;
+    return CLC_FAIL("the float %.14g does not fit an array of %s", number.real,
+                    clc_dtypes[type].name);
+  else if (real)
+    number.integer = (int64_t)number.real;
   else if (!clc_number_fits(type, number.integer))
     return CLC_FAIL("the number %" PRId64 " is out of range for an array of %s", number.integer,
                     clc_dtypes[type].name);

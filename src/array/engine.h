@@ -26,9 +26,9 @@ typedef struct clc_engine {
   const char *build_options;
   clc_event *awaited; /* set along with CLC_WAIT */
   struct clc_kernel_cache *kernels;
-  uint64_t serial;     /* source of ages and marks for arrays */
-  uint64_t evaluation; /* counts those that have been completed, from 1 */
-  uint64_t changes;    /* counts the arrays that were rewritten in place */
+  uint64_t serial;       /* source of ages and marks for arrays */
+  uint64_t evaluation;   /* counts those that have been completed, from 1 */
+  uint64_t changes;      /* counts the arrays that were rewritten in place */
   uint64_t collected_at; /* for the binding: `serial` when it last ran the collector */
 } clc_engine;
 

@@ -11,7 +11,8 @@
 enum {
   MAX_RUN = 256, /* vectors that one work-item combines, which bounds its rounding error */
   MIN_RUN = 8,   /* and below which more groups are not worth another launch */
-  GROUPS_PER_UNIT = 16,
+  GROUPS_PER_UNIT = 8,
+  UNROLLED_STEPS = 16,
   CPU_TILE = 16384,
   CPU_COLUMNS = 256, /* vectors */
   GPU_ROW_WIDTH = 128,
@@ -83,6 +84,10 @@ static void tile_for_cpu(stage *s) {
 static void tile_for_gpu(stage *s) {
   const clc_plan *plan = &s->plan;
   size_t width = s->along ? clc_ceil_div(plan->lengths[CLC_X], MIN_RUN / 2) : GPU_ROW_WIDTH;
+  /* Few rows are not worth sharing out among the work-items. */
+  size_t sharers = clc_ceil_div(plan->lengths[CLC_Y], (size_t)2 * MIN_RUN);
+  if (!s->along && plan->group_size * plan->lanes / sharers > width)
+    width = plan->group_size * plan->lanes / sharers;
   if (clc_plan_is_crosswise(plan)) width = clc_smaller(width, CROSSWISE_WIDTH);
   clc_tiling *tiling = &s->tiling;
   *tiling = clc_tiling_make(plan, width, 0);
@@ -111,6 +116,12 @@ static bool divides(const stage *s) {
   return s->node->divisor && clc_dtype_is_float(s->type);
 }
 
+/* A GPU needs several loads in flight from each work-item, which a large expression has anyway. */
+static unsigned unrolling(const clc_plan *plan) {
+  if (plan->engine->cpu_shaped || plan->step_count > UNROLLED_STEPS) return 1;
+  return plan->step_count > UNROLLED_STEPS / 2 ? 2 : 4;
+}
+
 static void write_defines(clc_text *source, const void *data) {
   const stage *s = data;
   const clc_array *node = s->node;
@@ -126,10 +137,9 @@ static void write_defines(clc_text *source, const void *data) {
   }
   clc_text_printf(source,
                   "#define INDEX_OR_INT %s\n#define ACCUMULATOR %s\n#define MASK %s\n"
-                  "#define ALONG %d\n#define DIVIDES %d\n#define MAX_COLUMNS %d\n",
-                  index ? index : "int", clc_dtype_computed(type)->name,
-                  clc_dtype_mask(type)->name, s->along, divides(s),
-                  CPU_COLUMNS);
+                  "#define ALONG %d\n#define DIVIDES %d\n#define MAX_COLUMNS %d\n#define UNROLL %u\n",
+                  index ? index : "int", clc_dtype_computed(type)->name, clc_dtype_mask(type)->name,
+                  s->along, divides(s), CPU_COLUMNS, unrolling(&s->plan));
 }
 
 static clc_status find_kernel(const stage *s, clc_kernel **out) {
@@ -149,7 +159,8 @@ clc_status clc_fold_step(clc_array *node, clc_array **needs) {
   clc_layout target = target_layout(node);
   stage s;
   s.node = node;
-  if (!clc_plan_make(&s.plan, node, node->inputs, node->input_count, &target, 0, CLC_PLAN_ANY_ORDER)) {
+  if (!clc_plan_make(&s.plan, node, node->inputs, node->input_count, &target, 0,
+                     CLC_PLAN_ANY_ORDER)) {
     *needs = s.plan.needs;
     return CLC_OK;
   }

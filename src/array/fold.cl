@@ -88,6 +88,15 @@ INLINE void finish(const clc_result *result, TARGET_LANE divisor, global TARGET 
 #endif
 }
 
+/* Whole vectors with no branch between them, so that a GPU has all their loads in flight. */
+#define ABSORB_RUN(x, y)                                                                           \
+  {                                                                                                \
+    clc_result run[UNROLL];                                                                        \
+    _Pragma("unroll") for (int i = 0; i < UNROLL; i++)                                             \
+        clc_evaluate(&run[i], x, y, z, SPACING, LANES - 1 CLC_ARGUMENTS);                          \
+    _Pragma("unroll") for (int i = 0; i < UNROLL; i++) absorb(&block, &run[i]);                    \
+  }
+
 KERNEL NAME(global TARGET *restrict target, global INDEX_OR_INT *restrict indices,
             ACCUMULATOR identity, TARGET_LANE divisor, TILE_PARAMETERS) {
   SHARED;
@@ -102,7 +111,12 @@ KERNEL NAME(global TARGET *restrict target, global INDEX_OR_INT *restrict indice
       clear(&total, identity);
       for (clc_index x = first_x; inside && x < end_x;) {
         clear(&block, identity);
-        for (const clc_index end = min(x + BLOCK * step, end_x); x < end; x += step) {
+        const clc_index end = min(x + BLOCK * step, end_x);
+#if UNROLL > 1
+        for (; x + (UNROLL - 1) * step + (LANES - 1) * SPACING < end; x += UNROLL * step)
+          ABSORB_RUN(x + i * step, y)
+#endif
+        for (; x < end; x += step) {
           clc_evaluate(&next, x, y, z, SPACING, LAST_LANE(x) CLC_ARGUMENTS);
           clear_lanes(&next, LAST_LANE(x), identity);
           absorb(&block, &next);
@@ -127,7 +141,12 @@ KERNEL NAME(global TARGET *restrict target, global INDEX_OR_INT *restrict indice
       for (int column = 0; column < columns; column++) {
         const clc_index x = first_x + column * LANES;
         clear(&block, identity);
-        for (clc_index y = start; y < end; y += step) {
+        clc_index y = start;
+#if UNROLL > 1
+        for (; LAST_LANE(x) == LANES - 1 && y + (UNROLL - 1) * step < end; y += UNROLL * step)
+          ABSORB_RUN(x, y + i * step)
+#endif
+        for (; y < end; y += step) {
           clc_evaluate(&next, x, y, z, SPACING, LAST_LANE(x) CLC_ARGUMENTS);
           absorb(&block, &next);
         }

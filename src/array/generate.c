@@ -38,7 +38,8 @@ static void parameter(parameter_sink *sink, const char *type, char role, unsigne
     sink->operands[sink->count++] = value;
     return;
   }
-  clc_text_printf(sink->declarations, value.array ? ", global const %s *CLC_RESTRICT" : ", %s", type);
+  clc_text_printf(sink->declarations, value.array ? ", global const %s *CLC_RESTRICT" : ", %s",
+                  type);
   clc_text_printf(sink->declarations, " clc_%c%u", role, number);
   clc_text_printf(sink->names, ", clc_%c%u", role, number);
 }
@@ -64,7 +65,7 @@ static void list_parameters(const clc_plan *plan, parameter_sink *sink) {
     if (clc_step_is_leaf(step))
       parameter(sink, index, 'o', i, CLC_INTEGER_ARG(step->layout.offset));
     if (is_uniform(node))
- parameter(sink, clc_dtype_computed(node->type)->name, 'k', i,
+      parameter(sink, clc_dtype_computed(node->type)->name, 'k', i,
                 (clc_operand){.number = node->number});
   }
 }
@@ -162,8 +163,10 @@ static void write_position(const writer *w, unsigned offset, unsigned pattern) {
 static void write_lane(const writer *w, unsigned i, const char *lane) {
   const clc_step *step = &w->plan->steps[i];
   const clc_array *node = step->node;
-  if (node->form == CLC_POSITION) EMIT(w, "((%s)(", clc_dtype_computed(node->type)->name);
-  else EMIT(w, node->type == CLC_HALF ? "vload_half(0, clc_p%u + (" : "*(clc_p%u + (", i);
+  if (node->form == CLC_POSITION)
+    EMIT(w, "((%s)(", clc_dtype_computed(node->type)->name);
+  else
+    EMIT(w, node->type == CLC_HALF ? "vload_half(0, clc_p%u + (" : "*(clc_p%u + (", i);
   EMIT(w, "at%u + %s * spacing * ", i, lane);
   write_stride(w, step->pattern, CLC_X);
   EMIT(w, "))");
@@ -199,7 +202,8 @@ static void write_load(const writer *w, unsigned i) {
   const char *type = clc_dtype_stored(node->type)->name;
   bool wide = plan->adjacent && node->form == CLC_STORED &&
               kind_of(plan, plan->steps[i].pattern, CLC_X) == ONE;
-  if (!wide) write_gather(w, i, false);
+  if (!wide)
+    write_gather(w, i, false);
   else if (node->type == CLC_HALF)
     EMIT(w, "    v%u = vload_half%s(0, clc_p%u + at%u);\n", i, w->lanes, i, i);
   else
@@ -232,7 +236,7 @@ static void write_arithmetic(const writer *w) {
     const clc_step *step = &w->plan->steps[i];
     const clc_array *node = step->node;
     if (is_uniform(node))
- EMIT(w, "  v%u = (%s%s)clc_k%u;\n", i, clc_dtype_computed(node->type)->name, w->lanes, i);
+      EMIT(w, "  v%u = (%s%s)clc_k%u;\n", i, clc_dtype_computed(node->type)->name, w->lanes, i);
     if (node->form != CLC_APPLIED) continue;
     EMIT(w, "  v%u = clc_step%u(", i, i);
     for (unsigned j = 0; j < node->input_count; j++)
@@ -269,7 +273,8 @@ static void write_declarations(const writer *w) {
          w->lanes, i ? "index" : "value");
   for (unsigned i = 0; i < plan->row_count; i++) {
     const clc_array *input = plan->steps[plan->row_steps[i]].node->inputs[0];
-    EMIT(w, "  %s%s part%u;\n", clc_dtype_computed(input->type)->name, w->lanes, plan->row_steps[i]);
+    EMIT(w, "  %s%s part%u;\n", clc_dtype_computed(input->type)->name, w->lanes,
+         plan->row_steps[i]);
   }
   EMIT(w, "} clc_result;\n");
 }
@@ -284,14 +289,16 @@ void clc_generate(clc_text *source, const clc_plan *plan) {
   write_declarations(w);
 
   /* Oclgrind cannot run an inlined function that returns a struct or takes a restrict pointer. */
-  EMIT(w, "#define CLC_RESTRICT\n%s void clc_evaluate(clc_result *result, %s, %s) {\n", head, point, lanes);
+  EMIT(w, "#define CLC_RESTRICT\n%s void clc_evaluate(clc_result *result, %s, %s) {\n", head, point,
+       lanes);
   write_coordinates(w);
   write_loads(w);
   write_arithmetic(w);
   for (unsigned i = 0; i < plan->result_count; i++)
     EMIT(w, "  result->%s = v%u;\n", i ? "index" : "value", plan->results[i]);
   for (unsigned i = 0; i < plan->row_count; i++)
-    EMIT(w, "  result->part%u = v%u;\n", plan->row_steps[i], plan->steps[plan->row_steps[i]].inputs[0]);
+    EMIT(w, "  result->part%u = v%u;\n", plan->row_steps[i],
+         plan->steps[plan->row_steps[i]].inputs[0]);
   EMIT(w, "}\n");
 
   EMIT(w, "%s %s%s clc_value(%s, %s) {\n", head,

@@ -11,7 +11,7 @@ enum {
   CPU_LANES = 16,
   SMALL_COUNT = 1 << 16,
   CHEAP_LOAD = 16,
-  LONGEST_ROW = 1 << 14, /* that stays in a cache while it is read again and again */
+  LONGEST_ROW = 1 << 14,      /* that stays in a cache while it is read again and again */
   OTHER_PARAMETER_BYTES = 256 /* for those of the kernel around the expression */
 };
 
@@ -83,7 +83,8 @@ static bool reduces_rows(const clc_plan *plan, const clc_array *node, const clc_
   size_t length = rows.dims[node->axis];
   rows.dims[node->axis] = 1;
   clc_layout own = clc_layout_dense(&rows);
-  return length >= plan->lanes && length <= LONGEST_ROW && clc_layout_equal(layout, &own, &plan->space);
+  return length >= plan->lanes && length <= LONGEST_ROW &&
+         clc_layout_equal(layout, &own, &plan->space);
 }
 
 static int visit_reduced(clc_plan *plan, clc_array *node, const clc_layout *layout) {

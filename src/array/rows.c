@@ -15,13 +15,17 @@ static void write_defines(clc_text *source, const void *data) {
     clc_dtype type = node->inputs[0]->type;
     char name[24];
     snprintf(name, sizeof name, "clc_combine%u", plan->row_steps[i]);
-    clc_generate_function(source, &(clc_function){name, clc_reductions[node->op].op, node->snippet,
-                                                  plan->lanes, 2, type, {type, type}});
+    clc_generate_function(
+        source,
+        &(clc_function){
+            name, clc_reductions[node->op].op, node->snippet, plan->lanes, 2, type, {type, type}});
   }
   clc_text_printf(source, "#define EACH_REDUCTION(F)");
   for (unsigned i = 0; i < plan->row_count; i++) {
     const clc_array *node = plan->steps[plan->row_steps[i]].node;
-    clc_text_printf(source, " F(%u, %s, %s, %s, %d)", plan->row_steps[i], clc_dtype_computed(node->inputs[0]->type)->name, clc_dtype_mask(node->inputs[0]->type)->name,
+    clc_text_printf(source, " F(%u, %s, %s, %s, %d)", plan->row_steps[i],
+                    clc_dtype_computed(node->inputs[0]->type)->name,
+                    clc_dtype_mask(node->inputs[0]->type)->name,
                     clc_dtype_computed(node->type)->name, node->divisor != 0);
   }
   clc_text_printf(source, "\n");
@@ -34,7 +38,8 @@ static clc_tiling tile_rows(clc_plan *plan) {
     const clc_device *device = plan->engine->device;
     size_t largest = device->platform->quirks.serial_context ? GPU_LARGEST_GROUP : 0;
     width = clc_ceil_div(length, GPU_RUN);
-    while (plan->group_size * plan->lanes < width && plan->group_size < largest) plan->group_size *= 2;
+    while (plan->group_size * plan->lanes < width && plan->group_size < largest)
+      plan->group_size *= 2;
   }
   clc_tiling tiling = clc_tiling_make(plan, width, CPU_TILE);
   tiling.extent[CLC_X] = length;
@@ -42,7 +47,8 @@ static clc_tiling tile_rows(clc_plan *plan) {
 }
 
 static void release_all(clc_array *(*arrays)[2 * CLC_MAX_ROW_STEPS]) {
-  for (size_t i = 0; i < CLC_LENGTH(*arrays); i++) clc_release((*arrays)[i]);
+  for (size_t i = 0; i < CLC_LENGTH(*arrays); i++)
+    clc_release((*arrays)[i]);
 }
 
 clc_status clc_rows_step(clc_plan *plan, clc_array *value, clc_array **target, clc_array **needs) {
@@ -63,7 +69,8 @@ clc_status clc_rows_step(clc_plan *plan, clc_array *value, clc_array **target, c
   clc_operand operands[2 * CLC_MAX_ROW_STEPS + 1];
   size_t count = 0;
   uint64_t changes = engine->changes;
-  for (unsigned i = 0; i < plan->row_count; i++) nodes[i] = clc_retain(plan->steps[plan->row_steps[i]].node);
+  for (unsigned i = 0; i < plan->row_count; i++)
+    nodes[i] = clc_retain(plan->steps[plan->row_steps[i]].node);
   for (unsigned i = 0; i < plan->row_count; i++) {
     CLC_TRY(clc_array_create(engine, nodes[i]->type, &nodes[i]->shape, &results[i]));
     operands[count++] = CLC_ARRAY_ARG(results[i]);
@@ -77,6 +84,7 @@ clc_status clc_rows_step(clc_plan *plan, clc_array *value, clc_array **target, c
     return CLC_OK;
   }
   CLC_TRY(clc_tiled_launch(kernel, plan, &tiling, operands, count));
-  for (unsigned i = 0; i < plan->row_count; i++) clc_node_become(nodes[i], results[i]);
+  for (unsigned i = 0; i < plan->row_count; i++)
+    clc_node_become(nodes[i], results[i]);
   return CLC_OK;
 }

@@ -57,7 +57,8 @@ clc_status clc_store_step(clc_array *value, const clc_layout *layout, clc_array 
   }
 
   clc_plan plan;
-  if (!clc_plan_make(&plan, value, &value, 1, layout, *target ? (*target)->count : 0, CLC_PLAN_ROWS)) {
+  if (!clc_plan_make(&plan, value, &value, 1, layout, *target ? (*target)->count : 0,
+                     CLC_PLAN_ROWS)) {
     *needs = plan.needs;
     return CLC_OK;
   }

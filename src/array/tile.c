@@ -32,7 +32,7 @@ static void fill_volume(clc_tiling *tiling, const clc_plan *plan, size_t width, 
   size_t left = clc_ceil_div(volume, extent[CLC_X]);
   for (unsigned axis = CLC_Y; axis < 3; axis++) {
     extent[axis] = clc_smaller(left, tiling->length[axis]);
-    left /= extent[axis];
+    left = extent[axis] < left ? left / tiling->length[axis] : 1;
   }
   extent[CLC_X] *= left;
 }
@@ -65,9 +65,9 @@ static void write_kernel(clc_text *source, const void *data) {
                   "#define CPU_SHAPED %d\n#define GROUP_SIZE %zu\n"
                   "#define TARGET %s\n#define TARGET_LANE %s\n#define TARGET_IS_HALF %d\n%s%s",
                   clc_generate_name(plan, code->verb).text, plan->rank, plan->lanes, plan->adjacent,
-                  plan->engine->cpu_shaped, plan->group_size,
-                  clc_dtype_stored(code->type)->name, clc_dtype_computed(code->type)->name,
-                  code->type == CLC_HALF, clc_embedded_tile_cl, code->body);
+                  plan->engine->cpu_shaped, plan->group_size, clc_dtype_stored(code->type)->name,
+                  clc_dtype_computed(code->type)->name, code->type == CLC_HALF,
+                  clc_embedded_tile_cl, code->body);
 }
 
 clc_status clc_tiled_kernel(clc_tiled *code, clc_kernel **out) {

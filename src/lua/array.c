@@ -6,7 +6,6 @@
 
 #include <math.h>
 
-
 static void destroy_variable(void *object) {
   clc_release(((clc_variable *)object)->value);
 }
@@ -73,15 +72,16 @@ clc_memo *get_memo(lua_State *L, int index) {
 
 /* Moves the event that the engine waits for into a handle. */
 static clc_event *push_awaited(lua_State *L, clc_engine *engine) {
-  clc_event **event = new_handle(L, CLC_EVENT);
-  *event = engine->awaited;
+  push_spare_handle(L, engine->awaited);
+  clc_release(engine->awaited);
   engine->awaited = NULL;
-  return *event;
+  return peek_object(L, -1);
 }
 
 static int run_again(lua_State *L) {
   lua_CFunction again = lua_tocfunction(L, -2);
-  lua_pop(L, 2);
+  recycle_handle(L); /* as garbage, a read's event would keep its pinned memory from the next one */
+  lua_pop(L, 1);
   return again(L);
 }
 

@@ -116,6 +116,7 @@ clc_array *check_operand(lua_State *L, int index, clc_engine *engine) {
   if (kind == LUA_TNUMBER)
     check(L, weak_number(L, index, engine, out));
   else
-    check(L, clc_array_constant(engine, CLC_BOOL, NULL, (clc_number){lua_toboolean(L, index)}, out));
+    check(L,
+          clc_array_constant(engine, CLC_BOOL, NULL, (clc_number){lua_toboolean(L, index)}, out));
   return *out;
 }

@@ -24,7 +24,8 @@ static int apply(lua_State *L, clc_op op) {
     operands[i] = numbers[i];
   }
   if (!status) status = clc_array_apply(op, operands, result);
-  for (int i = 0; i < arity; i++) clc_release(numbers[i]);
+  for (int i = 0; i < arity; i++)
+    clc_release(numbers[i]);
   check(L, status);
   return return_arrays(L, 1);
 }

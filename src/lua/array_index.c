@@ -7,7 +7,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-
 static int64_t check_index(lua_State *L, int index) {
   if (lua_isboolean(L, index))
     fail(L, "the index is a Lua boolean: == compares arrays by identity, so use a:eq(b)");

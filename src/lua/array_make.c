@@ -159,7 +159,8 @@ static int integer_range(lua_State *L, clc_engine *engine, clc_dtype type) {
   if (!empty && steps == UINT64_MAX) fail(L, "the range has too many elements");
   size_t count = empty ? 0 : steps + 1;
   if (count && type != CLC_NO_DTYPE) {
-    lua_pushinteger(L, (lua_Integer)((uint64_t)from + steps * (uint64_t)step));
+    uint64_t last = (uint64_t)from + steps * (uint64_t)step;
+    lua_pushinteger(L, (lua_Integer)last);
     check_number(L, 1, type, "the start");
     check_number(L, lua_gettop(L), type, "the end");
   }
