@@ -31,6 +31,7 @@ lfs.symlinkattributes = attributes_by "stat"
 
 function lfs.dir(path) return assert(run("ls -a --", path)):gmatch "[^\n]+" end
 function lfs.mkdir(path) return run("mkdir --", path) end
+function lfs.rmdir(path) return run("rmdir --", path) end
 function lfs.currentdir() return run "pwd" end
 
 function lfs.chdir(path)
