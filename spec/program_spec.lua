@@ -292,8 +292,10 @@ describe("a compiler's log", function()
 
   it("has the warnings of a build that worked", function()
     local source, at = "#warning look here\nkernel void k(global int *out) {}", line()
+    -- New to the driver's own cache, which may keep no warnings.
+    local options = { defines = { UNIQUE = math.random(1 << 40) ~ os.time() } }
     for _ = 1, 2 do -- and from the cache
-      local log = ctx:program(source).log
+      local log = ctx:program(source, options).log
       assert.matches(("%s:%d:"):format(here, at), log, 1, true)
       assert.matches("look here", log)
     end

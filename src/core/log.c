@@ -124,7 +124,7 @@ static const char *locate(const clc_source *source, const literal *found, positi
   return found->path;
 }
 
-/* The lines with which Intel's compiler narrates every build. */
+/* The lines with which Intel's and NVIDIA's compilers narrate every build. */
 static bool is_chatter(const char *line) {
   static const char *const starts[] = {"Compilation started",
                                        "Compilation done",
@@ -135,7 +135,8 @@ static bool is_chatter(const char *line) {
                                        "Options used by backend",
                                        "remark: <unknown>",
                                        "Kernel \"",
-                                       "Done."};
+                                       "Done.",
+                                       "(): Warning: Function "};
   for (size_t i = 0; i < CLC_LENGTH(starts); i++)
     if (skip(&line, starts[i])) return true;
   return false;
