@@ -5,14 +5,6 @@ local support = require "spec.support"
 
 local counting, launches = helpers.counting, helpers.launches
 
-local function size_of(set)
-  local count = 0
-  for _ in pairs(set) do
-    count = count + 1
-  end
-  return count
-end
-
 describe("fusion", function()
   it("makes one kernel of operations, casts, broadcasts and views", function()
     local m, row = counting { 3, 4 }, counting({ 3 }, "float")
@@ -68,9 +60,22 @@ end)
 describe("a loop", function()
   local steps = support.simulated() and 300 or 20000
 
-  it("takes a handful of kernels, and no growing memory", function()
+  it("builds a handful of kernels", function()
+    local cache = support.shell("mktemp -d"):match "[^\n]+"
+    finally(function() support.shell("rm -r " .. support.quote(cache)) end)
+    local script = [[
+      local x = require("clcore.array").array { 0.25, 0.5 }
+      for _ = 1, 1000 do x = x + 0.1 * (x * (1 - x) * (x + 2)) end
+      assert(math.abs(x[1] - 1) < 1e-5)]]
+    local output, status = support.script(script, { CLCORE_CACHE = cache })
+    assert.equal(0, status, output)
+    local built = tonumber((support.shell("find " .. support.quote(cache) .. " -type f | wc -l")))
+    assert.is_true(built >= 1 and built <= 4, built)
+  end)
+
+  it("takes few launches, and no growing memory", function()
     local x, before = counting { 4 }, nil
-    local calls, total = launches(function()
+    local _, total = launches(function()
       for step = 1, steps do
         x = x + step * (x & 1)
         if step == steps // 2 then
@@ -81,19 +86,19 @@ describe("a loop", function()
     end)
     collectgarbage()
     assert.is_true(cl.stats().device_bytes <= before + 1024)
-    assert.is_true(size_of(calls) <= 3 and total < steps / 5)
+    assert.is_true(total < steps / 5)
     assert.same({ 2, 2, 4, 4 }, x:totable())
   end)
 
   it("that reads a value on each step stays flat too", function()
     local x = counting({ 4 }, "float")
-    local calls, total = launches(function()
+    local calls = launches(function()
       for step = 1, 100 do
         x = x + 1
         assert.equal(10 + 4 * step, x:sum())
       end
     end)
-    assert.same({ 2, 199 }, { size_of(calls), total })
+    assert.same({ sum_of_add = 100, store_add = 99 }, calls)
   end)
 
   it("over rows copies the rows, and not the array", function()

@@ -55,6 +55,7 @@ struct clc_array {
   bool due;          /* chosen by clc_array_trim */
   uint64_t age;      /* greater than that of its inputs */
   uint64_t fused_in; /* the evaluation that first computed it without storing it, or 0 */
+  unsigned folds;    /* how many reductions have computed it */
   uint64_t mark;     /* of the latest walk to reach it, and its place in that walk */
   unsigned place;
 };

@@ -10,13 +10,13 @@
 
 enum {
   MAX_RUN = 256, /* vectors that one work-item combines, which bounds its rounding error */
-  MIN_RUN = 8,   /* and below which more groups are not worth another launch */
-  GROUPS_PER_UNIT = 8,
+  MIN_RUN = 16,  /* and below which more groups are not worth another launch */
+  GROUPS_PER_UNIT = 16,
   UNROLLED_STEPS = 16,
   CPU_TILE = 16384,
   CPU_COLUMNS = 256, /* vectors */
-  GPU_ROW_WIDTH = 128,
-  CROSSWISE_WIDTH = 32,
+  GPU_ROW_WIDTH = 256,
+  LINE_WIDTH = 32,
   LONG_AXIS = 1024
 };
 
@@ -80,24 +80,39 @@ static void tile_for_cpu(stage *s) {
   if (!s->along) extent[CLC_Y] = MAX_RUN;
 }
 
+/* A GPU needs several loads in flight from each work-item, which a large expression has anyway. */
+static unsigned unrolling(const clc_plan *plan) {
+  if (plan->engine->cpu_shaped || plan->step_count > UNROLLED_STEPS) return 1;
+  return plan->step_count > UNROLLED_STEPS / 2 ? 2 : 4;
+}
+
+static size_t larger(size_t a, size_t b) {
+  return a > b ? a : b;
+}
+
+/* Wide enough for neighbours to read whole cache lines, and no more work-items to one result than
+ * can each be given a good run. */
+static size_t gpu_width(const stage *s) {
+  const clc_plan *plan = &s->plan;
+  size_t length = plan->lengths[s->along ? CLC_X : CLC_Y], shares = clc_ceil_div(length, MIN_RUN);
+  size_t width = s->along
+                     ? larger(shares, clc_smaller(clc_ceil_div(length, plan->lanes), LINE_WIDTH))
+                     : larger(plan->group_size * plan->lanes / shares, GPU_ROW_WIDTH);
+  return clc_plan_is_crosswise(plan) ? clc_smaller(width, LINE_WIDTH) : width;
+}
+
 /* Work-items take longer runs until there are just enough groups to fill the device. */
 static void tile_for_gpu(stage *s) {
   const clc_plan *plan = &s->plan;
-  size_t width = s->along ? clc_ceil_div(plan->lengths[CLC_X], MIN_RUN / 2) : GPU_ROW_WIDTH;
-  /* Few rows are not worth sharing out among the work-items. */
-  size_t sharers = clc_ceil_div(plan->lengths[CLC_Y], (size_t)2 * MIN_RUN);
-  if (!s->along && plan->group_size * plan->lanes / sharers > width)
-    width = plan->group_size * plan->lanes / sharers;
-  if (clc_plan_is_crosswise(plan)) width = clc_smaller(width, CROSSWISE_WIDTH);
   clc_tiling *tiling = &s->tiling;
-  *tiling = clc_tiling_make(plan, width, 0);
+  *tiling = clc_tiling_make(plan, gpu_width(s), 0);
 
   unsigned axis = s->along ? CLC_X : CLC_Y;
   size_t longest = clc_tiles(tiling, axis);
   size_t others = clc_tiles(tiling, s->along ? CLC_Y : CLC_X) * clc_tiles(tiling, CLC_Z);
-  size_t wanted = (size_t)plan->engine->device->compute_units * GROUPS_PER_UNIT;
+  size_t wanted = (size_t)plan->engine->device->compute_units * GROUPS_PER_UNIT / unrolling(plan);
   size_t run = clc_ceil_div(longest, others < wanted ? wanted / others : 1);
-  tiling->extent[axis] *= run < MIN_RUN ? MIN_RUN : clc_smaller(run, MAX_RUN);
+  tiling->extent[axis] *= larger(MIN_RUN, clc_smaller(run, MAX_RUN));
 }
 
 static void divide_work(stage *s) {
@@ -116,12 +131,6 @@ static bool divides(const stage *s) {
   return s->node->divisor && clc_dtype_is_float(s->type);
 }
 
-/* A GPU needs several loads in flight from each work-item, which a large expression has anyway. */
-static unsigned unrolling(const clc_plan *plan) {
-  if (plan->engine->cpu_shaped || plan->step_count > UNROLLED_STEPS) return 1;
-  return plan->step_count > UNROLLED_STEPS / 2 ? 2 : 4;
-}
-
 static void write_defines(clc_text *source, const void *data) {
   const stage *s = data;
   const clc_array *node = s->node;
@@ -135,11 +144,12 @@ static void write_defines(clc_text *source, const void *data) {
     clc_function combine = {"clc_combine", op, node->snippet, s->plan.lanes, 2, type, {type, type}};
     clc_generate_function(source, &combine);
   }
-  clc_text_printf(source,
-                  "#define INDEX_OR_INT %s\n#define ACCUMULATOR %s\n#define MASK %s\n"
-                  "#define ALONG %d\n#define DIVIDES %d\n#define MAX_COLUMNS %d\n#define UNROLL %u\n",
-                  index ? index : "int", clc_dtype_computed(type)->name, clc_dtype_mask(type)->name,
-                  s->along, divides(s), CPU_COLUMNS, unrolling(&s->plan));
+  clc_text_printf(
+      source,
+      "#define INDEX_OR_INT %s\n#define ACCUMULATOR %s\n#define MASK %s\n"
+      "#define ALONG %d\n#define DIVIDES %d\n#define MAX_COLUMNS %d\n#define UNROLL %u\n",
+      index ? index : "int", clc_dtype_computed(type)->name, clc_dtype_mask(type)->name, s->along,
+      divides(s), CPU_COLUMNS, unrolling(&s->plan));
 }
 
 static clc_status find_kernel(const stage *s, clc_kernel **out) {

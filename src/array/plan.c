@@ -11,6 +11,7 @@ enum {
   CPU_LANES = 16,
   SMALL_COUNT = 1 << 16,
   CHEAP_LOAD = 16,
+  MOST_FOLDS = 3,
   LONGEST_ROW = 1 << 14,      /* that stays in a cache while it is read again and again */
   OTHER_PARAMETER_BYTES = 256 /* for those of the kernel around the expression */
 };
@@ -27,7 +28,9 @@ static int need(clc_plan *plan, clc_array *node) {
  * stored now, unless it is cheap and much larger than what it is made from. */
 static bool worth_storing(const clc_plan *plan, const clc_array *node) {
   uint64_t earlier = node->fused_in;
-  if (!earlier || earlier == plan->engine->evaluation || earlier == plan->fused_in) return false;
+  if (!earlier || earlier == plan->fused_in) return false;
+  /* One evaluation may go over it again, as a variance does, but not a whole chain of them. */
+  if (earlier == plan->engine->evaluation && node->folds < MOST_FOLDS) return false;
   if (node->count * clc_dtypes[node->type].size > plan->engine->context->max_alloc_size)
     return false;
   return node->count <= SMALL_COUNT || node->count / 2 <= node->reach || node->load > CHEAP_LOAD;
@@ -294,6 +297,8 @@ void clc_plan_choose_access(clc_plan *plan, bool writes_lanes) {
 }
 
 void clc_plan_commit(const clc_plan *plan) {
-  for (const clc_step *step = plan->steps; step < plan->steps + plan->step_count; step++)
+  for (const clc_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
     if (!step->node->fused_in) step->node->fused_in = plan->engine->evaluation;
+    step->node->folds += plan->kind == CLC_PLAN_ANY_ORDER;
+  }
 }
