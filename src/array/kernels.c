@@ -44,7 +44,9 @@ static clc_status start_build(clc_engine *engine, const clc_recipe *recipe, clc_
   CLC_TEXT(source);
   recipe->write(&body, recipe->data);
   CLC_TRY(clc_text_check(&body));
-  clc_text_printf(&source, "#pragma OPENCL FP_CONTRACT OFF\n");
+  /* Oclgrind ignores -w, and counts its warnings on the script's stderr. */
+  clc_text_printf(&source, "#pragma clang diagnostic ignored \"-Weverything\"\n"
+                           "#pragma OPENCL FP_CONTRACT OFF\n");
   if (engine->has_double && strstr(body.data, "double"))
     clc_text_printf(&source, "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n");
   clc_text_add(&source, body.data, body.size);
