@@ -28,11 +28,9 @@ describe("the module", function()
   end)
 
   it("raises at the caller's line", function()
-    local line = debug.getinfo(1, "l").currentline + 2
-    raises(
-      "device_spec.lua:" .. line .. ": sizeof: unknown type 'real'",
-      function() cl.sizeof "real" end
-    )
+    local function mistake() cl.sizeof "real" end
+    local line = debug.getinfo(mistake, "S").linedefined
+    raises("device_spec.lua:" .. line .. ": sizeof: unknown type 'real'", mistake)
   end)
 
   it("refuses a surplus argument", function() raises("too many arguments", cl.platforms, 1) end)

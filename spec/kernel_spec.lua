@@ -234,6 +234,7 @@ describe("a queue", function()
     assert.near((times.ended - times.started) * 1e-9, timed.duration, 1e-12)
     assert.equal("ndrange_kernel", timed.command_type)
     assert.is_nil(plain.duration)
+    assert.same({ "marker", "complete" }, { plain.command_type, plain.command_execution_status })
   end)
 
   it("lets commands pass a waiting one if it is out of order, but not a barrier", function()

@@ -1,12 +1,12 @@
 #include "core/command.h"
 
+#include "core/dependency.h"
 #include "core/mapping.h"
 #include "core/process.h"
 #include "core/profile.h"
 #include "core/progress.h"
 #include "core/sweep.h"
 #include "core/text.h"
-#include "core/vector.h"
 
 #include <string.h>
 
@@ -22,68 +22,9 @@ static clc_status enqueue_marker(const clc_command *command, const clc_slot *slo
                 "cannot enqueue a marker");
 }
 
-/* Dependencies */
-
-typedef struct {
-  clc_dependency *items;
-  size_t count;
-} dependencies;
-
-static void release_dependencies(clc_dependency *items, size_t count) {
-  for (size_t i = 0; i < count; i++)
-    clc_release(items[i].event);
-  free(items);
-}
-
-static void free_dependencies(dependencies *list) {
-  if (list->items) release_dependencies(list->items, list->count);
-}
-
-static clc_status depend(dependencies *list, clc_event *event, bool inherits) {
-  clc_dependency *item = CLC_APPEND(list->items, list->count);
-  if (!item) return CLC_NO_MEMORY;
-  *item = (clc_dependency){clc_retain(event), inherits};
-  return CLC_OK;
-}
-
-static clc_status depend_on_uses(dependencies *list, const clc_order *order,
-                                 const clc_storage *storage) {
-  for (size_t i = 0; i < storage->use_count; i++) {
-    const clc_use *use = &storage->uses[i];
-    uint64_t place = order->safe ? use->place : use->gate;
-    if (!place || (use->queue == order->queue->id && !order->queue->out_of_order)) continue;
-    clc_queue *other = clc_queue_find(storage->object.runtime, use->queue);
-    if (!other || !clc_queue_pending(other, place)) continue;
-    if (place == other->next_place) CLC_TRY(clc_command_fence(other));
-    CLC_TRY(depend(list, clc_queue_event_at(other, place), false));
-  }
-  return CLC_OK;
-}
-
-static clc_status gather(dependencies *list, const clc_order *order, const clc_command *command) {
-  for (size_t i = 0; i < order->after_count; i++)
-    if (order->after[i]->state != CLC_COMPLETE) CLC_TRY(depend(list, order->after[i], true));
-  for (size_t i = 0; i < command->object_count; i++) {
-    clc_storage *storage = clc_storage_of(command->objects[i]);
-    if (!storage) continue;
-    CLC_TRY(depend_on_uses(list, order, storage));
-    CLC_TRY(clc_storage_reserve(storage));
-  }
-  return CLC_OK;
-}
-
-/* Whether the command still has to wait for this one. */
-static bool is_open(clc_dependency dependency) {
-  return dependency.inherits ? dependency.event->state == CLC_PENDING : dependency.event->listed;
-}
-
-static const clc_event *failed_dependency(const clc_dependency *items, size_t count) {
-  for (size_t i = 0; i < count; i++)
-    if (items[i].inherits && items[i].event->state == CLC_FAILED) return items[i].event;
-  return NULL;
-}
-
 /* Sending */
+
+static const clc_dependencies none;
 
 static size_t staged_bytes(const clc_queue *queue, const clc_command *command) {
   bool staged = queue->context->quirks.serial_context && command->host && !command->host->pinned;
@@ -96,25 +37,26 @@ static bool driver_has_room(const clc_queue *queue) {
 }
 
 static bool can_send(const clc_queue *queue, const clc_command *command,
-                     const clc_dependency *items, size_t count) {
+                     const clc_dependencies *list) {
   size_t staged = staged_bytes(queue, command);
   bool must_start_now =
       staged && queue->staged + staged > most_staged && !queue->object.runtime->foreign.count;
   if (must_start_now && queue->active) return false;
-  for (size_t i = 0; i < count; i++)
-    if (is_open(items[i]) && (must_start_now || !items[i].event->handle)) return false;
+  for (size_t i = 0; i < list->count; i++)
+    if (clc_dependency_is_open(list->items[i]) && (must_start_now || !list->items[i].event->handle))
+      return false;
   return true;
 }
 
 static clc_status call_driver(clc_queue *queue, const clc_command *command,
-                              const clc_dependency *items, size_t count, cl_event *event) {
+                              const clc_dependencies *list, cl_event *event) {
   clc_slot slot = {.event = event};
-  CLC_AUTO_FREE cl_event *waits = count ? malloc(count * sizeof(cl_event)) : NULL;
-  if (count && !waits) return CLC_FAIL_MEMORY();
-  for (size_t i = 0; i < count; i++) {
-    if (!is_open(items[i])) continue;
-    items[i].event->awaited = true;
-    waits[slot.count++] = items[i].event->handle;
+  CLC_AUTO_FREE cl_event *waits = list->count ? malloc(list->count * sizeof(cl_event)) : NULL;
+  if (list->count && !waits) return CLC_FAIL_MEMORY();
+  for (size_t i = 0; i < list->count; i++) {
+    if (!clc_dependency_is_open(list->items[i])) continue;
+    list->items[i].event->awaited = true;
+    waits[slot.count++] = list->items[i].event->handle;
     slot.list = waits;
   }
   bool profiled = queue->object.runtime->profile;
@@ -159,7 +101,7 @@ clc_status clc_command_fence(clc_queue *queue) {
   static const clc_command fence = {.name = "launch"};
   CLC_AUTO clc_event *event = NULL;
   CLC_TRY(new_event(queue, fence.name, false, &event));
-  CLC_TRY(call_driver(queue, &fence, NULL, 0, &event->handle));
+  CLC_TRY(call_driver(queue, &fence, &none, &event->handle));
   enlist(event);
   take_off(event, &fence);
   return CLC_OK;
@@ -201,9 +143,7 @@ static void attach_host(clc_event *event, const clc_command *command) {
 /* Ends the event, if it has not ended, and lets go of what only a pending command needs. */
 static void conclude(clc_event *event, const char *error) {
   if (event->state == CLC_PENDING) clc_event_end(event, error);
-  release_dependencies(event->dependencies, event->dependency_count);
-  event->dependencies = NULL;
-  event->dependency_count = 0;
+  clc_dependencies_clear(&event->dependencies);
 
   CLC_AUTO clc_host *host = event->host;
   if (!host) return;
@@ -226,13 +166,13 @@ static void send_held(clc_event *event) {
   clc_queue *queue = event->queue;
   clc_command *command = event->held;
   if (event->state == CLC_PENDING &&
-      call_driver(queue, command, event->dependencies, event->dependency_count, &event->handle))
+      call_driver(queue, command, &event->dependencies, &event->handle))
     conclude(event, clc_error_message());
   if (event->state != CLC_PENDING) {
     *command = (clc_command){.objects = command->objects,
                              .object_count = command->object_count,
                              .before_all = command->before_all};
-    (void)call_driver(queue, command, NULL, 0, &event->handle);
+    (void)call_driver(queue, command, &none, &event->handle);
   }
   clc_list_remove(&queue->held, &event->link);
   event->held = NULL;
@@ -245,13 +185,12 @@ bool clc_command_send_held(clc_queue *queue) {
   bool changed = false;
   bool passed_one = false;
   CLC_EACH (clc_event, event, &queue->held, link) {
-    const clc_event *cause = failed_dependency(event->dependencies, event->dependency_count);
+    const clc_event *cause = clc_dependencies_failed(&event->dependencies);
     if (cause) conclude(event, inherited_error(cause));
     changed |= cause != NULL;
     if (!driver_has_room(queue)) break;
     bool goes = !(passed_one && event->held->after_all) &&
-                (event->state != CLC_PENDING ||
-                 can_send(queue, event->held, event->dependencies, event->dependency_count));
+                (event->state != CLC_PENDING || can_send(queue, event->held, &event->dependencies));
     if (!goes && (!queue->out_of_order || event->held->before_all)) break;
     if (goes) send_held(event);
     changed |= goes;
@@ -264,8 +203,10 @@ bool clc_command_retire(clc_event *event, bool complete) {
   cl_int code = CL_COMPLETE;
   if (event->handle && !complete && !clc_event_poll(event, &code)) return false;
   /* Intel calls a command complete that never ran, so its dependencies have the last word. */
-  for (size_t i = 0; i < event->dependency_count; i++)
-    if (!code && event->dependencies[i].inherits && is_open(event->dependencies[i])) return false;
+  for (size_t i = 0; i < event->dependencies.count; i++)
+    if (!code && event->dependencies.items[i].inherits &&
+        clc_dependency_is_open(event->dependencies.items[i]))
+      return false;
 
   clc_queue *queue = event->queue;
   clc_list_remove(&queue->flight, &event->link);
@@ -275,10 +216,11 @@ bool clc_command_retire(clc_event *event, bool complete) {
   queue->object.runtime->stirred = true;
   if (event->guarded) clc_process_unguard(event->handle);
 
-  const clc_event *cause = failed_dependency(event->dependencies, event->dependency_count);
+  const clc_event *cause = clc_dependencies_failed(&event->dependencies);
   bool failed = CLC_CL(code, "the %s failed on %s", event->name, queue->device->name);
   conclude(event, cause ? inherited_error(cause) : failed ? clc_error_message() : NULL);
   if (event->record) clc_profile_ended(event);
+  clc_event_shed(event);
   clc_release(event);
   return true;
 }
@@ -329,18 +271,17 @@ static void record_uses(clc_queue *queue, const clc_command *command, uint64_t p
 static clc_status issue_once(const clc_order *order, const clc_command *command) {
   clc_queue *queue = order->queue;
   clc_runtime *runtime = queue->object.runtime;
-  __attribute__((cleanup(free_dependencies))) dependencies list = {0};
+  __attribute__((cleanup(clc_dependencies_clear))) clc_dependencies list = {0};
   CLC_TRY(check_and_prepare(order, command));
-  CLC_TRY(gather(&list, order, command));
-  bool goes = !queue->held.count && driver_has_room(queue) &&
-              !failed_dependency(list.items, list.count) &&
-              can_send(queue, command, list.items, list.count);
+  CLC_TRY(clc_dependencies_gather(&list, order, command));
+  bool goes = !queue->held.count && driver_has_room(queue) && !clc_dependencies_failed(&list) &&
+              can_send(queue, command, &list);
 
   /* PoCL aborts if a command with no event comes after one that fails. */
   bool needs_event = order->event || order->after_count || command->host || command->may_compile ||
                      queue->out_of_order || runtime->foreign.count || runtime->profile;
   if (goes && !needs_event) {
-    CLC_TRY(call_driver(queue, command, list.items, list.count, NULL));
+    CLC_TRY(call_driver(queue, command, &list, NULL));
     queue->bare++;
     queue->load++;
     record_uses(queue, command, queue->next_place);
@@ -350,7 +291,7 @@ static clc_status issue_once(const clc_order *order, const clc_command *command)
   CLC_AUTO clc_event *event = NULL;
   CLC_TRY(new_event(queue, command->name, order->event, &event));
   if (goes) {
-    CLC_TRY(call_driver(queue, command, list.items, list.count, &event->handle));
+    CLC_TRY(call_driver(queue, command, &list, &event->handle));
     take_off(event, command);
   } else {
     CLC_TRY(clc_command_fence(queue));
@@ -360,9 +301,8 @@ static clc_status issue_once(const clc_order *order, const clc_command *command)
     if (queue->held.count == 1 || queue->out_of_order) runtime->unpolled = POLL_EVERY;
   }
   enlist(event);
-  event->dependencies = list.items;
-  event->dependency_count = list.count;
-  list.items = NULL;
+  event->dependencies = list;
+  list = (clc_dependencies){0};
   attach_host(event, command);
   record_uses(queue, command, event->place);
   if (order->event) *order->event = clc_retain(event);

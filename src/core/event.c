@@ -112,6 +112,16 @@ bool clc_event_times(const clc_event *event, cl_ulong times[4]) {
   return true;
 }
 
+void clc_event_shed(clc_event *event) {
+  if (event->state != CLC_COMPLETE || event->object.hidden || event->shared ||
+      event->queue->profiling ||
+      clGetEventInfo(event->handle, CL_EVENT_COMMAND_TYPE, sizeof event->command_type,
+                     &event->command_type, NULL))
+    return;
+  clReleaseEvent(event->handle);
+  event->handle = NULL;
+}
+
 void clc_event_watch(clc_event *event) {
   if (event->watched) return;
   event->watched = true;
@@ -153,6 +163,7 @@ static clc_status give_handle(clc_event *event) {
 
 clc_status clc_event_export(clc_event *event) {
   clc_runtime *runtime = event->object.runtime;
+  event->shared = true;
   if (event->handle) return CLC_OK;
   if (!event->context) return CLC_FAIL("the event belongs to no context");
   if (event->held) {

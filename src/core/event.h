@@ -14,9 +14,14 @@ typedef struct {
   bool inherits; /* its failure: true for `after`, false for an order that clcore added */
 } clc_dependency;
 
+typedef struct {
+  clc_dependency *items;
+  size_t count;
+} clc_dependencies;
+
 struct clc_event {
   clc_object object;
-  cl_event handle;      /* NULL until the driver knows of it */
+  cl_event handle;      /* NULL until the driver knows of it, and once it is shed */
   clc_context *context; /* NULL for a signal: a user event that no command can wait for */
   clc_queue *queue;     /* of a command */
   const char *name;     /* static: "read", "launch", "build", "user" */
@@ -25,9 +30,11 @@ struct clc_event {
   void *result; /* an object: the host array of a read or map, the program of a build */
   int form;     /* for the binding: how to present the result */
   bool user, watched;
-  bool foreign;    /* in runtime->foreign */
-  bool awaited;    /* foreign, and in the wait list of a command in flight */
-  bool unobserved; /* nobody has it, so its failure goes to its queue */
+  bool foreign;                 /* in runtime->foreign */
+  bool awaited;                 /* foreign, and in the wait list of a command in flight */
+  bool shared;                  /* other code has its handle */
+  cl_command_type command_type; /* once `handle` has been shed */
+  bool unobserved;              /* nobody has it, so its failure goes to its queue */
   clc_link ready_link;
 
   /* While it is in one of its queue's lists. */
@@ -36,8 +43,7 @@ struct clc_event {
   uint64_t place;
   size_t load, staged;
   struct clc_command *held;
-  clc_dependency *dependencies;
-  size_t dependency_count;
+  clc_dependencies dependencies;
   clc_host *host; /* that the transfer uses */
   bool fills_host;
   bool guarded; /* see process.h */
@@ -75,6 +81,10 @@ clc_event *clc_event_take_ready(clc_runtime *runtime);
 /* Gives a user event or a held command a handle, for other code to use. To that end, the context's
  * unfinished user events become the driver's. May block, for a build or a full queue. */
 clc_status clc_event_export(clc_event *event);
+
+/* Gives back the driver's event of a complete command, unless its times or its handle are wanted.
+ * Thousands that wait for the collector slow the driver's next enqueues by a fifth. */
+void clc_event_shed(clc_event *event);
 
 /* Asks the driver. True if the event has ended there, with its status in `*code`. */
 bool clc_event_poll(clc_event *event, cl_int *code);

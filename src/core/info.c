@@ -34,11 +34,23 @@ static bool has_sub_groups(const clc_device *device) {
   return most;
 }
 
+/* Answers for an event that the driver does not know, or knows no longer. */
+static bool recall(const clc_event *event, cl_uint id, cl_int *out, size_t *needed) {
+  cl_int type = (cl_int)(event->user ? CL_COMMAND_USER : event->command_type);
+  bool knows = id == CL_EVENT_COMMAND_TYPE
+                   ? type != 0
+                   : id == CL_EVENT_COMMAND_EXECUTION_STATUS && event->state == CLC_COMPLETE;
+  if (knows && out) *out = id == CL_EVENT_COMMAND_TYPE ? type : CL_COMPLETE;
+  if (knows && needed) *needed = sizeof *out;
+  return knows;
+}
+
 cl_int clc_info(const void *object, const clc_property *property, size_t size, void *out,
                 size_t *needed) {
   void *handle = clc_object_handle(object);
   clc_kind kind = ((const clc_object *)object)->cls->kind;
   cl_uint id = property->id;
+  if (kind == CLC_EVENT && recall(object, id, out, needed)) return CL_SUCCESS;
   if (!handle) return CL_INVALID_VALUE;
   if (kind == CLC_PLATFORM) {
     if (((const clc_platform *)object)->version < property->since) return CL_INVALID_VALUE;

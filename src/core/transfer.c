@@ -157,7 +157,8 @@ clc_status clc_buffer_fill(const clc_order *order, clc_buffer *buffer, size_t of
   size_t size = buffer->type->size;
   bool is_pattern = size <= CLC_LARGEST_PATTERN && !(size & (size - 1)) && where.at % size == 0;
   bool is_far = (where.at + where.nbytes) / size > CLC_MOST_PATTERNS;
-  if ((!is_pattern || is_far) && count) return fill_by_doubling(order, buffer, offset, &where, value);
+  if ((!is_pattern || is_far) && count)
+    return fill_by_doubling(order, buffer, offset, &where, value);
   if (is_pattern) memcpy(where.pattern, value, where.pattern_size = size);
   void *objects[] = {buffer};
   return issue(

@@ -1,6 +1,7 @@
 #include "lua/value.h"
 
 #include "lua/options.h"
+#include "lua/scalar.h"
 
 #include <limits.h>
 #include <math.h>
@@ -31,95 +32,6 @@ void push_type(lua_State *L, const clc_type *type) {
     push_object(L, type);
 }
 
-/* Scalars. A `store` takes a Lua number, and returns false if converting would change it. */
-
-#define STORE(ctype, value) memcpy(out, &(ctype){(ctype)(value)}, sizeof(ctype))
-
-#define INTEGER(name, ctype)                                                                       \
-  static inline bool store_##name(lua_State *L, int index, void *out) {                            \
-    int whole = 0;                                                                                 \
-    lua_Integer value = lua_tointegerx(L, index, &whole);                                          \
-    STORE(ctype, value);                                                                           \
-    return whole && (lua_Integer)(ctype)value == value;                                            \
-  }                                                                                                \
-  static inline void push_##name(lua_State *L, ctype value) {                                      \
-    lua_pushinteger(L, value);                                                                     \
-  }
-INTEGER(char, int8_t)
-INTEGER(uchar, uint8_t)
-INTEGER(short, int16_t)
-INTEGER(ushort, uint16_t)
-INTEGER(int, int32_t)
-INTEGER(uint, uint32_t)
-INTEGER(long, int64_t)
-
-#define REAL(name, ctype, from_double, to_double)                                                  \
-  static inline bool store_##name(lua_State *L, int index, void *out) {                            \
-    STORE(ctype, from_double(lua_tonumber(L, index)));                                             \
-    return true;                                                                                   \
-  }                                                                                                \
-  static inline void push_##name(lua_State *L, ctype value) {                                      \
-    lua_pushnumber(L, to_double(value));                                                           \
-  }
-REAL(half, uint16_t, clc_half_from_double, clc_half_to_double)
-REAL(float, float, , )
-REAL(double, double, , )
-
-/* An integer gives its 64 bits; a float gives its value. */
-static inline bool store_ulong(lua_State *L, int index, void *out) {
-  if (lua_isinteger(L, index)) return store_long(L, index, out);
-  double value = lua_tonumber(L, index);
-  if (!(value >= 0 && value < 0x1p64 && value == floor(value))) return false;
-  STORE(uint64_t, value);
-  return true;
-}
-
-static inline void push_ulong(lua_State *L, uint64_t value) {
-  lua_pushinteger(L, (lua_Integer)value);
-}
-
-/* The loops over a list, one pair for each scalar. `take` returns how many items were right. It
- * pops them in batches, which is faster than one by one. */
-enum { BATCH = 32 };
-
-#define X(id, name, ctype)                                                                         \
-  static size_t take_##name(lua_State *L, int list, size_t count, char *out) {                     \
-    int top = lua_gettop(L);                                                                       \
-    size_t i = 0;                                                                                  \
-    for (; i < count; i++) {                                                                       \
-      if (i % BATCH == 0) lua_settop(L, top);                                                      \
-      if (lua_rawgeti(L, list, (lua_Integer)i + 1) != LUA_TNUMBER ||                               \
-          !store_##name(L, -1, out + i * sizeof(ctype)))                                           \
-        break;                                                                                     \
-    }                                                                                              \
-    lua_settop(L, top);                                                                            \
-    return i;                                                                                      \
-  }                                                                                                \
-  static inline void load_##name(lua_State *L, const char *bytes) {                                \
-    ctype value;                                                                                   \
-    memcpy(&value, bytes, sizeof value);                                                           \
-    push_##name(L, value);                                                                         \
-  }                                                                                                \
-  static void give_##name(lua_State *L, size_t count, const char *bytes) {                         \
-    for (size_t i = 0; i < count; i++) {                                                           \
-      load_##name(L, bytes + i * sizeof(ctype));                                                   \
-      lua_rawseti(L, -2, (lua_Integer)i + 1);                                                      \
-    }                                                                                              \
-  }
-CLC_SCALARS(X)
-#undef X
-
-static const struct {
-  bool (*store)(lua_State *L, int index, void *out);
-  void (*load)(lua_State *L, const char *bytes);
-  size_t (*take)(lua_State *L, int list, size_t count, char *out);
-  void (*give)(lua_State *L, size_t count, const char *bytes);
-} scalars[] = {
-#define X(id, name, ctype) {store_##name, load_##name, take_##name, give_##name},
-    CLC_SCALARS(X)
-#undef X
-};
-
 /* From Lua */
 
 static clc_status refuse(lua_State *L, int index, const clc_type *type, const char *shape) {
@@ -129,7 +41,7 @@ static clc_status refuse(lua_State *L, int index, const clc_type *type, const ch
 
 static clc_status to_scalar(lua_State *L, int index, const clc_type *type, void *out) {
   bool is_number = lua_type(L, index) == LUA_TNUMBER;
-  if (is_number && scalars[type->scalar].store(L, index, out)) return CLC_OK;
+  if (is_number && scalar_codecs[type->scalar].store(L, index, out)) return CLC_OK;
   bool whole = is_number && lua_tonumber(L, index) == floor(lua_tonumber(L, index));
   return CLC_FAIL("needs %s %s, got %s%s", article(type->name), type->name, describe(L, index),
                   !is_number ? ""
@@ -140,8 +52,8 @@ static clc_status to_scalar(lua_State *L, int index, const clc_type *type, void 
 /* Converts the items of a list that is known to be long enough. `*bad` is set on failure. */
 static clc_status to_items(lua_State *L, int list, const clc_type *type, size_t count, char *out,
                            size_t *bad) {
-  luaL_checkstack(L, BATCH + 8, NULL);
-  size_t i = type->width == 1 ? scalars[type->scalar].take(L, list, count, out) : 0;
+  luaL_checkstack(L, 8, NULL);
+  size_t i = type->width == 1 ? scalar_codecs[type->scalar].take(L, list, count, out) : 0;
   for (; i < count; i++) {
     *bad = i + 1;
     lua_rawgeti(L, list, (lua_Integer)i + 1);
@@ -277,7 +189,7 @@ static void push_field(lua_State *L, const clc_field *field, unsigned level, con
 
 void push_value(lua_State *L, const clc_type *type, const void *bytes) {
   if (type->width == 1) {
-    scalars[type->scalar].load(L, bytes);
+    scalar_codecs[type->scalar].load(L, bytes);
   } else if (type->width) {
     push_elements(L, clc_scalar_type(type->scalar), type->width, bytes);
   } else if (!type->field_count) {
@@ -296,7 +208,7 @@ void push_elements(lua_State *L, const clc_type *type, size_t count, const void 
   luaL_checkstack(L, 4, NULL);
   lua_createtable(L, count < INT_MAX ? (int)count : 0, 0);
   if (type->width == 1) {
-    scalars[type->scalar].give(L, count, bytes);
+    scalar_codecs[type->scalar].give(L, count, bytes);
     return;
   }
   for (size_t i = 0; i < count; i++) {

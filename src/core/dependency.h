@@ -1,0 +1,23 @@
+/* The events that a command has to wait for. The list holds them. */
+#pragma once
+
+#include "core/command.h"
+
+/* Adds those of `after`, and those of the commands on the same storage that it must follow. Also
+ * makes room to record the command's own use of that storage. */
+clc_status clc_dependencies_gather(clc_dependencies *list, const clc_order *order,
+                                   const clc_command *command);
+void clc_dependencies_clear(clc_dependencies *list);
+
+/* Whether the command still has to wait for this one. */
+static inline bool clc_dependency_is_open(clc_dependency dependency) {
+  return dependency.inherits ? dependency.event->state == CLC_PENDING : dependency.event->listed;
+}
+
+/* An event whose failure the command inherits, or NULL. */
+static inline const clc_event *clc_dependencies_failed(const clc_dependencies *list) {
+  for (size_t i = 0; i < list->count; i++)
+    if (list->items[i].inherits && list->items[i].event->state == CLC_FAILED)
+      return list->items[i].event;
+  return NULL;
+}
