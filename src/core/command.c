@@ -298,7 +298,9 @@ static clc_status issue_once(const clc_order *order, const clc_command *command)
     CLC_TRY(copy_command(command, &event->held));
     clc_list_append(&queue->held, &event->link);
     /* Poll now unless it only joins a line: what kept it back may be over. */
-    if (queue->held.count == 1 || queue->out_of_order) runtime->unpolled = POLL_EVERY;
+    if (queue->held.count == 1 || (queue->out_of_order && (clc_dependencies_failed(&list) ||
+                                                           can_send(queue, command, &list))))
+      runtime->unpolled = POLL_EVERY;
   }
   enlist(event);
   event->dependencies = list;

@@ -99,7 +99,13 @@ static int add_traceback(lua_State *L) {
 static void call_back(lua_State *L, const char *name) {
   lua_pushcfunction(L, add_traceback);
   lua_insert(L, -3);
-  if (lua_pcall(L, 1, 0, -3) != LUA_OK) {
+  int status = lua_pcall(L, 1, 0, -3);
+  /* A callback that had no memory may have been a task's wake-up: to go on would be to hang. */
+  if (status == LUA_ERRMEM) {
+    clc_watcher_announce(get_runtime(L));
+    lua_error(L);
+  }
+  if (status != LUA_OK) {
     const char *message = lua_tostring(L, -1);
     if (!message) message = "?";
     /* Ctrl-C is meant for the wait, not for the callback that it happened to strike. */

@@ -9,7 +9,6 @@ local uv = require "luv"
 local HEARTBEAT_MS = 100
 local LONGEST_TIMER_S = 3600
 
----@class clcore.luv
 local M = {}
 
 ---@type table<thread, true>
