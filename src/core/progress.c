@@ -17,6 +17,8 @@ static const double gpu_spin = 1e-3;
 static const double cpu_spin = 1e-4;
 static const double longest_pause = 1.5e-3;
 static const double pause_per_quiet = 1.0 / 32;
+static const double backlog_pause = 1e-4;
+enum { DEEP_LOAD = 64 };
 static const double longest_sleep = 0.05; /* a signal may go to another thread */
 
 static void poll_foreign(clc_runtime *runtime) {
@@ -115,12 +117,17 @@ double clc_poll_interval(double quiet, bool on_cpu) {
 void clc_progress_sleep(clc_runtime *runtime, double deadline) {
   bool polling = runtime->foreign.count;
   bool on_cpu = true;
+  size_t least_load = SIZE_MAX;
   CLC_EACH (clc_queue, queue, &runtime->busy, link) {
+    if (queue->active && queue->load < least_load) least_load = queue->load;
     polling |= queue->active;
     on_cpu &= !queue->active || (queue->device->type & CL_DEVICE_TYPE_CPU);
   }
   double now = clc_clock();
   double pause = polling ? clc_poll_interval(now - runtime->last_activity, on_cpu) : longest_sleep;
+  /* A CPU that has a backlog to work through needs the core more than a spin does. */
+  if (on_cpu && least_load > DEEP_LOAD && least_load != SIZE_MAX)
+    pause = fmax(pause, backlog_pause);
   pause = fmin(pause, deadline - now);
   if (pause <= 0) {
     if (on_cpu) sched_yield();
