@@ -174,8 +174,10 @@ local function park(task, event, deadline)
   task.unwatch = event and event:on_complete(task.wake)
   task.parked = true
   if deadline < huge then
-    task.due, task.turn = deadline, new_id()
-    sift(loop.timers, #loop.timers + 1, task)
+    -- Both tables grow before the heap changes, so that a lack of memory leaves it whole.
+    task.due, task.turn, task.slot = deadline, new_id(), false
+    loop.timers[#loop.timers + 1] = task
+    sift(loop.timers, #loop.timers, task)
   elseif joins[event] then
     task.stuck, loop.stuck = true, loop.stuck + 1
   end
