@@ -56,6 +56,10 @@ clc_status clc_store_step(clc_array *value, const clc_layout *layout, clc_array 
     return transfer(value, (size_t)layout->offset, *target);
   }
 
+  /* A result that cannot be had is refused before its kernel is built. */
+  size_t nbytes = value->count * clc_dtypes[value->type].size;
+  if (!*target) CLC_TRY(clc_storage_check_size(engine->context, nbytes));
+
   clc_plan plan;
   if (!clc_plan_make(&plan, value, &value, 1, layout, *target ? (*target)->count : 0,
                      CLC_PLAN_ROWS)) {
