@@ -47,7 +47,7 @@ local F = {}
 ---@alias clcore.ArrayType "bool"|"char"|"uchar"|"short"|"ushort"|"int"|"uint"|"long"|"ulong"|"half"|"float"|"double"|"int8"|"uint8"|"int16"|"uint16"|"int32"|"uint32"|"int64"|"uint64"|"float16"|"float32"|"float64"
 
 ---An array, or what stands for one. A number takes its type from the other operands.
----@alias clcore.Operand clcore.Array|number|boolean|table
+---@alias clcore.Operand number|boolean|any[]|clcore.Array
 
 ---A count, or a list of up to 8 lengths.
 ---@alias clcore.Shape number|number[]
