@@ -205,6 +205,19 @@ def extreme(case, shape, depth, kinds):
     return unsigned_zeros(Value(f"A.{name}({a.lua}, {b.lua})", data))
 
 
+def named(case, shape, depth, kinds):
+    """The other exact functions of two operands."""
+    a, b = case.pair(shape, depth, kinds)
+    name = case.pick(["fmod", "fmin", "fmax", "nextafter", "logical_and", "logical_or", "logical_xor"])
+    dtype = BOOL if name.startswith("logical") else promote(a, b)
+    if name == "nextafter" and dtype.kind != "f":
+        return None
+    if name == "fmod" and dtype == BOOL:
+        dtype = CHAR
+    data = getattr(np, name)(a.cast(dtype), b.cast(dtype))
+    return unsigned_zeros(Value(f"A.{name}({a.lua}, {b.lua})", data))
+
+
 def clip(case, shape, depth, kinds):
     a = case.expression(shape, depth, kinds)
     low, high = (case.number(a.dtype) for _ in range(2))
@@ -223,8 +236,9 @@ def where(case, shape, depth, kinds):
 
 def unary(case, shape, depth, kinds):
     a = case.expression(shape, depth, kinds)
-    names = {"b": ["~", "abs", "isnan"], "f": ["-", "abs", "sign", "isnan", "isinf", "isfinite",
-                                               "floor", "ceil", "trunc", "round", "rint", "sqrt"]}
+    names = {"b": ["~", "abs", "isnan", "logical_not"], "f": ["-", "abs", "sign", "isnan", "isinf", "isfinite",
+                                               "floor", "ceil", "trunc", "round", "rint", "sqrt",
+                                               "square", "logical_not"]}
     name = case.pick(names.get(a.dtype.kind, ["-", "~", "abs", "sign", "isnan", "round", "sqrt"]))
     if name in "-~":
         return Value(f"({name}{a.lua})", np.negative(a.data) if name == "-" else np.invert(a.data))
@@ -254,4 +268,4 @@ def reverse(case, shape, depth, kinds):
 
 
 OPERATIONS = [arithmetic] * 5 + [unary] * 2 + [
-    bitwise, comparison, extreme, clip, where, astype, broadcast, reverse]
+    bitwise, comparison, extreme, named, clip, where, astype, broadcast, reverse]

@@ -335,7 +335,8 @@ def product(case, kinds):
                         ((*case.smaller(batch), m, k), (*batch, k, n))])
     a, b = (case.leaf(shape, case.dtype(kinds), kinds == "f") for shape in shapes)
     dtype = promote(a, b)
-    name = "dot" if len(shapes[0]) == len(shapes[1]) == 1 else "matmul"
+    ranks = {len(shape) for shape in shapes}
+    name = "dot" if ranks == {1} or (max(ranks) == 2 and case.chance(0.3)) else "matmul"
     if dtype.kind != "f":
         return [Value(a.call(name, b.lua), np.matmul(a.cast(dtype), b.cast(dtype)))]
     return [rounded(a.call(name, b.lua), np.matmul(wide(a), wide(b)), dtype, k + 2,
