@@ -35,7 +35,13 @@ describe("a scan", function()
 
   it("is exact over long, odd and many rows, and down columns", function()
     local long = helpers.size(70001, 1101)
-    for _, shape in ipairs { { 1, 4 * long, 1 }, { 3, long, 1 }, { 1, long, 3 }, { 2, 9, 1030 }, { 11, 131, 1 } } do
+    for _, shape in ipairs {
+      { 1, 4 * long, 1 },
+      { 3, long, 1 },
+      { 1, long, 3 },
+      { 2, 9, 1030 },
+      { 11, 131, 1 },
+    } do
       local list = helpers.integers(shape[1] * shape[2] * shape[3], -9, 9)
       local expected = running(list, shape[2], shape[3], add)
       for _, name in ipairs { "long", "float" } do

@@ -126,7 +126,8 @@ class Case:
                          source.data.transpose(axes))
         if how == "sliced" and all(shape):
             steps = [self.pick([1, 1, 2, -1]) for _ in shape]
-            source = self.load(self.data([n * abs(s) + 1 for n, s in zip(shape, steps)], dtype, tame))
+            whole = [n * abs(s) + 1 for n, s in zip(shape, steps)]
+            source = self.load(self.data(whole, dtype, tame))
             key = [[2, -1, s] if s > 0 else [-1, 2, s] for s in steps]
             parts = tuple(slice(1, None, s) if s > 0 else slice(None, 0, s) for s in steps)
             return Value(f"{source.lua}[{to_lua(key)}]", source.data[parts])
@@ -208,7 +209,8 @@ def extreme(case, shape, depth, kinds):
 def named(case, shape, depth, kinds):
     """The other exact functions of two operands."""
     a, b = case.pair(shape, depth, kinds)
-    name = case.pick(["fmod", "fmin", "fmax", "nextafter", "logical_and", "logical_or", "logical_xor"])
+    name = case.pick(["fmod", "fmin", "fmax", "nextafter",
+                      "logical_and", "logical_or", "logical_xor"])
     dtype = BOOL if name.startswith("logical") else promote(a, b)
     if name == "nextafter" and dtype.kind != "f":
         return None
@@ -236,9 +238,9 @@ def where(case, shape, depth, kinds):
 
 def unary(case, shape, depth, kinds):
     a = case.expression(shape, depth, kinds)
-    names = {"b": ["~", "abs", "isnan", "logical_not"], "f": ["-", "abs", "sign", "isnan", "isinf", "isfinite",
-                                               "floor", "ceil", "trunc", "round", "rint", "sqrt",
-                                               "square", "logical_not"]}
+    names = {"b": ["~", "abs", "isnan", "logical_not"],
+             "f": ["-", "abs", "sign", "isnan", "isinf", "isfinite", "floor", "ceil", "trunc",
+                   "round", "rint", "sqrt", "square", "logical_not"]}
     name = case.pick(names.get(a.dtype.kind, ["-", "~", "abs", "sign", "isnan", "round", "sqrt"]))
     if name in "-~":
         return Value(f"({name}{a.lua})", np.negative(a.data) if name == "-" else np.invert(a.data))

@@ -61,7 +61,8 @@ def constructors(case):
     return case.random.sample([
         Value(f"A.zeros({to_lua(shape)})", np.zeros(shape, FLOAT)),
         Value(f"A.ones({to_lua(shape)}, {quoted(dtype)})", np.ones(shape, dtype)),
-        Value(f"A.full({to_lua(shape)}, {to_lua(fill)}, {quoted(dtype)})", np.full(shape, fill, dtype)),
+        Value(f"A.full({to_lua(shape)}, {to_lua(fill)}, {quoted(dtype)})",
+              np.full(shape, fill, dtype)),
         Value(f"A.eye({n}, {quoted(dtype)})", np.eye(n, dtype=dtype)),
         Value(f"A.range({n})", np.arange(1, n + 1, dtype=LONG)),
         Value(f"A.range({first}, {last}, {step})",
@@ -159,7 +160,8 @@ def reduced(case, names):
     a = case.expression(case.shape(empty=name in ("sum", "prod", "any", "all")), 2)
     inexact = name in ("mean", "var", "std") or (name in ("sum", "prod") and a.dtype.kind == "f")
     if inexact and (name == "prod" or np.any(np.isfinite(a.data) & (np.abs(wide(a)) > 99))):
-        a = near_one(case, a.shape, a.dtype) if name == "prod" else case.leaf(a.shape, a.dtype, True)
+        shape, dtype = a.shape, a.dtype
+        a = near_one(case, shape, dtype) if name == "prod" else case.leaf(shape, dtype, True)
     if name in ("min", "max"):
         a = unsigned_zeros(a)
     options, arguments = along(case, a)
@@ -209,7 +211,8 @@ def own_code(case):
     latest = np.maximum.accumulate(np.where(a.data != 0, places, 0), axis)
     return [case.pick([
         mapped,
-        Value(mapped.call("reduce", '"a ^ b"', 0, lua_axis), np.bitwise_xor.reduce(mapped.data, axis)),
+        Value(mapped.call("reduce", '"a ^ b"', 0, lua_axis),
+              np.bitwise_xor.reduce(mapped.data, axis)),
         Value(a.call("scan", '"b ? b : a"', 0, lua_axis), np.take_along_axis(a.data, latest, axis)),
     ])]
 
@@ -260,7 +263,8 @@ def array_key(case, shape):
         common = case.pick([(0,), (1,), (9,), (3, 4), (700,) if np.prod(shape) < 2000 else (30,)])
         items.append(indices(case, shape[first], common))
         for n in shape[first + 1:case.between(first + 1, len(shape))]:
-            items.append(indices(case, n, case.smaller(common)) if case.chance(0.5) else case.range(n))
+            listed = case.chance(0.5)
+            items.append(indices(case, n, case.smaller(common)) if listed else case.range(n))
     lua = items[0][1] if len(items) == 1 else to_lua([item[1] for item in items])
     return tuple(item[0] for item in items), lua
 
@@ -351,7 +355,7 @@ def float_product(case):
     return product(case, "f")
 
 
-# In the order in which they are tried. CLBlast takes longest to compile, so a short run stops first.
+# In the order in which they are tried. A short run stops before CLBlast, which is slow to compile.
 FAMILIES = [
     elementwise, sums, views, assignment, extremes, sorts, scans, gather, scatter, math, joins,
     constructors, add_at, nonzero, histogram, bincount, own_code, centred, integer_product,
