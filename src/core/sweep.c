@@ -117,11 +117,21 @@ static bool pool_has_room(const clc_context *context, size_t nbytes) {
   return pooled <= context->memory_size / 4 && pooled <= CLC_DOOMED_LIMIT + 4 * live;
 }
 
+/* Other sizes give way, the largest first: what was just in use is the likeliest to be again. */
+static bool make_room(clc_context *context, size_t nbytes, size_t own_class) {
+  if (nbytes > context->memory_size / 4) return false;
+  for (size_t i = CLC_SIZE_CLASSES; i-- && !pool_has_room(context, nbytes);)
+    while (i != own_class && context->pool[i].count && !pool_has_room(context, nbytes))
+      place(CLC_OWNER(context->pool[i].first, clc_storage, link), &context->doomed);
+  return pool_has_room(context, nbytes);
+}
+
 void clc_sweep_take(clc_storage *storage) {
   clc_context *context = storage->context;
   size_t nbytes = storage->nbytes;
-  if (storage->poolable && pool_has_room(context, nbytes))
-    place(storage, &context->pool[size_class(&nbytes)]);
+  size_t own_class = storage->poolable ? size_class(&nbytes) : 0;
+  if (storage->poolable && make_room(context, nbytes, own_class))
+    place(storage, &context->pool[own_class]);
   else if (can_free(storage) && (!storage->used || has_time(context)))
     free_storage(storage);
   else
