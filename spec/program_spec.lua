@@ -295,9 +295,12 @@ describe("a compiler's log", function()
     -- New to the driver's own cache, which may keep no warnings.
     local options = { defines = { UNIQUE = math.random(1 << 40) ~ os.time() } }
     for _ = 1, 2 do -- and from the cache
-      local log = ctx:program(source, options).log
-      assert.matches(("%s:%d:"):format(here, at), log, 1, true)
-      assert.matches("look here", log)
+      local program = ctx:program(source, options)
+      if ctx.device.platform.name:find "NVIDIA" and not program.build_log:find "look here" then
+        pending "the driver reports no warnings for a build that works"
+      end
+      assert.matches(("%s:%d:"):format(here, at), program.log, 1, true)
+      assert.matches("look here", program.log)
     end
   end)
 
