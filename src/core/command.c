@@ -62,7 +62,9 @@ static clc_status call_driver(clc_queue *queue, const clc_command *command,
   bool profiled = queue->object.runtime->profile;
   if (profiled || queue->twin) CLC_TRY(clc_profile_route(queue, profiled));
   slot.queue = queue->target;
+  clc_process_take_turn(queue->context->quirks.runs_in_flush);
   clc_status status = (command->enqueue ? command->enqueue : enqueue_marker)(command, &slot);
+  clc_process_end_turn(queue->context->quirks.runs_in_flush);
   if (status && event) *event = NULL; /* Intel sets it even then */
   if (profiled && queue->shared) (void)clc_profile_route(queue, false);
   queue->unflushed = queue->object.runtime->stirred = true;

@@ -86,6 +86,16 @@ void clc_process_leave_driver(void) {
   pthread_mutex_unlock(&driver_lock);
 }
 
+static pthread_mutex_t turn_lock = PTHREAD_MUTEX_INITIALIZER;
+
+void clc_process_take_turn(bool needed) {
+  if (needed) pthread_mutex_lock(&turn_lock);
+}
+
+void clc_process_end_turn(bool needed) {
+  if (needed) pthread_mutex_unlock(&turn_lock);
+}
+
 clc_status clc_process_thread(pthread_t *thread, void *(*run)(void *data), void *data) {
   static const int faults[] = {SIGFPE, SIGSEGV, SIGBUS, SIGILL, SIGABRT};
   sigset_t blocked;

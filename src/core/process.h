@@ -12,6 +12,11 @@
 void clc_process_enter_driver(void);
 void clc_process_leave_driver(void);
 
+/* Brackets an enqueue or a flush, where `needed`. Oclgrind keeps pending commands and the running
+ * kernel in globals, so two threads at once skip work-groups or run them twice. */
+void clc_process_take_turn(bool needed);
+void clc_process_end_turn(bool needed);
+
 /* True in a child that was forked after a driver or a thread of ours had started: the child has
  * none of their threads. */
 extern bool clc_process_forked;

@@ -50,7 +50,7 @@ clc_status clc_profile_route(clc_queue *queue, bool profiled) {
   cl_event marker = NULL;
   CLC_TRY(CLC_CL(clEnqueueMarkerWithWaitList(queue->target, 0, NULL, &marker),
                  "cannot enqueue a marker"));
-  cl_int code = clFlush(queue->target);
+  cl_int code = clc_queue_flush(queue);
   if (!code) code = clEnqueueBarrierWithWaitList(target, 1, &marker, NULL);
   clReleaseEvent(marker);
   CLC_TRY(CLC_CL(code, "cannot enqueue a barrier"));

@@ -81,6 +81,13 @@ clc_status clc_queue_adopt(clc_context *context, cl_command_queue handle, clc_qu
   return CLC_OK;
 }
 
+cl_int clc_queue_flush(const clc_queue *queue) {
+  clc_process_take_turn(queue->context->quirks.runs_in_flush);
+  cl_int code = clFlush(queue->target);
+  clc_process_end_turn(queue->context->quirks.runs_in_flush);
+  return code;
+}
+
 void clc_queue_account(clc_queue *queue) {
   bool active = queue->flight.count || queue->bare;
   queue->context->active_queues += (size_t)active - queue->active;

@@ -37,6 +37,9 @@ clc_status clc_queue_adopt(clc_context *context, cl_command_queue handle, clc_qu
 /* A driver's queue like this one, with profiling or without. */
 clc_status clc_queue_open(const clc_queue *queue, bool profiling, cl_command_queue *out);
 
+/* clFlush of the queue that commands go to. */
+cl_int clc_queue_flush(const clc_queue *queue);
+
 /* Brings `busy` and `active` up to date. Going idle drops the runtime's reference to the queue. */
 void clc_queue_account(clc_queue *queue);
 
