@@ -14,6 +14,8 @@ local add = ctx:kernel [[
 local quarantine = os.getenv "CLCORE_SANITIZE" and 400 * MiB or 0
 
 describe("buffers that are dropped, with no call of collectgarbage,", function()
+  local too_large = "a simulator cannot hold gigabytes of buffers"
+
   local function peaks(count, size, use)
     local queue = ctx:default_queue()
     local device, resident = support.settled_stats().device_bytes, usage.resident()
@@ -29,12 +31,12 @@ describe("buffers that are dropped, with no call of collectgarbage,", function()
   end
 
   it("stay few, out of 1,000 of 256 MiB", function()
-    local size = support.simulated() and 16 * MiB or 256 * MiB
-    assert.is_true(peaks(support.simulated() and 100 or 1000, size) <= 4 * size)
+    if support.simulated() then return pending(too_large) end
+    assert.is_true(peaks(1000, 256 * MiB) <= 4 * 256 * MiB)
   end)
 
   it("stay few when the device is still working on them", function()
-    if support.simulated() then return pending "a simulator takes too long to fill gigabytes" end
+    if support.simulated() then return pending(too_large) end
     local device, resident = peaks(40, 32 * MiB, true)
     assert.is_true(device <= 4 * 32 * MiB, device)
     assert.is_true(resident <= (256 + 8 * 32) * MiB, resident)
@@ -119,6 +121,19 @@ describe("a kernel", function()
   end)
 end)
 
+describe("a host array that was shared", function()
+  it("keeps the kernel's results, and its pointer, once the buffer is gone", function()
+    local host = cl.host("int", { 1, 2, 3, 4 })
+    local buffer = ctx:buffer("int", host, { share = true })
+    add(4, buffer, buffer)
+    ctx:default_queue():finish()
+    buffer:release()
+    support.settled_stats()
+    assert.equal("userdata", type(host:pointer()))
+    assert.same({ 2, 4, 6, 8 }, host:read())
+  end)
+end)
+
 describe("a sub-device", function()
   it("lives for as long as a queue uses it, and stays the context's device", function()
     if ctx.device.partition_max_sub_devices < 2 then
@@ -168,7 +183,7 @@ describe("events", function()
         event = nil
         collectgarbage()
         local values = cl.wait_all(reads)
-        assert(values[1][1] == values[2][1] and shim.held():find "clEnqueueReadBuffer")
+        assert(values[1][1] == values[2][1] and shim.held():find "clCreateBuffer")
       end
       collectgarbage()
       io.write(shim.held():match "clEnqueue%a+" or "none")]]

@@ -190,8 +190,8 @@ void clc_slab_free(clc_context *context) {
 
 clc_status clc_host_refresh(clc_host *host) {
   clc_storage *storage = host->sharer;
-  if (!host->device_newer || storage->context->unified_memory || clc_storage_in_use(storage))
-    return CLC_OK;
+  if (!storage || !host->device_newer) return CLC_OK;
+  if (storage->context->unified_memory || clc_storage_in_use(storage)) return CLC_OK;
   /* The storage is idle, and sharing it made this queue. So the wait is for the copy alone. */
   CLC_TRY(CLC_CL(clEnqueueReadBuffer(storage->context->setup_queue->handle, storage->handle,
                                      CL_TRUE, 0, storage->nbytes, host->data, 0, NULL, NULL),

@@ -77,12 +77,10 @@ static bool is_waiting(const clc_cache_slot *slot) {
   return false;
 }
 
-/* Not by clc_process_thread, which would make this job's thread wait for the saver as it ends. It
- * inherits that thread's signal mask. */
 static bool start_thread(parcel *first) {
   pthread_t thread;
   clc_process_work_begin();
-  if (pthread_create(&thread, NULL, run, first) == 0) return pthread_detach(thread), true;
+  if (!clc_process_thread(&thread, run, first)) return pthread_detach(thread), true;
   clc_process_work_end();
   return false;
 }
