@@ -123,7 +123,8 @@ describe("a driver whose releases wait for every kernel, as NVIDIA's do,", funct
       [[
       local ctx = cl.context()
       local step = ctx:kernel "kernel void step_on(global uint *x, uint n) { x[0] = x[0] * 3 + n; }"
-      local queue, x, expected = ctx:default_queue(), ctx:buffer("uint", 2 << 20), 0
+      local count = ctx.device.platform.name:find "Oclgrind" and 16 or 2 << 20
+      local queue, x, expected = ctx:default_queue(), ctx:buffer("uint", count), 0
       for i = 1, 3000 do
         if i % 1000 == 1 then
           queue:write(x, ("\0"):rep(x.nbytes))

@@ -102,10 +102,10 @@ describe("Lua states #threads", function()
           local ctx = cl.context()
           local spin, rounds = require "spec.support.spin"(ctx)
           local x, queue = ctx:buffer("uint", 1), ctx:queue()
+          kept = ctx:buffer("int", 4):map()
           cl.fd()
           queue:run(spin, 1, x, rounds // 4):on_complete(function() print "called" end)
-          queue:read(x, { after = ctx:event() }):on_complete(function() print "called" end)
-          kept = ctx:buffer("int", 4):map()]]
+          queue:read(x, { after = ctx:event() }):on_complete(function() print "called" end)]]
       end
       -- What a state had to leave running, the next one frees.
       for _ = 1, 600 do

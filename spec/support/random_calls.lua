@@ -332,6 +332,7 @@ return function(body, path)
   prompt("host array.fill", 10, function() return host(), value(), span {} end)
   prompt("host array.__index", 10, function() return host(), random(4) end)
   prompt("host array.__newindex", 10, function() return host(), random(4), value() end)
+  prompt("host array.pointer", 3, host)
   prompt("host array.release", 10, host)
   waiting("event.wait", 20, event)
   prompt("event.wait", 10, function() return event(), 0 end).fixed = { 2 }
