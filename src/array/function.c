@@ -67,8 +67,9 @@ static void write_body(clc_text *source, const clc_function *function) {
   bool casts = function->op == CLC_OP_CAST;
   const char *code =
       casts ? clc_cast_code(operand, function->type) : clc_op_code(function->op, operand);
-  /* The conversion hides `one` from Oclgrind's optimiser, whose vector zext gives 255 for true. */
-  expand(source, "  const $T zero = ($T)0, one = convert_$T(($T)1);\n  ", operand, function->lanes);
+  /* Conversions hide these from Oclgrind's optimiser, as it runs vectors of bits wrongly. */
+  expand(source, "  const $T zero = convert_$T(($T)0), one = convert_$T(($T)1);\n  ", operand,
+         function->lanes);
 
   /* A true comparison is 1 in a scalar, and all ones in a vector. */
   bool compares = clc_ops[function->op].rule == CLC_RULE_COMPARE;

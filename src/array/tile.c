@@ -32,7 +32,7 @@ static void fill_volume(clc_tiling *tiling, const clc_plan *plan, size_t width, 
   size_t left = clc_ceil_div(volume, extent[CLC_X]);
   for (unsigned axis = CLC_Y; axis < 3; axis++) {
     extent[axis] = clc_smaller(left, tiling->length[axis]);
-    left = extent[axis] < left ? left / tiling->length[axis] : 1;
+    if (extent[axis] > 1) left /= extent[axis];
   }
   extent[CLC_X] *= left;
 }
