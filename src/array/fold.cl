@@ -4,11 +4,12 @@
  * A work-item combines short blocks first and then those, and the work-items of a group combine
  * as a tree, so that rounding errors grow as slowly as in a pairwise sum. */
 
-#if CPU_SHAPED && !ALONG
-#define BLOCK 8 /* rows, each a stream for the prefetcher to follow */
+#if CPU_SHAPED
+#define BLOCK 8 /* down Y, each row of it is a stream for the prefetcher to follow */
 #else
 #define BLOCK 16
 #endif
+#define PAGE 1024 /* elements */
 #define COLUMNS (CPU_SHAPED ? MAX_COLUMNS : 1)
 
 INLINE void absorb(clc_result *a, const clc_result *b) {
@@ -106,9 +107,26 @@ KERNEL NAME(global TARGET *restrict target, global INDEX_OR_INT *restrict indice
 #if ALONG
     EACH(y) {
       const bool inside = y < end_y && z < end_z;
-      const clc_index step = LANES << SHIFT_X;
       clc_result total;
       clear(&total, identity);
+#if CPU_SHAPED
+      /* A block takes a vector from each of several pages, so that they are fetched together. */
+      for (clc_index start = first_x; start < min(first_x + PAGE, end_x);) {
+        clc_result blocks;
+        clear(&blocks, identity);
+        for (const clc_index end = min(start + BLOCK * LANES, end_x); start < end; start += LANES) {
+          clear(&block, identity);
+          for (clc_index x = start; x < end_x; x += PAGE) {
+            clc_evaluate(&next, x, y, z, SPACING, LAST_LANE(x) CLC_ARGUMENTS);
+            clear_lanes(&next, LAST_LANE(x), identity);
+            absorb(&block, &next);
+          }
+          absorb(&blocks, &block);
+        }
+        absorb(&total, &blocks);
+      }
+#else
+      const clc_index step = LANES << SHIFT_X;
       for (clc_index x = first_x; inside && x < end_x;) {
         clear(&block, identity);
         const clc_index end = min(x + BLOCK * step, end_x);
@@ -123,6 +141,7 @@ KERNEL NAME(global TARGET *restrict target, global INDEX_OR_INT *restrict indice
         }
         absorb(&total, &block);
       }
+#endif
       ABSORB_ITEMS(total, ITEM_X, SHIFT_X, 0)
       if (inside && ITEM_X == 0) {
         absorb_lanes(&total);
