@@ -18,7 +18,8 @@ find_package(ZLIB REQUIRED)
 find_package(Threads REQUIRED)
 include(cmake/lua.cmake)
 
-add_compile_options(-Wall -Wextra $<$<BOOL:${CLCORE_WERROR}>:-Werror>)
+# -fno-plt: a launch makes some forty calls into Lua and the loader.
+add_compile_options(-fno-plt -Wall -Wextra $<$<BOOL:${CLCORE_WERROR}>:-Werror>)
 add_compile_definitions(_GNU_SOURCE CLCORE_VERSION="${PROJECT_VERSION}")
 if(CLCORE_SANITIZE)
   add_compile_options(

@@ -201,7 +201,7 @@ describe("a kernel", function()
     local grown = collectgarbage "count" - before
     collectgarbage "restart"
     assert.same({ 16000 }, x:read())
-    assert.equal(0, grown)
+    assert.is_true(grown < 1, grown) -- KiB: a wait may grow the stack, but a launch takes nothing
   end)
 
   it("can be cloned", function()

@@ -11,7 +11,7 @@
 #include <string.h>
 
 /* Commands between two polls that nobody asked for. */
-enum { POLL_EVERY = 128 };
+enum { POLL_EVERY = 256 };
 
 /* NVIDIA takes this much unpinned data behind a running kernel before its enqueue blocks. */
 static const size_t most_staged = (size_t)4 << 20;

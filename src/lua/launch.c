@@ -39,7 +39,8 @@ static bool opt_sizes(lua_State *L, int options, const char *name, unsigned coun
 static void read_range(lua_State *L, int index, clc_range *range, clc_order *order) {
   *range = (clc_range){.dimensions = 1};
   if (lua_type(L, index) == LUA_TNUMBER) {
-    range->size[0] = check_count(L, index, "the range");
+    lua_Integer count = lua_tointeger(L, index);
+    range->size[0] = count > 0 ? (size_t)count : check_count(L, index, "the range");
     return;
   }
   size_t dimensions = lua_istable(L, index) ? lua_rawlen(L, index) : 0;
@@ -163,7 +164,7 @@ static int launch(lua_State *L, clc_order order, int at, lua_CFunction again) {
   }
 
   if (order.queue) order.event = new_handle(L, CLC_EVENT);
-  int event = lua_gettop(L);
+  int event = order.event ? lua_gettop(L) : 0;
   CLC_ARGUMENTS(arguments, kernel);
   for (size_t i = 0; i < given; i++)
     if (to_argument(L, first + (int)i, &arguments, i)) {
@@ -172,7 +173,7 @@ static int launch(lua_State *L, clc_order order, int at, lua_CFunction again) {
     }
   if (!order.queue) check(L, clc_context_queue(kernel->program->context, NULL, &order.queue));
   if (clc_kernel_launch(&order, &range, &arguments)) fail_core_as(L, kernel->signature->name);
-  lua_settop(L, event);
+  if (order.event) lua_settop(L, event);
   return settle(L, order.queue, order.event != NULL);
 }
 
