@@ -21,8 +21,9 @@ end
 
 local function behind_a_gate(on, count, at_peak)
   local gate = ctx:event()
-  for _ = 1, count do
-    on:fill(ctx:buffer("int", 1, { uninitialized = true }), 1, { after = gate })
+  local buffers = list_of(count, function() return ctx:buffer("int", { 0 }) end)
+  for _, buffer in ipairs(buffers) do
+    on:fill(buffer, 1, { after = gate })
   end
   at_peak()
   gate:complete()
