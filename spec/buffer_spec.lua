@@ -66,21 +66,18 @@ describe("the types", function()
 
   it("round to half, to the nearest even", function()
     local values = { 0.1, 65504, 1e-7, math.huge, 65520, 2049, 2051, 2 ^ -25, -2 ^ -24, 2 ^ -14 }
-    assert.same(
-      {
-        0.0999755859375,
-        65504,
-        1.1920928955078125e-07,
-        math.huge,
-        math.huge,
-        2048,
-        2052,
-        0,
-        -2 ^ -24,
-        2 ^ -14,
-      },
-      ctx:buffer("half", values):read()
-    )
+    assert.same({
+      0.0999755859375,
+      65504,
+      1.1920928955078125e-07,
+      math.huge,
+      math.huge,
+      2048,
+      2052,
+      0,
+      -2 ^ -24,
+      2 ^ -14,
+    }, ctx:buffer("half", values):read())
   end)
 
   it("keep every half through a round trip", function()

@@ -1,6 +1,7 @@
 /* What the algorithms with kernels of their own share. See group.cl for the shapes they come in. */
 #pragma once
 
+#include "array/sizes.h"
 #include "array/template.h"
 #include "core/text.h"
 
@@ -20,16 +21,6 @@ clc_status clc_define(clc_text *defines, clc_style style, const char *format, ..
 
 /* The OpenCL C name of the unsigned type as large as an element of `type`. */
 const char *clc_bits_name(clc_dtype type);
-
-static inline size_t clc_divide_up(size_t count, size_t by) {
-  return count / by + (count % by != 0);
-}
-static inline size_t clc_at_least(size_t value, size_t least) {
-  return value > least ? value : least;
-}
-static inline size_t clc_at_most(size_t value, size_t most) {
-  return value < most ? value : most;
-}
 
 /* The product of the lengths of axes `from` to `to`, without the last. */
 size_t clc_shape_span(const clc_shape *shape, unsigned from, unsigned to);

@@ -76,7 +76,7 @@ static void tile_for_cpu(stage *s) {
   size_t most = (size_t)(s->along ? MAX_RUN : CPU_COLUMNS) * plan->lanes;
   s->tiling = clc_tiling_make(plan, most, CPU_TILE);
   size_t *extent = s->tiling.extent;
-  extent[CLC_X] = clc_smaller(extent[CLC_X], most);
+  extent[CLC_X] = clc_at_most(extent[CLC_X], most);
   if (!s->along) extent[CLC_Y] = MAX_RUN;
 }
 
@@ -86,19 +86,15 @@ static unsigned unrolling(const clc_plan *plan) {
   return plan->step_count > UNROLLED_STEPS / 2 ? 2 : 4;
 }
 
-static size_t larger(size_t a, size_t b) {
-  return a > b ? a : b;
-}
-
 /* Wide enough for neighbours to read whole cache lines, and no more work-items to one result than
  * can each be given a good run. */
 static size_t gpu_width(const stage *s) {
   const clc_plan *plan = &s->plan;
-  size_t length = plan->lengths[s->along ? CLC_X : CLC_Y], shares = clc_ceil_div(length, MIN_RUN);
-  size_t width = s->along
-                     ? larger(shares, clc_smaller(clc_ceil_div(length, plan->lanes), LINE_WIDTH))
-                     : larger(plan->group_size * plan->lanes / shares, GPU_ROW_WIDTH);
-  return clc_plan_is_crosswise(plan) ? clc_smaller(width, LINE_WIDTH) : width;
+  size_t length = plan->lengths[s->along ? CLC_X : CLC_Y], shares = clc_divide_up(length, MIN_RUN);
+  size_t width =
+      s->along ? clc_at_least(shares, clc_at_most(clc_divide_up(length, plan->lanes), LINE_WIDTH))
+               : clc_at_least(plan->group_size * plan->lanes / shares, GPU_ROW_WIDTH);
+  return clc_plan_is_crosswise(plan) ? clc_at_most(width, LINE_WIDTH) : width;
 }
 
 /* Work-items take longer runs until there are just enough groups to fill the device. */
@@ -111,8 +107,8 @@ static void tile_for_gpu(stage *s) {
   size_t longest = clc_tiles(tiling, axis);
   size_t others = clc_tiles(tiling, s->along ? CLC_Y : CLC_X) * clc_tiles(tiling, CLC_Z);
   size_t wanted = (size_t)plan->engine->device->compute_units * GROUPS_PER_UNIT / unrolling(plan);
-  size_t run = clc_ceil_div(longest, others < wanted ? wanted / others : 1);
-  tiling->extent[axis] *= larger(MIN_RUN, clc_smaller(run, MAX_RUN));
+  size_t run = clc_divide_up(longest, others < wanted ? wanted / others : 1);
+  tiling->extent[axis] *= clc_at_least(MIN_RUN, clc_at_most(run, MAX_RUN));
 }
 
 static void divide_work(stage *s) {

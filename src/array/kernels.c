@@ -39,7 +39,8 @@ void clc_kernels_free(clc_kernel_cache *cache) {
   free(cache);
 }
 
-static clc_status start_build(clc_engine *engine, const clc_recipe *recipe, clc_event **out) {
+static clc_status start_build(clc_engine *engine, const clc_kernel_recipe *recipe,
+                              clc_event **out) {
   CLC_TEXT(body);
   CLC_TEXT(source);
   recipe->write(&body, recipe->data);
@@ -54,7 +55,8 @@ static clc_status start_build(clc_engine *engine, const clc_recipe *recipe, clc_
   return clc_program_build_internal(engine->context, source.data, engine->build_options, out);
 }
 
-static clc_status find_program(clc_engine *engine, const clc_recipe *recipe, program_entry **out) {
+static clc_status find_program(clc_engine *engine, const clc_kernel_recipe *recipe,
+                               program_entry **out) {
   clc_kernel_cache *cache = engine->kernels;
   const clc_text *key = recipe->key;
   CLC_TRY(clc_text_check(key));
@@ -88,7 +90,7 @@ static clc_status find_program(clc_engine *engine, const clc_recipe *recipe, pro
   return CLC_OK;
 }
 
-clc_status clc_kernels_get(clc_engine *engine, const clc_recipe *recipe, const char *name,
+clc_status clc_kernels_get(clc_engine *engine, const clc_kernel_recipe *recipe, const char *name,
                            clc_kernel **out) {
   program_entry *entry = NULL;
   CLC_TRY(find_program(engine, recipe, &entry));

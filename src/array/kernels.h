@@ -15,10 +15,10 @@ typedef struct {
   /* Appends the source. It is called only for a key that is new. */
   void (*write)(clc_text *source, const void *data);
   const void *data;
-} clc_recipe;
+} clc_kernel_recipe;
 
 /* The program's kernel called `name`, borrowed. May wait. */
-clc_status clc_kernels_get(clc_engine *engine, const clc_recipe *recipe, const char *name,
+clc_status clc_kernels_get(clc_engine *engine, const clc_kernel_recipe *recipe, const char *name,
                            clc_kernel **out);
 
 /* Launches `groups` groups with an operand for each of the kernel's parameters. */

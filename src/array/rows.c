@@ -37,7 +37,7 @@ static clc_tiling tile_rows(clc_plan *plan) {
   if (!plan->engine->cpu_shaped) {
     const clc_device *device = plan->engine->device;
     size_t largest = device->platform->quirks.serial_context ? GPU_LARGEST_GROUP : 0;
-    width = clc_ceil_div(length, GPU_RUN);
+    width = clc_divide_up(length, GPU_RUN);
     while (plan->group_size * plan->lanes < width && plan->group_size < largest)
       plan->group_size *= 2;
   }

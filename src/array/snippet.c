@@ -45,8 +45,8 @@ clc_status clc_snippet_create(clc_engine *engine, const char *code, const char *
   CLC_TEXT(key);
   clc_kernel *kernel = NULL;
   write_check(&key, snippet);
-  CLC_TRY(
-      clc_kernels_get(engine, &(clc_recipe){&key, write_check, snippet}, "check_code", &kernel));
+  CLC_TRY(clc_kernels_get(engine, &(clc_kernel_recipe){&key, write_check, snippet}, "check_code",
+                          &kernel));
   *out = clc_retain(snippet);
   return CLC_OK;
 }

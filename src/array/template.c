@@ -54,7 +54,7 @@ static clc_status find_kernel(clc_engine *engine, instance *self, clc_kernel **o
     CLC_TRY(plan_input(&self->plan, code->input));
     clc_generate_key(&key, &self->plan);
   }
-  return clc_kernels_get(engine, &(clc_recipe){&key, write_source, self}, code->name, out);
+  return clc_kernels_get(engine, &(clc_kernel_recipe){&key, write_source, self}, code->name, out);
 }
 
 clc_status clc_template_kernel(clc_engine *engine, const clc_template *code, clc_kernel **out) {

@@ -14,7 +14,7 @@ static size_t power_of_two_from(size_t least, size_t limit) {
 
 static void spread_threads(clc_tiling *tiling, const clc_plan *plan, size_t width) {
   size_t left = plan->group_size, *threads = tiling->threads;
-  size_t wanted[] = {clc_ceil_div(clc_smaller(width, tiling->length[CLC_X]), plan->lanes),
+  size_t wanted[] = {clc_divide_up(clc_at_most(width, tiling->length[CLC_X]), plan->lanes),
                      tiling->length[CLC_Y], tiling->length[CLC_Z]};
   for (unsigned axis = 0; axis < 3; axis++) {
     threads[axis] = power_of_two_from(wanted[axis], left);
@@ -28,10 +28,10 @@ static void spread_threads(clc_tiling *tiling, const clc_plan *plan, size_t widt
 static void fill_volume(clc_tiling *tiling, const clc_plan *plan, size_t width, size_t volume) {
   size_t *extent = tiling->extent;
   extent[CLC_X] =
-      clc_ceil_div(clc_smaller(width, tiling->length[CLC_X]), plan->lanes) * plan->lanes;
-  size_t left = clc_ceil_div(volume, extent[CLC_X]);
+      clc_divide_up(clc_at_most(width, tiling->length[CLC_X]), plan->lanes) * plan->lanes;
+  size_t left = clc_divide_up(volume, extent[CLC_X]);
   for (unsigned axis = CLC_Y; axis < 3; axis++) {
-    extent[axis] = clc_smaller(left, tiling->length[axis]);
+    extent[axis] = clc_at_most(left, tiling->length[axis]);
     if (extent[axis] > 1) left /= extent[axis];
   }
   extent[CLC_X] *= left;
@@ -40,7 +40,7 @@ static void fill_volume(clc_tiling *tiling, const clc_plan *plan, size_t width, 
 clc_tiling clc_tiling_make(const clc_plan *plan, size_t width, size_t volume) {
   clc_tiling tiling = {.length = {1, 1, 1}, .threads = {1, 1, 1}};
   for (unsigned axis = 0; axis < plan->rank; axis++)
-    tiling.length[clc_smaller(axis, CLC_Z)] *= plan->lengths[axis];
+    tiling.length[clc_at_most(axis, CLC_Z)] *= plan->lengths[axis];
   if (plan->engine->cpu_shaped)
     fill_volume(&tiling, plan, width, volume);
   else
@@ -78,7 +78,7 @@ clc_status clc_tiled_kernel(clc_tiled *code, clc_kernel **out) {
   clc_text_add(&key, &code->plan->group_size, sizeof code->plan->group_size);
   clc_generate_key(&key, code->plan);
   clc_kernel *kernel = NULL;
-  CLC_TRY(clc_kernels_get(code->plan->engine, &(clc_recipe){&key, write_kernel, code},
+  CLC_TRY(clc_kernels_get(code->plan->engine, &(clc_kernel_recipe){&key, write_kernel, code},
                           clc_generate_name(code->plan, code->verb).text, &kernel));
   *out = clc_retain(kernel);
   return CLC_OK;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "array/generate.h"
+#include "array/sizes.h"
 
 typedef struct {
   size_t length[3];  /* of the space along X, Y and Z */
@@ -9,16 +10,8 @@ typedef struct {
   size_t extent[3];  /* of a tile, in elements */
 } clc_tiling;
 
-static inline size_t clc_ceil_div(size_t a, size_t b) {
-  return (a + b - 1) / b;
-}
-
-static inline size_t clc_smaller(size_t a, size_t b) {
-  return a < b ? a : b;
-}
-
 static inline size_t clc_tiles(const clc_tiling *tiling, unsigned axis) {
-  return clc_ceil_div(tiling->length[axis], tiling->extent[axis]);
+  return clc_divide_up(tiling->length[axis], tiling->extent[axis]);
 }
 
 /* Tiles that are about `width` elements along X, if the other axes can fill the rest. On a GPU a

@@ -187,7 +187,7 @@ bool clc_command_send_held(clc_queue *queue) {
   bool changed = false;
   bool passed_one = false;
   CLC_EACH (clc_event, event, &queue->held, link) {
-    const clc_event *cause = clc_dependencies_failed(&event->dependencies);
+    const clc_event *cause = clc_dependencies_review(&event->dependencies, queue->object.runtime);
     if (cause) conclude(event, inherited_error(cause));
     changed |= cause != NULL;
     if (!driver_has_room(queue)) break;

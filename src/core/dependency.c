@@ -1,5 +1,6 @@
 #include "core/dependency.h"
 
+#include "core/runtime.h"
 #include "core/storage.h"
 #include "core/vector.h"
 
@@ -44,4 +45,16 @@ void clc_dependencies_clear(clc_dependencies *list) {
   for (size_t i = 0; i < gone.count; i++)
     clc_release(gone.items[i].event);
   free(gone.items);
+}
+
+const clc_event *clc_dependencies_review(clc_dependencies *list, const clc_runtime *runtime) {
+  const clc_event *cause =
+      list->failures == runtime->failures ? NULL : clc_dependencies_failed(list);
+  list->failures = runtime->failures;
+  while (!cause && list->count && !clc_dependency_is_open(list->items[0])) {
+    clc_event *ended = list->items[0].event;
+    list->items[0] = list->items[--list->count];
+    clc_release(ended);
+  }
+  return cause;
 }

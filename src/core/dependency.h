@@ -9,6 +9,10 @@ clc_status clc_dependencies_gather(clc_dependencies *list, const clc_order *orde
                                    const clc_command *command);
 void clc_dependencies_clear(clc_dependencies *list);
 
+/* As clc_dependencies_failed, for a held command that is looked at on every poll: it forgets those
+ * at the front that have ended, so that a long list does not cost its length each time. */
+const clc_event *clc_dependencies_review(clc_dependencies *list, const clc_runtime *runtime);
+
 /* Whether the command still has to wait for this one. */
 static inline bool clc_dependency_is_open(clc_dependency dependency) {
   return dependency.inherits ? dependency.event->state == CLC_PENDING : dependency.event->listed;

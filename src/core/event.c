@@ -52,6 +52,7 @@ void clc_event_end(clc_event *event, const char *error) {
   clc_runtime *runtime = event->object.runtime;
   event->state = error ? CLC_FAILED : CLC_COMPLETE;
   event->error = error ? strdup(error) : NULL;
+  runtime->failures += error != NULL;
   runtime->stirred |= event->context != NULL;
   if (event->user && event->context) runtime->user_events--;
   if (error && event->unobserved) clc_queue_note_error(event->queue, error);

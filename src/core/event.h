@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
   clc_dependency *items;
   size_t count;
+  uint64_t failures; /* runtime->failures when it was last reviewed */
 } clc_dependencies;
 
 struct clc_event {

@@ -54,7 +54,7 @@ static uint64_t complete_up_to(const clc_queue *queue) {
 
 static bool advance(clc_queue *queue) {
   (void)clc_command_fence(queue); /* the next poll tries again */
-  if (queue->unflushed && !flush_would_hang(queue)) queue->unflushed = clFlush(queue->target);
+  if (queue->unflushed && !flush_would_hang(queue)) queue->unflushed = clc_queue_flush(queue);
 
   bool changed = false;
   uint64_t complete = 0;
@@ -197,7 +197,9 @@ static bool has_too_much(const clc_runtime *runtime, size_t allocated) {
 }
 
 clc_event *clc_progress_backlog(clc_runtime *runtime, clc_queue *queue, size_t allocated) {
-  if (!(queue && is_full(queue)) && !has_too_much(runtime, allocated)) return NULL;
+  /* Commands that are all held behind user events give nothing to wait for. */
+  bool backed_up = queue && is_full(queue) && (queue->active || !runtime->user_events);
+  if (!backed_up && !has_too_much(runtime, allocated)) return NULL;
   clc_progress(runtime);
   /* What is in flight may wait for an event that only the caller can end. */
   if (runtime->foreign.count) return NULL;

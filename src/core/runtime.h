@@ -37,6 +37,7 @@ struct clc_runtime {
   clc_list ready;     /* watched events that have ended; likewise */
   clc_list untidy;    /* contexts with something to sweep */
   size_t user_events; /* that have not ended */
+  uint64_t failures;  /* counts the events that have failed */
   unsigned unpolled;  /* commands since the last clc_progress */
   double last_activity;
   bool in_progress, stirred; /* inside clc_progress; a command has come or gone since the last */

@@ -48,7 +48,7 @@ local is_event, signal, wait = internal.is_event, internal.signal, internal.wait
 ---@field unwatch? fun()
 ---@field due? number
 ---@field turn? integer orders timers that are due together
----@field slot? integer its place in the heap
+---@field slot? integer|false its place in the heap
 
 -- In seconds. A wait with no time left does not suspend, so one that must let others run asks for
 -- a moment. A busy loop inside another scheduler's coroutine does so after each turn.
