@@ -117,6 +117,22 @@ describe("a driver whose releases wait for every kernel, as NVIDIA's do,", funct
     assert.equal("0\tfalse\n2\n", output)
   end)
 
+  it("keeps few of the buffers that a loop fills and drops", function()
+    if support.simulated() then return pending "a simulator cannot hold gigabytes of buffers" end
+    local output = playing(
+      "NVIDIA",
+      [[
+      local ctx, size, most = cl.context(), 128 << 20, 0
+      for _ = 1, 12 do
+        ctx:default_queue():fill(ctx:buffer("int4", size // 16), { 1, 2, 3, 4 })
+        most = math.max(most, cl.stats().device_bytes)
+      end
+      ctx:default_queue():finish()
+      print(most <= 4 * size)]]
+    )
+    assert.equal("true\n", output)
+  end)
+
   it("gets a long line of launches and large writes in order", function()
     local output = playing(
       "NVIDIA",

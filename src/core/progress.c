@@ -181,7 +181,16 @@ static clc_event *queue_backlog(clc_runtime *runtime, const clc_queue *queue) {
   return in_flight(queue, queue->flight.count / 4);
 }
 
+/* The commands that such a context holds back keep their buffers alive, so they must not pile up.
+ */
+static bool any_draining(const clc_runtime *runtime) {
+  CLC_EACH (clc_context, context, &runtime->untidy, untidy_link)
+    if (clc_context_draining(context)) return true;
+  return false;
+}
+
 static clc_event *memory_backlog(clc_runtime *runtime) {
+  if (any_draining(runtime)) return clc_progress_any(runtime);
   CLC_EACH (clc_context, context, &runtime->untidy, untidy_link)
     CLC_EACH (clc_storage, storage, &context->doomed, link) {
       if (!clc_storage_in_use(storage)) continue;
@@ -193,7 +202,8 @@ static clc_event *memory_backlog(clc_runtime *runtime) {
 }
 
 static bool has_too_much(const clc_runtime *runtime, size_t allocated) {
-  return allocated && runtime->doomed_bytes > CLC_DOOMED_LIMIT + 2 * allocated;
+  return allocated &&
+         (runtime->doomed_bytes > CLC_DOOMED_LIMIT + 2 * allocated || any_draining(runtime));
 }
 
 clc_event *clc_progress_backlog(clc_runtime *runtime, clc_queue *queue, size_t allocated) {

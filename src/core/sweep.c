@@ -183,11 +183,13 @@ void clc_sweep_close(clc_context *context) {
     free_storage(storage);
 }
 
+bool clc_context_draining(const clc_context *context) {
+  return context->quirks.serial_context && context->active_queues &&
+         !context->object.runtime->foreign.count &&
+         (context->doomed_bytes > CLC_DOOMED_LIMIT ||
+          context->doomed.count + context->discarded.count > 4096);
+}
+
 bool clc_context_paused(const clc_context *context) {
-  if (!context->quirks.serial_context) return false;
-  /* With too much doomed, the context is left to run dry so that it can be freed. */
-  bool draining = context->active_queues && !context->object.runtime->foreign.count &&
-                  (context->doomed_bytes > CLC_DOOMED_LIMIT ||
-                   context->doomed.count + context->discarded.count > 4096);
-  return context->running_jobs || draining;
+  return context->quirks.serial_context && (context->running_jobs || clc_context_draining(context));
 }

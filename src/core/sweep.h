@@ -30,6 +30,9 @@ void clc_sweep(clc_context *context, bool all);
 /* Frees all that a dying context has left. */
 void clc_sweep_close(clc_context *context);
 
+/* Whether so much waits to be freed that the context is being left to run dry. */
+bool clc_context_draining(const clc_context *context);
+
 /* Whether new commands must be held back, so that the driver is not blocked on. */
 bool clc_context_paused(const clc_context *context);
 
