@@ -5,8 +5,10 @@
 #include "core/sweep.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/sysinfo.h>
 
+enum { HUGE_ARRAY = 32 << 20 };
 enum { PAGE = 4096, LARGEST_TYPE = 128, SLOT_SIZE = 4096, SLOT_COUNT = 64 };
 
 /* Memory of the driver's, mapped for as long as it lives. */
@@ -122,6 +124,8 @@ static clc_status allocate(clc_host *host, clc_context *pin_for) {
       (void)CLC_FAIL("not enough host memory for %zu bytes", host->nbytes);
       return CLC_NO_MEMORY;
     }
+    /* Huge pages make a large array quicker to fill and to copy. It is only a hint. */
+    if (host->nbytes >= HUGE_ARRAY) madvise(host->block, host->nbytes, MADV_HUGEPAGE);
     host->data = (char *)host->block + skipped;
     host->free = free_plain;
   }
