@@ -29,7 +29,7 @@ static void fill_volume(clc_tiling *tiling, const clc_plan *plan, size_t width, 
   size_t *extent = tiling->extent;
   extent[CLC_X] =
       clc_divide_up(clc_at_most(width, tiling->length[CLC_X]), plan->lanes) * plan->lanes;
-  size_t left = clc_divide_up(volume, extent[CLC_X]);
+  size_t left = clc_divide_up(volume, clc_at_least(extent[CLC_X], 1));
   for (unsigned axis = CLC_Y; axis < 3; axis++) {
     extent[axis] = clc_at_most(left, tiling->length[axis]);
     if (extent[axis] > 1) left /= extent[axis];

@@ -399,5 +399,7 @@ clc_status clc_program_build_internal(clc_context *context, const char *source, 
                        .options = options,
                        .cache = true,
                        .internal = true};
-  return clc_build_start(context, &recipe, out);
+  CLC_TRY(clc_build_start(context, &recipe, out));
+  (*out)->object.hidden = true;
+  return CLC_OK;
 }
