@@ -60,7 +60,7 @@ describe("a fork", function()
 
   for _, ending in ipairs { "os.exit(0)", "os.exit(0, true)" } do
     it("after use gives the child an error that names it, and lets it " .. ending, function()
-      local output = child.run(with_compute [[
+      local script = with_compute [[
         COMPUTE
         cl.fd()
         local status = require("embedder").fork()
@@ -71,8 +71,9 @@ describe("a fork", function()
           x:release()
           ]] .. ending .. [[
         end
-        print(status, x:read()[1])]])
-      assert.equal("0\t42\n", output)
+        print(status, x:read()[1])]]
+      -- The leak check of a forked child warns of the parent's threads.
+      assert.equal("0\t42\n", child.run(script, { LSAN_OPTIONS = "detect_leaks=0" }))
     end)
   end
 
