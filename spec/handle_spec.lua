@@ -71,6 +71,20 @@ describe("a handle", function()
     assert.same({ 2 }, part:read())
   end)
 
+  it("fails its user event at once when a finaliser releases it", function()
+    local ctx = cl.default()
+    local gate = ctx:event()
+    local marker, status = ctx:queue():marker { after = gate }, nil
+    setmetatable({}, {
+      __gc = function()
+        gate:release()
+        status = marker.status
+      end,
+    })
+    collectgarbage()
+    assert.equal("failed", status)
+  end)
+
   it("leaves nothing behind, in any order of release", function()
     local before = support.settled_stats()
     math.randomseed(1)

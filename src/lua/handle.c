@@ -141,6 +141,8 @@ static void drop(lua_State *L, int index, bool on_purpose) {
   }
   /* A finaliser can run in the middle of a call that is using the object. */
   bool in_use = (on_purpose || self->call == owner->call) && in_finaliser(L);
+  /* A user event must fail now all the same: that call may be waiting for it. */
+  if (in_use && self->kind == CLC_EVENT) grave.letting_go(grave.object, on_purpose);
   if (!in_use || !bury(owner, grave)) let_go(grave);
 }
 
