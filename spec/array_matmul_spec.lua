@@ -25,6 +25,11 @@ local function check(name, batch, m, k, n, context)
 end
 
 describe("matmul", function()
+  it("is the dot of matrices, also of plain lists", function()
+    assert.same({ { 11 } }, A.dot({ { 1, 2 } }, { { 3 }, { 4 } }):totable())
+    assert.error_matches(function() A.dot(2, { { 1 } }) end, "cannot multiply shapes")
+  end)
+
   it("takes a list as a row on the left, and as a column on the right", function()
     local m = A.array { { 1, 2 }, { 3, 4 } }
     assert.same({ { 7, 10 }, { 15, 22 } }, m:matmul(m):totable())

@@ -26,7 +26,10 @@ local injectors = [[
     end
   end
   local function in_lua(n, fn)
+    -- Lua drops a finaliser that it has no memory to call, and no module can mend that.
+    collectgarbage "stop"
     local failed, ok, result = embedder.starve(n, fn)
+    collectgarbage "restart"
     return failed and "an allocation" or nil, ok, result
   end
   local faults = { driver = in_driver(-5), memory = in_driver(-6), lua = in_lua }

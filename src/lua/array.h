@@ -131,3 +131,6 @@ clc_event *prepare_array_argument(lua_State *L, int index, bool writes);
 
 /* The storage of a prepared array, borrowed. Never waits. */
 clc_buffer *array_argument(lua_State *L, int index);
+
+/* a:matmul(b), which is also the dot of matrices. */
+int array_matmul(lua_State *L);

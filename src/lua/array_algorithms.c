@@ -100,7 +100,7 @@ static int array_histogram(lua_State *L) {
 }
 
 /* a:matmul(b) -> array */
-static int array_matmul(lua_State *L) {
+int array_matmul(lua_State *L) {
   clc_engine *engine = find_engine(L, 1, 2);
   clc_array *a = check_operand(L, 1, engine), *b = check_operand(L, 2, engine);
   clc_status status = clc_array_matmul(a, b, new_array(L));

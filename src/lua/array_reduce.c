@@ -63,11 +63,6 @@ static int array_reduce(lua_State *L) {
   return return_result(L, &options);
 }
 
-static int return_product(lua_State *L, int status, lua_KContext context) {
-  (void)L, (void)status, (void)context;
-  return 1;
-}
-
 /* a:dot(b) -> the inner product of two vectors; of matrices, their product */
 static int array_dot(lua_State *L) {
   clc_engine *engine = find_engine(L, 1, 2);
@@ -79,11 +74,8 @@ static int array_dot(lua_State *L) {
     check(L, clc_array_dot(a, b, &get_memo(L, lua_gettop(L) + 1)->arrays[0]));
     return return_read(L, INFINITY);
   }
-  lua_getfield(L, test_array(L, 1) ? 1 : 2, "matmul");
-  lua_pushvalue(L, 1);
-  lua_pushvalue(L, 2);
-  lua_callk(L, 2, 1, 0, return_product);
-  return 1;
+  lua_settop(L, 2);
+  return array_matmul(L);
 }
 
 void open_array_reduce(lua_State *L) {
