@@ -2,6 +2,7 @@
 
 #include "array/algorithm.h"
 #include "array/elementwise.h"
+#include "array/snippet.h"
 #include "embedded.h"
 
 #include <string.h>
@@ -129,8 +130,6 @@ clc_status clc_array_cumprod(clc_array *array, int axis, clc_array **out) {
 
 clc_status clc_array_scan(const char *code, clc_number identity, clc_array *array, int axis,
                           clc_array **out) {
-  /* With these, the code could leave its function and change the kernel around it. */
-  if (strpbrk(code, ";#{}"))
-    return CLC_FAIL("the code must be one expression, with no ';', '#' or braces");
+  CLC_TRY(clc_snippet_check(code));
   return scan(code, identity, array->type, array, axis, out);
 }

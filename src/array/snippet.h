@@ -10,6 +10,9 @@ typedef struct clc_snippet {
   clc_text tail; /* "(float x, float y) { return ...; }" */
 } clc_snippet;
 
+/* An error unless the code is one expression. */
+clc_status clc_snippet_check(const char *code);
+
 /* Compiles the code on its own, so that no fused kernel fails because of it. May wait. */
 clc_status clc_snippet_create(clc_engine *engine, const char *code, const char *const *names,
                               const clc_dtype *types, unsigned count, clc_dtype type,

@@ -57,12 +57,6 @@ static clc_status find_kernel(clc_engine *engine, instance *self, clc_kernel **o
   return clc_kernels_get(engine, &(clc_kernel_recipe){&key, write_source, self}, code->name, out);
 }
 
-clc_status clc_template_kernel(clc_engine *engine, const clc_template *code, clc_kernel **out) {
-  instance self;
-  self.code = code;
-  return find_kernel(engine, &self, out);
-}
-
 clc_status clc_template_launch(clc_engine *engine, const clc_template *code, size_t groups,
                                size_t group_size, const clc_operand *operands, size_t count) {
   if (!groups) return CLC_OK;

@@ -25,10 +25,6 @@ typedef struct {
 #define CLC_INTEGER_ARG(value) ((clc_operand){.number.integer = (int64_t)(value)})
 #define CLC_REAL_ARG(value) ((clc_operand){.number.real = (value)})
 
-/* Has the kernel built, and gives it, borrowed until the next wait. Only needed to look at its
- * limits, or to get a wait over with before a launch that must not be repeated. May wait. */
-clc_status clc_template_kernel(clc_engine *engine, const clc_template *code, clc_kernel **out);
-
 /* Launches `groups` groups in one dimension; none does nothing. Keep to few group sizes: PoCL
  * compiles for each. May wait. */
 clc_status clc_template_launch(clc_engine *engine, const clc_template *code, size_t groups,

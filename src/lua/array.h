@@ -111,8 +111,13 @@ void open_array_algorithms(lua_State *L);
 /* Whether the key, at 2, is an array or has one in it. */
 bool key_has_array(lua_State *L);
 
-/* A value to assign into `target`: an operand, where a list takes the target's type. */
-clc_array *check_assigned(lua_State *L, int index, const clc_array *target);
+/* As check_operand, but a list is read as elements of `type`. */
+clc_array *check_typed_operand(lua_State *L, int index, clc_engine *engine, clc_dtype type);
+
+/* A value to assign into `target`. */
+static inline clc_array *check_assigned(lua_State *L, int index, const clc_array *target) {
+  return check_typed_operand(L, index, target->engine, target->type);
+}
 
 /* a[key] and a[key] = value, for any key but a name. */
 int array_index(lua_State *L);

@@ -6,13 +6,6 @@
 #include "array/scan.h"
 #include "array/sort.h"
 
-clc_array *check_typed_operand(lua_State *L, int index, clc_engine *engine, clc_dtype type) {
-  if (!lua_istable(L, index)) return check_operand(L, index, engine);
-  clc_array **listed = new_temporary(L);
-  array_from_list(L, index, engine, type, listed);
-  return *listed;
-}
-
 static int opt_scan_axis(lua_State *L, int index, const clc_array *array) {
   return lua_isnil(L, index) ? CLC_ALL_AXES : (int)check_axis(L, index, array->shape.rank);
 }

@@ -10,9 +10,6 @@ static inline int return_forgetting(lua_State *L, int index, int count) {
   return return_arrays(L, count);
 }
 
-/* As check_operand, but a list is read as elements of `type`. */
-clc_array *check_typed_operand(lua_State *L, int index, clc_engine *engine, clc_dtype type);
-
 /* The parts of open_array_algorithms, each called with the module's table on top. */
 void open_array_random(lua_State *L);
 void open_array_select(lua_State *L);

@@ -120,3 +120,10 @@ clc_array *check_operand(lua_State *L, int index, clc_engine *engine) {
           clc_array_constant(engine, CLC_BOOL, NULL, (clc_number){lua_toboolean(L, index)}, out));
   return *out;
 }
+
+clc_array *check_typed_operand(lua_State *L, int index, clc_engine *engine, clc_dtype type) {
+  if (!lua_istable(L, index)) return check_operand(L, index, engine);
+  clc_array **listed = new_temporary(L);
+  array_from_list(L, index, engine, type, listed);
+  return *listed;
+}

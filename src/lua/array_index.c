@@ -105,13 +105,6 @@ int array_index(lua_State *L) {
   return return_arrays(L, 1);
 }
 
-clc_array *check_assigned(lua_State *L, int index, const clc_array *target) {
-  if (!lua_istable(L, index)) return check_operand(L, index, target->engine);
-  clc_array **listed = new_temporary(L);
-  array_from_list(L, index, target->engine, target->type, listed);
-  return *listed;
-}
-
 int array_assign(lua_State *L) {
   if (lua_type(L, 2) == LUA_TSTRING)
     fail(L, "an array's field '%s' cannot be set", lua_tostring(L, 2));
