@@ -63,7 +63,8 @@ static int array_totable(lua_State *L) {
   for (unsigned axis = 0; axis < array->shape.rank && array->shape.dims[axis]; axis++)
     values *= array->shape.dims[axis];
   check_table_size(L, clc_dtype_stored(array->type), values);
-  get_memo(L, lua_gettop(L) + 1)->arrays[0] = clc_retain(array);
+  clc_memo *memo = get_memo(L, lua_gettop(L) + 1); /* may raise, so it comes before the retain */
+  memo->arrays[0] = clc_retain(array);
   return return_read(L, deadline);
 }
 
