@@ -72,17 +72,20 @@ describe("a handle", function()
   end)
 
   it("fails its user event at once when a finaliser releases it", function()
-    local ctx = cl.default()
-    local gate = ctx:event()
-    local marker, status = ctx:queue():marker { after = gate }, nil
-    setmetatable({}, {
-      __gc = function()
-        gate:release()
-        status = marker.status
-      end,
-    })
-    collectgarbage()
-    assert.equal("failed", status)
+    -- In a process of its own, since the marker would linger in the counts of the next spec.
+    local output = support.script [[
+      local ctx = require("clcore").default()
+      local gate = ctx:event()
+      local marker, status = ctx:queue():marker { after = gate }, nil
+      setmetatable({}, {
+        __gc = function()
+          gate:release()
+          status = marker.status
+        end,
+      })
+      collectgarbage()
+      print("status: " .. tostring(status))]]
+    assert.matches("status: failed", output, 1, true)
   end)
 
   it("leaves nothing behind, in any order of release", function()
