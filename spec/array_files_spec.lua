@@ -1,5 +1,6 @@
 local A = require "clcore.array"
 local helpers = require "spec.support.algorithms"
+local sources = require "spec.support.sources"
 local support = require "spec.support"
 local raises = support.raises
 
@@ -15,14 +16,15 @@ local function header(descr, shape, fortran)
 end
 
 describe("array files", function()
-  local folder, remove
+  local scratch, folder
   setup(function()
-    folder, remove = helpers.folder()
+    scratch = sources.folder()
+    folder = scratch.path
   end)
-  teardown(function() remove() end)
+  teardown(function() local _ <close> = scratch end)
 
   local function load(bytes, ...)
-    helpers.write(folder .. "/in.npy", bytes)
+    sources.write(folder .. "/in.npy", bytes)
     return A.load(folder .. "/in.npy", ...)
   end
 
@@ -33,7 +35,7 @@ describe("array files", function()
       local data = string.pack("<hhhhhh", 1, 2, 3, 4, 5, -6)
       assert.equal(
         npy(text .. (" "):rep(117 - #text) .. "\n", data),
-        helpers.read(folder .. "/a b.npy")
+        sources.read(folder .. "/a b.npy")
       )
     end)
 
@@ -142,12 +144,12 @@ describe("array files", function()
 
     it("are refused by cause, which leaves the old file", function()
       local path = folder .. "/old.png"
-      helpers.write(path, "old")
+      sources.write(path, "old")
       raises("{5}", A.save, A.zeros(5), path)
       raises("{2, 2, 5}", A.save, A.zeros { 2, 2, 5 }, path)
       raises("astype", A.save, A.array { { 1 } }, path)
       raises("old.png", A.load, path)
-      assert.equal("old", helpers.read(path))
+      assert.equal("old", sources.read(path))
     end)
   end)
 

@@ -1,6 +1,7 @@
 local A = require "clcore.array"
 local cl = require "clcore"
 local helpers = require "spec.support.arrays"
+local sources = require "spec.support.sources"
 local support = require "spec.support"
 
 local counting, launches = helpers.counting, helpers.launches
@@ -61,8 +62,8 @@ describe("a loop", function()
   local steps = support.simulated() and 300 or 20000
 
   it("builds a handful of kernels", function()
-    local cache = support.shell("mktemp -d"):match "[^\n]+"
-    finally(function() support.shell("rm -r " .. support.quote(cache)) end)
+    local folder <close> = sources.folder()
+    local cache = folder.path
     local script = [[
       local x = require("clcore.array").array { 0.25, 0.5 }
       for _ = 1, 1000 do x = x + 0.1 * (x * (1 - x) * (x + 2)) end

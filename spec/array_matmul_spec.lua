@@ -1,6 +1,7 @@
 local A = require "clcore.array"
 local cl = require "clcore"
 local helpers = require "spec.support.algorithms"
+local sources = require "spec.support.sources"
 local support = require "spec.support"
 local raises = support.raises
 
@@ -70,14 +71,13 @@ describe("matmul", function()
   end)
 
   it("names the package if CLBlast cannot be loaded, and still multiplies integers", function()
-    local folder, remove = helpers.folder()
-    finally(remove)
-    helpers.write(folder .. "/libclblast.so.1", "")
+    local folder <close> = sources.folder()
+    folder:write("libclblast.so.1", "")
     local script = [[
       local A = require "clcore.array"
       print(pcall(A.matmul, A.array { { 1.5 } }, { { 2 } }))
       print(A.matmul(A.array { { 3 } }, { { 2 } }):item())]]
-    local path = folder .. ":" .. (os.getenv "LD_LIBRARY_PATH" or "")
+    local path = folder.path .. ":" .. (os.getenv "LD_LIBRARY_PATH" or "")
     local output = support.script(script, { LD_LIBRARY_PATH = path })
     assert.matches("^false.*libclblast%-dev.*\n6\n$", output)
   end)

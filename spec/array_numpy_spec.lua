@@ -3,6 +3,7 @@
 -- cases, CLCORE_NUMPY_SEED.
 local A = require "clcore.array"
 local helpers = require "spec.support.algorithms"
+local sources = require "spec.support.sources"
 local support = require "spec.support"
 
 local function find_python()
@@ -15,7 +16,7 @@ end
 local function save(value, stem)
   if type(value) == "userdata" then return value:save(stem .. ".npy") end
   local kind = math.type(value) or type(value)
-  helpers.write(stem .. ".txt", (kind == "float" and "%s %a" or "%s %s"):format(kind, value))
+  sources.write(stem .. ".txt", (kind == "float" and "%s %a" or "%s %s"):format(kind, value))
 end
 
 local function run_case(stem)
@@ -31,8 +32,8 @@ describe("clcore.array", function()
     local cases = os.getenv "CLCORE_NUMPY_CASES" or "19"
     local first, last = tonumber(cases:match "^(%d+)%-" or 1), tonumber(cases:match "%d+$")
     assert(last and last >= first, "CLCORE_NUMPY_CASES must be a count or FIRST-LAST")
-    local folder, remove = helpers.folder()
-    finally(remove)
+    local scratch <close> = sources.folder()
+    local folder = scratch.path
 
     local python = find_python()
     local types = "bool char uchar short ushort int uint long ulong half float"
@@ -54,7 +55,7 @@ describe("clcore.array", function()
     for number = first, last do
       local stem = ("%s/%d"):format(folder, number)
       local ok, message = pcall(run_case, stem)
-      if not ok then helpers.write(stem .. ".error", message) end
+      if not ok then sources.write(stem .. ".error", message) end
     end
     judge "check"
   end)

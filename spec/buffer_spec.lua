@@ -1,17 +1,9 @@
 local cl = require "clcore"
 local support = require "spec.support"
-local raises = support.raises
+local raises, ramp = support.raises, support.ramp
 
 local ctx = cl.context()
 local q = ctx:queue()
-
-local function counting(n)
-  local list = {}
-  for i = 1, n do
-    list[i] = i
-  end
-  return list
-end
 
 describe("the types", function()
   local extremes = {
@@ -81,7 +73,7 @@ describe("the types", function()
   end)
 
   it("keep every half through a round trip", function()
-    local bits = cl.host("ushort", counting(0x7c00))
+    local bits = cl.host("ushort", ramp(0x7c00))
     local halves = cl.host("half", bits:read { as = "string" })
     assert.equal(
       halves:read { as = "string" },
@@ -92,7 +84,7 @@ end)
 
 describe("a buffer", function()
   it("starts zero-filled, for every queue", function()
-    ctx:buffer("int", counting(1000)):release()
+    ctx:buffer("int", ramp(1000)):release()
     local buffer = ctx:buffer("int", 1000)
     local other = ctx:queue()
     local written, read = q:write(buffer, { 7 }), other:read(buffer, { offset = 997 })
@@ -173,9 +165,9 @@ describe("a buffer", function()
   it("copies an overlap as table.move does", function()
     for _, move in ipairs { { 0, 2, 6 }, { 3, 1, 5 }, { 2, 2, 4 }, { 0, 4, 4 } } do
       local from, to, count = table.unpack(move)
-      local buffer = ctx:buffer("int", counting(8))
+      local buffer = ctx:buffer("int", ramp(8))
       q:copy(buffer, buffer, { src_offset = from, dst_offset = to, count = count })
-      assert.same(table.move(counting(8), from + 1, from + count, to + 1), buffer:read())
+      assert.same(table.move(ramp(8), from + 1, from + count, to + 1), buffer:read())
     end
   end)
 
@@ -203,7 +195,7 @@ describe("a buffer", function()
 
   it("has regions, also of regions, and other types", function()
     local step = ctx:buffer("int", 1).alignment
-    local whole = ctx:buffer("int", counting(4 * step))
+    local whole = ctx:buffer("int", ramp(4 * step))
     local inner = whole:region(step, 2 * step):region(step, 2)
     assert.same({ 2 * step + 1, 2 * step + 2 }, inner:read())
     ctx:kernel "kernel void negate(global int *x) { x[get_global_id(0)] *= -1; }"(2, inner)

@@ -1,22 +1,14 @@
 local cl = require "clcore"
 local json = require "dkjson"
+local sources = require "spec.support.sources"
 local support = require "spec.support"
 
 describe("the clcore command", function()
   local lua, quote = support.lua, support.quote
   local folder
 
-  local function read(path)
-    local file <close> = assert(io.open(path))
-    return file:read "a"
-  end
-
-  local function write(name, text)
-    local path = folder .. "/" .. name
-    local file <close> = assert(io.open(path, "w"))
-    file:write(text)
-    return path
-  end
+  local read = sources.read
+  local function write(name, text) return sources.write(folder .. "/" .. name, text) end
 
   -- `words` may also hold `env` and `input`. Returns the status, the output and the error output.
   local function clcore(words)

@@ -1,21 +1,14 @@
 -- Runs each Lua block of the manual in a folder of its own. What follows `-->` in a block must be a
 -- line of its output.
+local sources = require "spec.support.sources"
 local support = require "spec.support"
 
-local function read(path)
-  local file <close> = assert(io.open(path))
-  return file:read "a"
-end
+local read = sources.read
 
 local function run(source)
-  local folder = support.shell("mktemp -d"):gsub("\n", "")
-  local file = assert(io.open(folder .. "/block.lua", "w"))
-  assert(file:write(source))
-  file:close()
-  local quoted = support.quote(folder)
-  local output, status = support.shell(("cd %s && %s block.lua"):format(quoted, support.lua))
-  support.shell("rm -r " .. quoted)
-  return output, status
+  local folder <close> = sources.folder()
+  folder:write("block.lua", source)
+  return support.shell(("cd %s && %s block.lua"):format(support.quote(folder.path), support.lua))
 end
 
 for path in support.shell("ls README.md docs/*.md"):gmatch "[^\n]+" do

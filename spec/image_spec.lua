@@ -1,14 +1,6 @@
 local cl = require "clcore"
 local support = require "spec.support"
-local raises = support.raises
-
-local function ramp(count, first)
-  local values = {}
-  for i = 1, count do
-    values[i] = (first or 1) + i - 1
-  end
-  return values
-end
+local raises, ramp = support.raises, support.ramp
 
 local function repeated(values, times)
   local all = {}

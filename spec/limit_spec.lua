@@ -1,6 +1,7 @@
 -- Each request is made in a process that has 64 MiB of address space to spare, and little time.
 local child = require "spec.support.child"
 local cl = require "clcore"
+local png = require "spec.support.png"
 
 local template = [[
   local A, cl, usage = require "clcore.array", require "clcore", require "spec.support.usage"
@@ -28,21 +29,6 @@ local function refused(name, setup, ...)
     assert.matches(name, line, 1, true, requests[count])
   end
   assert.equal(#requests, count)
-end
-
-local function crc32(bytes)
-  local crc = 0xffffffff
-  for i = 1, #bytes do
-    crc = crc ~ bytes:byte(i)
-    for _ = 1, 8 do
-      crc = (crc >> 1) ~ (0xedb88320 * (crc & 1))
-    end
-  end
-  return crc ~ 0xffffffff
-end
-
-local function png_chunk(body)
-  return string.pack(">I4", #body - 4) .. body .. string.pack(">I4", crc32(body))
 end
 
 describe("clcore refuses at once, and by name,", function()
@@ -110,8 +96,7 @@ describe("clcore refuses at once, and by name,", function()
     local path = os.tmpname()
     finally(function() os.remove(path) end)
     local file <close> = assert(io.open(path, "wb"))
-    local header = png_chunk("IHDR" .. string.pack(">I4I4BBBBB", 900000, 900000, 8, 6, 0, 0, 0))
-    assert(file:write("\137PNG\r\n\26\n", header, png_chunk "IDAT", png_chunk "IEND"):flush())
+    assert(file:write(png.encode { width = 900000, height = 900000, colour = png.RGBA }):flush())
     refused(
       "limit",
       "",

@@ -1,14 +1,6 @@
 local cl = require "clcore"
 local support = require "spec.support"
-local raises = support.raises
-
-local function ramp(count)
-  local values = {}
-  for i = 1, count do
-    values[i] = i
-  end
-  return values
-end
+local raises, ramp = support.raises, support.ramp
 
 describe("a rectangular transfer", function()
   local ctx = cl.context()

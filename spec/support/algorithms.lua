@@ -35,22 +35,4 @@ function helpers.same_list(expected, got)
   end
 end
 
--- A new folder, and a function that removes it.
-function helpers.folder()
-  local path = os.tmpname()
-  assert(os.remove(path))
-  assert(require("lfs").mkdir(path))
-  return path, function() require("pl.dir").rmtree(path) end
-end
-
-function helpers.write(path, bytes)
-  local file <close> = assert(io.open(path, "wb"))
-  assert(file:write(bytes))
-end
-
-function helpers.read(path)
-  local file <close> = assert(io.open(path, "rb"))
-  return file:read "a"
-end
-
 return helpers

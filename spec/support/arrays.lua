@@ -1,19 +1,17 @@
 -- What the specs of the array engine share.
 local A = require "clcore.array"
 local cl = require "clcore"
+local support = require "spec.support"
 
 local helpers = {}
 
 -- The numbers 1, 2, 3... in a shape, stored, with no kernel to build.
 function helpers.counting(shape, type)
-  local list, count = {}, 1
+  local count = 1
   for _, length in ipairs(shape) do
     count = count * length
   end
-  for i = 1, count do
-    list[i] = i
-  end
-  return A.array(list, type or "int"):reshape(shape)
+  return A.array(support.ramp(count), type or "int"):reshape(shape)
 end
 
 -- The lists of several vectors of one length. One kernel computes them all, as each takes a third

@@ -15,6 +15,15 @@ function support.raises(text, fn, ...)
   return message
 end
 
+-- A list of `count` numbers that go up by one, from `first` or from 1.
+function support.ramp(count, first)
+  local values = {}
+  for i = 1, count do
+    values[i] = (first or 1) + i - 1
+  end
+  return values
+end
+
 -- One word of a shell command.
 function support.quote(text) return "'" .. tostring(text):gsub("'", [['\'']]) .. "'" end
 

@@ -1,16 +1,7 @@
 -- Writes PNG files byte by byte, so that the specs do not test libpng against itself.
 local png = { GREY = 0, RGB = 2, PALETTE = 3, GREY_ALPHA = 4, RGBA = 6 }
 
-local function crc32(bytes)
-  local crc = 0xffffffff
-  for i = 1, #bytes do
-    crc = crc ~ bytes:byte(i)
-    for _ = 1, 8 do
-      crc = (crc >> 1) ~ (0xedb88320 * (crc & 1))
-    end
-  end
-  return crc ~ 0xffffffff
-end
+local crc32 = require("spec.support.sources").crc32
 
 -- A zlib stream of one stored block.
 local function deflate(bytes)

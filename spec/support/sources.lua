@@ -1,4 +1,4 @@
--- What the specs of programs, structs and the cache share.
+-- What the specs share for files, kernel sources and binaries.
 local luassert = require "luassert"
 local support = require "spec.support"
 
