@@ -122,15 +122,12 @@ clc_status clc_launch(clc_engine *engine, clc_kernel *kernel, size_t groups, siz
   for (size_t i = 0; i < count; i++) {
     const clc_param *param = &signature->params[i];
     const clc_operand *operand = &operands[i];
-    size_t local_bytes = (size_t)operand->number.integer;
     arguments.objects[i] = operand->array ? clc_array_buffer(operand->array) : NULL;
     if (operand->array && !arguments.objects[i])
       return CLC_FAIL("%s: argument %zu is not evaluated", signature->name, i + 1);
     if (param->kind == CLC_PARAM_VALUE)
       clc_number_store((clc_dtype)param->type->scalar, operand->number,
                        clc_argument(&arguments, i));
-    if (param->kind == CLC_PARAM_LOCAL)
-      memcpy(clc_argument(&arguments, i), &local_bytes, sizeof local_bytes);
   }
   clc_range range = {1, true, {groups * group_size, 1, 1}, {group_size, 1, 1}, {0}};
   clc_order order;

@@ -15,7 +15,7 @@ typedef struct {
   clc_array *input;
 } clc_template;
 
-/* One argument. A number is converted to its parameter's type; for a local pointer it is bytes. */
+/* One argument. A number is converted to its parameter's type. */
 typedef struct {
   const clc_array *array; /* evaluated */
   clc_number number;      /* `real` for a float or double parameter */

@@ -50,3 +50,9 @@ clc_status clc_buffer_copy(const clc_order *order, clc_buffer *from, size_t from
                            clc_buffer *to, size_t to_offset, size_t count);
 clc_status clc_buffer_fill(const clc_order *order, clc_buffer *buffer, size_t offset, size_t count,
                            const void *value);
+
+/* The memory of a command's i-th object. PoCL 3 crashes in a copy with a sub-buffer, so a buffer is
+ * addressed through its storage. */
+static inline cl_mem clc_storage_handle(const clc_command *command, size_t i) {
+  return clc_storage_of(command->objects[i])->handle;
+}

@@ -104,8 +104,6 @@ clc_status clc_context_create(clc_device *const *devices, size_t count,
 }
 
 clc_status clc_context_adopt(clc_runtime *runtime, cl_context handle, clc_context **out) {
-  if ((*out = clc_retain(clc_object_find(runtime, CLC_CONTEXT, handle)))) return CLC_OK;
-  CLC_TRY(clc_discover(runtime));
   size_t size = 0;
   CLC_TRY(CLC_CL(clGetContextInfo(handle, CL_CONTEXT_DEVICES, 0, NULL, &size),
                  "cannot query the context"));

@@ -47,7 +47,7 @@ typedef struct {
 clc_status clc_context_create(clc_device *const *devices, size_t count,
                               const clc_context_options *options, clc_context **out);
 
-/* The object for other code's context, which takes a reference of its own if it is new. */
+/* For clc_adopt: a new object for other code's context, with a reference of its own. */
 clc_status clc_context_adopt(clc_runtime *runtime, cl_context handle, clc_context **out);
 
 /* The default queue of a device (NULL for the first), borrowed, and made on first use. */

@@ -37,7 +37,8 @@ clc_status clc_image_check_support(const clc_context *context) {
   return CLC_OK;
 }
 
-clc_status clc_image_limit(const clc_context *context, cl_device_info name, size_t *out) {
+/* The smallest limit of that name among the context's devices. */
+static clc_status image_limit(const clc_context *context, cl_device_info name, size_t *out) {
   CLC_TRY(clc_image_check_support(context));
   *out = SIZE_MAX;
   for (size_t i = 0; i < context->device_count; i++) {
@@ -117,7 +118,7 @@ static clc_status check_size(const clc_context *context, const clc_image *image,
   *nbytes = image->format.pixel->size;
   for (unsigned i = 0; i < kind->rank; i++) {
     size_t limit;
-    CLC_TRY(clc_image_limit(context, kind->coordinates[i].limit, &limit));
+    CLC_TRY(image_limit(context, kind->coordinates[i].limit, &limit));
     if (image->extent[i] > limit)
       return CLC_FAIL("%s %zu is past the device's limit of %zu for %s",
                       clc_axis_names[kind->coordinates[i].axis], image->extent[i], limit,
@@ -209,8 +210,8 @@ static void free_picture(clc_picture *picture) {
 clc_status clc_image_load(clc_context *context, const char *path, clc_image_options options,
                           clc_host **data, clc_image **out) {
   size_t max_width, max_height;
-  CLC_TRY(clc_image_limit(context, CL_DEVICE_IMAGE2D_MAX_WIDTH, &max_width));
-  CLC_TRY(clc_image_limit(context, CL_DEVICE_IMAGE2D_MAX_HEIGHT, &max_height));
+  CLC_TRY(image_limit(context, CL_DEVICE_IMAGE2D_MAX_WIDTH, &max_width));
+  CLC_TRY(image_limit(context, CL_DEVICE_IMAGE2D_MAX_HEIGHT, &max_height));
   __attribute__((cleanup(free_picture))) clc_picture picture = {0};
   CLC_TRY(clc_png_load(path, max_width, max_height, context->max_alloc_size, &picture));
 

@@ -68,9 +68,6 @@ typedef struct {
 /* An error unless every device of the context has images. */
 clc_status clc_image_check_support(const clc_context *context);
 
-/* The smallest limit of that name among the context's devices. */
-clc_status clc_image_limit(const clc_context *context, cl_device_info name, size_t *out);
-
 /* The formats that the context supports and clcore knows. */
 clc_status clc_image_formats(const clc_context *context, cl_mem_object_type type,
                              cl_mem_flags access, clc_format out[CLC_MAX_FORMATS], size_t *count);

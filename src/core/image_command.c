@@ -39,11 +39,6 @@ static cl_mem handle_at(const clc_command *command, size_t i) {
   return ((const clc_memory *)command->objects[i])->handle;
 }
 
-/* PoCL 3 crashes in a copy with a sub-buffer, so a buffer is addressed through its storage. */
-static cl_mem buffer_of(const clc_command *command) {
-  return clc_storage_of(command->objects[1])->handle;
-}
-
 /* Drivers refuse an empty region, so that becomes a command with nothing to do. */
 static clc_status issue(const clc_order *order, clc_command command, const parameters *with,
                         clc_image *image, void *other) {
@@ -100,7 +95,7 @@ clc_status clc_image_write(const clc_order *order, clc_image *image, const clc_b
 static clc_status enqueue_linear(const clc_command *command, const clc_slot *slot, bool to_image) {
   const parameters *with = command->data;
   const clc_image *image = command->objects[0];
-  cl_mem handles[] = {image->backing, buffer_of(command)};
+  cl_mem handles[] = {image->backing, clc_storage_handle(command, 1)};
   size_t offsets[] = {with->box.origin[0] * image->format.pixel->size, with->offset};
   return CLC_CL(clEnqueueCopyBuffer(slot->queue, handles[to_image], handles[!to_image],
                                     offsets[to_image], offsets[!to_image], command->nbytes,
@@ -115,18 +110,18 @@ static bool is_linear(const clc_image *image) {
 static clc_status enqueue_to_buffer(const clc_command *command, const clc_slot *slot) {
   if (is_linear(command->objects[0])) return enqueue_linear(command, slot, false);
   const parameters *with = command->data;
-  return CLC_CL(clEnqueueCopyImageToBuffer(slot->queue, handle_at(command, 0), buffer_of(command),
-                                           with->box.origin, with->box.region, with->offset,
-                                           CLC_WAITS(slot)),
+  return CLC_CL(clEnqueueCopyImageToBuffer(slot->queue, handle_at(command, 0),
+                                           clc_storage_handle(command, 1), with->box.origin,
+                                           with->box.region, with->offset, CLC_WAITS(slot)),
                 "cannot copy the image to the buffer");
 }
 
 static clc_status enqueue_from_buffer(const clc_command *command, const clc_slot *slot) {
   if (is_linear(command->objects[0])) return enqueue_linear(command, slot, true);
   const parameters *with = command->data;
-  return CLC_CL(clEnqueueCopyBufferToImage(slot->queue, buffer_of(command), handle_at(command, 0),
-                                           with->offset, with->box.origin, with->box.region,
-                                           CLC_WAITS(slot)),
+  return CLC_CL(clEnqueueCopyBufferToImage(slot->queue, clc_storage_handle(command, 1),
+                                           handle_at(command, 0), with->offset, with->box.origin,
+                                           with->box.region, CLC_WAITS(slot)),
                 "cannot copy the buffer to the image");
 }
 
@@ -134,10 +129,10 @@ static clc_status enqueue_buffer_side(const clc_command *command, const clc_slot
   size_t offset = ((const parameters *)command->data)->offset;
   void *data = command->host->data;
   return CLC_CL(command->fills_host
-                    ? clEnqueueReadBuffer(slot->queue, buffer_of(command), CL_FALSE, offset,
-                                          command->nbytes, data, CLC_WAITS(slot))
-                    : clEnqueueWriteBuffer(slot->queue, buffer_of(command), CL_FALSE, offset,
-                                           command->nbytes, data, CLC_WAITS(slot)),
+                    ? clEnqueueReadBuffer(slot->queue, clc_storage_handle(command, 1), CL_FALSE,
+                                          offset, command->nbytes, data, CLC_WAITS(slot))
+                    : clEnqueueWriteBuffer(slot->queue, clc_storage_handle(command, 1), CL_FALSE,
+                                           offset, command->nbytes, data, CLC_WAITS(slot)),
                 "cannot copy between the image and the buffer");
 }
 
@@ -279,7 +274,7 @@ clc_status clc_image_map(const clc_order *order, clc_image *image, const clc_box
   parameters with = {.box = *box, .access = access};
   void *objects[] = {image};
   clc_command map = {.name = "map",
-                     .enqueue = values ? enqueue_map : NULL,
+                     .enqueue = enqueue_map,
                      .objects = objects,
                      .object_count = CLC_LENGTH(objects),
                      .data = &with,

@@ -9,7 +9,7 @@
 #include <string.h>
 
 /* The arguments of a launch live on the stack. No driver takes this much. */
-enum { MOST_PARAMETERS = 4096, MOST_VALUE_BYTES = 1 << 17 };
+enum { MOST_VALUE_BYTES = 1 << 17 };
 
 /* `values` begins with the range. The slot of an object parameter holds its id, so that comparing
  * bytes tells which arguments the driver already has. */
@@ -76,7 +76,7 @@ clc_status clc_kernel_wrap(clc_program *program, const clc_signature *signature,
   for (size_t i = 0; i < count; i++) {
     kernel->offsets[i] = kernel->values_size;
     kernel->values_size += slot_size(&signature->params[i]);
-    if (i == MOST_PARAMETERS || kernel->values_size > MOST_VALUE_BYTES)
+    if (i == CLC_MAX_PARAMS || kernel->values_size > MOST_VALUE_BYTES)
       return CLC_FAIL("the parameters of %s are larger than any device's max_parameter_size",
                       signature->name);
   }

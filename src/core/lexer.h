@@ -38,6 +38,10 @@ clc_token clc_lex_next(clc_lexer *lexer);
 /* Moves on only if the current token is `text`. */
 bool clc_lex_accept(clc_lexer *lexer, const char *text);
 
+static inline bool clc_token_same(clc_token a, clc_token b) {
+  return a.length == b.length && !memcmp(a.start, b.start, a.length);
+}
+
 static inline bool clc_token_is(clc_token token, const char *text) {
   return strlen(text) == token.length && !memcmp(token.start, text, token.length);
 }

@@ -30,8 +30,8 @@ static clc_status enqueue_map(const clc_command *command, const clc_slot *slot) 
   const map_arguments *map = command->data;
   cl_int code = CL_SUCCESS;
   command->host->data =
-      clEnqueueMapBuffer(slot->queue, clc_storage_of(command->objects[0])->handle, CL_FALSE,
-                         map->access, map->at, command->host->nbytes, CLC_WAITS(slot), &code);
+      clEnqueueMapBuffer(slot->queue, clc_storage_handle(command, 0), CL_FALSE, map->access,
+                         map->at, command->host->nbytes, CLC_WAITS(slot), &code);
   return CLC_CL(code, "cannot map the buffer");
 }
 

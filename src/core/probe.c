@@ -39,10 +39,6 @@ static bool is_open(const subject *item) {
   return item->step != IDLE && item->step != DONE;
 }
 
-static bool same_token(clc_token a, clc_token b) {
-  return a.length && a.length == b.length && !memcmp(a.start, b.start, a.length);
-}
-
 static void want_by_name(inquiry *self, clc_token name);
 
 static void want(inquiry *self, subject *item) {
@@ -56,7 +52,7 @@ static void want(inquiry *self, subject *item) {
 static void want_by_name(inquiry *self, clc_token name) {
   for (size_t i = 0; i < self->outline.count; i++) {
     const clc_outline_struct *outline = &self->outline.items[i];
-    if (same_token(name, outline->tag) || same_token(name, outline->alias))
+    if (name.length && (clc_token_same(name, outline->tag) || clc_token_same(name, outline->alias)))
       want(self, &self->subjects[i]);
   }
 }

@@ -57,7 +57,6 @@ clc_status clc_queue_create(clc_context *context, clc_device *device, bool profi
 
 clc_status clc_queue_adopt(clc_context *context, cl_command_queue handle, clc_queue **out) {
   clc_runtime *runtime = context->object.runtime;
-  if ((*out = clc_retain(clc_object_find(runtime, CLC_QUEUE, handle)))) return CLC_OK;
   cl_device_id device_handle = NULL;
   cl_command_queue_properties properties = 0;
   CLC_TRY(CLC_CL(

@@ -31,7 +31,7 @@ struct clc_queue {
 clc_status clc_queue_create(clc_context *context, clc_device *device, bool profiling,
                             bool out_of_order, clc_queue **out);
 
-/* The object for other code's queue, which takes a reference of its own if it is new. */
+/* For clc_adopt: a new object for other code's queue, with a reference of its own. */
 clc_status clc_queue_adopt(clc_context *context, cl_command_queue handle, clc_queue **out);
 
 /* A driver's queue like this one, with profiling or without. */

@@ -153,16 +153,11 @@ static clc_status issue(const clc_order *order, clc_command command, const trans
   return (ragged ? issue_in_parts : issue_part)(order, command, with, from, to);
 }
 
-/* PoCL 3 crashes in a copy with a sub-buffer, so memory is addressed through its storage. */
-static cl_mem handle_at(const clc_command *command, size_t i) {
-  return clc_storage_of(command->objects[i])->handle;
-}
-
 #define PITCHES(rect) (rect).row_pitch, (rect).slice_pitch
 
 static clc_status enqueue_read(const clc_command *command, const clc_slot *slot) {
   const transfer *with = command->data;
-  return CLC_CL(clEnqueueReadBufferRect(slot->queue, handle_at(command, 0), CL_FALSE,
+  return CLC_CL(clEnqueueReadBufferRect(slot->queue, clc_storage_handle(command, 0), CL_FALSE,
                                         with->from.origin, with->to.origin, with->region,
                                         PITCHES(with->from), PITCHES(with->to), command->host->data,
                                         CLC_WAITS(slot)),
@@ -180,7 +175,7 @@ clc_status clc_rect_read(const clc_order *order, const size_t region[3], clc_buf
 
 static clc_status enqueue_write(const clc_command *command, const clc_slot *slot) {
   const transfer *with = command->data;
-  return CLC_CL(clEnqueueWriteBufferRect(slot->queue, handle_at(command, 1), CL_FALSE,
+  return CLC_CL(clEnqueueWriteBufferRect(slot->queue, clc_storage_handle(command, 1), CL_FALSE,
                                          with->to.origin, with->from.origin, with->region,
                                          PITCHES(with->to), PITCHES(with->from),
                                          command->host->data, CLC_WAITS(slot)),
@@ -198,9 +193,10 @@ clc_status clc_rect_write(const clc_order *order, const size_t region[3], clc_ho
 
 static clc_status enqueue_copy(const clc_command *command, const clc_slot *slot) {
   const transfer *with = command->data;
-  return CLC_CL(clEnqueueCopyBufferRect(slot->queue, handle_at(command, 0), handle_at(command, 1),
-                                        with->from.origin, with->to.origin, with->region,
-                                        PITCHES(with->from), PITCHES(with->to), CLC_WAITS(slot)),
+  return CLC_CL(clEnqueueCopyBufferRect(slot->queue, clc_storage_handle(command, 0),
+                                        clc_storage_handle(command, 1), with->from.origin,
+                                        with->to.origin, with->region, PITCHES(with->from),
+                                        PITCHES(with->to), CLC_WAITS(slot)),
                 "cannot copy the region");
 }
 
@@ -234,7 +230,7 @@ static clc_status enqueue_migration(const clc_command *command, const clc_slot *
   cl_mem_migration_flags flags = *(const cl_mem_migration_flags *)command->data;
   cl_uint count = 0;
   for (size_t i = 0; i < command->object_count; i++) {
-    cl_mem whole = handle_at(command, i);
+    cl_mem whole = clc_storage_handle(command, i);
     if (!whole) continue;
     if (whole != clc_object_handle(command->objects[i]))
       flags &= ~CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
@@ -255,6 +251,6 @@ clc_status clc_migrate(const clc_order *order, void *const *objects, size_t coun
                          .data = &flags,
                          .data_size = sizeof flags};
   for (size_t i = 0; i < count; i++)
-    if (handle_at(&migrate, i)) migrate.enqueue = enqueue_migration;
+    if (clc_storage_handle(&migrate, i)) migrate.enqueue = enqueue_migration;
   return clc_command_issue(order, &migrate);
 }

@@ -43,7 +43,6 @@ void clc_source_normalize(const char *bytes, size_t size, clc_text *out) {
     if (cr + 1 == end || cr[1] != '\n') clc_text_add(out, "\n", 1);
   }
   clc_text_add(out, bytes, (size_t)(end - bytes));
-  clc_text_printf(out, "%s", "");
 }
 
 static size_t count_lines(const char *from, const char *to) {
@@ -71,9 +70,7 @@ static bool has_guard(const clc_text *text) {
     if (!clc_lex_accept(&directive, i ? "define" : "ifndef")) return false;
     names[i] = directive.token;
   }
-  if (names[0].length != names[1].length ||
-      memcmp(names[0].start, names[1].start, names[0].length) != 0)
-    return false;
+  if (!clc_token_same(names[0], names[1])) return false;
   for (size_t depth = 1; depth;) {
     clc_token token = clc_lex_next(&lexer);
     if (token.kind == CLC_TOKEN_END) return false;

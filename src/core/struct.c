@@ -43,13 +43,6 @@ clc_status clc_struct_create(clc_token name, size_t size, size_t alignment, clc_
   return CLC_OK;
 }
 
-size_t clc_field_size(const clc_field *field) {
-  size_t size = field->type->size;
-  for (unsigned i = 0; i < field->rank; i++)
-    if (__builtin_mul_overflow(size, field->dims[i], &size)) return SIZE_MAX;
-  return size;
-}
-
 static size_t end_of_fields(const clc_type *type) {
   if (!type->field_count) return 0;
   const clc_field *last = &type->fields[type->field_count - 1];

@@ -40,9 +40,6 @@ clc_status clc_struct_create(clc_token name, size_t size, size_t alignment, clc_
  * the struct. */
 clc_status clc_struct_add_field(clc_type *type, clc_token name, const clc_field *field);
 
-/* The bytes of a field of a struct. */
-size_t clc_field_size(const clc_field *field);
-
 /* The struct with the fields "float3 pos; float mass;", which may use the `known` structs. */
 clc_status clc_struct_parse(const char *name, const char *fields, const clc_structs *known,
                             clc_type **out);

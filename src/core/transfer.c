@@ -11,10 +11,6 @@ typedef struct {
   unsigned char pattern[CLC_LARGEST_PATTERN];
 } extent;
 
-static cl_mem handle_of(const clc_command *command, size_t i) {
-  return clc_storage_of(command->objects[i])->handle;
-}
-
 static clc_status locate(const clc_buffer *buffer, size_t offset, size_t count, const char *what,
                          extent *out) {
   CLC_TRY(clc_check_span(offset, count, buffer->count, what));
@@ -39,11 +35,11 @@ static clc_status enqueue_transfer(const clc_command *command, const clc_slot *s
   const extent *where = command->data;
   void *data = command->host->data;
   if (command->fills_host)
-    return CLC_CL(clEnqueueReadBuffer(slot->queue, handle_of(command, 0), CL_FALSE, where->at,
-                                      where->nbytes, data, CLC_WAITS(slot)),
+    return CLC_CL(clEnqueueReadBuffer(slot->queue, clc_storage_handle(command, 0), CL_FALSE,
+                                      where->at, where->nbytes, data, CLC_WAITS(slot)),
                   "cannot read the buffer");
-  return CLC_CL(clEnqueueWriteBuffer(slot->queue, handle_of(command, 0), CL_FALSE, where->at,
-                                     where->nbytes, data, CLC_WAITS(slot)),
+  return CLC_CL(clEnqueueWriteBuffer(slot->queue, clc_storage_handle(command, 0), CL_FALSE,
+                                     where->at, where->nbytes, data, CLC_WAITS(slot)),
                 "cannot write the buffer");
 }
 
@@ -84,8 +80,9 @@ clc_status clc_buffer_write(const clc_order *order, clc_buffer *buffer, size_t o
 
 static clc_status enqueue_copy(const clc_command *command, const clc_slot *slot) {
   const extent *where = command->data;
-  return CLC_CL(clEnqueueCopyBuffer(slot->queue, handle_of(command, 1), handle_of(command, 0),
-                                    where->from, where->at, where->nbytes, CLC_WAITS(slot)),
+  return CLC_CL(clEnqueueCopyBuffer(slot->queue, clc_storage_handle(command, 1),
+                                    clc_storage_handle(command, 0), where->from, where->at,
+                                    where->nbytes, CLC_WAITS(slot)),
                 "cannot copy the buffer");
 }
 
@@ -121,7 +118,7 @@ clc_status clc_buffer_copy(const clc_order *order, clc_buffer *from, size_t from
 
 static clc_status enqueue_fill(const clc_command *command, const clc_slot *slot) {
   const extent *where = command->data;
-  return CLC_CL(clEnqueueFillBuffer(slot->queue, handle_of(command, 0), where->pattern,
+  return CLC_CL(clEnqueueFillBuffer(slot->queue, clc_storage_handle(command, 0), where->pattern,
                                     where->pattern_size, where->at, where->nbytes, CLC_WAITS(slot)),
                 "cannot fill the buffer");
 }

@@ -27,11 +27,11 @@ const clc_type *clc_type_named(const char *name, size_t length) {
   return NULL;
 }
 
-static size_t field_items(const clc_field *field) {
-  size_t items = 1;
+size_t clc_field_size(const clc_field *field) {
+  size_t size = field->type->size;
   for (unsigned i = 0; i < field->rank; i++)
-    items *= field->dims[i];
-  return items;
+    if (__builtin_mul_overflow(size, field->dims[i], &size)) return SIZE_MAX;
+  return size;
 }
 
 /* The field of `type` that stands for `field`, the i-th of another struct: the one with its name,
@@ -54,13 +54,12 @@ static clc_status match_structs(const clc_type *want, const clc_type *have) {
     const clc_field *b = counterpart(have, a, i);
     if (a->offset != b->offset)
       return CLC_FAIL("its field %s is at offset %zu, not %zu", b->name, b->offset, a->offset);
-    size_t nbytes = field_items(b) * b->type->size;
+    size_t nbytes = clc_field_size(b);
     if (clc_type_match(a->type, b->type, nbytes))
       return CLC_FAIL("its field %s is of type %s, not %s%s%s", b->name, b->type->name,
                       a->type->name, *clc_error_message() ? ": " : "", clc_error_message());
-    if (nbytes != field_items(a) * a->type->size)
-      return CLC_FAIL("its field %s has %zu bytes, not %zu", b->name, nbytes,
-                      field_items(a) * a->type->size);
+    if (nbytes != clc_field_size(a))
+      return CLC_FAIL("its field %s has %zu bytes, not %zu", b->name, nbytes, clc_field_size(a));
   }
   return CLC_OK;
 }

@@ -64,6 +64,9 @@ const clc_type *clc_type_named(const char *name, size_t length);
  * message names the difference; for other types it is empty. */
 clc_status clc_type_match(const clc_type *want, const clc_type *have, size_t nbytes);
 
+/* The bytes of a field of a struct. */
+size_t clc_field_size(const clc_field *field);
+
 /* count * type->size, or an error if that overflows. */
 clc_status clc_type_bytes(const clc_type *type, size_t count, size_t *nbytes);
 

@@ -50,7 +50,7 @@ clc_dtype check_dtype(lua_State *L, int index) {
   return type;
 }
 
-clc_engine *check_placement(lua_State *L, int index, clc_dtype *type) {
+clc_context *read_placement(lua_State *L, int index, clc_dtype *type) {
   clc_context *context = NULL;
   if (lua_istable(L, index)) {
     check_options(L, index, "type context");
@@ -62,6 +62,11 @@ clc_engine *check_placement(lua_State *L, int index, clc_dtype *type) {
   } else if (!lua_isnoneornil(L, index)) {
     *type = check_dtype(L, index);
   }
+  return context;
+}
+
+clc_engine *check_placement(lua_State *L, int index, clc_dtype *type) {
+  clc_context *context = read_placement(L, index, type);
   clc_engine *engine = push_engine(L, context);
   if (context) lua_remove(L, -2);
   check(L, clc_engine_supports(engine, *type));

@@ -8,8 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-/* Returns the temporary on top as an array of `type`. */
-static int return_as(lua_State *L, clc_dtype type) {
+int return_as(lua_State *L, clc_dtype type) {
   int temporary = lua_gettop(L);
   clc_array *array = peek_object(L, temporary);
   check(L, clc_array_cast(array, type == CLC_NO_DTYPE ? array->type : type, new_array(L)));
@@ -63,12 +62,7 @@ static void push_buffer_copy(lua_State *L, clc_buffer *buffer, clc_engine *engin
 static clc_engine *place_near(lua_State *L, clc_context *home, clc_dtype *type) {
   if (!home || (lua_istable(L, 2) && push_option(L, 2, "context")))
     return check_placement(L, 2, type);
-  if (lua_istable(L, 2)) {
-    check_options(L, 2, "type context");
-    if (push_option(L, 2, "type")) *type = check_dtype(L, lua_gettop(L));
-  } else if (!lua_isnil(L, 2)) {
-    *type = check_dtype(L, 2);
-  }
+  read_placement(L, 2, type);
   return push_engine(L, home);
 }
 
@@ -174,7 +168,6 @@ static int array_range(lua_State *L) {
   while (numbers < 3 && lua_type(L, numbers + 1) == LUA_TNUMBER)
     numbers++;
   if (numbers == 2 && lua_isnil(L, 3)) lua_remove(L, 3);
-  if (numbers == 2 && lua_isnil(L, 3)) lua_pushnil(L);
   for (int surplus = numbers + 2; surplus <= lua_gettop(L); surplus++)
     if (!lua_isnil(L, surplus)) fail(L, "the type or options must be the last argument");
   lua_settop(L, numbers + 1);

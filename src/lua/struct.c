@@ -68,25 +68,11 @@ static int struct_fields(lua_State *L) {
   return 1;
 }
 
-/* Owns a text while Lua copies it, which may raise. */
-typedef struct {
-  clc_object object;
-  clc_text text;
-} held_text;
-
-static void destroy_text(void *object) {
-  clc_text_free(&((held_text *)object)->text);
-}
-
 static int return_text(lua_State *L, clc_status (*write)(const clc_type *, clc_text *)) {
-  static const clc_class text_class = {
-      .kind = CLC_INTERNAL, .size = sizeof(held_text), .destroy = destroy_text};
   const clc_type *type = check_object(L, 1, CLC_STRUCT);
-  held_text **held = (held_text **)new_handle(L, CLC_INTERNAL);
-  *held = clc_new(NULL, &text_class);
-  if (!*held) fail_core(L);
-  check(L, write(type, &(*held)->text));
-  lua_pushlstring(L, (*held)->text.data, (*held)->text.size);
+  clc_text *text = new_text(L);
+  check(L, write(type, text));
+  lua_pushlstring(L, text->data, text->size);
   release_handle(L, lua_gettop(L) - 1);
   return 1;
 }

@@ -284,3 +284,21 @@ clc_host *check_data(lua_State *L, int index, clc_context *context, const clc_ty
   copy_data(L, index, *copy);
   return *copy;
 }
+
+typedef struct {
+  clc_object object;
+  clc_text text;
+} held_text;
+
+static void destroy_text(void *object) {
+  clc_text_free(&((held_text *)object)->text);
+}
+
+clc_text *new_text(lua_State *L) {
+  static const clc_class text_class = {
+      .kind = CLC_INTERNAL, .size = sizeof(held_text), .destroy = destroy_text};
+  held_text **held = (held_text **)new_handle(L, CLC_INTERNAL);
+  *held = clc_new(NULL, &text_class);
+  if (!*held) fail_core(L);
+  return &(*held)->text;
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/host.h"
+#include "core/text.h"
 #include "lua/handle.h"
 
 /* A type's name, or a struct. Borrowed from the value at `index`. */
@@ -37,3 +38,6 @@ void copy_data(lua_State *L, int index, clc_host *into);
 /* Such data as a host array: itself, or a staging copy, which a pushed holder keeps. The context
  * may be NULL. */
 clc_host *check_data(lua_State *L, int index, clc_context *context, const clc_type *type);
+
+/* An empty text, owned by a pushed handle, since copying it to Lua may raise. */
+clc_text *new_text(lua_State *L);
