@@ -51,7 +51,8 @@ static int platform_devices(lua_State *L) {
 }
 
 static int platform_extension(lua_State *L) {
-  void *address = clc_platform_extension(check_platform(L), check_text(L, 2, "the name"));
+  const clc_platform *platform = check_platform(L);
+  void *address = clc_platform_extension(platform, check_text(L, 2, "the name"));
   if (address)
     lua_pushlightuserdata(L, address);
   else
