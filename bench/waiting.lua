@@ -45,18 +45,15 @@ end
 
 ---Every task launches behind one user event, which ends only once all of them are waiting.
 local function crowd(loop, count)
-  local gate, ended = ctx:event(), 0
+  local gate, started, ended = ctx:event(), 0, 0
   local function task()
+    started = started + 1
     q:run(kernel, { 1, after = gate }, 1, cell):wait()
     ended = ended + 1
   end
-  local started = 0
   loop.run(function()
     for _ = 1, count do
-      loop.spawn(function()
-        started = started + 1
-        task()
-      end)
+      loop.spawn(task)
     end
     while started < count do
       cl.sleep(0.001)

@@ -28,4 +28,4 @@ endfunction()
 
 build_each(GLOB spec/core/*_test.c LINK clcore_core)
 build_each(MODULE GLOB spec/native/*.c bench/*.c LINK lua_and_opencl)
-build_each(GLOB spec/hosts/*.c examples/*.c LINK lua_and_opencl ${LUA_LIBRARY})
+build_each(GLOB examples/*.c LINK lua_and_opencl ${LUA_LIBRARY})

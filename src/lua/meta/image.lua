@@ -24,7 +24,7 @@ local Image = {}
 ---@class clcore.ImageCommandOptions
 ---@field origin? integer[] The first pixel, counted from 0.
 ---@field region? integer[] The size in pixels. By default it reaches to the far corner.
----@field after? clcore.Event|clcore.Event[] Events that must end first.
+---@field after? clcore.After Events that must end first.
 ---@field timeout? number Seconds to wait before giving nil and "timeout".
 
 ---@class clcore.ImageReadOptions: clcore.ImageCommandOptions
@@ -32,7 +32,7 @@ local Image = {}
 ---@field into? clcore.Host A host array to read into.
 
 ---@class clcore.ImageMapOptions: clcore.ImageCommandOptions
----@field access? "read"|"write"|"read_write" What the host will do with the mapping.
+---@field access? clcore.Access What the host will do with the mapping.
 
 ---Reads a region as a flat list of stored values, after every earlier command on the image.
 ---@param options? clcore.ImageReadOptions
@@ -62,7 +62,7 @@ function Image:map(options) end
 
 ---Saves a 1-D or 2-D image as a PNG file, after every earlier command on the image.
 ---@param path string
----@param options? { after?: clcore.Event|clcore.Event[], timeout?: number }
+---@param options? { after?: clcore.After, timeout?: number }
 ---@return true?
 ---@return "timeout"?
 function Image:save(path, options) end
@@ -88,7 +88,7 @@ function Image:save(path, options) end
 ---@field data? number[]|string|clcore.Host The first content, as stored values.
 ---@field file? string A PNG file that gives the sizes and the content.
 ---@field buffer? clcore.Buffer A buffer whose memory the image uses.
----@field kernel_access? "read"|"write"|"read_write" What kernels may do with it.
+---@field kernel_access? clcore.Access What kernels may do with it.
 
 ---@class clcore.Context
 local Context = {}
@@ -99,7 +99,7 @@ local Context = {}
 function Context:image(options) end
 
 ---Lists the image formats that the context supports, by default for 2-D images.
----@param options? { kind?: clcore.ImageKind, kernel_access?: "read"|"write"|"read_write" }
+---@param options? { kind?: clcore.ImageKind, kernel_access?: clcore.Access }
 ---@return { order: clcore.ChannelOrder, type: clcore.ChannelType }[]
 function Context:image_formats(options) end
 

@@ -8,7 +8,7 @@
 ---@field host_origin? integer[] Its first column, row and slice in the host's data.
 ---@field host_row_pitch? integer Elements from one row of the host's data to the next.
 ---@field host_slice_pitch? integer Elements from one slice of the host's data to the next.
----@field after? clcore.Event|clcore.Event[] Events that must end first.
+---@field after? clcore.After Events that must end first.
 
 ---@class clcore.ReadRectOptions: clcore.RectOptions
 ---@field as? "table"|"string"|"host" The form of the result.
@@ -22,12 +22,12 @@
 ---@field dst_origin? integer[] Its first column, row and slice in the destination.
 ---@field dst_row_pitch? integer Elements from one row of the destination to the next.
 ---@field dst_slice_pitch? integer Elements from one slice of the destination to the next.
----@field after? clcore.Event|clcore.Event[] Events that must end first.
+---@field after? clcore.After Events that must end first.
 
 ---@class clcore.MigrateOptions
 ---@field host? boolean Move the memory to the host, and not to the queue's device.
 ---@field content_undefined? boolean Let the driver drop the content.
----@field after? clcore.Event|clcore.Event[] Events that must end first.
+---@field after? clcore.After Events that must end first.
 
 ---@class clcore.Queue
 local Queue = {}

@@ -126,7 +126,3 @@ function cl.fd() end
 ---Registers an event loop, so that waits suspend its coroutines. Later ones are asked first.
 ---@param scheduler clcore.Scheduler
 function cl.scheduler(scheduler) end
-
----Seconds on a clock that never goes back.
----@return number
-function cl.clock() end
