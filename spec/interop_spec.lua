@@ -225,6 +225,20 @@ describe("cl.adopt", function()
     assert.equal("complete", event.status)
   end)
 
+  it("unmaps without waiting for a user event that holds up the map's queue", function()
+    if support.simulated() then return pending "the device runs kernels in the caller" end
+    local pointer, q, buffer = foreign.event(context), ctx:queue(), ctx:buffer("int", { 1 })
+    local host = q:map(buffer):wait()
+    host[1] = 7
+    local marker = q:marker { after = cl.adopt("event", pointer) }
+    host:release()
+    local values = ctx:queue():read(buffer):wait(10)
+    foreign.finish(pointer, 0)
+    foreign.release("event", pointer)
+    marker:wait()
+    assert.same({ 7 }, values)
+  end)
+
   it("fails what comes after an event that other code fails, and no more", function()
     local pointer, q, buffer = foreign.event(context), ctx:queue(), ctx:buffer("int", { 1 })
     local event = cl.adopt("event", pointer)

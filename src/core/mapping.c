@@ -73,7 +73,7 @@ void clc_mapping_end(clc_host *host) {
 
   /* Every queue will wait for this, so it must not get stuck behind a user event. */
   clc_order order = {.queue = map_queue};
-  if (map_queue->held.count) (void)clc_context_setup_queue(memory->context, &order.queue);
+  if (clc_queue_may_stall(map_queue)) (void)clc_context_setup_queue(memory->context, &order.queue);
   void *objects[] = {memory};
   /* A release cannot fail, so the next wait on the queue reports it. */
   if (clc_command_issue(&order, &(clc_command){.name = "unmap",

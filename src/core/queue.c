@@ -159,3 +159,7 @@ size_t clc_queue_capacity(const clc_queue *queue) {
   /* NVIDIA's enqueue blocks at 1,021 bare launches, or 340 with events. */
   return queue->context->quirks.serial_context ? 900 : 6144;
 }
+
+bool clc_queue_may_stall(const clc_queue *queue) {
+  return queue->held.count || queue->object.runtime->foreign.count;
+}

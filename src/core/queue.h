@@ -61,3 +61,6 @@ clc_status clc_queue_take_error(clc_queue *queue);
 /* The load of a command with an event, and that at which a queue takes no more. */
 enum { CLC_EVENT_LOAD = 3 };
 size_t clc_queue_capacity(const clc_queue *queue);
+
+/* Whether a new command might have to wait for a user event, ours or other code's. */
+bool clc_queue_may_stall(const clc_queue *queue);

@@ -161,7 +161,7 @@ static clc_status prepare(clc_storage *storage, clc_queue *queue, clc_event **ev
   bool stale = shared && shared->host_newer && !storage->context->unified_memory;
   if (!storage->needs_zero && !stale) return CLC_OK;
   /* Every queue will wait for this, so it must not get stuck behind a user event. */
-  if (!queue || queue->held.count || storage->object.runtime->foreign.count)
+  if (!queue || clc_queue_may_stall(queue))
     CLC_TRY(clc_context_setup_queue(storage->context, &queue));
   void *objects[] = {storage};
   CLC_TRY(clc_command_issue(&(clc_order){.queue = queue, .event = event},
