@@ -1,7 +1,8 @@
 cmake_minimum_required(VERSION 3.18...4.0)
 project(clcore VERSION 0.1.0 LANGUAGES C)
 
-option(BUILD_TESTING "Build the C programs of the specs, benchmarks and examples" ON)
+string(COMPARE EQUAL ${CMAKE_SYSTEM_NAME} Linux is_linux)
+option(BUILD_TESTING "Build the C programs of the specs, benchmarks and examples" ${is_linux})
 option(CLCORE_WERROR "Treat compiler warnings as errors" OFF)
 set(CLCORE_SANITIZE "" CACHE STRING "What to pass to -fsanitize=, such as address,undefined")
 
@@ -12,14 +13,13 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-find_package(OpenCL REQUIRED)
 find_package(PNG REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(Threads REQUIRED)
 include(cmake/lua.cmake)
+include(cmake/system.cmake)
 
-# -fno-plt: a launch makes some forty calls into Lua and the loader.
-add_compile_options(-fno-plt -Wall -Wextra $<$<BOOL:${CLCORE_WERROR}>:-Werror>)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${CLCORE_WERROR}>:-Werror>)
 add_compile_definitions(_GNU_SOURCE CLCORE_VERSION="${PROJECT_VERSION}")
 if(CLCORE_SANITIZE)
   add_compile_options(
@@ -27,8 +27,8 @@ if(CLCORE_SANITIZE)
   add_link_options(-fsanitize=${CLCORE_SANITIZE})
 endif()
 
-# src/array/sort.cl becomes `const char clc_embedded_sort_cl[]`, declared in embedded.h.
-file(GLOB embedded CONFIGURE_DEPENDS src/core/*.cl src/array/*.cl src/lua/*.lua)
+# src/array/primitives/sort.cl becomes `const char clc_embedded_sort_cl[]`, declared in embedded.h.
+file(GLOB_RECURSE embedded CONFIGURE_DEPENDS src/*.cl src/lua/lib/*.lua)
 add_custom_command(
   OUTPUT embedded.c
   BYPRODUCTS embedded.h
@@ -37,31 +37,32 @@ add_custom_command(
   VERBATIM)
 add_custom_target(embedded DEPENDS embedded.c)
 
-file(GLOB core CONFIGURE_DEPENDS src/core/*.c src/array/*.c)
+file(GLOB_RECURSE core CONFIGURE_DEPENDS src/core/*.c src/array/*.c)
+keep_this_system(core)
 add_library(clcore_core STATIC ${core} embedded.c)
 add_dependencies(clcore_core embedded)
 target_include_directories(clcore_core PUBLIC src ${PROJECT_BINARY_DIR})
+include(cmake/optional.cmake)
 target_link_libraries(clcore_core
-  PUBLIC OpenCL::OpenCL PNG::PNG ZLIB::ZLIB Threads::Threads ${CMAKE_DL_LIBS} m)
+  PUBLIC opencl PNG::PNG ZLIB::ZLIB Threads::Threads ${system_libraries})
 
-file(GLOB binding CONFIGURE_DEPENDS src/lua/*.c)
+file(GLOB_RECURSE binding CONFIGURE_DEPENDS src/lua/*.c)
 add_library(clcore MODULE ${binding})
-target_include_directories(clcore SYSTEM PRIVATE ${LUA_INCDIR})
-target_link_libraries(clcore PRIVATE clcore_core)
-set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
-# nodelete: a build or watcher thread may still run our code after the Lua state has closed.
-target_link_options(clcore PRIVATE LINKER:-z,nodelete LINKER:--version-script=${exports})
-set_target_properties(clcore PROPERTIES PREFIX "" LINK_DEPENDS ${exports})
+target_link_libraries(clcore PRIVATE clcore_core lua_module)
+target_link_options(clcore PRIVATE ${module_options})
+set_target_properties(clcore PROPERTIES PREFIX "" LINK_DEPENDS "${exports}")
 set_target_properties(clcore clcore_core PROPERTIES C_VISIBILITY_PRESET hidden)
 
 if(BUILD_TESTING)
   include(cmake/testing.cmake)
 endif()
 
-set(CLCORE_LIBDIR lib/lua/${lua_version} CACHE STRING "Where clcore.so is installed")
+set(CLCORE_LIBDIR lib/lua/${lua_version} CACHE STRING "Where the C module is installed")
 set(CLCORE_LUADIR share/lua/${lua_version} CACHE STRING "Where Lua modules are installed")
 install(TARGETS clcore LIBRARY DESTINATION ${CLCORE_LIBDIR})
 install(DIRECTORY src/lua/clcore/ src/lua/meta DESTINATION ${CLCORE_LUADIR}/clcore)
+# The annotations of the functions that are written in Lua stand beside them.
+install(DIRECTORY src/lua/lib/array DESTINATION ${CLCORE_LUADIR}/clcore/meta)
 
 # The installed command names the interpreter that goes with the headers.
 find_program(LUA NAMES lua${lua_version} lua HINTS ${LUA_INCDIR}/../bin DOC "The Lua interpreter")
@@ -72,3 +73,10 @@ if(LUA)
 endif()
 file(WRITE ${PROJECT_BINARY_DIR}/bin/clcore "${command}")
 install(PROGRAMS ${PROJECT_BINARY_DIR}/bin/clcore DESTINATION bin)
+if(WIN32)
+  if(NOT LUA)
+    set(LUA lua)
+  endif()
+  file(WRITE ${PROJECT_BINARY_DIR}/bin/clcore.cmd "@\"${LUA}\" \"%~dp0clcore\" %*\n")
+  install(PROGRAMS ${PROJECT_BINARY_DIR}/bin/clcore.cmd DESTINATION bin)
+endif()

@@ -12,10 +12,7 @@ local make_inputs = require "bench.arrays.inputs"
 local measure = require "bench.arrays.measure"
 local peers = require "bench.arrays.peers"
 
-local function listed(variable, name)
-  local list = os.getenv(variable)
-  return not list or ("," .. list .. ","):find("," .. name .. ",", 1, true)
-end
+local listed = harness.listed
 
 local all_rows = {}
 for _, file in ipairs { "rows_fused", "rows_algorithms" } do
@@ -35,19 +32,6 @@ for _, peer in ipairs(measure.peer_order) do
   available[peer] = listed("BENCH_PEERS", peer) and versions[peer] or nil
 end
 if available.plain then require("arrays_c").build(context:pointer(), device:pointer()) end
-
-local function print_table(title, lines)
-  print(("\n%s, on %s\n"):format(title, device.name))
-  table.insert(lines, 2, {})
-  for _, cells in ipairs(lines) do
-    local padded = {}
-    for i, heading in ipairs(lines[1]) do
-      local width = i == 1 and -38 or math.max(#heading, 17)
-      padded[i] = ("%" .. width .. "s"):format(cells[i] or (i == 1 and "---" or "---:"))
-    end
-    print("| " .. table.concat(padded, " | ") .. " |")
-  end
-end
 
 local function report_target(report, row, seconds)
   local target = row[on_gpu and "gpu" or "cpu"]
@@ -86,7 +70,7 @@ local function time_rows(rows)
     end
     lines[#lines + 1] = cells
   end
-  print_table("Each library's time, and how many times clcore's that is", lines)
+  harness.print_table("Each library's time, and how many times clcore's that is", device, lines)
 end
 
 -- Storage that a row has let go of is still in the pool, which in a new context starts empty.
@@ -111,7 +95,7 @@ local function peak_memory(rows)
       { row.title, size(given), size(type(result) == "number" and 0 or result.nbytes), size(peak) }
     cl.default(context)
   end
-  print_table("Device memory", lines)
+  harness.print_table("Device memory", device, lines)
 end
 
 local function growth(rows)
@@ -133,7 +117,7 @@ local function growth(rows)
     end
     powers[#powers + 1], lines[#lines + 1] = size, cells
   end
-  print_table("Growth", lines)
+  harness.print_table("Growth", device, lines)
 
   local path = os.getenv "BENCH_CHART" or (os.getenv "CLCORE_BUILD" or ".") .. "/growth.svg"
   local file <close> = assert(io.open(path, "w"))

@@ -1,6 +1,6 @@
 /* The hand-written baselines of the array suite: plain OpenCL in plain C, as a Lua module so that
  * they are timed in one process with clcore. Its OpenCL objects last until the process ends. */
-#include "core/opencl.h"
+#include "core/base/opencl.h"
 
 #include <lauxlib.h>
 #include <lua.h>

@@ -54,6 +54,37 @@ function harness.time(seconds)
   return ("%.2f s"):format(seconds)
 end
 
+---Whether a variable, a list with commas, has the name or is not set.
+---@param variable string
+---@param name string
+---@return boolean
+function harness.listed(variable, name)
+  local list = os.getenv(variable)
+  return not list or ("," .. list .. ","):find("," .. name .. ",", 1, true) ~= nil
+end
+
+---Prints a Markdown table, whose first line has the headings.
+---@param title string
+---@param device clcore.Device
+---@param lines string[][]
+function harness.print_table(title, device, lines)
+  print(("\n%s, on %s\n"):format(title, device.name))
+  local widths = {}
+  table.insert(lines, 2, {})
+  for _, cells in ipairs(lines) do
+    for i in ipairs(lines[1]) do
+      cells[i] = cells[i] or (i == 1 and "---" or "---:")
+      widths[i] = math.max(widths[i] or 0, #cells[i])
+    end
+  end
+  for _, cells in ipairs(lines) do
+    for i, cell in ipairs(cells) do
+      cells[i] = ("%" .. (i == 1 and -widths[i] or widths[i]) .. "s"):format(cell)
+    end
+    print("| " .. table.concat(cells, " | ") .. " |")
+  end
+end
+
 ---A bound on a ratio or a figure. With neither field, or no target at all, the row only informs.
 ---@class bench.Target
 ---@field at_most? number

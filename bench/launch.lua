@@ -68,3 +68,25 @@ for _, loop in ipairs(require "bench.support.loops") do
   local function in_task(times) loop.run(launch_and_wait, times) end
   compare("Launch and wait, " .. loop.name, in_task, plain_c.launch_and_wait, TRIPS, 2)
 end
+
+-- Both get one buffer at each launch, and the others are bound.
+local function with_bound(count)
+  local parameters, sum, arguments = {}, {}, {}
+  for i = 1, count - 1 do
+    parameters[i], sum[i], arguments["a" .. i] = "float a" .. i, "a" .. i, i
+  end
+  local source = "kernel void sum(global float *y, %s) { y[get_global_id(0)] = %s; }"
+  local text = source:format(table.concat(parameters, ", "), table.concat(sum, " + "))
+  local bound = ctx:kernel(text):bind(arguments)
+  return function(times)
+    for _ = 1, times do
+      bound(COUNT, y)
+    end
+    q:finish()
+  end,
+    text
+end
+local few, many, text = with_bound(4), with_bound(100)
+compare("100 parameters, all but one bound, over 4", many, few, LAUNCHES, 1.2)
+plain_c.open(ctx:pointer(), ctx.device:pointer(), text)
+compare("The same 100, over plain C", many, plain_c.launch_with_one, LAUNCHES, limit)

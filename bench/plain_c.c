@@ -1,7 +1,7 @@
 /* The baselines of the launch and transfer suites: what a C programmer would write, as a Lua module
  * so that both are timed in one process. It borrows clcore's context, and has a queue of its own.
  * Its OpenCL objects last until the process ends. */
-#include "core/opencl.h"
+#include "core/base/opencl.h"
 
 #include <dirent.h>
 #include <lauxlib.h>
@@ -36,7 +36,8 @@ static cl_mem new_buffer(lua_State *L, cl_mem_flags flags) {
   return buffer;
 }
 
-/* open(context pointer, device pointer [, source of a kernel (float, int, float*, float*)]) */
+/* open(context pointer, device pointer [, source of one kernel]). Launches take it to have the
+ * parameters (float, int, float*, float*). */
 static int open_device(lua_State *L) {
   cl_device_id device = lua_touserdata(L, 2);
   const char *source = luaL_optstring(L, 3, NULL);
@@ -105,6 +106,22 @@ static int launch_and_wait(lua_State *L) {
   return 0;
 }
 
+/* The same for a kernel (float*, float...), whose other arguments the first call sets for good. */
+static int launch_with_one(lua_State *L) {
+  static cl_kernel prepared;
+  cl_uint count = 0;
+  check(L, clGetKernelInfo(c.kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL));
+  for (cl_uint i = 1; i < count && prepared != c.kernel; i++)
+    check(L, clSetKernelArg(c.kernel, i, sizeof(float), &(float){1}));
+  prepared = c.kernel;
+  for (lua_Integer left = luaL_checkinteger(L, 1); left > 0; left--) {
+    check(L, clSetKernelArg(c.kernel, 0, sizeof(cl_mem), &c.y));
+    check(L, clEnqueueNDRangeKernel(c.queue, c.kernel, 1, NULL, &c.count, NULL, 0, NULL, NULL));
+  }
+  check(L, clFinish(c.queue));
+  return 0;
+}
+
 static int write_list(lua_State *L) {
   luaL_checktype(L, 1, LUA_TTABLE);
   for (size_t i = 0; i < c.count; i++) {
@@ -155,6 +172,7 @@ int luaopen_plain_c(lua_State *L) {
       {"launch", launch},
       {"launch_with_event", launch_with_event},
       {"launch_and_wait", launch_and_wait},
+      {"launch_with_one", launch_with_one},
       {"write_list", write_list},
       {"read_list", read_list},
       {"write_pinned", write_pinned},

@@ -84,6 +84,35 @@ local jobs = {
     function(...) behind_a_gate(ctx:queue { out_of_order = true }, ...) end,
   },
   {
+    "the same, all on one buffer",
+    2000,
+    function(count, at_peak)
+      local on, gate = ctx:queue { out_of_order = true }, ctx:event()
+      for _ = 1, count do
+        on:run(bump, { 1, after = gate }, counter)
+      end
+      at_peak()
+      gate:complete()
+      on:finish()
+    end,
+  },
+  {
+    "the same, each behind its own event",
+    2000,
+    function(count, at_peak)
+      local on = ctx:queue { out_of_order = true }
+      local gates = list_of(count, function() return ctx:event() end)
+      for _, gate in ipairs(gates) do
+        on:fill(counter, 0, { after = gate })
+      end
+      at_peak()
+      for i = count, 1, -1 do
+        gates[i]:complete()
+      end
+      on:finish()
+    end,
+  },
+  {
     "events in one after list",
     2000,
     function(count, at_peak)

@@ -12,3 +12,11 @@ if(NOT minor GREATER_EQUAL 4)
   message(FATAL_ERROR "${LUA_INCDIR}/lua.h is older than Lua 5.4. Pass -DLUA_INCDIR=FOLDER.")
 endif()
 set(lua_version 5.${minor})
+
+# Finds Lua's library as LUA_LIBRARY, unless that is given. On Windows it may be the DLL itself.
+function(find_lua_library)
+  set(names lua${lua_version} lua5${minor} lua-${lua_version} lua)
+  list(APPEND CMAKE_FIND_LIBRARY_SUFFIXES ${CMAKE_SHARED_LIBRARY_SUFFIX})
+  find_library(LUA_LIBRARY NAMES ${names} DOC "Lua's library" REQUIRED
+               HINTS ${LUA_LIBDIR} ${LUA_INCDIR}/../lib ${LUA_INCDIR}/../bin ${LUA_INCDIR}/..)
+endfunction()

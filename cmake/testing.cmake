@@ -1,16 +1,19 @@
 # The C parts of the specs, benchmarks and examples: one target for each file. None is installed.
-find_library(LUA_LIBRARY NAMES lua${lua_version} lua-${lua_version} lua
-             HINTS ${LUA_INCDIR}/../lib REQUIRED)
+find_lua_library()
 
 add_library(lua_and_opencl INTERFACE)
-target_include_directories(lua_and_opencl SYSTEM INTERFACE ${LUA_INCDIR})
 target_include_directories(lua_and_opencl INTERFACE src)
-target_link_libraries(lua_and_opencl INTERFACE OpenCL::OpenCL Threads::Threads ${CMAKE_DL_LIBS} m)
+target_link_libraries(lua_and_opencl INTERFACE lua_module opencl Threads::Threads ${system_libraries})
 
-# Builds each FOLDER/NAME.c that matches GLOB as NAME, or with MODULE as NAME.so.
+if(WIN32)
+  set(left_out spec/native/no_images.c)
+endif()
+
+# Builds each FOLDER/NAME.c that matches GLOB as NAME, or with MODULE as NAME.so or NAME.dll.
 function(build_each)
   cmake_parse_arguments(arg MODULE "" "GLOB;LINK" ${ARGN})
   file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${arg_GLOB})
+  list(REMOVE_ITEM sources ${left_out})
   foreach(source IN LISTS sources)
     get_filename_component(name ${source} NAME_WE)
     string(MAKE_C_IDENTIFIER ${source} target)
@@ -27,5 +30,16 @@ function(build_each)
 endfunction()
 
 build_each(GLOB spec/core/*_test.c LINK clcore_core)
-build_each(MODULE GLOB spec/native/*.c bench/*.c LINK lua_and_opencl)
+file(GLOB parts spec/native/parts/*.c)
+keep_this_system(parts)
+add_library(spec_parts STATIC ${parts})
+set_target_properties(spec_parts PROPERTIES C_VISIBILITY_PRESET hidden)
+target_link_libraries(spec_parts PRIVATE lua_and_opencl)
+build_each(MODULE GLOB spec/native/*.c LINK spec_parts lua_and_opencl)
+if(WIN32)
+  build_each(MODULE GLOB spec/wine/wine_host.c LINK lua_and_opencl)
+  build_each(GLOB spec/wine/gnuplot.c)
+else()
+  build_each(MODULE GLOB bench/*.c LINK lua_and_opencl)
+endif()
 build_each(GLOB examples/*.c LINK lua_and_opencl ${LUA_LIBRARY})

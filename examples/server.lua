@@ -118,9 +118,11 @@ local function serve(socket)
 end
 
 -- Writing to a client that has left must not end the process.
-local sigpipe = assert(uv.new_signal())
-sigpipe:start("sigpipe", function() end)
-sigpipe:unref()
+if uv.constants.SIGPIPE then
+  local sigpipe = assert(uv.new_signal())
+  sigpipe:start("sigpipe", function() end)
+  sigpipe:unref()
+end
 
 assert(listener:bind("127.0.0.1", port))
 assert(listener:listen(128, function()

@@ -16,12 +16,18 @@ description = {
   labels = { "opencl", "gpu", "math" },
 }
 
-supported_platforms = { "linux" }
+supported_platforms = { "linux", "macosx", "windows" }
 dependencies = { "lua >= 5.4, < 5.6" }
 external_dependencies = {
-  OPENCL = { header = "CL/cl.h", library = "OpenCL" },
-  PNG = { header = "png.h", library = "png" },
-  ZLIB = { header = "zlib.h", library = "z" },
+  OPENCL = { header = "CL/cl.h" },
+  PNG = { header = "png.h" },
+  ZLIB = { header = "zlib.h" },
+  -- On macOS the loader is Apple's OpenCL.framework, which CMake finds. It also knows the several
+  -- names that libpng and zlib have on Windows.
+  platforms = {
+    linux = { OPENCL = { library = "OpenCL" }, PNG = { library = "png" }, ZLIB = { library = "z" } },
+    windows = { OPENCL = { library = "OpenCL" } },
+  },
 }
 
 build = {
@@ -30,13 +36,21 @@ build = {
     BUILD_TESTING = "OFF",
     CMAKE_BUILD_TYPE = "Release",
     CMAKE_INSTALL_PREFIX = "$(PREFIX)",
-    CMAKE_PREFIX_PATH = "$(PNG_DIR);$(ZLIB_DIR)",
+    CMAKE_PREFIX_PATH = "$(OPENCL_DIR);$(PNG_DIR);$(ZLIB_DIR)",
     CLCORE_LIBDIR = "$(LIBDIR)",
     CLCORE_LUADIR = "$(LUADIR)",
     LUA = "$(LUA)",
     LUA_INCDIR = "$(LUA_INCDIR)",
     OpenCL_INCLUDE_DIR = "$(OPENCL_INCDIR)",
-    OpenCL_LIBRARY = "$(OPENCL_LIBDIR)/libOpenCL.so",
+  },
+  platforms = {
+    linux = { variables = { OpenCL_LIBRARY = "$(OPENCL_LIBDIR)/libOpenCL.so" } },
+    windows = {
+      variables = {
+        OpenCL_LIBRARY = "$(OPENCL_LIBDIR)/$(OPENCL_LIBDIR_FILE)",
+        LUA_LIBRARY = "$(LUA_LIBDIR)/$(LUALIB)",
+      },
+    },
   },
   copy_directories = { "docs", "examples" },
 }

@@ -15,10 +15,10 @@ usage() { sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0"; }
 
 has_header() {
   local prefixes=${CMAKE_PREFIX_PATH:-/usr}:
-  CPATH=${prefixes//:/\/include:}${CPATH-} cc -E -include "$1" -x c /dev/null
+  CPATH=${prefixes//:/\/include:}${CPATH-} cc -E -include "$1" "${@:2}" -x c /dev/null
 }
 
-has_module() { lua5.4 -e "os.exit(package.searchpath('$1', package.path .. ';' .. package.cpath) ~= nil)"; }
+has_module() { LUA_INIT='' lua5.4 -e "os.exit(package.searchpath('$1', package.path .. ';' .. package.cpath) ~= nil)"; }
 
 # Whether this machine has what a Debian package provides, wherever it came from.
 has() {
@@ -32,9 +32,23 @@ has() {
     ocl-icd-opencl-dev) has_header CL/cl.h ;;
     libpng-dev) has_header png.h ;;
     zlib1g-dev) has_header zlib.h ;;
-    libclblast-dev) has_header clblast_c.h ;;
+    libzip-dev) has_header zip.h ;;
+    libjpeg-dev) has_header jpeglib.h ;;
+    # -M -MG: this header includes others that only its user's options choose.
+    libvkfft-dev) has_header vkFFT.h -M -MG | grep /vkFFT.h ;;
+    gnuplot-nox) command -v gnuplot ;;
+    libopenblas0) /sbin/ldconfig -p | grep libopenblas.so.0 ;;
     pocl-opencl-icd) grep -rqi pocl /etc/OpenCL/vendors ;;
+    debian-archive-keyring) test -f /usr/share/keyrings/debian-archive-keyring.gpg ;;
     python3-numpy) /usr/bin/python3 -c "import numpy" ;;
+    python3-scipy) /usr/bin/python3 -c "import scipy" ;;
+    python3-pil) /usr/bin/python3 -c "import PIL" ;;
+    gcc-mingw-w64-x86-64-posix) command -v x86_64-w64-mingw32-gcc-posix ;;
+    libz-mingw-w64-dev) test -f /usr/x86_64-w64-mingw32/include/zlib.h ;;
+    wine64) test -x /usr/lib/wine/wine64 ;;
+    wine64-tools) command -v winegcc-stable ;;
+    dpkg-dev) command -v dpkg-source ;;
+    musl-tools) command -v musl-gcc ;;
     lua-check) command -v luacheck ;;
     lua-*) has_module "${1#lua-}" ;;
     *) command -v "$1" ;;
@@ -62,28 +76,72 @@ need() {
 
 need_to_build() {
   need gcc libc6-dev cmake ninja-build lua5.4 liblua5.4-dev ocl-icd-opencl-dev pocl-opencl-icd \
-    libpng-dev zlib1g-dev libclblast-dev
+    libpng-dev zlib1g-dev libopenblas0 libzip-dev libjpeg-dev libvkfft-dev gnuplot-nox
 }
 
 need_to_test() {
   need_to_build
-  need lua-busted lua-luv lua-cqueues lua-dkjson oclgrind python3-numpy
+  need lua-busted lua-luv lua-cqueues lua-dkjson oclgrind python3-numpy python3-scipy python3-pil
 }
 
-# need_conda NAME PACKAGE...: installs conda-forge's packages in $tools/NAME, once.
-need_conda() {
-  local prefix=$tools/$1
-  shift
+# need_tool INSTALLER NAME WORD...: calls INSTALLER FOLDER WORD... to fill $tools/NAME, once.
+need_tool() {
+  local installer=$1 prefix=$tools/$2
+  shift 2
   mkdir -p "$tools"
   (
     flock 9
     [[ -f $prefix/.packages && $(<"$prefix/.packages") == "$*" ]] && exit
-    command -v micromamba >/dev/null || die "micromamba is needed to install $* from conda-forge"
-    say "installing $* from conda-forge in $prefix"
+    say "installing $* in $prefix"
     rm -rf "$prefix"
-    micromamba create -q -y -p "$prefix" --override-channels -c conda-forge "$@" >&2 || exit
+    "$installer" "$prefix" "$@" >&2 || exit
     echo "$*" >"$prefix/.packages"
-  ) 9>"$tools/conda.lock"
+  ) 9>"$tools/install.lock"
+}
+
+install_conda() {
+  command -v micromamba >/dev/null || die "micromamba is needed to install ${*:2} from conda-forge"
+  micromamba create -q -y -p "$1" --override-channels -c conda-forge "${@:2}"
+}
+
+# own_apt STATE KIND RELEASE ARGUMENT...: an apt of its own, which believes that nothing is installed.
+own_apt() {
+  local state=$1
+  local apt=(apt-get -qq -o "Dir::State=$state" -o "Dir::State::status=$state/status"
+    -o "Dir::Cache=$state" -o "Dir::Etc::SourceList=$state/sources.list" -o Dir::Etc::SourceParts=-
+    -o "APT::Sandbox::User=$(id -un)" -o Debug::NoLocking=1)
+  need debian-archive-keyring
+  mkdir -p "$state"/{lists,archives}/partial
+  : >"$state/status"
+  echo "$2 [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]" \
+    "http://deb.debian.org/debian $3 main" >"$state/sources.list"
+  "${apt[@]}" update && "${apt[@]}" "${@:4}"
+}
+
+# unpack_debian FOLDER RELEASE PACKAGE...: with all their dependencies.
+unpack_debian() {
+  local package
+  own_apt "$1/apt" deb "$2" install -y --download-only --no-install-recommends "${@:3}" || return
+  for package in "$1"/apt/archives/*.deb; do dpkg -x "$package" "$1" || return; done
+  rm -rf "$1/apt"
+}
+
+# unpack_debian_sources FOLDER RELEASE PACKAGE...: each becomes FOLDER/PACKAGE-VERSION.
+unpack_debian_sources() {
+  mkdir -p "$1"
+  (cd "$1" && quietly own_apt "$1/apt" deb-src "$2" source "${@:3}")
+}
+
+# need_conda NAME PACKAGE...: conda-forge's packages, in $tools/NAME.
+need_conda() { need_tool install_conda "$@"; }
+
+# need_debian NAME RELEASE PACKAGE...: the packages of another Debian release, in $tools/NAME.
+need_debian() { need_tool unpack_debian "$@"; }
+
+# Puts zig on PATH, after everything else that is there.
+need_zig() {
+  need_conda zig zig=0.13
+  export PATH=$PATH:$tools/zig/bin ZIG_GLOBAL_CACHE_DIR=$tools/zig-cache
 }
 
 # Runs a command, and shows its output only if it fails.

@@ -1,5 +1,5 @@
 -- Prints docs/reference.md, from the editor annotations:
---   lua5.4 scripts/reference.lua src/lua/meta/*.lua > docs/reference.md
+--   lua5.4 scripts/reference.lua src/lua/{meta/*,lib/array/*,clcore/plot}.lua > docs/reference.md
 
 ---@class (private) ReferenceClass
 ---@field name string
@@ -29,6 +29,9 @@ local OBJECTS = {
   { "clcore.array", "A" },
   { "clcore.Array", "a" },
   { "clcore.ArrayFunctions", "A" },
+  { "clcore.fft", "fft" },
+  { "clcore.linalg", "linalg" },
+  { "clcore.plot", "plot" },
   { "clcore.luv", "adapter" },
 }
 
@@ -83,7 +86,9 @@ local function read(path)
   do
     local tag, rest = line:match "^%-%-%-@(%w+) ?(.*)"
     local text = table.concat(comment.text, " ")
-    if tag == "class" then
+    if tag == "class" and rest:find "^%(private%)" then
+      class = nil
+    elseif tag == "class" then
       local name, parent = rest:gsub("^%(%w+%) ", ""):match "^([%w.]+):? ?(.*)"
       class = classes[name] or { name = name, text = "", fields = {}, functions = {} }
       classes[name] = class
@@ -105,7 +110,7 @@ local function read(path)
       table.insert(comment.text, line:sub(4))
     elseif not tag then
       local owner, joint, name = line:match "^function (%w+)([.:])([%w_]+)"
-      if owner then
+      if owner and locals[owner] then
         local call = ("%s%s%s(%s)"):format(
           variables[locals[owner].name],
           joint,
@@ -115,7 +120,8 @@ local function read(path)
         local gives = #comment.returns > 0 and code(table.concat(comment.returns, ", ")) or ""
         table.insert(locals[owner].functions, row { code(call), gives, text })
       end
-      locals[line:match "^local (%w+)" or ""] = class
+      -- A class is that of the table which is declared right under it.
+      locals[line:match "^local (%w+)" or ""], class = class, nil
       comment = new_comment()
     end
   end
@@ -142,7 +148,8 @@ local function print_class(class, level)
   print_table("| Field | Type | |", class.fields)
 end
 
-table.sort(arg)
+-- What is written in C comes first.
+table.sort(arg, function(a, b) return a:gsub("/lib/", "/~") < b:gsub("/lib/", "/~") end)
 for _, path in ipairs(arg) do
   read(path)
 end
@@ -153,7 +160,7 @@ Made by `scripts/reference.lua` from the annotations in `src/lua/meta`. A `?` ma
 absent. A field that is described by a `CL_` name is that query of OpenCL's, with its units.
 ]]
 for _, object in ipairs(OBJECTS) do
-  print_class(classes[object[1]], "##")
+  if classes[object[1]] then print_class(classes[object[1]], "##") end
 end
 
 print "## Options and other tables\n"

@@ -8,7 +8,7 @@ return function(options)
   local path = table.concat(options.arguments, ",")
 
   local function record(line)
-    local file <close> = assert(io.open(path, "a"))
+    local file <close> = assert(io.open(path, "ab"))
     file:write((line:gsub("\n", " ")), "\n")
   end
 

@@ -4,8 +4,9 @@ local A = require "clcore.array"
 local PERIOD = 1000003
 
 ---Returns a table that makes each input on first use: the floats `a`, `b` and `c` in [0, 1) and
----the ints `keys`, all of `n` elements; `x` and `y` of 64; and as matrices the square `m` and `k`,
----and `tall` and `wide`, whose short side is 16.
+---the ints `keys`, all of `n` elements; `x` and `y` of 64; a million `places` from 1 to 1,000; and
+---as matrices the square `m` and `k`, and `tall` and `wide`, whose short side is 16.
+---Its `floats(length, salt)` makes more.
 ---@param n integer a power of two
 return function(n)
   local function count(length) return A.range(0, length - 1, "uint") end
@@ -26,12 +27,13 @@ return function(n)
     x = function() return floats(64, 1) end,
     y = function() return floats(64, 2) end,
     keys = function() return hash(count(n)):astype "int" end,
+    places = function() return (hash(count(1e6)) % 1000):astype "long" + 1 end,
     m = function(v) return v.a:reshape { side, -1 } end,
     k = function(v) return v.b:reshape { side, -1 } end,
     tall = function(v) return v.a:reshape { -1, 16 } end,
     wide = function(v) return v.a:reshape { 16, -1 } end,
   }
-  return setmetatable({ n = n }, {
+  return setmetatable({ n = n, floats = floats }, {
     __index = function(v, name)
       v[name] = assert(makers[name], name)(v):eval()
       return v[name]

@@ -19,6 +19,7 @@ local peers = require "bench.arrays.peers"
 ---@field calls? integer enqueued between waits; 1 by default
 ---@field gpu? { peer: string, at_most: number } the target for clcore's time over the peer's
 ---@field cpu? { peer: string, at_least: number } the target for the peer's time over clcore's
+---@field rests? number seconds before each timing, for the threads of the last to stop spinning
 ---@field growth? true also timed at other sizes
 
 local measure = {}
@@ -125,6 +126,7 @@ function measure.row(row, inputs, available)
       -- One timing will do for a peer that is out of the race.
       local first, ours = samples[name][1], samples.clcore and samples.clcore[1]
       if not (first and ours and first > 0.02 and first > 20 * ours) then
+        if row.rests then cl.sleep(row.rests) end
         samples[name][round] = timer()
       end
     end

@@ -20,7 +20,8 @@ local requests, answers
 ---@return string[]
 function peers.ask(...)
   assert(requests:write(table.concat({ ... }, "\t"), "\n")):flush()
-  local line = assert(answers:read(), "the array suite needs Python 3 with NumPy; set PYTHON")
+  local line =
+    assert(answers:read(), "the array suite needs Python 3 with NumPy and SciPy; set PYTHON")
   local words = {}
   for word in line:gmatch "[^\t]+" do
     words[#words + 1] = word

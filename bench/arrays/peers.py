@@ -3,12 +3,14 @@
     peers                     name=version for each library that runs on the device
     check PEER N CODE         a digest of the result: its count, its total, and samples
     time PEER N CODE CALLS    median seconds of one call, in batches of CALLS
+    error PEER N LEFT RIGHT   the relative error of the product of two inputs, beside that in double
 
 CODE is an expression of the inputs, which are those of inputs.lua, and of `xp`, the library.
 usage: peers.py DEVICE_NAME DEVICE_TYPE
 """
 
 import functools
+import math
 import os
 import statistics
 import sys
@@ -16,6 +18,8 @@ import time
 import types
 
 import numpy as np
+import scipy.fft
+import scipy.ndimage
 
 DEVICE_NAME, DEVICE_TYPE = sys.argv[1:3]
 PERIOD = 1000003
@@ -40,7 +44,7 @@ class Inputs(dict):
 
     def __init__(self, peer, n):
         side = 2 ** ((n.bit_length() - 1) // 2)
-        super().__init__(xp=peer.xp, np=np, n=n)
+        super().__init__(xp=peer.xp, np=np, scipy=scipy, n=n)
         self.makers = {
             "a": lambda: peer.upload(floats(n, 1)),
             "b": lambda: peer.upload(floats(n, 2)),
@@ -48,14 +52,29 @@ class Inputs(dict):
             "x": lambda: peer.upload(floats(64, 1)),
             "y": lambda: peer.upload(floats(64, 2)),
             "keys": lambda: peer.upload(hashes(n, 0).view(np.int32)),
+            "places": lambda: peer.upload((hashes(10**6, 0) % 1000 + 1).astype(np.int64)),
             "m": lambda: self["a"].reshape(side, -1),
             "k": lambda: self["b"].reshape(side, -1),
             "tall": lambda: self["a"].reshape(-1, 16),
             "wide": lambda: self["a"].reshape(16, -1),
         }
 
+        self.upload = peer.upload
+
+    def factor(self, name):
+        """`left_float32_2_3` has that type and shape, and elements around 0; so has `right_...`.
+        `definite_...` is the former times its transpose, and the identity."""
+        side, dtype, *shape = name.split("_")
+        shape, is_complex = [int(length) for length in shape], dtype == "complex64"
+        values = floats(math.prod(shape) << is_complex, 2 if side == "right" else 1) - np.float32(0.5)
+        values = (values.view(dtype) if is_complex else values.astype(dtype)).reshape(shape)
+        return self.upload(values @ values.T + np.eye(shape[0]) if side == "definite" else values)
+
+    def has(self, name):
+        return name in self.makers or name.startswith(("left_", "right_", "definite_"))
+
     def __missing__(self, name):
-        self[name] = self.makers[name]()
+        self[name] = self.makers[name]() if name in self.makers else self.factor(name)
         return self[name]
 
 
@@ -131,7 +150,7 @@ def inputs(name, n):
 @functools.lru_cache(maxsize=len(OPENERS))
 def prepare(name, n, code):
     known = inputs(name, int(n))
-    names = [word for word in known.makers if word in compile(code, "", "eval").co_names]
+    names = [word for word in compile(code, "", "eval").co_names if known.has(word)]
     function = eval(f"lambda {', '.join(names)}: {code}", dict(known))
     return functools.partial(PEERS[name].wrap(function), *[known[word] for word in names])
 
@@ -140,6 +159,13 @@ def check(name, n, code):
     result = PEERS[name].download(prepare(name, n, code)()).ravel()
     places = np.arange(SAMPLES) * (result.size - 1) // (SAMPLES - 1)
     return [result.size, float(result.sum(dtype=np.float64)), *map(float, result[places])]
+
+
+def product_error(name, n, left, right):
+    peer, known = PEERS[name], inputs(name, int(n))
+    a, b = known[left], known[right]
+    exact = (a.double() @ b.double()) if name == "torch" else a.astype(float) @ b.astype(float)
+    return [math.sqrt(float(((a @ b - exact) ** 2).sum() / (exact**2).sum()))]
 
 
 def measure(name, n, code, calls):
@@ -153,10 +179,12 @@ def measure(name, n, code, calls):
     return [statistics.median(times) / int(calls)]
 
 
+VERBS = {"peers": peers, "check": check, "time": measure, "error": product_error}
+
 for line in sys.stdin:
     verb, *words = line.rstrip("\n").split("\t")
     try:
-        answer = ["ok", *{"peers": peers, "check": check, "time": measure}[verb](*words)]
+        answer = ["ok", *VERBS[verb](*words)]
     except Exception as error:
         answer = ["error", repr(error)]
     print(*answer, sep="\t", flush=True)

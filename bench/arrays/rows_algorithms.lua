@@ -1,18 +1,8 @@
--- The rows of scans, sorts, random numbers, masks, counts and products. measure.lua says what a
--- row holds.
+-- The rows of scans, sorts, random numbers, masks and counts. measure.lua says what a row holds.
 local A = require "clcore.array"
 
 local function torch_times(most) return { peer = "torch", at_most = most } end
 local function beats(times) return { peer = "numpy", at_least = times } end
-
--- Of 2^26 elements, a matrix of 4096 by 4096; a CPU would take minutes over its share.
-local function side_of(n) return n >= 1 << 26 and 4096 or 1024 end
-local side = "(4096 if n >= 2**26 else 1024)"
-
-local function square(list, n)
-  local length = side_of(n)
-  return list[{ { 1, length * length } }]:reshape { length, length }
-end
 
 return {
   {
@@ -82,27 +72,10 @@ return {
     cpu = beats(1),
   },
   {
-    name = "matmul",
-    title = "matmul, 4096 square (1024 on a CPU)",
-    run = function(v) return square(v.a, v.n):matmul(square(v.b, v.n)) end,
-    python = ("a[:S*S].reshape(S, S) @ b[:S*S].reshape(S, S)"):gsub("S", side),
-    plain = function(v)
-      local multiply, queue, length = require "clblast_c", v.a.context:queue(), side_of(v.n)
-      local a, b = square(v.a, v.n):buffer(), square(v.b, v.n):buffer()
-      local out, scratch = a.context:buffer("float", #a), a.context:buffer("float", 4 * #a)
-      out:fill(0)
-      return function()
-        multiply(
-          queue:pointer(),
-          length,
-          a:pointer(),
-          b:pointer(),
-          out:pointer(),
-          scratch:pointer()
-        )
-        return out
-      end
-    end,
-    gpu = { peer = "plain", at_most = 1.05 },
+    name = "add_at",
+    title = "add_at of 1e6 values into 1,000",
+    run = function(v) return A.zeros(1000):add_at(v.places, v.a[{ { 1, 1e6 } }]) end,
+    python = "xp.bincount(places - 1, a[:10**6], 1000)",
+    cpu = beats(1),
   },
 }

@@ -1,12 +1,11 @@
 /* References between the core's objects, and its threads, with no Lua above them. */
 #undef NDEBUG
-#include "core/buffer.h"
-#include "core/job.h"
-#include "core/progress.h"
-#include "core/watcher.h"
+#include "core/memory/buffer.h"
+#include "core/runtime/job.h"
+#include "core/runtime/progress.h"
+#include "core/runtime/watcher.h"
 
 #include <assert.h>
-#include <poll.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -66,9 +65,15 @@ static void end_job(void *data, clc_event *event) {
   clc_event_end(event, pthread_equal(*(pthread_t *)data, pthread_self()) ? "it did not run" : NULL);
 }
 
-/* An event loop that sleeps only on the descriptor hears of jobs and of commands. */
-static void the_descriptor_wakes_a_loop(void) {
-  static const clc_job_class job = {"test", note_thread, end_job};
+static bool has_rung_within_a_minute(clc_bell *bell) {
+  for (int turn = 0; turn < 120; turn++)
+    if (clc_bell_wait(bell, 0.5)) return true;
+  return false;
+}
+
+/* An event loop that sleeps only on the bell hears of jobs and of commands. */
+static void the_bell_wakes_a_loop(void) {
+  static const clc_job_class job = {"test", note_thread, end_job, false};
   clc_runtime *runtime = NULL;
   clc_context *context = open_context(&runtime);
   clc_queue *queue = NULL;
@@ -84,7 +89,7 @@ static void the_descriptor_wakes_a_loop(void) {
   }
   clc_progress(runtime);
   for (size_t heard = 0; heard < JOBS;) {
-    assert(poll(&(struct pollfd){.fd = runtime->wake_fd, .events = POLLIN}, 1, 60000) == 1);
+    assert(has_rung_within_a_minute(runtime->bell));
     clc_wake_clear(runtime);
     clc_progress(runtime);
     for (clc_event *event = NULL; (event = clc_event_take_ready(runtime)); heard++) {
@@ -100,7 +105,7 @@ static void the_descriptor_wakes_a_loop(void) {
 static void *run_all(void *unused) {
   for (unsigned order = 0; order < 3; order++)
     commands_outlive_their_objects(order);
-  the_descriptor_wakes_a_loop();
+  the_bell_wakes_a_loop();
   return unused;
 }
 

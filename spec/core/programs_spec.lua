@@ -6,7 +6,7 @@ describe("the core's C test #threads", function()
     local name = file:match "^(.*_test)%.c$"
     if name then
       it(name .. " passes", function()
-        local output, status = support.shell(support.quote(support.build .. "/" .. name))
+        local output, status = support.shell(support.program(name))
         assert.equal(0, status, output)
       end)
     end

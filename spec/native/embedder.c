@@ -1,19 +1,13 @@
 /* What a program that embeds Lua can do and a script cannot: open and close states, run them on
  * threads, starve their allocator, fork, and look at its own process. */
-#include <errno.h>
-#include <glob.h>
+#include "parts/parts.h"
+
 #include <lauxlib.h>
 #include <lualib.h>
-#include <malloc.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 /* States */
 
@@ -106,95 +100,9 @@ static int starve(lua_State *L) {
   return 3;
 }
 
-/* The process */
-
-/* embedder.fork() -> nil in the child; in the parent, the child's exit status once it has ended */
-static int fork_and_wait(lua_State *L) {
-  (void)fflush(NULL);
-  pid_t child = fork();
-  if (child < 0) return luaL_error(L, "cannot fork: %s", strerror(errno));
-  if (!child) {
-    alarm(120); /* a child that hangs must not outlive the spec */
-    return 0;
-  }
-  int status = 0;
-  waitpid(child, &status, 0);
-  lua_pushinteger(L, WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
-  return 1;
-}
-
-static volatile sig_atomic_t caught;
-
-static void count_signal(int number) {
-  (void)number;
-  caught++;
-}
-
-/* embedder.catch(signal) */
-static int catch_signal(lua_State *L) {
-  sigaction((int)luaL_checkinteger(L, 1), &(struct sigaction){.sa_handler = count_signal}, NULL);
-  return 0;
-}
-
-/* embedder.raise(signal) -> how many signals embedder.catch has caught */
-static int raise_signal(lua_State *L) {
-  (void)raise((int)luaL_checkinteger(L, 1));
-  lua_pushinteger(L, caught);
-  return 1;
-}
-
-/* embedder.signals() -> for each signal, its handler and whether this thread blocks it */
-static int signals(lua_State *L) {
-  sigset_t blocked;
-  pthread_sigmask(SIG_BLOCK, NULL, &blocked);
-  lua_newtable(L);
-  for (int number = 1; number <= SIGSYS; number++) {
-    struct sigaction action = {0};
-    sigaction(number, NULL, &action);
-    lua_pushfstring(L, "%p %d", (void *)action.sa_handler, sigismember(&blocked, number));
-    lua_rawseti(L, -2, number);
-  }
-  return 1;
-}
-
-/* embedder.heap() -> the bytes that malloc has given out and not got back */
-static int heap(lua_State *L) {
-  struct mallinfo2 info = mallinfo2();
-  lua_pushinteger(L, (lua_Integer)info.uordblks + (lua_Integer)info.hblkhd);
-  return 1;
-}
-
-/* embedder.descriptors() -> how many are open */
-static int descriptors(lua_State *L) {
-  glob_t found = {0};
-  glob("/proc/self/fd/*", GLOB_NOSORT, NULL, &found);
-  lua_pushinteger(L, (lua_Integer)found.gl_pathc);
-  globfree(&found);
-  return 1;
-}
-
-/* embedder.cap(bytes, seconds): caps the address space, if bytes are given, and the CPU time. */
-static int cap(lua_State *L) {
-  rlim_t seconds = luaL_checkinteger(L, 2);
-  rlim_t bytes = luaL_optinteger(L, 1, 0);
-  if (setrlimit(RLIMIT_CPU, &(struct rlimit){seconds, seconds}) ||
-      (bytes && setrlimit(RLIMIT_AS, &(struct rlimit){bytes, bytes})))
-    return luaL_error(L, "cannot set a limit: %s", strerror(errno));
-  return 0;
-}
-
 int luaopen_embedder(lua_State *L) {
-  static const luaL_Reg functions[] = {{"run", run},
-                                       {"threads", threads},
-                                       {"starve", starve},
-                                       {"fork", fork_and_wait},
-                                       {"catch", catch_signal},
-                                       {"raise", raise_signal},
-                                       {"signals", signals},
-                                       {"heap", heap},
-                                       {"cap", cap},
-                                       {"descriptors", descriptors},
-                                       {0}};
+  static const luaL_Reg functions[] = {{"run", run}, {"threads", threads}, {"starve", starve}, {0}};
   luaL_newlib(L, functions);
+  luaL_setfuncs(L, process_functions, 0);
   return 1;
 }

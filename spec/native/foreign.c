@@ -1,8 +1,9 @@
 /* Stands for other code in the process: it makes and uses OpenCL objects with no help from clcore.
  * Handles go in and out as light userdata. */
-#include "core/opencl.h"
+#include "core/base/opencl.h"
 
-#include <dlfcn.h>
+#include "parts/parts.h"
+
 #include <lauxlib.h>
 #include <string.h>
 
@@ -69,7 +70,8 @@ static int image(lua_State *L) {
 /* pipe(context, packet size, count) */
 static int pipe_of(lua_State *L) {
   cl_int code;
-  return give(L, clCreatePipe(at(L, 1), 0, size_at(L, 2), size_at(L, 3), NULL, &code), &code);
+  __typeof__(clCreatePipe) *create = loader_function("clCreatePipe");
+  return give(L, create(at(L, 1), 0, size_at(L, 2), size_at(L, 3), NULL, &code), &code);
 }
 
 /* sampler(context) */
@@ -168,7 +170,7 @@ static int release(lua_State *L) {
 /* excuse_leaks(): LeakSanitizer, if it is there, ignores what this thread allocates from now on. */
 static int excuse_leaks(lua_State *L) {
   (void)L;
-  void (*disable)(void) = dlsym(RTLD_DEFAULT, "__lsan_disable");
+  void (*disable)(void) = any_function("__lsan_disable");
   if (disable) disable();
   return 0;
 }

@@ -1,5 +1,6 @@
-/* Preloaded, it makes every device say that it has no images. All the tested drivers have them. */
-#include "core/opencl.h"
+/* Preloaded, it makes every device say that it has no images. The first release's specs use
+ * it; see scripts/check-release. */
+#include "core/base/opencl.h"
 
 #include <dlfcn.h>
 

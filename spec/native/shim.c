@@ -2,12 +2,12 @@
  * before clcore, whose OpenCL calls then bind to the functions here.
  *
  * It fails the Nth call, keeps a ledger of references, and plays drivers that a machine lacks. */
-#include "core/opencl.h"
+#include "core/base/opencl.h"
 
+#include "parts/parts.h"
 #include "shim_calls.h"
 
 #include <assert.h>
-#include <dlfcn.h>
 #include <lauxlib.h>
 #include <pthread.h>
 #include <search.h>
@@ -18,9 +18,7 @@
 #include <string.h>
 
 static void *find_real(const char *name) {
-  static void *_Atomic loader;
-  if (!loader) loader = dlopen("libOpenCL.so.1", RTLD_NOW);
-  void *function = dlsym(loader, name);
+  void *function = loader_function(name);
   assert(function);
   return function;
 }
@@ -29,12 +27,35 @@ static void *find_real(const char *name) {
 
 /* What it plays */
 
-enum { EMPTY_PLATFORM, TWICE, NO_DOUBLE, NVIDIA, LATE_FAILURE, OLD, ROLE_COUNT };
-static const char *const role_names[] = {
-    "an empty platform", "a driver twice", "no double", "NVIDIA",
-    "a late failure",    "OpenCL 1.2",     NULL};
+#define ROLES(X)                                                                                   \
+  X(EMPTY_PLATFORM, "an empty platform")                                                           \
+  X(TWICE, "a driver twice")                                                                       \
+  X(NAMESAKE, "two platforms of one name")                                                         \
+  X(NO_IMAGES, "no images")                                                                        \
+  X(NO_DOUBLE, "no double")                                                                        \
+  X(NVIDIA, "NVIDIA")                                                                              \
+  X(OTHER_VENDOR, "another vendor")                                                                \
+  X(LATE_FAILURE, "a late failure")                                                                \
+  X(OLD, "OpenCL 1.2")                                                                             \
+  X(COPIES, "copies what is shared")                                                               \
+  X(SMALL_GROUPS, "groups of 128")                                                                 \
+  X(SMALL_LOCAL, "4 KiB of local memory")                                                          \
+  X(NO_NULL, "no null buffers")                                                                    \
+  X(KEPT_CONTEXT, "contexts that cost nothing")
+
+#define X(id, name) id,
+enum { ROLES(X) ROLE_COUNT };
+#undef X
+#define X(id, name) name,
+static const char *const role_names[] = {ROLES(X) NULL};
+#undef X
+
+enum { LARGEST_GROUP = 128, LOCAL_BYTES = 4096 };
 static atomic_bool playing[ROLE_COUNT];
 static char empty_platform;
+/* They stand for the first platform and its first device, which then has another name. */
+static char namesake_platform, namesake_device;
+static atomic_long waits;
 static atomic_bool bare_launch_failed;
 
 typedef void(CL_CALLBACK *listener)(const char *, const void *, size_t, void *);
@@ -45,6 +66,7 @@ static void *_Atomic last_listener_data;
 
 static atomic_long countdown; /* the call that takes it from 1 fails */
 static atomic_int fault_code;
+static atomic_bool refusing_builds;
 static const char *_Atomic failed_call;
 
 /* A driver of OpenCL 1.2 has no entry for these, so the loader would jump to nowhere. */
@@ -53,6 +75,7 @@ static const char newer_calls[] =
 
 static cl_int fault(const char *name) {
   assert(!playing[OLD] || !strstr(newer_calls, name));
+  if (refusing_builds && !strcmp(name, "clBuildProgram")) return CL_OUT_OF_RESOURCES;
   if (countdown <= 0 || atomic_fetch_sub(&countdown, 1) != 1) return CL_SUCCESS;
   failed_call = name;
   return fault_code;
@@ -76,13 +99,39 @@ typedef struct {
   const char *maker;
   long references;
   bool polled, doomed; /* of an event */
+  cl_mem parent;       /* of a sub-buffer */
+  cl_buffer_region region;
+  long age;
 } account;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static void *ledger;
+static void *walk_data;
+
+static void walk(void (*visit)(const void *, VISIT, int), void *data) {
+  walk_data = data;
+  twalk(ledger, visit);
+  walk_data = NULL;
+}
 
 static int compare(const void *a, const void *b) {
   return memcmp(a, b, sizeof(void *));
+}
+
+static bool is_inside(size_t edge, cl_buffer_region region) {
+  return edge > region.origin && edge < region.origin + region.size;
+}
+
+/* NVIDIA crashes, sometimes, when it releases a sub-buffer that has a twin, or that a newer one
+ * cuts. */
+static void refuse_overlap(const void *node, VISIT visit, int depth) {
+  const account *other = *(account *const *)node, *going = walk_data;
+  (void)visit, (void)depth;
+  if (other == going || other->parent != going->parent) return;
+  assert(memcmp(&other->region, &going->region, sizeof going->region) != 0);
+  assert(other->age < going->age ||
+         !(is_inside(other->region.origin, going->region) ||
+           is_inside(other->region.origin + other->region.size, going->region)));
 }
 
 /* Returns the account as it was. */
@@ -105,6 +154,7 @@ static account note(const void *handle, const char *maker, long change, bool pol
     abort();
   }
   if (!self->references) {
+    if (self->parent) walk(refuse_overlap, self);
     tdelete(self, &ledger, compare);
     free(self);
   }
@@ -193,10 +243,80 @@ cl_int clGetEventInfo(cl_event event, cl_uint id, size_t size, void *out, size_t
   return code;
 }
 
+cl_int clWaitForEvents(cl_uint count, const cl_event *events) {
+  waits++;
+  return REAL(clWaitForEvents)(count, events);
+}
+
+cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *data,
+                      cl_int *code) {
+  cl_int failure = fault(__func__);
+  if (failure) return refuse(failure, code);
+  if (playing[COPIES] && flags & CL_MEM_USE_HOST_PTR)
+    flags ^= CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR;
+  return gain(REAL(clCreateBuffer)(context, flags, size, data, code), __func__);
+}
+
+cl_mem clCreateSubBuffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_type type,
+                         const void *region, cl_int *code) {
+  cl_int failure = fault(__func__);
+  if (failure) return refuse(failure, code);
+  cl_mem handle = gain(REAL(clCreateSubBuffer)(parent, flags, type, region, code), __func__);
+  if (!handle || !playing[NVIDIA]) return handle;
+  pthread_mutex_lock(&lock);
+  account *fresh = *(account **)tfind((const void *)&handle, &ledger, compare);
+  static long made;
+  fresh->age = ++made;
+  fresh->parent = parent;
+  fresh->region = *(const cl_buffer_region *)region;
+  pthread_mutex_unlock(&lock);
+  return handle;
+}
+
+cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_uint id, size_t size,
+                                void *out, size_t *needed) {
+  FAIL_HERE();
+  cl_int code = REAL(clGetKernelWorkGroupInfo)(kernel, device, id, size, out, needed);
+  if (!code && out && playing[SMALL_GROUPS] && id == CL_KERNEL_WORK_GROUP_SIZE)
+    *(size_t *)out = LARGEST_GROUP;
+  return code;
+}
+
+/* A null pointer for a buffer is eight zero bytes, as a long may be. */
+cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *value) {
+  FAIL_HERE();
+  cl_kernel_arg_address_qualifier space = 0;
+  if (playing[NO_NULL] && size == sizeof(cl_mem) && value && !memcmp(value, &(cl_mem){0}, size))
+    REAL(clGetKernelArgInfo)
+  (kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space, NULL);
+  if (space == CL_KERNEL_ARG_ADDRESS_GLOBAL) return CL_INVALID_MEM_OBJECT;
+  return REAL(clSetKernelArg)(kernel, index, size, value);
+}
+
+cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint rank,
+                              const size_t *offset, const size_t *size, const size_t *group,
+                              cl_uint count, const cl_event *list, cl_event *event) {
+  if (event) *event = (cl_event)(void *)&ledger;
+  FAIL_HERE();
+  size_t items = 1;
+  for (cl_uint i = 0; group && i < rank; i++)
+    items *= group[i];
+  if (playing[SMALL_GROUPS] && items > LARGEST_GROUP) return CL_INVALID_WORK_GROUP_SIZE;
+  return enqueued(
+      REAL(clEnqueueNDRangeKernel)(queue, kernel, rank, offset, size, group, count, list, event),
+      event, __func__);
+}
+
+static cl_platform_id first_platform(void) {
+  cl_platform_id first = NULL;
+  REAL(clGetPlatformIDs)(1, &first, NULL);
+  return first;
+}
+
 cl_int clGetPlatformIDs(cl_uint room, cl_platform_id *out, cl_uint *count) {
   FAIL_HERE();
   enum { MOST = 16 };
-  cl_platform_id all[1 + 2 * MOST] = {(cl_platform_id)&empty_platform};
+  cl_platform_id all[2 + 2 * MOST] = {(cl_platform_id)&empty_platform};
   cl_uint total = playing[EMPTY_PLATFORM];
   for (int round = 0; round <= playing[TWICE]; round++) {
     cl_uint found = 0;
@@ -204,6 +324,7 @@ cl_int clGetPlatformIDs(cl_uint room, cl_platform_id *out, cl_uint *count) {
     if (code) return code;
     total += found < MOST ? found : MOST;
   }
+  if (playing[NAMESAKE]) all[total++] = (cl_platform_id)&namesake_platform;
   if (out) memcpy(out, all, (room < total ? room : total) * sizeof(cl_platform_id));
   if (count) *count = total;
   return CL_SUCCESS;
@@ -219,9 +340,11 @@ static cl_int answer(const char *text, size_t size, void *out, size_t *needed) {
 cl_int clGetPlatformInfo(cl_platform_id platform, cl_uint id, size_t size, void *out,
                          size_t *needed) {
   FAIL_HERE();
+  if (platform == (cl_platform_id)&namesake_platform) platform = first_platform();
   if (platform == (cl_platform_id)&empty_platform)
     return answer(id == CL_PLATFORM_VERSION ? "OpenCL 1.1 Mesa" : "Clover", size, out, needed);
   if (playing[OLD] && id == CL_PLATFORM_VERSION) return answer("OpenCL 1.2 ", size, out, needed);
+  if (playing[OTHER_VENDOR] && id == CL_PLATFORM_VENDOR) return answer("Other", size, out, needed);
   if (playing[NVIDIA] && id == CL_PLATFORM_NAME) {
     /* The real name stays in it: Oclgrind's quirks are still there, and two drivers must differ. */
     char name[256] = "NVIDIA CUDA, played by ";
@@ -237,14 +360,24 @@ cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint room
                       cl_uint *count) {
   FAIL_HERE();
   if (platform == (cl_platform_id)&empty_platform) return CL_DEVICE_NOT_FOUND;
-  return REAL(clGetDeviceIDs)(platform, type, room, out, count);
+  if (platform != (cl_platform_id)&namesake_platform)
+    return REAL(clGetDeviceIDs)(platform, type, room, out, count);
+  if (out) *out = (cl_device_id)&namesake_device;
+  if (count) *count = 1;
+  return CL_SUCCESS;
 }
 
 cl_int clGetDeviceInfo(cl_device_id device, cl_uint id, size_t size, void *out, size_t *needed) {
   FAIL_HERE();
+  bool is_namesake = device == (cl_device_id)&namesake_device;
+  if (is_namesake && id == CL_DEVICE_NAME) return answer("Arc", size, out, needed);
+  if (is_namesake) REAL(clGetDeviceIDs)(first_platform(), CL_DEVICE_TYPE_ALL, 1, &device, NULL);
   cl_int code = REAL(clGetDeviceInfo)(device, id, size, out, needed);
   if (code || !out) return code;
+  if (is_namesake && id == CL_DEVICE_PLATFORM) *(void **)out = &namesake_platform;
+  if (playing[SMALL_LOCAL] && id == CL_DEVICE_LOCAL_MEM_SIZE) *(cl_ulong *)out = LOCAL_BYTES;
   if (playing[NVIDIA] && id == CL_DEVICE_HOST_UNIFIED_MEMORY) memset(out, 0, size);
+  if (playing[NO_IMAGES] && id == CL_DEVICE_IMAGE_SUPPORT) memset(out, 0, size);
   if (playing[NO_DOUBLE] && id == CL_DEVICE_DOUBLE_FP_CONFIG) memset(out, 0, size);
   if (playing[NO_DOUBLE] && id == CL_DEVICE_EXTENSIONS) {
     char *extension = strstr(out, "cl_khr_fp64");
@@ -270,6 +403,15 @@ cl_context clCreateContext(const cl_context_properties *properties, cl_uint coun
   if (failure) return refuse(failure, code);
   last_listener = notify;
   last_listener_data = data;
+  /* A context takes NVIDIA a fifth of a second, so one stands in for all that are like it. */
+  static cl_context kept;
+  static cl_device_id kept_device;
+  if (playing[KEPT_CONTEXT] && !notify && count == 1 && (!kept || kept_device == *devices)) {
+    if (!kept) kept = REAL(clCreateContext)(properties, count, devices, NULL, NULL, code);
+    kept_device = *devices;
+    if (kept) *code = REAL(clRetainContext)(kept);
+    return gain(kept, __func__);
+  }
   return gain(REAL(clCreateContext)(properties, count, devices, notify, data, code), __func__);
 }
 
@@ -306,6 +448,12 @@ static int shim_fail(lua_State *L) {
   return 0;
 }
 
+/* shim.refuse_builds(boolean) */
+static int shim_refuse_builds(lua_State *L) {
+  refusing_builds = lua_toboolean(L, 1);
+  return 0;
+}
+
 /* shim.stop() -> the name of the call that failed, or nil if there were too few */
 static int shim_stop(lua_State *L) {
   countdown = 0;
@@ -313,22 +461,23 @@ static int shim_stop(lua_State *L) {
   return 1;
 }
 
-static void list_account(const void *node, VISIT visit, void *list) {
-  if (visit == postorder || visit == leaf) (void)fprintf(list, "%s ", (*(account **)node)->maker);
+enum { LONGEST_LIST = 1 << 18 };
+
+static void list_account(const void *node, VISIT visit, int depth) {
+  char *list = walk_data;
+  size_t length = strlen(list);
+  (void)depth;
+  if (visit == postorder || visit == leaf)
+    (void)snprintf(list + length, LONGEST_LIST - length, "%s ", (*(account **)node)->maker);
 }
 
 /* shim.held() -> for each object with a reference, the call that made it and a space */
 static int shim_held(lua_State *L) {
-  char *text = NULL;
-  size_t length = 0;
-  FILE *list = open_memstream(&text, &length);
-  assert(list);
+  char list[LONGEST_LIST] = "";
   pthread_mutex_lock(&lock);
-  twalk_r(ledger, list_account, list);
+  walk(list_account, list);
   pthread_mutex_unlock(&lock);
-  (void)fclose(list);
-  lua_pushlstring(L, text, length);
-  free(text);
+  lua_pushstring(L, list);
   return 1;
 }
 
@@ -336,6 +485,12 @@ static int shim_held(lua_State *L) {
 static int shim_play(lua_State *L) {
   playing[luaL_checkoption(L, 1, NULL, role_names)] = true;
   return 0;
+}
+
+/* shim.waits() -> how often clWaitForEvents has been called */
+static int shim_waits(lua_State *L) {
+  lua_pushinteger(L, waits);
+  return 1;
 }
 
 static void *tell(void *text) {
@@ -354,13 +509,15 @@ static int shim_notify(lua_State *L) {
 }
 
 int luaopen_shim(lua_State *L) {
-  static const luaL_Reg functions[] = {{"fail", shim_fail},     {"stop", shim_stop},
-                                       {"held", shim_held},     {"play", shim_play},
-                                       {"notify", shim_notify}, {0}};
-  /* Unlike LD_PRELOAD, this does not reach the linker that a driver starts. */
-  Dl_info self;
-  if (!dladdr(&ledger, &self) || !dlopen(self.dli_fname, RTLD_NOW | RTLD_GLOBAL | RTLD_NODELETE))
-    return luaL_error(L, "cannot make the shim's functions global");
+  static const luaL_Reg functions[] = {{"fail", shim_fail},
+                                       {"stop", shim_stop},
+                                       {"refuse_builds", shim_refuse_builds},
+                                       {"held", shim_held},
+                                       {"play", shim_play},
+                                       {"notify", shim_notify},
+                                       {"waits", shim_waits},
+                                       {0}};
+  if (!stand_before_loader(L)) return luaL_error(L, "cannot put the shim before the loader");
   luaL_newlib(L, functions);
   return 1;
 }

@@ -24,7 +24,6 @@ typedef void(CL_CALLBACK *build_callback)(cl_program, void *);
   X(clGetKernelArgInfo, 6, cl_kernel, cl_uint, cl_uint, ANSWER)                                    \
   X(clGetKernelInfo, 5, cl_kernel, cl_uint, ANSWER)                                                \
   X(clGetKernelSubGroupInfo, 8, cl_kernel, cl_device_id, cl_uint, size_t, const void *, ANSWER)    \
-  X(clGetKernelWorkGroupInfo, 6, cl_kernel, cl_device_id, cl_uint, ANSWER)                         \
   X(clGetMemObjectInfo, 5, cl_mem, cl_uint, ANSWER)                                                \
   X(clGetPipeInfo, 5, cl_mem, cl_uint, ANSWER)                                                     \
   X(clGetProgramBuildInfo, 6, cl_program, cl_device_id, cl_uint, ANSWER)                           \
@@ -32,7 +31,6 @@ typedef void(CL_CALLBACK *build_callback)(cl_program, void *);
   X(clGetSamplerInfo, 5, cl_sampler, cl_uint, ANSWER)                                              \
   X(clGetSupportedImageFormats, 6, cl_context, cl_mem_flags, cl_uint, cl_uint, cl_image_format *,  \
     cl_uint *)                                                                                     \
-  X(clSetKernelArg, 4, cl_kernel, cl_uint, size_t, const void *)                                   \
   X(clSetUserEventStatus, 2, cl_event, cl_int)
 
 /* These may give an event. */
@@ -49,7 +47,6 @@ typedef void(CL_CALLBACK *build_callback)(cl_program, void *);
   X(clEnqueueMarkerWithWaitList, 4, cl_command_queue, WAITS)                                       \
   X(clEnqueueMigrateMemObjects, 7, cl_command_queue, cl_uint, const cl_mem *,                      \
     cl_mem_migration_flags, WAITS)                                                                 \
-  X(clEnqueueNDRangeKernel, 9, cl_command_queue, cl_kernel, cl_uint, SIZES, SIZES, SIZES, WAITS)   \
   X(clEnqueueReadBuffer, 9, cl_command_queue, cl_mem, cl_bool, TWO_SIZES, void *, WAITS)           \
   X(clEnqueueReadBufferRect, 14, cl_command_queue, cl_mem, cl_bool, SIZES, SIZES, SIZES,           \
     TWO_SIZES, TWO_SIZES, void *, WAITS)                                                           \
@@ -70,7 +67,6 @@ typedef void(CL_CALLBACK *build_callback)(cl_program, void *);
 
 /* These make an object, whose type comes first. */
 #define MAKERS(X)                                                                                  \
-  X(cl_mem, clCreateBuffer, 5, cl_context, cl_mem_flags, size_t, void *, cl_int *)                 \
   X(cl_command_queue, clCreateCommandQueue, 4, cl_context, cl_device_id,                           \
     cl_command_queue_properties, cl_int *)                                                         \
   X(cl_mem, clCreateImage, 6, cl_context, cl_mem_flags, const cl_image_format *,                   \
@@ -82,7 +78,6 @@ typedef void(CL_CALLBACK *build_callback)(cl_program, void *);
     const unsigned char **, cl_int *, cl_int *)                                                    \
   X(cl_program, clCreateProgramWithIL, 4, cl_context, const void *, size_t, cl_int *)              \
   X(cl_sampler, clCreateSampler, 5, cl_context, cl_bool, cl_uint, cl_uint, cl_int *)               \
-  X(cl_mem, clCreateSubBuffer, 5, cl_mem, cl_mem_flags, cl_uint, const void *, cl_int *)           \
   X(cl_event, clCreateUserEvent, 2, cl_context, cl_int *)                                          \
   X(cl_program, clLinkProgram, 9, cl_context, cl_uint, const cl_device_id *, const char *,         \
     cl_uint, const cl_program *, build_callback, void *, cl_int *)

@@ -2,6 +2,7 @@
 
 import numpy as np
 from expressions import unsigned_zeros
+from graphs import graph, loop
 from model import (BOOL, DOUBLE, FLOAT, HALF, LONG, NAMES, Value, floating, math_type,
                    promote, sum_type, to_lua, ulps)
 
@@ -355,9 +356,9 @@ def float_product(case):
     return product(case, "f")
 
 
-# In the order in which they are tried. A short run stops before CLBlast, which is slow to compile.
+# In the order in which they are tried.
 FAMILIES = [
     elementwise, sums, views, assignment, extremes, sorts, scans, gather, scatter, math, joins,
     constructors, add_at, nonzero, histogram, bincount, own_code, centred, integer_product,
-    elementwise, elementwise, sums, extremes, views, elementwise, float_product,
+    float_product, graph, loop, graph, elementwise, graph, sums, extremes, loop, views, elementwise,
 ]

@@ -5,6 +5,7 @@ of the named types, of about MOST elements at most. Whoever runs them saves resu
 or as N-outK.txt if it is a Lua value. `check` prints each case whose results are not NumPy's.
 """
 
+import os
 import random
 import sys
 import warnings
@@ -18,7 +19,9 @@ from model import DOUBLE, TYPES, ULONG
 
 def make(seed, number, dtypes, most):
     case = Case(random.Random(f"{seed} {number}"), dtypes, most)
-    family = FAMILIES[(number - 1) % len(FAMILIES)]
+    only = os.environ.get("CLCORE_NUMPY_FAMILIES")
+    families = [family for family in FAMILIES if not only or family.__name__ in only.split(",")]
+    family = families[(number - 1) % len(families)]
     results = family(case)
     returned = "return " + ", ".join(result.lua for result in results)
     return case, results, "\n".join([f"-- {family.__name__}", *case.lines, returned, ""])

@@ -2,6 +2,8 @@
 --
 -- Ends a process in each way there is, RUNS times, with live handles and work pending. With `cold`
 -- no cache has the kernel, so the driver is still compiling. Fails unless every status is 0.
+local host = dofile "spec/support/host.lua"
+
 local runs, cold = assert(math.tointeger(arg[1])), arg[2] == "cold"
 
 local script = [[
@@ -31,7 +33,7 @@ for _, ending in ipairs { "", "os.exit(0)", "os.exit(0, true)" } do
   end
   local clean = 0
   for _ = 1, runs do
-    clean = clean + (os.execute(command) and 1 or 0)
+    clean = clean + (host.execute(command) and 1 or 0)
   end
   print(("%s: %d of %d"):format(ending == "" and "the end of the script" or ending, clean, runs))
   failures = failures + runs - clean

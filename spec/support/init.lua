@@ -1,11 +1,21 @@
 -- What the specs share.
 local assert = require "luassert"
 local cl = require "clcore"
+local host = require "spec.support.host"
 
 local support = {}
 
 support.lua = os.getenv "CLCORE_LUA" or "lua5.4"
 support.build = os.getenv "CLCORE_BUILD" or "build"
+
+-- The file of a module in spec/native.
+function support.module(name) return assert(package.searchpath(name, package.cpath)) end
+
+-- The command that runs a C program of the build.
+function support.program(name)
+  local path = host.quote(support.build .. "/" .. name .. (host.is_wine and ".exe" or ""))
+  return host.is_wine and "scripts/cross/wine " .. path or path
+end
 
 -- Asserts that fn(...) raises an error that contains `text`, and returns the message.
 function support.raises(text, fn, ...)
@@ -25,11 +35,11 @@ function support.ramp(count, first)
 end
 
 -- One word of a shell command.
-function support.quote(text) return "'" .. tostring(text):gsub("'", [['\'']]) .. "'" end
+support.quote = host.quote
 
 -- Runs a shell command, and returns its output (with stderr) and its exit status.
 function support.shell(command)
-  local pipe = assert(io.popen(command .. " 2>&1"))
+  local pipe = assert(host.popen(command .. " 2>&1"))
   local output = pipe:read "a"
   local _, how, status = pipe:close()
   return output, how == "exit" and status or 128 + status

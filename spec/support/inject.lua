@@ -1,4 +1,4 @@
--- usage: scripts/run spec/support/inject.lua FAULT [ROLE [SCENE...]]
+-- usage: LUA_INIT='require "shim"' scripts/run spec/support/inject.lua FAULT [ROLE [SCENE...]]
 --
 -- Runs each of scenes.lua again and again, with its first call or allocation failing, then its
 -- second, and so on until there is none left. Each run must raise or give the right result. Then
@@ -13,6 +13,7 @@ local cl = require "clcore"
 local embedder = require "embedder"
 local scenes = require "spec.support.scenes"
 
+shim.play "contexts that cost nothing"
 if arg[2] == "NVIDIA" then shim.play "NVIDIA" end
 
 -- Each runs fn with its nth step failing, and returns what failed, if anything, and as pcall does.
@@ -115,6 +116,7 @@ local function sweep(name)
     if problem then
       error(("%s, with step %d (%s) failing: %s"):format(name, n, failed, problem))
     end
+    assert(failed or n > 1 or arg[1] == "lua", "no call failed: load the shim before clcore")
     if not failed then return n - 1, raised end
     raised = raised + (ok and 0 or 1)
   end

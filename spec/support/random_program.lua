@@ -1,4 +1,5 @@
--- usage: scripts/run spec/support/random_program.lua SEED CALLS [real|NVIDIA [trace]]
+-- usage: LUA_INIT='require "shim"' scripts/run spec/support/random_program.lua
+--          SEED CALLS [real|NVIDIA [trace]]
 --
 -- Calls the public API at random, with right, wrong, released and foreign values, and also from
 -- finalisers, callbacks, coroutines and tasks. Between those calls it works on memory whose

@@ -99,6 +99,7 @@ end
 
 function scenes.optional_memory(ctx)
   local device, result = ctx.device, "7 8"
+  if package.config:find "^\\" then device = {} end -- Wine's loader has neither
   if (device.max_pipe_args or 0) > 0 then assert(ctx:pipe("int", 4).count == 4) end
   if next(device.svm_capabilities or {}) then result = text(ctx:svm("int", { 7, 8 }):read()) end
   return text(ctx:buffer("int", { 1 }):read()) .. " " .. result

@@ -1,4 +1,5 @@
 -- What the specs share for files, kernel sources and binaries.
+local host = require "spec.support.host"
 local luassert = require "luassert"
 local support = require "spec.support"
 
@@ -27,12 +28,16 @@ function sources.folder()
   return setmetatable({ path = support.shell("mktemp -d"):match "[^\n]+" }, Folder)
 end
 
-function Folder:__close() os.execute("rm -rf " .. support.quote(self.path)) end
+function Folder:__close() host.execute("rm -rf " .. support.quote(self.path)) end
 
 function Folder:write(name, text)
   local path = self.path .. "/" .. name
-  os.execute("mkdir -p " .. support.quote(path:match "^(.*)/"))
-  return sources.write(path, text)
+  host.execute("mkdir -p " .. support.quote(path:match "^(.*)/"))
+  if not (host.is_wine and path:find "[\128-\255]") then return sources.write(path, text) end
+  -- Windows's Lua takes a name to be in the ANSI code page.
+  local plain = sources.write(self.path .. "/on its way", text)
+  assert(host.execute(("mv %s %s"):format(support.quote(plain), support.quote(path))))
+  return path
 end
 
 -- support.raises, for an error that contains each of several texts.

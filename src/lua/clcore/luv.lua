@@ -66,7 +66,9 @@ end
 local function suspend(event, timeout)
   waiting = waiting + 1
   local wait <close> = setmetatable({ co = coroutine.running() }, Wait)
-  local poll, heartbeat = handle("poll", uv.new_poll, cl.fd()), handle("heartbeat", uv.new_timer)
+  -- Only Windows tells sockets from other descriptors, and there this is one.
+  local poll, heartbeat =
+    handle("poll", uv.new_socket_poll, cl.fd()), handle("heartbeat", uv.new_timer)
   if not poll:is_active() then
     poll:start("r", dispatch)
     heartbeat:start(HEARTBEAT_MS, HEARTBEAT_MS, dispatch)

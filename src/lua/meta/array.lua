@@ -3,6 +3,8 @@
 ---N-dimensional arrays on the device. An expression of them compiles to one kernel. Each function
 ---whose first argument is an array is also a method: `A.sqrt(a)` is `a:sqrt()`.
 ---@class clcore.array: clcore.ArrayFunctions
+---@field fft clcore.fft Fourier transforms.
+---@field linalg clcore.linalg Linear algebra.
 local A = {}
 
 ---An array. Changing it never changes another array, nor an expression made earlier. It is indexed
@@ -15,6 +17,7 @@ local A = {}
 ---@field nbytes integer The bytes that its elements take once stored.
 ---@field context clcore.Context The context that it lives in, on that context's first device.
 ---@field T clcore.Array The read-only transpose.
+---@field mT clcore.Array Read-only, with the last two axes exchanged, if it has two.
 ---@field [integer|table|clcore.Array] any
 ---@operator add(clcore.Operand): clcore.Array
 ---@operator sub(clcore.Operand): clcore.Array
@@ -42,12 +45,28 @@ function Array:info() end
 
 ---The functions that are both in the module and methods of arrays.
 ---@class clcore.ArrayFunctions
+---@field repeat function `repeat_`, by NumPy's name: `A["repeat"](a, 2)`.
 local F = {}
 
----@alias clcore.ArrayType "bool"|"char"|"uchar"|"short"|"ushort"|"int"|"uint"|"long"|"ulong"|"half"|"float"|"double"|"int8"|"uint8"|"int16"|"uint16"|"int32"|"uint32"|"int64"|"uint64"|"float16"|"float32"|"float64"
+---@alias clcore.ArrayType "bool"|"char"|"uchar"|"short"|"ushort"|"int"|"uint"|"long"|"ulong"|"half"|"float"|"double"|"cfloat"|"cdouble"|"int8"|"uint8"|"int16"|"uint16"|"int32"|"uint32"|"int64"|"uint64"|"float16"|"float32"|"float64"|"complex64"|"complex128"
 
 ---An array, or what stands for one. A number takes its type from the other operands.
----@alias clcore.Operand number|boolean|any[]|clcore.Array
+---@alias clcore.Operand number|boolean|clcore.Complex|any[]|clcore.Array
+
+---An array. A list or a number in its place is made one first, as `A.array` does it.
+---@alias clcore.ArrayLike clcore.Array|table
+
+---An axis from 1, or from the end if it is negative.
+---@alias clcore.Axis integer
+
+---An axis, or a list of different ones.
+---@alias clcore.Axes integer|integer[]
+
+---A whole number or a list, which the function explains.
+---@alias clcore.Lengths integer|table
+
+---Which norm to take.
+---@alias clcore.Order number|"fro"|"nuc"
 
 ---A count, or a list of up to 8 lengths.
 ---@alias clcore.Shape number|number[]
@@ -57,10 +76,6 @@ local F = {}
 ---@field context? clcore.Context Where the array lives; by default, `cl.default()`.
 
 ---@alias clcore.Placement clcore.ArrayType|clcore.ArrayOptions
-
----@class clcore.ReduceOptions
----@field keepdims? boolean Keeps the reduced axes, with length 1, so that the result broadcasts.
----@field timeout? number Seconds to wait for a Lua value, after which the call returns `nil, "timeout"`.
 
 ---Copies a nested list, a host array or a buffer. A list of integers gives `long`, of booleans
 ---`bool`, and of other numbers `float`.
@@ -83,35 +98,10 @@ function A.ones(shape, options) end
 
 ---An array with one value everywhere, `float` by default.
 ---@param shape clcore.Shape
----@param value number|boolean
+---@param value number|boolean|clcore.Complex
 ---@param options? clcore.Placement
 ---@return clcore.Array
 function A.full(shape, value, options) end
-
----The identity matrix, `float` by default.
----@param n number
----@param options? clcore.Placement
----@return clcore.Array
-function A.eye(n, options) end
-
----The numbers from `from` to `to`, both included, or with one number from 1 to it. Lua integers
----give `long`, and other numbers `float`.
----@param from number
----@param to number
----@param step? number
----@param options? clcore.Placement
----@return clcore.Array
----@overload fun(n: number, options?: clcore.Placement): clcore.Array
----@overload fun(from: number, to: number, options: clcore.Placement): clcore.Array
-function A.range(from, to, step, options) end
-
----`n` evenly spaced numbers from `from` to `to`, `float` by default.
----@param from number
----@param to number
----@param n number
----@param options? clcore.Placement
----@return clcore.Array
-function A.linspace(from, to, n, options) end
 
 ---Joins arrays along an axis that they have, by default the first.
 ---@param arrays clcore.Operand[]
@@ -133,6 +123,35 @@ function A.stack(arrays, axis) end
 ---@return clcore.Array
 function A.map(code, operands, type) end
 
+---@class clcore.LoadOptions: clcore.ArrayOptions
+---@field columns? (string|integer)[] The columns of a table to load, by name or place.
+---@field header? integer|false The row that has a table's names, or false for none; by default it is found.
+---@field decimal? "."|"," A table's decimal mark; by default its numbers show it.
+---@field encoding? string That of a table with no byte-order mark, as `iconv` names it; by default UTF-8.
+
+---@class clcore.SaveOptions
+---@field names? string[] The header of a `.csv` or `.tsv` file.
+---@field quality? integer Of a JPEG file, from 1 to 100; by default 90.
+---@field compress? boolean Whether to compress a `.npz` file; by default it is not.
+
+---Reads a `.npy`, `.npz`, `.png`, `.jpg`, `.jpeg`, `.csv` or `.tsv` file. A `.npz` file gives a table
+---of arrays by name. A picture has shape `{ height, width }` if it is grey, and else
+---`{ height, width, channels }`. A `.csv` or `.tsv` file gives a matrix, and its columns' names if it
+---has a header.
+---@param path string
+---@param options? clcore.ArrayType|clcore.LoadOptions the file's own type by default
+---@return clcore.Array|table<string, clcore.Array>
+---@return string[]? names
+function A.load(path, options) end
+
+---Writes a file in the format that its name ends in. A picture takes `uchar`, `bool`, floats from 0
+---to 1, or in a `.png` file `ushort`. A `.npz` file is written by `A.save(path, { name = array })`.
+---@param a clcore.Array
+---@param path string
+---@param options? clcore.SaveOptions
+---@overload fun(path: string, arrays: table<string, clcore.Array>, options?: clcore.SaveOptions)
+function F.save(a, path, options) end
+
 ---Waits for all the array work that has been enqueued.
 ---@param timeout? number
 ---@return true? finished
@@ -151,10 +170,12 @@ function F.totable(a, options) end
 ---@return any
 function F.item(a, options) end
 
----Enqueues the work that the array stands for, and returns the array.
+---Enqueues the work that the arrays stand for, and returns them. What they share is done once.
 ---@param a clcore.Array
----@return clcore.Array
-function F.eval(a) end
+---@param ... clcore.Array
+---@return clcore.Array a
+---@return clcore.Array ...
+function F.eval(a, ...) end
 
 ---Another array with the same value, which may be assigned to. Storage is copied only when one of
 ---the two is written.
@@ -184,15 +205,15 @@ function F.reshape(a, shape) end
 ---@return clcore.Array
 function F.flatten(a) end
 
----Inserts an axis of length 1.
+---Inserts axes of length 1, at these places in the result.
 ---@param a clcore.Array
----@param axis integer
+---@param axis clcore.Axes
 ---@return clcore.Array
 function F.expand_dims(a, axis) end
 
----Removes one axis of length 1, or all of them.
+---Removes some axes of length 1, or all of them.
 ---@param a clcore.Array
----@param axis? integer
+---@param axis? clcore.Axes
 ---@return clcore.Array
 function F.squeeze(a, axis) end
 
@@ -208,65 +229,44 @@ function F.transpose(a, axes) end
 ---@return clcore.Array
 function F.broadcast_to(a, shape) end
 
----Moves the elements along an axis, wrapping around; with no axis, as if flattened.
+---Moves the elements along some axes, wrapping around; with no axis, as if flattened.
 ---@param a clcore.Array
----@param shift integer
----@param axis? integer
+---@param shift integer|integer[]
+---@param axis? clcore.Axes
 ---@return clcore.Array
 function F.roll(a, shift, axis) end
 
 ---The sum; of integers, in 64 bits. It is a Lua value with no axis, and else an array.
 ---@param a clcore.Array
----@param axis? integer
----@param options? clcore.ReduceOptions
+---@param axis? clcore.Axes
+---@param options? clcore.SumOptions
 ---@return any
 function F.sum(a, axis, options) end
 
 ---The product; of integers, in 64 bits. It is a Lua value with no axis, and else an array.
 ---@param a clcore.Array
----@param axis? integer
----@param options? clcore.ReduceOptions
+---@param axis? clcore.Axes
+---@param options? clcore.SumOptions
 ---@return any
 function F.prod(a, axis, options) end
 
 ---The least element, or NaN if there is one. It is a Lua value with no axis, and else an array.
 ---@param a clcore.Array
----@param axis? integer
+---@param axis? clcore.Axes
 ---@param options? clcore.ReduceOptions
 ---@return any
 function F.min(a, axis, options) end
 
 ---The greatest element, or NaN if there is one. It is a Lua value with no axis, and else an array.
 ---@param a clcore.Array
----@param axis? integer
+---@param axis? clcore.Axes
 ---@param options? clcore.ReduceOptions
 ---@return any
 function F.max(a, axis, options) end
 
----The mean. It is a Lua value with no axis, and else an array.
----@param a clcore.Array
----@param axis? integer
----@param options? clcore.ReduceOptions
----@return any
-function F.mean(a, axis, options) end
-
----The variance of the population. It is a Lua value with no axis, and else an array.
----@param a clcore.Array
----@param axis? integer
----@param options? clcore.ReduceOptions
----@return any
-function F.var(a, axis, options) end
-
----The standard deviation of the population. It is a Lua value with no axis, and else an array.
----@param a clcore.Array
----@param axis? integer
----@param options? clcore.ReduceOptions
----@return any
-function F.std(a, axis, options) end
-
 ---The index, from 1, of the first least element. It is a Lua value with no axis, and else an array.
 ---@param a clcore.Array
----@param axis? integer
+---@param axis? clcore.Axes
 ---@param options? clcore.ReduceOptions
 ---@return any
 function F.argmin(a, axis, options) end
@@ -274,21 +274,21 @@ function F.argmin(a, axis, options) end
 ---The index, from 1, of the first greatest element. It is a Lua value with no axis, and else an
 ---array.
 ---@param a clcore.Array
----@param axis? integer
+---@param axis? clcore.Axes
 ---@param options? clcore.ReduceOptions
 ---@return any
 function F.argmax(a, axis, options) end
 
 ---Whether any element is not zero. It is a Lua value with no axis, and else an array.
 ---@param a clcore.Array
----@param axis? integer
+---@param axis? clcore.Axes
 ---@param options? clcore.ReduceOptions
 ---@return any
 function F.any(a, axis, options) end
 
 ---Whether every element is not zero. It is a Lua value with no axis, and else an array.
 ---@param a clcore.Array
----@param axis? integer
+---@param axis? clcore.Axes
 ---@param options? clcore.ReduceOptions
 ---@return any
 function F.all(a, axis, options) end
@@ -297,16 +297,16 @@ function F.all(a, axis, options) end
 ---@param a clcore.Array
 ---@param code string
 ---@param identity number|boolean
----@param axis? integer
+---@param axis? clcore.Axes
 ---@param options? clcore.ReduceOptions
 ---@return any
 function F.reduce(a, code, identity, axis, options) end
 
----The inner product of two vectors, as a number. With a matrix, it is `matmul`.
+---The matrix product. Axes before the last two broadcast.
 ---@param a clcore.Operand
 ---@param b clcore.Operand
----@return any
-function F.dot(a, b) end
+---@return clcore.Array
+function F.matmul(a, b) end
 
 ---`a` where the condition is not zero, and else `b`.
 ---@param condition clcore.Array|table
@@ -314,13 +314,6 @@ function F.dot(a, b) end
 ---@param b clcore.Operand
 ---@return clcore.Array
 function F.where(condition, a, b) end
-
----Limits each element to a range. One bound may be nil.
----@param a clcore.Operand
----@param low? clcore.Operand
----@param high? clcore.Operand
----@return clcore.Array
-function F.clip(a, low, high) end
 
 ---`a + b`.
 ---@param a clcore.Operand
@@ -435,10 +428,11 @@ function F.ceil(a) end
 ---@return clcore.Array
 function F.trunc(a) end
 
----Rounds to the nearest whole number, and halves to even.
+---Rounds to the nearest whole number, or to so many digits after the point. Halves go to even.
 ---@param a clcore.Operand
+---@param digits? integer
 ---@return clcore.Array
-function F.round(a) end
+function F.round(a, digits) end
 
 ---`a & b`.
 ---@param a clcore.Operand

@@ -166,11 +166,13 @@ function cl.stats() end
 ---@field calls integer How often it ran.
 ---@field time number Its seconds on the device, in all.
 ---@field bytes integer The bytes that it moved.
+---@field lines string[] The script's lines that it came from, as `"file:line"`.
 
 ---A list of rows, longest first. It prints as a table.
 ---@class clcore.Profile
 ---@field [integer] clcore.ProfileRow
 ---@field time number Seconds on the devices, in all.
+---@field compile_time number Seconds in which a kernel was being compiled, or loaded from the cache.
 
 ---@class clcore.ProfileOptions
 ---@field trace? string A file to write a Chrome trace to, which Perfetto opens.

@@ -66,6 +66,7 @@ function Context:link(programs, options) end
 ---@field log string The compiler's warnings, with positions in the user's own files.
 ---@field binary string The program as one checksummed string, to store and to give to `ctx:program`. Reading it may wait.
 ---@field binaries string[] The driver's own binary for each device. Reading it may wait.
+---@field types table<string, clcore.Struct|string> The source's structs and typedefs, by name.
 ---@field cached boolean Whether it came from the disk cache.
 ---@field context clcore.Context The context that it was built in.
 local Program = {}

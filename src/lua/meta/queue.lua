@@ -52,7 +52,8 @@ function Queue:copy(source, destination, options) end
 ---The work-items of a launch: one to three sizes, and options.
 ---@class clcore.Range
 ---@field [integer] number
----@field group? integer|integer[] The size of a work-group, which must divide the range.
+---@field group? integer|integer[] The size of a work-group.
+---@field round? boolean Rounds each size up to whole groups.
 ---@field offset? integer|integer[] The first global id.
 ---@field after? clcore.After Events that must end first.
 
@@ -105,3 +106,8 @@ local Kernel = {}
 ---Another kernel for the same function.
 ---@return clcore.Kernel
 function Kernel:clone() end
+
+---A new kernel that has these arguments already, and takes only the others, in their order.
+---@param arguments table<string, any> by the names of the parameters
+---@return clcore.Kernel
+function Kernel:bind(arguments) end

@@ -119,7 +119,7 @@ function cl.wait_any(events, timeout) end
 function cl.dispatch() end
 
 ---A file descriptor that is readable when `cl.dispatch` has callbacks to run. Poll it, but never
----read or close it.
+---read or close it. On Windows it is a socket.
 ---@return integer
 function cl.fd() end
 

@@ -1,0 +1,133 @@
+-- Whole programs, beside jax.jit and torch.compile on a GPU, and beside NumPy on a CPU. Each is
+-- checked against NumPy, and runs in a new process with empty caches.
+--
+--   BENCH_PROGRAMS=others  the files in bench/programs to take them from; `twelve` by default
+--   BENCH_ROWS=life,adam   only these programs
+--   BENCH_PEERS=jax        only these peers: jax, compiled, torch, numpy
+local cl = require "clcore"
+local harness = require "bench.harness"
+local quote = require("bench.arrays.peers").quote
+
+local device = cl.devices()[1]
+local on_gpu = device.type == "gpu"
+local stem, shrink =
+  "bench/programs/" .. (os.getenv "BENCH_PROGRAMS" or "twelve"), on_gpu and 1 or 4
+local run = ("%s bench/programs/run.lua %s.lua %d "):format(
+  quote(os.getenv "CLCORE_LUA" or "lua5.4"),
+  quote(stem),
+  shrink
+)
+local rivals = on_gpu and { "jax", "compiled" } or { "numpy" }
+local targets = on_gpu and { mean = 0.9, worst = 1.5, cold = 1.5 }
+  or { mean = 0.3, worst = 1.3, cold = 3 }
+
+local found = {}
+
+local function gather(command)
+  local child = assert(io.popen(command))
+  for line in child:lines() do
+    local key, numbers = line:match "^(%S+ %S+ %S+) (.*)"
+    found[key] = {}
+    for word in numbers:gmatch "%S+" do
+      table.insert(found[key], tonumber(word) or 0 / 0)
+    end
+  end
+  assert(child:close(), command)
+end
+
+local function figure(who, name, finding)
+  return (found[("%s %s %s"):format(who, name, finding)] or {})[1]
+end
+
+local function check(name)
+  local ours, expected, scale =
+    found["clcore " .. name .. " samples"], found["check " .. name .. " samples"], 0
+  assert(expected and #ours == #expected, name .. ": NumPy gave no such result")
+  for _, value in ipairs(expected) do
+    scale = math.max(scale, math.abs(value))
+  end
+  for i, value in ipairs(expected) do
+    local close = math.abs(ours[i] - value) <= 1e-3 * math.abs(value) + 1e-5 * scale
+    assert(close, ("%s: sample %d is %s, and NumPy's %s"):format(name, i, ours[i], value))
+  end
+  for _, peer in ipairs(rivals) do
+    local own, other = figure("clcore", name, "checksum"), figure(peer, name, "checksum")
+    local close = not other or math.abs(own - other) <= 5e-3 * math.abs(other) + 1e-5 * scale
+    assert(close, ("%s: the checksum is %s, and that of %s %s"):format(name, own, peer, other))
+  end
+end
+
+local names = {}
+for name in assert(io.popen(run)):lines() do
+  if harness.listed("BENCH_ROWS", name) then names[#names + 1] = name end
+end
+for _, name in ipairs(names) do
+  local caches = "CLCORE_CACHE=$d/a POCL_CACHE_DIR=$d/b CUDA_CACHE_PATH=$d/c"
+  gather(('d=$(mktemp -d); trap "rm -r $d" EXIT; %s %s%s'):format(caches, run, name))
+end
+local peers = { "check" }
+for _, peer in ipairs(on_gpu and { "jax", "compiled", "torch" } or rivals) do
+  if harness.listed("BENCH_PEERS", peer) then peers[#peers + 1] = peer end
+end
+gather(
+  ("%s bench/programs/peers.py %s.py %d %s %s"):format(
+    quote(os.getenv "PYTHON" or "python3"),
+    quote(stem),
+    shrink,
+    table.concat(peers, ","),
+    table.concat(names, " ")
+  )
+)
+
+local lines = {
+  {
+    "Program",
+    "clcore",
+    "Ratio",
+    "Cold",
+    "Peak MiB",
+    "PyTorch's",
+    "PyTorch",
+    table.unpack(rivals),
+  },
+}
+local logs, count, worst, coldest, greediest = 0, 0, 0, 0, nil
+for _, name in ipairs(names) do
+  check(name)
+  local function time(who)
+    return figure(who, name, "time") and harness.time(figure(who, name, "time")) or ""
+  end
+  local function size(who)
+    return figure(who, name, "memory") and ("%.0f"):format(figure(who, name, "memory") / 2 ^ 20)
+      or ""
+  end
+  local fastest, cold = math.huge, figure("clcore", name, "cold")
+  local line =
+    { name, time "clcore", "", ("%.1f s"):format(cold), size "clcore", size "torch", time "torch" }
+  for _, peer in ipairs(rivals) do
+    fastest, line[#line + 1] =
+      math.min(fastest, figure(peer, name, "time") or math.huge), time(peer)
+  end
+  if fastest < math.huge then
+    local ratio = figure("clcore", name, "time") / fastest
+    logs, count, worst, line[3] =
+      logs + math.log(ratio), count + 1, math.max(worst, ratio), ("%.2fx"):format(ratio)
+  end
+  if figure("torch", name, "memory") then
+    greediest =
+      math.max(greediest or 0, figure("clcore", name, "memory") / figure("torch", name, "memory"))
+  end
+  coldest, lines[#lines + 1] = math.max(coldest, cold), line
+end
+harness.print_table("The time of a step", device, lines)
+
+local report =
+  harness.report("Whole programs, over the faster of " .. table.concat(rivals, " and "), device)
+if count > 0 then
+  report:figure("geometric mean", math.exp(logs / count), "x", { at_most = targets.mean })
+  report:figure("worst", worst, "x", { at_most = targets.worst })
+end
+report:figure("first round with empty caches, at worst", coldest, " s", { at_most = targets.cold })
+if greediest then
+  report:figure("peak memory over PyTorch's, at worst", greediest, "x", { at_most = 1 })
+end

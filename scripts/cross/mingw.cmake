@@ -1,0 +1,5 @@
+# Builds for 64-bit Windows with Debian's MinGW-w64.
+set(CMAKE_SYSTEM_NAME Windows)
+set(CMAKE_SYSTEM_PROCESSOR x86_64)
+set(CMAKE_C_COMPILER x86_64-w64-mingw32-gcc-posix)
+set(CMAKE_SYSTEM_PREFIX_PATH /usr/x86_64-w64-mingw32)

@@ -1,0 +1,108 @@
+/* What the frames of folds share. For each pass, PARTS lists its running values: a name, a type and
+ * where it starts from. ABSORB(a, b) combines two sets of them, which are known by prefixes.
+ *
+ * A work-item combines short blocks first. It adds the blocks of a sum of floats so that what
+ * rounding loses is kept, and so the error does not grow with the length. */
+
+#define FRESH(name, T, start, prefix) VECTOR(T) prefix##name = start;
+#define FRESH_TOTAL(name, T, start, _) VECTOR(T) total_##name = start, lost_##name = 0;
+#define RESTART(name, T, start, prefix) prefix##name = start;
+
+/* Knuth's two-sum. */
+#define ADD_KEEPING(T, name)                                                                       \
+  {                                                                                                \
+    const VECTOR(T) sum = total_##name + block_##name, share = sum - total_##name;                 \
+    lost_##name += (total_##name - (sum - share)) + (block_##name - share);                        \
+    total_##name = sum;                                                                            \
+  }
+#define ADD_LOST(name) total_##name = lost_##name == lost_##name ? total_##name + lost_##name : total_##name;
+
+/* The first NaN wins, then the best value, then the lowest index. The masks are converted to the
+ * size of the values, and of the indices. */
+#define SEARCH(a_value, a_index, b_value, b_index, better, M, as_values, as_indices)               \
+  {                                                                                                \
+    const VECTOR(M) a_nan = a_value != a_value, b_nan = b_value != b_value;                        \
+    const VECTOR(M) tie = (a_value == b_value) | (a_nan & b_nan);                                  \
+    const VECTOR(M) wins = tie ? as_values(b_index < a_index) : b_nan | (b_value better a_value);  \
+    a_value = wins ? b_value : a_value;                                                            \
+    a_index = as_indices(wins) ? b_index : a_index;                                                \
+  }
+
+/* Every lane comes to stand for them all. */
+#define SPLIT_LANES(name, T, start, _)                                                             \
+  const VECTOR(T) other_##name = (VECTOR(T))(total_##name.odd, total_##name.odd);                  \
+  total_##name = (VECTOR(T))(total_##name.even, total_##name.even);
+#if LANES == 1
+#define COMBINE_LANES(PARTS, ABSORB)
+#else
+#define COMBINE_LANES(PARTS, ABSORB)                                                               \
+  _Pragma("unroll") for (int left = LANES; left > 1; left /= 2) {                                  \
+    PARTS(SPLIT_LANES, ) ABSORB(total_, other_)                                                    \
+  }
+#endif
+
+/* Along X, one lane is then enough to pass on. */
+#if ALONG
+#define PASSED(T) T
+#define PASS_ON(value) FIRST(value)
+#else
+#define PASSED(T) VECTOR(T)
+#define PASS_ON(value) (value)
+#endif
+
+#if CPU_SHAPED
+#define SHARED(name, T, start, _)
+#define COMBINE_ITEMS(PARTS, ABSORB, low, high)
+#else
+#define SHARED(name, T, start, _) local PASSED(T) shared_##name[GROUP];
+#define SHARE(name, T, start, _) shared_##name[ITEM] = PASS_ON(total_##name);
+#define TAKE_FIRST(name, T, start, at) total_##name = (VECTOR(T))shared_##name[at];
+#define TAKE_OTHER(name, T, start, at) const VECTOR(T) other_##name = (VECTOR(T))shared_##name[at];
+
+#if PTX && ALONG
+#define SHUFFLE(name, T, start, lane)                                                              \
+  union { T value; uint words[2]; } bits_##name = {FIRST(total_##name)};                           \
+  bits_##name.words[0] = shuffle_from(bits_##name.words[0], lane);                                 \
+  if (sizeof(T) == 8) bits_##name.words[1] = shuffle_from(bits_##name.words[1], lane);             \
+  const VECTOR(T) other_##name = (VECTOR(T))bits_##name.value;
+#define IN_WARPS(PARTS, ABSORB, bit, high)                                                         \
+  for (; bit < LESSER(high, 5); bit++) {                                                           \
+    PARTS(SHUFFLE, (ITEM ^ 1 << bit) % WARP) ABSORB(total_, other_)                                \
+  }
+#else
+#define IN_WARPS(PARTS, ABSORB, bit, high)
+#endif
+
+/* Work-items whose numbers differ only in bits `low` to `high` come to have the same totals. */
+#define COMBINE_ITEMS(PARTS, ABSORB, low, high)                                                    \
+  {                                                                                                \
+    int bit = low;                                                                                 \
+    IN_WARPS(PARTS, ABSORB, bit, high)                                                             \
+    for (; bit < high; bit += 4) {                                                                 \
+      const int count = 1 << LESSER(high - bit, 4), first = ITEM & ~((count - 1) << bit);          \
+      PARTS(SHARE, )                                                                               \
+      barrier(CLK_LOCAL_MEM_FENCE);                                                                \
+      PARTS(TAKE_FIRST, first)                                                                     \
+      _Pragma("unroll 1") for (int i = 1; i < count; i++) {                                        \
+        PARTS(TAKE_OTHER, first + (i << bit)) ABSORB(total_, other_)                               \
+      }                                                                                            \
+      barrier(CLK_LOCAL_MEM_FENCE);                                                                \
+    }                                                                                              \
+  }
+#endif
+
+/* A fold that is split leaves its totals in `partials`, each part in a region of its own, and then
+ * has a second stage: in a second launch, or on NVIDIA in the last group to get there. */
+#define PARTIAL(name, T, at)                                                                       \
+  (((volatile global PASSED(T) *)(partials + (size_t)REGION_##name * REGION_SIZE))[at])
+#define PUT_PARTIAL(name, T, start, at) PARTIAL(name, T, at) = PASS_ON(total_##name);
+#define GET_PARTIAL(name, T, start, at) const VECTOR(T) block_##name = (VECTOR(T))PARTIAL(name, T, at);
+
+#if PTX
+#define STAGES local uint seen; for (;; stage = 1)
+#define END_STAGE                                                                                  \
+  if (stage || SPLITS == 1 || !is_last_group(tickets + outer, SPLITS, &seen)) break;
+#else
+#define STAGES
+#define END_STAGE
+#endif

@@ -1,0 +1,182 @@
+#include "array/codegen/function.h"
+
+#include "array/graph/snippet.h"
+#include "core/program/struct.h"
+#include "embedded.h"
+
+#include <stdio.h>
+#include <string.h>
+
+typedef struct {
+  char text[12];
+} word;
+
+static word with_lanes(const char *name, unsigned lanes) {
+  word out;
+  snprintf(out.text, sizeof out.text, lanes > 1 ? "%s%u" : "%s", name, lanes);
+  return out;
+}
+
+static word vector_of(clc_dtype type, unsigned lanes) {
+  return with_lanes(clc_dtype_computed(type)->name, lanes);
+}
+
+/* Appends code with its placeholders (see ops.h) filled in. */
+static void expand(clc_text *source, const char *code, clc_dtype type, unsigned lanes) {
+  unsigned size = (unsigned)clc_dtype_computed(type)->size;
+  for (const char *mark; (mark = strchr(code, '$')); code = mark + 2) {
+    clc_text_add(source, code, (size_t)(mark - code));
+    word filled = with_lanes("", mark[1] == 'B' ? 8 * size : lanes);
+    if (mark[1] == '0') filled = with_lanes(lanes > 1 ? ".s0" : "", 1);
+    if (mark[1] == 'T') filled = vector_of(type, lanes);
+    if (mark[1] == 'U') filled = vector_of(clc_dtype_of('u', size), lanes);
+    if (mark[1] == 'S') filled = with_lanes(clc_dtype_mask(type)->name, lanes);
+    clc_text_printf(source, "%s", filled.text);
+  }
+  clc_text_printf(source, "%s", code);
+}
+
+static void write_head(clc_text *source, const clc_function *function, const char *suffix) {
+  clc_text_printf(source, "static %s %s%s(", vector_of(function->type, function->lanes).text,
+                  function->name, suffix);
+  for (unsigned i = 0; i < function->count; i++)
+    clc_text_printf(source, "%s%s %c", i ? ", " : "",
+                    vector_of(function->operands[i], function->lanes).text, 'a' + i);
+  clc_text_printf(source, ") {\n");
+}
+
+static void write_call(clc_text *source, const clc_function *function, const char *suffix,
+                       const char *lane) {
+  clc_text_printf(source, "%s%s(", function->name, suffix);
+  for (unsigned i = 0; i < function->count; i++)
+    clc_text_printf(source, "%s%c%s", i ? ", " : "", 'a' + i, lane);
+  clc_text_printf(source, ")");
+}
+
+/* Calls the function for scalars once for each lane. Spelt out, that can still become vector code;
+ * as a loop, a large function is built only once. */
+static void write_lanes(clc_text *source, const clc_function *function) {
+  word result = vector_of(function->type, function->lanes);
+  if (function->op == CLC_OP_CODE) {
+    clc_text_printf(source, "  return (%s)(", result.text);
+    for (unsigned lane = 0; lane < function->lanes; lane++) {
+      char selector[12] = "";
+      if (function->lanes > 1) snprintf(selector, sizeof selector, ".s%x", lane);
+      if (lane) clc_text_printf(source, ", ");
+      write_call(source, function, "_lane", selector);
+    }
+    clc_text_printf(source, ");\n");
+    return;
+  }
+  clc_text_printf(source, "  union { %s all; %s each[%u]; } out", result.text,
+                  vector_of(function->type, 1).text, function->lanes);
+  for (unsigned i = 0; i < function->count; i++)
+    clc_text_printf(source, ", %c_ = {%c}", 'a' + i, 'a' + i);
+  clc_text_printf(source, ";\n#pragma unroll 1\n  for (int i = 0; i < %u; i++) out.each[i] = ",
+                  function->lanes);
+  write_call(source, function, "_lane", "_.each[i]");
+  clc_text_printf(source, ";\n  return out.all;\n");
+}
+
+/* How an operation is computed where the driver's vector functions cannot be trusted. */
+typedef enum { AS_WRITTEN, FROM_MATH_CL, LANE_BY_LANE } method;
+
+static bool replaces_gamma(const clc_engine *engine, const clc_function *function) {
+  return function->op == CLC_OP_tgamma && engine->context->quirks.coarse_gamma;
+}
+
+static method method_of(const clc_engine *engine, const clc_function *function) {
+  if (replaces_gamma(engine, function) && function->lanes > 1) return LANE_BY_LANE;
+  static const char own[] = "exp exp2 expm1 tanh log log2 log1p", turning[] = "sin cos tan";
+  if (function->op >= CLC_OP_COUNT || !engine->context->quirks.math_mixes_lanes ||
+      !clc_dtype_is_float(function->operands[function->count - 1]))
+    return AS_WRITTEN;
+  clc_token name = clc_name(clc_ops[function->op].name);
+  bool narrow = function->type != CLC_DOUBLE;
+  if (clc_token_among(name, own) || (narrow && function->op == CLC_OP_erf) ||
+      (engine->has_double &&
+       (clc_token_among(name, turning) || (narrow && clc_token_among(name, "pow log10")))))
+    return FROM_MATH_CL;
+  return clc_op_is_involved(function->op) && function->lanes > 1 ? LANE_BY_LANE : AS_WRITTEN;
+}
+
+unsigned clc_op_cost(const clc_engine *engine, clc_op op, clc_dtype type) {
+  if (op == CLC_OP_CODE) return 12;
+  if (op == CLC_OP_divide || op == CLC_OP_sqrt || op == CLC_OP_reciprocal ||
+      op == CLC_OP_product_power)
+    return 8;
+  if (!clc_op_is_involved(op)) return 1;
+  clc_function function = {.op = op, .lanes = 2, .count = 1, .type = type, .operands = {type}};
+  bool scalar =
+      clc_dtype_is_float(type) ? method_of(engine, &function) == LANE_BY_LANE : engine->cpu_shaped;
+  return scalar ? 300 : op == CLC_OP_pow ? 80 : 24;
+}
+
+void clc_generate_math(clc_text *source, const clc_engine *engine, unsigned lanes,
+                       const char *functions) {
+  if (!strstr(functions, "/* math.cl */")) return;
+  clc_text_printf(source,
+                  "#define WIDTH %u\n#define HAS_DOUBLE %d\n#define ANY(x) %s(x)\n"
+                  "#define WIDE(name) JOIN(name, %s)\n",
+                  lanes, engine->has_double, lanes > 1 ? "any" : "", with_lanes("", lanes).text);
+  for (int wide = engine->has_double; wide >= 0; wide--)
+    clc_text_printf(source,
+                    "#define REAL %s\n#define IS_DOUBLE %d\n%s#undef REAL\n#undef IS_DOUBLE\n",
+                    wide ? "double" : "float", wide, clc_embedded_math_cl);
+  clc_text_printf(source, "#undef R\n#undef K\n#undef Bits\n#undef BIAS\n#undef WIDTH\n#undef ANY\n"
+                          "#undef WIDE\n#undef PICK\n#undef MATH\n#undef OVER\n#undef FRACTION\n");
+}
+
+static void write_body(clc_text *source, const clc_engine *engine, const clc_function *function) {
+  clc_dtype operand = function->operands[function->count - 1];
+  bool casts = function->op == CLC_OP_CAST;
+  const char *code =
+      casts ? clc_cast_code(operand, function->type) : clc_op_code(function->op, operand);
+  if (replaces_gamma(engine, function)) code = clc_stepwise_gamma;
+  /* Conversions hide these from Oclgrind's optimiser, as it runs vectors of bits wrongly. */
+  expand(source, "  const $T zero = convert_$T(($T)0), one = convert_$T(($T)1);\n  ", operand,
+         function->lanes);
+
+  /* A true comparison is 1 in a scalar, and all ones in a vector. */
+  bool compares = clc_ops[function->op].rule == CLC_RULE_COMPARE;
+  bool is_expression = !strstr(code, "return");
+  if (is_expression)
+    expand(source, compares ? "return convert_$T(" : "return (", CLC_BOOL, function->lanes);
+  expand(source, code, casts ? function->type : operand, function->lanes);
+  if (is_expression) expand(source, compares ? ") & ($T)1;" : ");", CLC_BOOL, function->lanes);
+  clc_text_printf(source, "\n");
+}
+
+void clc_generate_function(clc_text *source, const clc_engine *engine,
+                           const clc_function *function) {
+  bool is_code = function->op == CLC_OP_CODE, is_half = function->type == CLC_HALF;
+  method how = method_of(engine, function);
+  if (is_code)
+    clc_text_printf(source, "static %s %s_lane%s", clc_dtype_computed(function->type)->name,
+                    function->name, function->snippet->tail.data);
+  if (how == LANE_BY_LANE) {
+    clc_function scalar = *function;
+    scalar.lanes = 1;
+    write_head(source, &scalar, "_lane");
+    write_body(source, engine, &scalar);
+    clc_text_printf(source, "}\n");
+  }
+  write_head(source, function, is_half ? "_in_float" : "");
+  if (how == FROM_MATH_CL)
+    clc_text_printf(source, "  return clc_%s_%s(%s); /* math.cl */\n", clc_ops[function->op].name,
+                    clc_dtype_computed(function->type)->name, function->count > 1 ? "a, b" : "a");
+  else if (is_code || how == LANE_BY_LANE)
+    write_lanes(source, function);
+  else
+    write_body(source, engine, function);
+  clc_text_printf(source, "}\n");
+  if (!is_half) return;
+
+  /* Few devices compute in half, but all can round to it. */
+  write_head(source, function, "");
+  expand(source, "  ushort$W bits;\n  vstore_half$W(", CLC_HALF, function->lanes);
+  write_call(source, function, "_in_float", "");
+  expand(source,
+         ", 0, (private half *)&bits);\n  return vload_half$W(0, (private half *)&bits);\n}\n",
+         CLC_HALF, function->lanes);
+}

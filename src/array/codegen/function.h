@@ -1,0 +1,25 @@
+/* The code of one operation. */
+#pragma once
+
+#include "array/graph/array.h"
+#include "array/graph/ops.h"
+#include "core/base/text.h"
+
+/* A function of vectors of `lanes`. `snippet` is for CLC_OP_CODE. */
+typedef struct {
+  const char *name;
+  const struct clc_snippet *snippet;
+  clc_op op;
+  unsigned lanes, count;
+  clc_dtype type, operands[CLC_MAX_OPERANDS];
+} clc_function;
+
+void clc_generate_function(clc_text *source, const clc_engine *engine,
+                           const clc_function *function);
+
+/* What goes before the functions of a program, all of `lanes` lanes, whose text is `functions`. */
+void clc_generate_math(clc_text *source, const clc_engine *engine, unsigned lanes,
+                       const char *functions);
+
+/* The instructions that an operation takes for an element, roughly. */
+unsigned clc_op_cost(const clc_engine *engine, clc_op op, clc_dtype type);

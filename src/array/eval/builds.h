@@ -1,0 +1,17 @@
+/* A launch does not wait for its build, and does nothing if that fails. So a stored array keeps the
+ * set of builds that its elements depend on, for whoever reads it to look at. A set never changes
+ * once it is shared, and NULL is the empty one. */
+#pragma once
+
+#include "array/graph/array.h"
+#include "core/runtime/event.h"
+
+typedef struct clc_builds clc_builds;
+
+/* These replace `*set`. A build that is complete is left out. */
+clc_status clc_builds_add(clc_builds **set, clc_event *build);
+clc_status clc_builds_join(clc_builds **set, clc_builds *other);
+
+/* A build of a stored array that has failed, or else one that is running; borrowed. NULL if all is
+ * well. */
+clc_event *clc_array_open_build(clc_array *stored);

@@ -1,0 +1,102 @@
+#include "array/eval/launch.h"
+
+#include "array/eval/builds.h"
+
+#include <string.h>
+
+/* The data of a launch. After it come its arguments, each as a byte for its size and its value. */
+typedef struct {
+  const char *name;
+  size_t groups;
+} header;
+
+enum { LARGEST_VALUE = 64 };
+
+static clc_status enqueue_launch(const clc_command *command, const clc_slot *slot) {
+  const clc_kernels *kernels = command->objects[0];
+  const header *launch = command->data;
+  if (kernels->build->state == CLC_FAILED)
+    return CLC_CL(clEnqueueMarkerWithWaitList(slot->queue, CLC_WAITS(slot)),
+                  "cannot enqueue a marker");
+  const clc_named_kernel *kernel = kernels->each;
+  while (launch->name && kernel < kernels->each + CLC_MOST_KERNELS - 1 &&
+         strcmp(kernel->name, launch->name) != 0)
+    kernel++;
+
+  const unsigned char *at = (const unsigned char *)(launch + 1);
+  for (cl_uint i = 0; at < (const unsigned char *)launch + command->data_size; i++, at += 1 + *at) {
+    _Alignas(LARGEST_VALUE) unsigned char value[LARGEST_VALUE];
+    CLC_TRY(CLC_CL(clSetKernelArg(kernel->handle, i, *at, memcpy(value, at + 1, *at)),
+                   "the driver refuses argument %u of %s", i + 1, kernel->name));
+  }
+  size_t items = launch->groups *
+                 (kernels->fallback == CLC_MORE_GROUPS ? kernels->asked_group : kernels->group);
+  return CLC_CL(clEnqueueNDRangeKernel(slot->queue, kernel->handle, 1, NULL, &items,
+                                       &kernels->group, CLC_WAITS(slot)),
+                "cannot launch the kernel");
+}
+
+clc_status clc_pass_builds_on(const clc_arg *args, size_t count, clc_event *build) {
+  CLC_AUTO clc_builds *all = NULL;
+  for (const clc_arg *arg = args; arg < args + count; arg++)
+    if (arg->array && arg->array->builds && !arg->written && clc_array_open_build(arg->array))
+      CLC_TRY(clc_builds_join(&all, arg->array->builds));
+  if (build) CLC_TRY(clc_builds_add(&all, build));
+  for (const clc_arg *arg = args; all && arg < args + count; arg++)
+    if (arg->array && arg->written) CLC_TRY(clc_builds_join(&arg->array->builds, all));
+  return CLC_OK;
+}
+
+clc_status clc_launch(clc_engine *engine, clc_kernels *kernels, const char *name, size_t groups,
+                      const clc_arg *args, size_t count) {
+  if (!groups) return CLC_OK;
+  _Alignas(header) unsigned char data[sizeof(header) + count * (1 + LARGEST_VALUE)];
+  unsigned char *at = clc_put(data, &(header){name, groups}, sizeof(header));
+  void *objects[1 + count];
+  size_t object_count = 0;
+  objects[object_count++] = kernels;
+  for (const clc_arg *arg = args; arg < args + count; arg++) {
+    clc_buffer *buffer = arg->array    ? arg->array->buffer
+                         : arg->buffer ? arg->buffer
+                                       : engine->nothing;
+    const void *value = !arg->size   ? (const void *)&buffer->memory.handle
+                        : arg->bytes ? arg->bytes
+                                     : &arg->value;
+    *at = (unsigned char)(arg->size ? arg->size : sizeof(cl_mem));
+    at = clc_put(at + 1, value, *at);
+    if (!arg->size) objects[object_count++] = buffer;
+  }
+
+  bool is_new = kernels->latest_groups != groups || name;
+  kernels->latest_groups = groups;
+  clc_order order;
+  CLC_TRY(clc_engine_order(engine, NULL, &order));
+  CLC_TRY(clc_pass_builds_on(args, count, kernels->build));
+  return clc_command_issue(
+      &order, &(clc_command){.name = "launch",
+                             .label = name ? name : kernels->name,
+                             .enqueue = enqueue_launch,
+                             .objects = objects,
+                             .object_count = object_count,
+                             .data = data,
+                             .data_size = (size_t)(at - data),
+                             .ready = kernels->build,
+                             .borrows_memory = true,
+                             .may_compile = is_new && engine->context->quirks.compiles_at_launch});
+}
+
+clc_status clc_copy_run(clc_array *from, size_t from_at, clc_array *to, size_t to_at,
+                        size_t count) {
+  clc_order order;
+  CLC_TRY(clc_engine_order(to->engine, NULL, &order));
+  CLC_TRY(clc_pass_builds_on((clc_arg[]){CLC_READS(from), CLC_WRITES(to)}, 2, NULL));
+  return clc_buffer_copy(&order, from->buffer, from_at, to->buffer, to_at, count);
+}
+
+clc_status clc_fill_run(clc_array *to, size_t at, size_t count, clc_number number) {
+  unsigned char element[sizeof number];
+  clc_order order;
+  clc_number_store(to->type, number, element);
+  CLC_TRY(clc_engine_order(to->engine, NULL, &order));
+  return clc_buffer_fill(&order, to->buffer, at, count, element);
+}

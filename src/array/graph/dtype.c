@@ -1,0 +1,95 @@
+#include "array/graph/dtype.h"
+
+#include <string.h>
+
+const clc_dtype_info clc_dtypes[CLC_DTYPE_COUNT] = {
+    [CLC_CHAR] = {"char", "int8", 'i', 1, CLC_CHAR, CLC_CHAR},
+    [CLC_UCHAR] = {"uchar", "uint8", 'u', 1, CLC_UCHAR, CLC_UCHAR},
+    [CLC_SHORT] = {"short", "int16", 'i', 2, CLC_SHORT, CLC_SHORT},
+    [CLC_USHORT] = {"ushort", "uint16", 'u', 2, CLC_USHORT, CLC_USHORT},
+    [CLC_INT] = {"int", "int32", 'i', 4, CLC_INT, CLC_INT},
+    [CLC_UINT] = {"uint", "uint32", 'u', 4, CLC_UINT, CLC_UINT},
+    [CLC_LONG] = {"long", "int64", 'i', 8, CLC_LONG, CLC_LONG},
+    [CLC_ULONG] = {"ulong", "uint64", 'u', 8, CLC_ULONG, CLC_ULONG},
+    [CLC_HALF] = {"half", "float16", 'f', 2, CLC_HALF, CLC_FLOAT},
+    [CLC_FLOAT] = {"float", "float32", 'f', 4, CLC_FLOAT, CLC_FLOAT},
+    [CLC_DOUBLE] = {"double", "float64", 'f', 8, CLC_DOUBLE, CLC_DOUBLE},
+    [CLC_BOOL] = {"bool", "bool", 'b', 1, CLC_UCHAR, CLC_UCHAR},
+};
+
+clc_dtype clc_dtype_named(const char *name) {
+  for (clc_dtype type = 0; type < CLC_DTYPE_COUNT; type++)
+    if (!strcmp(name, clc_dtypes[type].name) || !strcmp(name, clc_dtypes[type].numpy_name))
+      return type;
+  return CLC_NO_DTYPE;
+}
+
+clc_dtype clc_dtype_of(char kind, unsigned size) {
+  for (clc_dtype type = 0; type < CLC_DTYPE_COUNT; type++)
+    if (clc_dtypes[type].kind == kind && clc_dtypes[type].size == size) return type;
+  return CLC_NO_DTYPE;
+}
+
+clc_dtype clc_dtype_promote(clc_dtype a, clc_dtype b) {
+  if (a == b || b == CLC_BOOL) return a;
+  if (a == CLC_BOOL) return b;
+  const clc_dtype_info *first = &clc_dtypes[a], *second = &clc_dtypes[b];
+  if (first->kind == second->kind) return first->size > second->size ? a : b;
+  if (second->kind == 'f' || (second->kind == 'i' && first->kind == 'u'))
+    return clc_dtype_promote(b, a);
+
+  /* `a` is of the kind that wins, and must be wider than `b` to hold all its values. */
+  if (first->size > second->size) return a;
+  if (first->kind == 'f' || second->size == 8) return a == CLC_DOUBLE ? a : CLC_FLOAT;
+  return clc_dtype_of('i', 2 * second->size);
+}
+
+clc_dtype clc_dtype_of_sum(clc_dtype type) {
+  if (clc_dtype_is_float(type)) return type;
+  return clc_dtypes[type].kind == 'u' ? CLC_ULONG : CLC_LONG;
+}
+
+typedef union {
+#define X(id, name, ctype) ctype as_##name;
+  CLC_SCALARS(X)
+#undef X
+} element;
+
+void clc_number_store(clc_dtype type, clc_number number, void *out) {
+  unsigned size = clc_dtypes[type].size;
+  element value;
+  if (type == CLC_HALF)
+    value.as_half = clc_half_from_double(number.real);
+  else if (type == CLC_FLOAT)
+    value.as_float = (float)number.real;
+  else if (type == CLC_BOOL)
+    value.as_uchar = number.integer != 0;
+  else if (size == 1)
+    value.as_uchar = (uint8_t)number.integer;
+  else if (size == 2)
+    value.as_ushort = (uint16_t)number.integer;
+  else if (size == 4)
+    value.as_uint = (uint32_t)number.integer;
+  else
+    value.as_long = number.integer;
+  memcpy(out, &value, size);
+}
+
+clc_number clc_number_load(clc_dtype type, const void *bytes) {
+  element value = {.as_long = 0};
+  unsigned size = clc_dtypes[type].size;
+  memcpy(&value, bytes, size);
+  if (type == CLC_HALF) return (clc_number){.real = clc_half_to_double(value.as_half)};
+  if (type == CLC_FLOAT) return (clc_number){.real = value.as_float};
+  bool is_signed = clc_dtypes[type].kind == 'i';
+  if (size == 1) return (clc_number){is_signed ? (int64_t)value.as_char : value.as_uchar};
+  if (size == 2) return (clc_number){is_signed ? value.as_short : value.as_ushort};
+  if (size == 4) return (clc_number){is_signed ? (int64_t)value.as_int : value.as_uint};
+  return (clc_number){value.as_long};
+}
+
+bool clc_number_fits(clc_dtype type, int64_t integer) {
+  element value;
+  clc_number_store(type, (clc_number){integer}, &value);
+  return clc_number_load(type, &value).integer == integer;
+}

@@ -1,0 +1,57 @@
+/* The element types of arrays: the scalars, and bool, which is stored as a uchar of 0 or 1. */
+#pragma once
+
+#include "core/runtime/type.h"
+
+/* A clc_scalar, or CLC_BOOL. */
+typedef int clc_dtype;
+enum { CLC_BOOL = CLC_SCALAR_COUNT, CLC_DTYPE_COUNT, CLC_NO_DTYPE = -1 };
+
+typedef struct {
+  const char *name, *numpy_name; /* "float", "float32" */
+  char kind;                     /* NumPy's: 'b', 'i', 'u' or 'f' */
+  unsigned size;
+  clc_scalar stored;   /* uchar for bool */
+  clc_scalar computed; /* what a kernel holds it in: also float for half */
+} clc_dtype_info;
+
+extern const clc_dtype_info clc_dtypes[CLC_DTYPE_COUNT];
+
+/* By either name; CLC_NO_DTYPE if there is none. */
+clc_dtype clc_dtype_named(const char *name);
+
+/* The type of a NumPy kind and size; CLC_NO_DTYPE if there is none. */
+clc_dtype clc_dtype_of(char kind, unsigned size);
+
+static inline const clc_type *clc_dtype_stored(clc_dtype type) {
+  return clc_scalar_type(clc_dtypes[type].stored);
+}
+static inline const clc_type *clc_dtype_computed(clc_dtype type) {
+  return clc_scalar_type(clc_dtypes[type].computed);
+}
+/* What comparing vectors of the type gives. */
+static inline const clc_type *clc_dtype_mask(clc_dtype type) {
+  return clc_dtype_stored(clc_dtype_of('i', (unsigned)clc_dtype_computed(type)->size));
+}
+static inline bool clc_dtype_is_float(clc_dtype type) {
+  return clc_dtypes[type].kind == 'f';
+}
+
+/* NumPy 2's promotion, with float standing in for a double that neither type is. */
+clc_dtype clc_dtype_promote(clc_dtype a, clc_dtype b);
+
+/* The type of a sum or product: 64 bits for integers and bool. */
+clc_dtype clc_dtype_of_sum(clc_dtype type);
+
+/* One value on the host: `real` for the float types, else `integer` (a ulong's bits). */
+typedef union {
+  int64_t integer;
+  double real;
+} clc_number;
+
+/* To and from a stored element, which may be unaligned. Integers wrap and floats round. */
+void clc_number_store(clc_dtype type, clc_number number, void *out);
+clc_number clc_number_load(clc_dtype type, const void *bytes);
+
+/* Whether an integer type holds a Lua integer. A ulong takes any 64 bits. */
+bool clc_number_fits(clc_dtype type, int64_t integer);

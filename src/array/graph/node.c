@@ -1,0 +1,196 @@
+#include "array/graph/node.h"
+
+#include "array/graph/layout.h"
+#include "core/runtime/runtime.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Large storage adds to a graph's depth, so that a graph never keeps many large arrays alive. */
+enum { LARGE_BYTES = 16 << 20, LARGE_DEPTH = 2 };
+enum { LEAST_HELD = 256 << 10, HOLDER_RATIO = 8 };
+
+void clc_node_unlist_holder(clc_array *node) {
+  if (node->holds_since) clc_list_remove(&node->engine->holders, &node->holder_link);
+  node->holds_since = 0;
+}
+
+void clc_node_list_holder(clc_array *node) {
+  clc_node_unlist_holder(node);
+  if (node->reach < LEAST_HELD || clc_array_bytes(node) > node->reach / HOLDER_RATIO) return;
+  node->holds_since = node->engine->allocated + 1;
+  clc_list_append(&node->engine->holders, &node->holder_link);
+}
+
+static void unlist(clc_array *node) {
+  clc_node_unlist_holder(node);
+  if (node->is_tip) clc_list_remove(&node->engine->tips, &node->tip_link);
+  node->is_tip = false;
+}
+
+static void drop_inputs(clc_array *node) {
+  unlist(node);
+  if (!node->input_count) return;
+  if (node->form == CLC_VIEW) clc_list_remove(&node->inputs[0]->views, &node->view_link);
+  if (node->form == CLC_SECOND) node->inputs[0]->second = NULL;
+  while (node->input_count)
+    clc_release(node->inputs[--node->input_count]);
+  if (node->inputs != node->few_inputs) free((void *)node->inputs);
+}
+
+static void destroy_array(void *object) {
+  clc_array *array = object;
+  drop_inputs(array);
+  clc_release(array->snippet);
+  clc_release(array->buffer);
+  clc_release(array->builds);
+  clc_release(array->engine);
+}
+
+/* Most nodes are garbage by the next line. They weigh far more than they take, so that they are
+ * collected while they are still in the processor's cache. */
+static const clc_class array_class = {CLC_INTERNAL, sizeof(clc_array), 32 << 10, destroy_array,
+                                      NULL,         CLC_SPARE_NODES};
+
+void clc_node_measure(clc_array *node) {
+  if (node->form == CLC_STORED) return;
+  unsigned deepest = 0, own = node->form != CLC_VIEW && node->input_count;
+  node->reach = 0;
+  for (unsigned i = 0; i < node->input_count; i++) {
+    const clc_array *input = node->inputs[i];
+    if (input->depth > deepest) deepest = input->depth;
+    if (input->reach > node->reach) node->reach = input->reach;
+    if (input->form == CLC_STORED && input->reach >= LARGE_BYTES) own = LARGE_DEPTH;
+    if (node->form == CLC_VIEW && input->form == CLC_VIEW) own = 1;
+  }
+  node->depth = deepest + own;
+}
+
+clc_status clc_node_create(clc_engine *engine, clc_form form, clc_dtype type,
+                           const clc_shape *shape, clc_array *const *inputs, size_t count,
+                           clc_array **out) {
+  size_t elements = 0;
+  CLC_TRY(clc_shape_count(shape, &elements));
+  for (size_t i = 0; i < count; i++)
+    if (inputs[i]->engine != engine) return CLC_FAIL("the arrays belong to different contexts");
+  CLC_AUTO clc_array *node = clc_new(engine->object.runtime, &array_class);
+  if (!node) return CLC_NO_MEMORY;
+  node->engine = clc_retain(engine);
+  node->form = form;
+  node->type = type;
+  node->shape = *shape;
+  node->count = elements;
+  node->age = ++engine->serial;
+  bool few = count <= CLC_LENGTH(node->few_inputs);
+  node->inputs = few ? node->few_inputs : calloc(count, sizeof(clc_array *));
+  if (!node->inputs) return CLC_FAIL_MEMORY();
+
+  for (; node->input_count < count; node->input_count++) {
+    clc_array *input = inputs[node->input_count];
+    node->inputs[node->input_count] = clc_retain(input);
+    if (input->loop > node->loop) node->loop = input->loop;
+    input->consumers++;
+    unlist(input);
+  }
+  node->is_tip = count;
+  if (count) clc_list_append(&engine->tips, &node->tip_link);
+  if (form == CLC_VIEW) clc_list_append(&inputs[0]->views, &node->view_link);
+  clc_node_measure(node);
+  clc_node_list_holder(node);
+  *out = clc_retain(node);
+  return CLC_OK;
+}
+
+static void take_storage(clc_array *node, clc_buffer *buffer) {
+  node->form = CLC_STORED;
+  node->buffer = buffer;
+  node->depth = 0;
+  node->reach = buffer->nbytes;
+  node->loop = CLC_NO_LOOP;
+}
+
+void clc_node_become(clc_array *node, const clc_array *result) {
+  if (node->form == CLC_STORED) return;
+  if (node->loan.is_wanted) {
+    node->loan.form = node->form;
+    node->loan.input_count = node->input_count;
+    node->input_count = 0;
+  }
+  for (unsigned i = 0; i < node->input_count; i++)
+    if (!--node->inputs[i]->consumers && node->inputs[i]->input_count)
+      clc_node_list_holder(node->inputs[i]);
+  drop_inputs(node);
+  take_storage(node, clc_retain(result->buffer));
+  node->builds = clc_retain(result->builds);
+}
+
+void clc_node_end_loan(clc_array *node) {
+  if (node->loan.input_count) {
+    node->form = node->loan.form;
+    node->input_count = node->loan.input_count;
+    clc_release(node->buffer);
+    clc_release(node->builds);
+    node->buffer = NULL;
+    node->builds = NULL;
+    clc_node_measure(node);
+  }
+  memset(&node->loan, 0, sizeof node->loan);
+}
+
+clc_status clc_array_create(clc_engine *engine, clc_dtype type, const clc_shape *shape,
+                            clc_array **out) {
+  CLC_AUTO clc_array *array = NULL;
+  clc_buffer *buffer = NULL;
+  CLC_TRY(clc_engine_supports(engine, type));
+  CLC_TRY(clc_node_create(engine, CLC_STORED, type, shape, NULL, 0, &array));
+  CLC_TRY(clc_buffer_pooled(engine->context, clc_dtype_stored(type), array->count, &buffer));
+  take_storage(array, buffer);
+  engine->allocated += buffer->nbytes;
+  *out = clc_retain(array);
+  return CLC_OK;
+}
+
+clc_status clc_array_upload(clc_engine *engine, clc_dtype type, const clc_shape *shape,
+                            clc_host *data, clc_array **out) {
+  CLC_AUTO clc_array *array = NULL;
+  clc_order order;
+  CLC_TRY(clc_array_create(engine, type, shape, &array));
+  CLC_TRY(clc_engine_order(engine, NULL, &order));
+  if (array->count) CLC_TRY(clc_buffer_write(&order, array->buffer, 0, array->count, data));
+  *out = clc_retain(array);
+  return CLC_OK;
+}
+
+clc_status clc_array_constant(clc_engine *engine, clc_dtype type, const clc_shape *shape,
+                              clc_number number, clc_array **out) {
+  unsigned char element[sizeof number];
+  static const clc_shape single;
+  CLC_TRY(clc_node_create(engine, CLC_CONSTANT, type, shape ? shape : &single, NULL, 0, out));
+  clc_number_store(type, number, element);
+  (*out)->number = clc_number_load(type, element);
+  return CLC_OK;
+}
+
+clc_status clc_array_positions(clc_engine *engine, const clc_shape *shape, clc_array **out) {
+  return clc_node_create(engine, CLC_POSITION, CLC_LONG, shape, NULL, 0, out);
+}
+
+clc_array *clc_node_run(const clc_array *node, size_t *offset) {
+  *offset = 0;
+  if (node->form == CLC_VIEW && clc_layout_is_dense(&node->layout, &node->shape)) {
+    *offset = (size_t)node->layout.offset;
+    node = node->inputs[0];
+  }
+  return node->form == CLC_STORED ? (clc_array *)node : NULL;
+}
+
+bool clc_node_is_reshape(const clc_array *node) {
+  return node->form == CLC_VIEW && node->count == node->inputs[0]->count &&
+         clc_layout_is_dense(&node->layout, &node->shape);
+}
+
+clc_array *clc_array_stored(const clc_array *array) {
+  size_t offset = 0;
+  clc_array *stored = clc_node_run(array, &offset);
+  return offset ? NULL : stored;
+}

@@ -1,0 +1,103 @@
+#include "array/graph/rearrange.h"
+
+#include "array/graph/elementwise.h"
+#include "array/graph/node.h"
+#include "array/graph/view.h"
+#include "core/base/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+clc_status clc_array_roll(clc_array *array, int64_t shift, unsigned axis, clc_array **out) {
+  int64_t length = (int64_t)array->shape.dims[axis];
+  size_t moved = array->count ? (size_t)((shift % length + length) % length) : 0;
+  if (!moved || array->form == CLC_CONSTANT) {
+    *out = clc_retain(array);
+    return CLC_OK;
+  }
+  CLC_TRY(clc_node_create(array->engine, CLC_ROLLED, array->type, &array->shape, &array, 1, out));
+  (*out)->axis = axis;
+  (*out)->shift = moved;
+  return CLC_OK;
+}
+
+static clc_status joined_shape(clc_array *const *parts, size_t count, const clc_shape *each,
+                               unsigned axis, clc_shape *shape, clc_dtype *type) {
+  size_t length = 0;
+  for (size_t i = 0; i < count; i++) {
+    const clc_array *part = parts[i];
+    *shape = each ? *each : parts[0]->shape;
+    if (!each) shape->dims[axis] = part->shape.dims[axis];
+    if (!each && !clc_shape_equal(shape, &part->shape))
+      return CLC_FAIL("the shapes %s and %s may differ only along axis %u",
+                      clc_shape_text(&parts[0]->shape).text, clc_shape_text(&part->shape).text,
+                      axis + 1);
+    if (__builtin_add_overflow(length, shape->dims[axis], &length))
+      return CLC_FAIL("the result has too many elements");
+    *type = clc_dtype_promote(*type, part->type);
+  }
+  shape->dims[axis] = length;
+  return CLC_OK;
+}
+
+static clc_status join(clc_engine *engine, clc_array *const *parts, size_t count, unsigned axis,
+                       clc_dtype type, const clc_shape *shape, clc_array **out) {
+  if (count == 1) {
+    *out = clc_retain(parts[0]);
+    return CLC_OK;
+  }
+  CLC_TRY(clc_node_create(engine, CLC_JOINED, type, shape, parts, count, out));
+  (*out)->axis = axis;
+  return CLC_OK;
+}
+
+static clc_status prepare_part(clc_array *part, clc_dtype type, const clc_shape *shape,
+                               clc_array **out) {
+  CLC_AUTO clc_array *typed = NULL;
+  CLC_TRY(clc_array_cast(part, type, &typed));
+  return clc_array_reshape(typed, shape ? shape : &part->shape, out);
+}
+
+clc_status clc_array_concatenate(clc_array *const *parts, size_t count, const clc_shape *each,
+                                 unsigned axis, clc_array **out) {
+  clc_engine *engine = parts[0]->engine;
+  clc_shape shape = {0};
+  clc_dtype type = CLC_BOOL;
+  size_t elements = 0, kept = 0;
+  CLC_TRY(joined_shape(parts, count, each, axis, &shape, &type));
+  CLC_TRY(clc_shape_count(&shape, &elements));
+  CLC_TRY(clc_storage_check_size(engine->context, elements * clc_dtypes[type].size));
+  if (!elements) return clc_array_constant(engine, type, &shape, (clc_number){0}, out);
+
+  CLC_AUTO_FREE clc_array **typed = calloc(count, sizeof(clc_array *));
+  clc_status status = typed ? CLC_OK : CLC_FAIL_MEMORY();
+  for (size_t i = 0; i < count && !status; i++)
+    if (parts[i]->count && !(status = prepare_part(parts[i], type, each, &typed[kept]))) kept++;
+  if (!status) status = join(engine, typed, kept, axis, type, &shape, out);
+  while (kept)
+    clc_release(typed[--kept]);
+  return status;
+}
+
+clc_status clc_array_patch(clc_array *array, clc_array *patch, const size_t *corner,
+                           clc_array **out) {
+  CLC_TRY(clc_node_create(array->engine, CLC_PATCHED, array->type, &array->shape,
+                          (clc_array *[]){array, patch}, 2, out));
+  memcpy((*out)->corner, corner, array->shape.rank * sizeof *corner);
+  return CLC_OK;
+}
+
+clc_status clc_array_gather(clc_array *const *operands, unsigned count, clc_array **out) {
+  const clc_array *source = operands[0];
+  clc_shape shape = operands[1]->shape;
+  size_t elements = 0;
+  for (unsigned axis = count - 1; axis < source->shape.rank; axis++) {
+    if (shape.rank == CLC_MAX_RANK)
+      return CLC_FAIL("the result would have more than %d dimensions", CLC_MAX_RANK);
+    shape.dims[shape.rank++] = source->shape.dims[axis];
+  }
+  CLC_TRY(clc_shape_count(&shape, &elements));
+  if (!elements || !source->count)
+    return clc_array_constant(source->engine, source->type, &shape, (clc_number){0}, out);
+  return clc_node_create(source->engine, CLC_GATHERED, source->type, &shape, operands, count, out);
+}

@@ -1,0 +1,43 @@
+#include "array/graph/snippet.h"
+
+#include "array/graph/plain_code.h"
+#include "core/base/lexer.h"
+
+#include <string.h>
+
+static void destroy_snippet(void *object) {
+  clc_text_free(&((clc_snippet *)object)->tail);
+}
+
+static const clc_class snippet_class = {CLC_INTERNAL, sizeof(clc_snippet), 0, destroy_snippet,
+                                        NULL};
+
+clc_status clc_snippet_create(clc_engine *engine, const char *code, const char *const *names,
+                              const clc_dtype *types, unsigned count, clc_dtype type,
+                              clc_snippet **out) {
+  /* With these, the code could leave its function and change the kernel around it. */
+  if (strpbrk(code, ";#{}"))
+    return CLC_FAIL("the code must be one expression, with no ';', '#' or braces");
+  CLC_AUTO clc_snippet *snippet = clc_new(engine->object.runtime, &snippet_class);
+  if (!snippet) return CLC_NO_MEMORY;
+  snippet->type = type;
+  clc_text *tail = &snippet->tail;
+  for (unsigned i = 0; i < count; i++) {
+    if (!clc_is_identifier(names[i])) return CLC_FAIL("'%s' is not a name in OpenCL C", names[i]);
+    clc_text_printf(tail, "%sconst %s %s", i ? ", " : "(", clc_dtype_computed(types[i])->name,
+                    names[i]);
+  }
+  clc_text_printf(tail, ") { return (\n#line 1 \"code\"\n%s\n)%s; }\n", code,
+                  type == CLC_BOOL ? " != 0" : "");
+  CLC_TRY(clc_text_check(tail));
+  snippet->is_plain = clc_code_is_plain(code, names, types, count, engine->has_double);
+  *out = clc_retain(snippet);
+  return CLC_OK;
+}
+
+clc_status clc_snippet_of_pair(clc_engine *engine, const char *code, clc_dtype type,
+                               clc_snippet **out) {
+  if (type == CLC_HALF) type = CLC_FLOAT;
+  return clc_snippet_create(engine, code, (const char *[]){"a", "b"}, (clc_dtype[]){type, type}, 2,
+                            type, out);
+}

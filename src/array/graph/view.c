@@ -1,0 +1,97 @@
+#include "array/graph/view.h"
+
+#include "array/graph/elementwise.h"
+#include "array/graph/layout.h"
+#include "array/graph/node.h"
+
+static bool shows_all(const clc_array *base, const clc_shape *shape, const clc_layout *layout) {
+  return clc_shape_equal(shape, &base->shape) && clc_layout_is_dense(layout, shape);
+}
+
+clc_status clc_node_view(clc_array *base, const clc_shape *shape, const clc_layout *layout,
+                         clc_array **out) {
+  size_t count = 0;
+  CLC_TRY(clc_shape_count(shape, &count));
+  if (!count || base->form == CLC_CONSTANT)
+    return clc_array_constant(base->engine, base->type, shape, base->number, out);
+
+  clc_layout direct = *layout;
+  if (base->form == CLC_VIEW && !shows_all(base, shape, layout) &&
+      clc_layout_compose(layout, shape, &base->layout, &base->shape, &direct))
+    base = base->inputs[0];
+  if (shows_all(base, shape, &direct)) {
+    *out = clc_retain(base);
+    return CLC_OK;
+  }
+  CLC_TRY(clc_node_create(base->engine, CLC_VIEW, base->type, shape, &base, 1, out));
+  (*out)->layout = direct;
+  (*out)->index_bound = base->index_bound;
+  return CLC_OK;
+}
+
+void clc_slice_region(const clc_shape *whole, const clc_slice *slices, unsigned count,
+                      clc_shape *shape, clc_layout *layout) {
+  clc_layout dense = clc_layout_dense(whole);
+  *shape = (clc_shape){0};
+  *layout = (clc_layout){0};
+  for (unsigned axis = 0; axis < whole->rank; axis++) {
+    clc_slice slice = axis < count ? slices[axis] : (clc_slice){0, whole->dims[axis], 1, false};
+    layout->offset += (int64_t)slice.start * dense.strides[axis];
+    if (slice.drop) continue;
+    layout->strides[shape->rank] = slice.count > 1 ? slice.step * dense.strides[axis] : 0;
+    shape->dims[shape->rank++] = slice.count;
+  }
+}
+
+clc_status clc_array_slice(clc_array *array, const clc_slice *slices, unsigned count,
+                           clc_array **out) {
+  clc_shape shape;
+  clc_layout layout;
+  clc_slice_region(&array->shape, slices, count, &shape, &layout);
+  return clc_node_view(array, &shape, &layout, out);
+}
+
+clc_status clc_array_reshape(clc_array *array, const clc_shape *shape, clc_array **out) {
+  if (clc_shape_equal(shape, &array->shape)) return *out = clc_retain(array), CLC_OK;
+  size_t count = 0;
+  CLC_TRY(clc_shape_count(shape, &count));
+  if (count != array->count)
+    return CLC_FAIL("an array of shape %s cannot take the shape %s",
+                    clc_shape_text(&array->shape).text, clc_shape_text(shape).text);
+  clc_layout layout = clc_layout_dense(shape);
+  return clc_node_view(array, shape, &layout, out);
+}
+
+clc_status clc_array_transpose(clc_array *array, const unsigned *axes, clc_array **out) {
+  clc_shape shape = array->shape;
+  clc_layout dense = clc_layout_dense(&shape), layout = {0};
+  for (unsigned axis = 0; axis < shape.rank; axis++) {
+    unsigned from = axes ? axes[axis] : shape.rank - 1 - axis;
+    shape.dims[axis] = array->shape.dims[from];
+    layout.strides[axis] = dense.strides[from];
+  }
+  return clc_node_view(array, &shape, &layout, out);
+}
+
+clc_status clc_array_broadcast(clc_array *array, const clc_shape *shape, clc_array **out) {
+  if (clc_shape_equal(shape, &array->shape)) return *out = clc_retain(array), CLC_OK;
+  clc_shape both;
+  if (clc_shape_broadcast(&array->shape, shape, &both) || !clc_shape_equal(&both, shape))
+    return CLC_FAIL("the shape %s does not broadcast to %s", clc_shape_text(&array->shape).text,
+                    clc_shape_text(shape).text);
+  clc_layout layout = clc_layout_broadcast(&array->shape, shape);
+  return clc_node_view(array, shape, &layout, out);
+}
+
+clc_status clc_array_fit(clc_array *value, clc_dtype type, const clc_shape *shape,
+                         clc_array **out) {
+  clc_shape trimmed = {0};
+  for (unsigned axis = 0; axis < value->shape.rank; axis++)
+    if (trimmed.rank || value->shape.rank - axis <= shape->rank || value->shape.dims[axis] != 1)
+      trimmed.dims[trimmed.rank++] = value->shape.dims[axis];
+  CLC_AUTO clc_array *typed = NULL;
+  CLC_AUTO clc_array *reshaped = NULL;
+  CLC_TRY(clc_array_assignable(value, type, &typed));
+  CLC_TRY(clc_array_reshape(typed, &trimmed, &reshaped));
+  return clc_array_broadcast(reshaped, shape, out);
+}

@@ -1,0 +1,56 @@
+/* Walking over the rows and cells of a table's text, which ends in its only NUL. A cursor is a
+ * value, so a copy of it looks ahead. Any thread may call these. */
+#pragma once
+
+#include "core/base/text.h"
+
+typedef struct {
+  const char *at;
+  char separator;
+  size_t row;     /* from 1, and counting empty ones, as a spreadsheet shows it */
+  bool in_row;    /* it has cells left */
+  bool after_gap; /* an empty row lies just above */
+} clc_cells;
+
+typedef struct {
+  const char *text; /* without its quotes, or the spaces round it */
+  size_t size;
+  bool is_quoted;
+  bool is_unclosed; /* its quote is not closed where a cell ends, so it may swallow rows */
+} clc_cell;
+
+/* Moves to the next row that has something in it, or gives false. Most show that at once. */
+bool clc_seek_row(clc_cells *cells);
+static inline bool clc_next_row(clc_cells *cells) {
+  if (cells->in_row || *cells->at <= '"' || *cells->at == cells->separator)
+    return clc_seek_row(cells);
+  cells->row++;
+  cells->in_row = true;
+  cells->after_gap = false;
+  return true;
+}
+
+/* Takes the next cell of the row, or gives false. */
+bool clc_next_cell(clc_cells *cells, clc_cell *out);
+
+static inline bool clc_ends_cell(char c, char separator) {
+  return c == separator || c == '\n' || c == '\r' || !c;
+}
+
+/* Moves past a cell that is known to end there. */
+static inline void clc_pass_cell(clc_cells *cells, const char *end) {
+  cells->in_row = *end == cells->separator;
+  cells->at = end + (cells->in_row ? 1 : *end == '\r' && end[1] == '\n' ? 2 : *end != '\0');
+}
+
+/* Passes a whole row, and counts its cells: all, and up to the last that is not empty. */
+clc_status clc_count_cells(clc_cells *cells, size_t *all, size_t *extent);
+
+/* The cell without spaces inside its quotes. */
+clc_cell clc_cell_trimmed(clc_cell cell);
+
+/* Appends the text that the cell stands for, and a NUL. */
+void clc_cell_add_name(clc_cell cell, clc_text *out);
+
+/* Appends a cell that gives this name back, and that a spreadsheet takes for text. */
+void clc_name_add_cell(const char *name, clc_text *out);

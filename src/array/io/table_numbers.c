@@ -1,0 +1,238 @@
+#include "array/io/table_numbers.h"
+
+#include "core/base/encoding.h"
+#include "core/base/numeral.h"
+#include "core/memory/buffer.h"
+#include "core/runtime/host.h"
+#include "core/runtime/progress.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Rows go to the device in parts of about this size, so the host never holds the whole matrix. */
+enum { PART_BYTES = 2 << 20 };
+
+/* A cell to name in an error. Row 0 is for none. */
+typedef struct {
+  size_t row, column;
+  clc_cell cell;
+} spot;
+
+typedef struct {
+  const clc_table *table;
+  clc_dtype type;
+  bool has_fraction; /* so the type that was tried has to give way */
+  spot first_huge;
+  char mark;       /* the decimal one, once a number has shown it */
+  spot first_mark; /* the first number to show it; or to show it beyond doubt, once one has */
+  bool is_mark_sure;
+} reader;
+
+/* Puts the cell before a message that reads on from it. */
+static clc_status blame(const reader *self, const spot *at, clc_status status) {
+  const char *name = self->table->names ? self->table->names[at->column] : "";
+  clc_error_prefix("row %zu, column %zu%s%s%s: %s ", at->row, at->column + 1, *name ? " (" : "",
+                   *name ? clc_excerpt(name, strlen(name)).text : "", *name ? ")" : "",
+                   clc_excerpt(at->cell.text, at->cell.size).text);
+  return status;
+}
+
+static clc_status no_number(const reader *self, const spot *at) {
+  CLC_AUTO_FREE char *text = clc_copy_of(at->cell.text, at->cell.size);
+  bool may_be_names =
+      at->row < self->table->first_row + 5 && self->table->options->header == CLC_FIND_HEADER;
+  return blame(
+      self, at,
+      CLC_FAIL("is not a number; pick the columns that hold numbers with `columns`%s%s",
+               may_be_names ? ", or if this row has names, give it as `header`" : "",
+               text && !clc_is_utf8(text) ? "; it is not in UTF-8, so give `encoding`" : ""));
+}
+
+static clc_status doubtful(const reader *self, const spot *at) {
+  return blame(self, at,
+               CLC_FAIL("may have a decimal mark or a mark for thousands; give the table's decimal "
+                        "mark as decimal = \".\" or decimal = \",\""));
+}
+
+/* All the numbers have to agree on the decimal mark. Only the option makes 1.234 a thousand. */
+static clc_status note_mark(reader *self, const clc_numeral *number, const spot *at) {
+  if (self->mark && self->mark != number->mark) {
+    if (self->table->options->decimal)
+      return blame(self, at, CLC_FAIL("does not go with decimal = \"%c\"", self->mark));
+    if (number->is_doubtful) return doubtful(self, at);
+    const spot *first = &self->first_mark;
+    if (!self->is_mark_sure) return doubtful(self, first);
+    return blame(self, at,
+                 CLC_FAIL("has another decimal mark than %s in row %zu, column %zu",
+                          clc_excerpt(first->cell.text, first->cell.size).text, first->row,
+                          first->column + 1));
+  }
+  if (!self->mark || (!self->is_mark_sure && !number->is_doubtful)) self->first_mark = *at;
+  self->mark = number->mark;
+  self->is_mark_sure |= !number->is_doubtful;
+  return CLC_OK;
+}
+
+static bool store_real(clc_dtype type, const clc_numeral *number, void *out) {
+  double stored = number->real;
+  if (type == CLC_DOUBLE) {
+    memcpy(out, &stored, sizeof stored);
+  } else {
+    clc_number_store(type, (clc_number){.real = stored}, out);
+    stored = clc_number_load(type, out).real;
+  }
+  return !isinf(stored) || (isinf(number->real) && !number->is_huge);
+}
+
+static bool store_integer(clc_dtype type, const clc_numeral *number, void *out) {
+  uint64_t magnitude = number->magnitude;
+  if (!number->is_whole) { /* such as 12.0 */
+    if (!(fabs(number->real) < 0x1p53) || number->real != floor(number->real)) return false;
+    magnitude = (uint64_t)fabs(number->real);
+  }
+  bool is_negative = number->is_negative && magnitude;
+  int64_t integer = (int64_t)(is_negative ? -magnitude : magnitude);
+  if (number->is_huge || is_negative != (type != CLC_ULONG && integer < 0)) return false;
+  if (type == CLC_LONG) {
+    memcpy(out, &integer, sizeof integer);
+    return true;
+  }
+  clc_number_store(type, (clc_number){integer}, out);
+  return clc_number_fits(type, integer);
+}
+
+/* Takes the next cell, and its number. Most are read without first finding where they end. */
+static inline clc_status take_number(reader *self, clc_cells *cells, spot *at, clc_numeral *out) {
+  const char *start = cells->at;
+  char mark = self->mark == cells->separator ? 0 : self->mark;
+  const char *end = clc_numeral_take_plain(start, self->table->end, mark, out);
+  if (end && clc_ends_cell(*end, cells->separator)) {
+    at->cell = (clc_cell){start, end - start};
+    clc_pass_cell(cells, end);
+  } else {
+    clc_next_cell(cells, &at->cell);
+    at->cell = clc_cell_trimmed(at->cell);
+    *out = (clc_numeral){.real = NAN};
+    if (at->cell.size &&
+        !clc_numeral_read(at->cell.text, at->cell.size, self->table->options->decimal, out))
+      return no_number(self, at);
+  }
+  bool is_news = out->mark && !(out->mark == self->mark && self->is_mark_sure);
+  return is_news ? note_mark(self, out, at) : CLC_OK;
+}
+
+static inline clc_status store(reader *self, const clc_numeral *number, const spot *at, void *out) {
+  if (clc_dtype_is_float(self->type)) {
+    if (store_real(self->type, number, out)) return CLC_OK;
+  } else if (self->table->options->type == CLC_NO_DTYPE) {
+    self->has_fraction |= !number->is_whole;
+    if (!store_integer(self->type, number, out) && !self->first_huge.row) self->first_huge = *at;
+    return CLC_OK;
+  } else if (store_integer(self->type, number, out)) {
+    return CLC_OK;
+  }
+  return blame(self, at, CLC_FAIL("does not fit the type %s", clc_dtypes[self->type].name));
+}
+
+/* Reads up to `most` cells while they are short whole numbers, and returns how many. These have the
+ * most cells to a byte, so the general way would cost them the most. */
+static size_t read_short_wholes(clc_cells *cells, size_t most, clc_dtype type, clc_number *out) {
+  enum { MOST_DIGITS = 15 }; /* which a double holds too */
+  clc_cells here = {cells->at, cells->separator, .in_row = true};
+  size_t count = 0;
+  for (; count < most; count++) {
+    bool is_negative = *here.at == '-';
+    const char *start = here.at + is_negative, *at = start;
+    uint64_t value = 0;
+    for (; *at >= '0' && *at <= '9'; at++)
+      value = value * 10 + (*at - '0');
+    if (!clc_ends_cell(*at, here.separator) || at == start || at - start > MOST_DIGITS) break;
+    if (type == CLC_LONG)
+      out[count].integer = is_negative ? -(int64_t)value : (int64_t)value;
+    else
+      out[count].real = is_negative ? -(double)value : (double)value;
+    clc_pass_cell(&here, at);
+  }
+  cells->at = here.at;
+  cells->in_row = here.in_row;
+  return count;
+}
+
+/* Stops early after a fraction in a table that is tried as whole numbers. */
+static clc_status read_rows(reader *self, clc_cells *cells, size_t rows, char *out) {
+  const clc_table *table = self->table;
+  size_t size = clc_dtypes[self->type].size;
+  bool is_direct =
+      !table->options->column_count && (self->type == CLC_LONG || self->type == CLC_DOUBLE);
+  for (; rows && !self->has_fraction && clc_next_row(cells);
+       rows--, out += table->pick_count * size) {
+    size_t done = is_direct ? read_short_wholes(cells, table->width, self->type, (void *)out) : 0;
+    const clc_table_pick *next = table->picks + done, *end = table->picks + table->pick_count;
+    for (spot at = {cells->row, done}; next < end; at.column++) {
+      if (next->column != at.column) {
+        clc_next_cell(cells, &at.cell);
+        continue;
+      }
+      clc_numeral number;
+      CLC_TRY(take_number(self, cells, &at, &number));
+      for (; next < end && next->column == at.column; next++)
+        CLC_TRY(store(self, &number, &at, out + next->slot * size));
+    }
+  }
+  return CLC_OK;
+}
+
+/* What only the whole table shows. Semicolons go with decimal commas. */
+static clc_status check_doubts(const reader *self) {
+  char usual_mark = self->table->layout.body.separator == ';' ? ',' : '.';
+  if (self->mark && !self->is_mark_sure && self->mark != usual_mark)
+    return doubtful(self, &self->first_mark);
+  if (self->first_huge.row && self->type == CLC_LONG)
+    return blame(self, &self->first_huge,
+                 CLC_FAIL("does not fit the type long; ask for another `type`, or leave the column "
+                          "out with `columns`"));
+  if (self->table->layout.is_unsure)
+    return CLC_FAIL(
+        "row %zu may be a header or a row of numbers; give header = %zu or header = false",
+        self->table->first_row, self->table->first_row);
+  return CLC_OK;
+}
+
+/* Leaves `out` alone if the type has to give way. */
+static clc_status read_as(reader *self, clc_engine *engine, clc_dtype type, clc_array **out) {
+  size_t rows = self->table->rows, width = self->table->pick_count;
+  size_t row_size = width * clc_dtypes[type].size, limit = engine->context->max_alloc_size;
+  clc_shape shape = {2, {rows, width}};
+  if (rows > limit / row_size)
+    return CLC_FAIL("its shape %s of %s is more than the device's limit of %zu bytes",
+                    clc_shape_text(&shape).text, clc_dtypes[type].name, limit);
+  self->type = type;
+  self->has_fraction = false;
+  CLC_AUTO clc_array *array = NULL;
+  clc_cells cells = self->table->layout.body;
+  size_t done = 0, step = PART_BYTES / row_size + 1;
+  do {
+    size_t count = rows - done < step ? rows - done : step;
+    CLC_AUTO clc_host *part = NULL;
+    CLC_TRY(clc_host_staging(engine->context, clc_dtype_stored(type), count * width, &part));
+    CLC_TRY(read_rows(self, &cells, count, part->data));
+    if (self->has_fraction) return CLC_OK;
+    if (!array) CLC_TRY(clc_array_create(engine, type, &shape, &array));
+    clc_order order;
+    CLC_TRY(clc_engine_order(engine, NULL, &order));
+    if (count) CLC_TRY(clc_buffer_write(&order, array->buffer, done * width, part->count, part));
+    clc_progress(array->object.runtime); /* frees the parts that have arrived */
+    done += count;
+  } while (done < rows);
+  CLC_TRY(check_doubts(self));
+  *out = clc_retain(array);
+  return CLC_OK;
+}
+
+clc_status clc_table_numbers(clc_engine *engine, const clc_table *table, clc_array **out) {
+  const clc_table_options *options = table->options;
+  reader self = {table, .mark = options->decimal, .is_mark_sure = options->decimal};
+  CLC_TRY(read_as(&self, engine, options->type == CLC_NO_DTYPE ? CLC_LONG : options->type, out));
+  if (!self.has_fraction) return CLC_OK;
+  return read_as(&self, engine, engine->has_double ? CLC_DOUBLE : CLC_FLOAT, out);
+}

@@ -1,0 +1,48 @@
+/* correlate(in, taps, planes, tap_planes, rows, row_length, step): sums of products of the taps
+ * with each window that lies wholly inside `in`. Both are stacks of matrices, of one type, which is
+ * not half or bool. Plane p of the result has plane planes[p] + tap_planes[t] of `in` under plane t
+ * of the taps. Along a row, taps are `step` elements apart. */
+#include "array/primitives/kit.h"
+#include "array/primitives/table.h"
+#include "embedded.h"
+
+enum { IN, TAPS, PLANES, TAP_PLANES };
+enum { ROWS, ROW_LENGTH, STEP };
+enum { MOST_UNROLLED = 16, CPU_VECTORS = 16 };
+
+static clc_status describe(const clc_request *request, clc_results *results) {
+  results->shapes[0] =
+      (clc_shape){3,
+                  {request->inputs[PLANES]->count, (size_t)request->parameters[ROWS].integer,
+                   (size_t)request->parameters[ROW_LENGTH].integer}};
+  return CLC_OK;
+}
+
+static clc_status launch(const clc_call *call) {
+  clc_engine *engine = call->engine;
+  const clc_input *in = call->inputs;
+  const size_t *dims = call->outputs[0]->shape.dims, *taps = in[TAPS].shape.dims;
+  size_t lanes = engine->cpu_shaped && dims[2] >= 16 ? 16 : 1;
+  /* A work-item has several sums under way. Down a column they share most of what they read. */
+  size_t down = dims[1] < 4 ? 1 : engine->cpu_shaped ? 4 : 8;
+  size_t across = down == 1 && dims[2] >= 1024 ? 4 : 1;
+  size_t turns = engine->cpu_shaped ? CPU_VECTORS : 1;
+  size_t columns = clc_divide_up(dims[2], lanes * across * turns);
+  size_t items = dims[0] * clc_divide_up(dims[1], down) * columns;
+  CLC_AUTO clc_kernels *kernels = NULL;
+  CLC_TRY(clc_template_get(
+      engine, &(clc_template){clc_embedded_correlate_cl, CLC_LONG_RUNS}, &kernels,
+      "#define T %s\n#define LANES %zu\n#define DOWN %zu\n#define ACROSS %zu\n#define TURNS %zu\n"
+      "#define FIXED_HEIGHT %zu\n",
+      clc_dtype_is_float(call->type) ? clc_dtypes[call->type].name : clc_bits_name(call->type),
+      lanes, down, across, turns, taps[1] <= MOST_UNROLLED ? taps[1] : 0));
+  return CLC_LAUNCH(
+      engine, kernels, "correlate", clc_groups_for(kernels, items), CLC_READS(in[IN].stored),
+      CLC_READS(in[TAPS].stored), CLC_READS(in[PLANES].stored), CLC_READS(in[TAP_PLANES].stored),
+      CLC_WRITES(call->outputs[0]), CLC_LONG_ARG(items), CLC_LONG_ARG(columns),
+      CLC_LONG_ARG(in[IN].shape.dims[1]), CLC_LONG_ARG(in[IN].shape.dims[2]), CLC_LONG_ARG(dims[1]),
+      CLC_LONG_ARG(dims[2]), CLC_INT_ARG(taps[0]), CLC_INT_ARG(taps[1]), CLC_INT_ARG(taps[2]),
+      CLC_LONG_ARG(call->parameters[STEP].integer));
+}
+
+const clc_primitive clc_correlate_primitive = {"aaaaiii", describe, launch};

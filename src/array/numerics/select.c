@@ -1,0 +1,45 @@
+/* select(a, rank): of each row of a matrix, the element that a sort would put at `rank`, from 0.
+ * Its bits are found from the highest, with one pass over the row for each digit. */
+#include "array/primitives/kit.h"
+#include "array/primitives/table.h"
+#include "embedded.h"
+
+enum { LEAST_CHUNK = 16384, STATE_WORDS = 2 };
+
+static clc_status describe(const clc_request *request, clc_results *results) {
+  results->shapes[0] = (clc_shape){2, {request->shape.dims[0], 1}};
+  return CLC_OK;
+}
+
+static clc_status launch(const clc_call *call) {
+  clc_engine *engine = call->engine;
+  const clc_input *in = &call->inputs[0];
+  size_t rows = in->shape.dims[0], n = in->shape.dims[1];
+  int bits = 8 * (int)clc_dtypes[call->type].size;
+  int digit = bits > 16 && engine->device->local_mem_size >= 16384 ? 11 : 8;
+  CLC_AUTO clc_kernels *kernels = NULL;
+  CLC_TRY(clc_template_get(engine, &(clc_template){clc_embedded_select_cl, CLC_IN_TEAMS}, &kernels,
+                           "%s#define DIGITS %d\n", clc_key_defines(call->type).text, 1 << digit));
+
+  size_t share = clc_divide_up(in->count, 8 * (size_t)engine->device->compute_units);
+  size_t chunk = clc_divide_up(clc_at_most(share, engine->longest_run), LEAST_CHUNK) * LEAST_CHUNK;
+  CLC_AUTO clc_array *counts = NULL;
+  CLC_AUTO clc_array *states = NULL;
+  CLC_TRY(clc_array_scratch(engine, CLC_ULONG, rows << digit, &counts));
+  CLC_TRY(clc_array_scratch(engine, CLC_ULONG, rows * STATE_WORDS, &states));
+  CLC_TRY(clc_fill_run(counts, 0, counts->count, (clc_number){0}));
+  for (int top = bits; top > 0; top -= digit) {
+    int shift = top > digit ? top - digit : 0;
+    CLC_TRY(CLC_LAUNCH(engine, kernels, "select_count", rows * clc_divide_up(n, chunk),
+                       CLC_READS(in->stored), CLC_WRITES(counts), CLC_READS(states),
+                       CLC_LONG_ARG(n), CLC_LONG_ARG(chunk), CLC_INT_ARG(top), CLC_INT_ARG(shift)));
+    CLC_TRY(CLC_LAUNCH(engine, kernels, "select_narrow", rows, CLC_WRITES(counts),
+                       CLC_WRITES(states), CLC_WRITES(call->outputs[0]),
+                       CLC_LONG_ARG(call->parameters[0].integer), CLC_INT_ARG(top),
+                       CLC_INT_ARG(shift)));
+  }
+  return clc_pass_builds_on((clc_arg[]){CLC_READS(in->stored), CLC_WRITES(call->outputs[0])}, 2,
+                            NULL);
+}
+
+const clc_primitive clc_select_primitive = {"ai", describe, launch};

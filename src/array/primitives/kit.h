@@ -1,0 +1,44 @@
+/* What primitives are made with. */
+#pragma once
+
+#include "array/eval/launch.h"
+#include "array/graph/primitive.h"
+#include "array/graph/sizes.h"
+
+enum { CLC_TEAM = 256 };
+
+/* How the work-items of a kernel go about it. */
+typedef enum {
+  CLC_SHORT_RUNS, /* each does a little, and needs nothing from the others */
+  CLC_LONG_RUNS,  /* likewise, but on a CPU each does much, and so is alone in its group */
+  CLC_IN_TEAMS    /* of CLC_TEAM; or where the device has none, alone. See group.cl */
+} clc_items;
+
+/* A .cl file, which follows some defines that are formatted as by printf. */
+typedef struct {
+  const char *source;
+  clc_items items;
+  const struct clc_snippet *snippet; /* optional; it becomes the function `combine` */
+} clc_template;
+
+clc_status clc_template_get(clc_engine *engine, const clc_template *code, clc_kernels **out,
+                            const char *format, ...) CLC_PRINTF(4);
+
+bool clc_has_teams(const clc_engine *engine);
+
+/* How many groups have at least that many work-items. */
+static inline size_t clc_groups_for(const clc_kernels *kernels, size_t items) {
+  return clc_divide_up(items, kernels->asked_group);
+}
+
+/* The OpenCL C name of the unsigned type as large as an element of `type`. */
+const char *clc_bits_name(clc_dtype type);
+
+/* An uninitialised, stored list. */
+clc_status clc_array_scratch(clc_engine *engine, clc_dtype type, size_t count, clc_array **out);
+
+/* key.cl, for elements of `type`. */
+typedef struct {
+  char text[1024];
+} clc_key_source;
+clc_key_source clc_key_defines(clc_dtype type);

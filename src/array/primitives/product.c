@@ -1,0 +1,190 @@
+#include "array/primitives/product.h"
+
+#include "array/primitives/table.h"
+#include "embedded.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum {
+  SMALL_RESULT = 256, /* elements of a matrix, too few for a group */
+  LONGEST_UNSPLIT = 1024,
+  SHORTEST_CHUNK = 256,
+  LONGEST_CHUNK = 8192, /* rounding piles up along it */
+  CHUNK_STEP = 32
+};
+
+static size_t count_tiles(const clc_product *p, const clc_product_kernel *kernel) {
+  return p->batch * clc_divide_up(p->m, kernel->rows) * clc_divide_up(p->n, kernel->columns);
+}
+
+static void choose_direct(const clc_product *p, clc_product_kernel *out) {
+  const clc_engine *engine = p->engine;
+  size_t rows = engine->cpu_shaped ? 4
+                : p->m > 8         ? 2
+                                   : 1,
+         columns = engine->cpu_shaped && p->n > 8 ? 16 : 4;
+  *out =
+      (clc_product_kernel){clc_embedded_product_direct_cl,
+                           "matmul_direct",
+                           rows,
+                           columns,
+                           engine->group_size,
+                           true,
+                           (size_t)engine->device->compute_units * (engine->cpu_shaped ? 8 : 1024),
+                           ""};
+  /* Two more roundings would show in so short a sum, and the work hides behind the memory. */
+  snprintf(out->defines, sizeof out->defines, "#define TILES_AT_ONCE %d\n#define COMPENSATED %d\n",
+           engine->cpu_shaped ? 64 : 1, !engine->cpu_shaped && p->k <= 8 && p->type == CLC_FLOAT);
+}
+
+static void choose_tiled(const clc_product *p, clc_product_kernel *out) {
+  size_t units = p->engine->device->compute_units, across = p->n <= 16   ? 4
+                                                            : p->n <= 32 ? 8
+                                                            : p->m <= 32 ? 32
+                                                                         : 16;
+  *out = (clc_product_kernel){clc_embedded_product_tiled_cl, "matmul_tiled", 128,       128,
+                              p->engine->group_size,         false,          2 * units, ""};
+  bool is_large = across == 16 && p->m > 64 && p->n > 64 && count_tiles(p, out) >= units &&
+                  clc_dtype_computed(p->type)->size <= 4;
+  size_t down = CLC_TEAM / across, depth = clc_dtypes[p->type].size == 8 || across < 8 ? 8 : 16;
+  while (!is_large && down * across > CLC_TEAM / 4 && 2 * down >= p->m)
+    down /= 2;
+  if (!is_large) out->rows = down * 4, out->columns = across * 4;
+  out->group = clc_at_most(out->group, down * across);
+  snprintf(out->defines, sizeof out->defines,
+           "#define WIDEST %zu\n#define QUADS %d\n#define DEPTH %zu\n#define ONE_STRETCH %d\n",
+           across, is_large ? 2 : 1, depth, p->k <= depth);
+}
+
+static void choose_kernel(const clc_product *p, clc_product_kernel *out) {
+  if (clc_choose_nvidia_product(p, out)) return;
+  bool is_small = p->m * p->n <= SMALL_RESULT || p->engine->group_size < 16;
+  (is_small ? choose_direct : choose_tiled)(p, out);
+}
+
+size_t clc_product_chunk(const clc_product *p) {
+  if (p->k <= LONGEST_UNSPLIT || clc_blas_takes(p)) return p->k;
+  clc_product_kernel kernel;
+  choose_kernel(p, &kernel);
+  size_t parts = kernel.fill / count_tiles(p, &kernel);
+  /* The parts may take as much memory as the operands do. */
+  size_t for_accuracy =
+      clc_at_most(clc_divide_up(p->k, LONGEST_CHUNK), p->k / clc_at_most(p->m, p->n));
+  size_t chunk = clc_divide_up(p->k, clc_at_least(clc_at_least(parts, for_accuracy), 1));
+  chunk = clc_at_most(clc_at_least(chunk, SHORTEST_CHUNK), p->engine->longest_run / 16);
+  return clc_divide_up(chunk, CHUNK_STEP) * CHUNK_STEP;
+}
+
+static clc_product sizes_of(clc_engine *engine, clc_dtype type, const clc_shape *a,
+                            const clc_shape *b) {
+  unsigned last = a->rank - 1;
+  return (clc_product){engine,        type,          a->dims[last - 1],
+                       b->dims[last], a->dims[last], clc_shape_span(a, 0, last - 1)};
+}
+
+static clc_status describe(const clc_request *request, clc_results *results) {
+  clc_shape *shape = &results->shapes[0];
+  size_t k = shape->dims[shape->rank - 1], chunk = (size_t)request->parameters[0].integer;
+  shape->dims[shape->rank - 1] = request->inputs[1]->shape.dims[shape->rank - 1];
+  if (chunk >= k) return CLC_OK;
+  memmove(shape->dims + 1, shape->dims, shape->rank++ * sizeof *shape->dims);
+  shape->dims[0] = clc_divide_up(k, chunk);
+  if (request->type == CLC_HALF) results->types[0] = CLC_FLOAT;
+  return CLC_OK;
+}
+
+static bool fuses(const clc_array *node) {
+  clc_product p = sizes_of(node->engine, node->inputs[0]->type, &node->inputs[0]->shape,
+                           &node->inputs[1]->shape);
+  return !clc_blas_takes(&p);
+}
+
+static bool reads_view(const clc_array *node, const clc_array *view) {
+  return fuses(node) || clc_blas_reads(view);
+}
+
+/* Leading axes that step evenly become one, and so does the last of them with the rows, if all its
+ * matrices are multiplied by the same one. */
+static void find_steps(clc_product *p, const clc_input *a, const clc_input *b) {
+  unsigned last = a->shape.rank - 1;
+  p->a = (clc_factor){
+      a->stored, a->layout.offset, a->layout.strides[last - 1], a->layout.strides[last], {0}};
+  p->b = (clc_factor){
+      b->stored, b->layout.offset, b->layout.strides[last], b->layout.strides[last - 1], {0}};
+  for (unsigned axis = last - 1; axis--;) {
+    int64_t length = (int64_t)a->shape.dims[axis], a_step = a->layout.strides[axis],
+            b_step = b->layout.strides[axis];
+    unsigned top = p->batch_axes - 1;
+    if (length == 1) continue;
+    if (!p->batch_axes && !b_step && a_step == p->a.outer_step * (int64_t)p->m &&
+        p->m * (size_t)length < INT32_MAX) {
+      p->m *= (size_t)length;
+      p->batch /= (size_t)length;
+    } else if (p->batch_axes && a_step == p->a.batch_steps[top] * p->batch_dims[top] &&
+               b_step == p->b.batch_steps[top] * p->batch_dims[top]) {
+      p->batch_dims[top] *= length;
+    } else {
+      p->a.batch_steps[p->batch_axes] = a_step;
+      p->b.batch_steps[p->batch_axes] = b_step;
+      p->batch_dims[p->batch_axes++] = length;
+    }
+  }
+}
+
+static clc_status get_kernels(const clc_product *p, const clc_product_kernel *kernel,
+                              clc_kernels **out) {
+  const clc_finish *finish = p->call->finish;
+  bool is_real = clc_dtype_is_float(p->type);
+  CLC_TEXT(head);
+  /* Integers are taken as unsigned, where overflow is defined. */
+  clc_text_add(&head, finish->source, strlen(finish->source));
+  clc_text_printf(
+      &head,
+      "#define IN %s\n#define T %s\n#define RESULT %s\n#define KIND '%c'\n#define SIZE %u\n"
+      "#define BATCH_AXES %u\n#define ROWS %zu\n#define COLUMNS %zu\n"
+      "#define A_INNER_MAJOR %d\n#define B_INNER_MAJOR %d\n%s",
+      is_real ? clc_dtypes[p->type].name : clc_bits_name(p->type),
+      is_real ? clc_dtype_computed(p->type)->name : clc_bits_name(p->type),
+      clc_dtype_computed(p->type)->name, clc_dtypes[p->type].kind, clc_dtypes[p->type].size,
+      p->batch_axes, kernel->rows, kernel->columns, clc_factor_is_inner_major(&p->a),
+      clc_factor_is_inner_major(&p->b), kernel->defines);
+  clc_text_add(&head, clc_embedded_product_cl, strlen(clc_embedded_product_cl));
+  CLC_TRY(clc_text_check(&head));
+  return clc_kernels_get(
+      p->engine,
+      &(clc_kernel_source){head.data, kernel->source, kernel->name, kernel->group,
+                           kernel->tile_for_each_item ? CLC_MORE_GROUPS : CLC_SMALLER_GROUPS,
+                           finish->has_unknown_code},
+      out);
+}
+
+static clc_status launch(const clc_call *call) {
+  const clc_input *a = &call->inputs[0], *b = &call->inputs[1];
+  clc_product p = sizes_of(call->engine, a->stored->type, &a->shape, &b->shape);
+  p.chunk = (size_t)call->parameters[0].integer;
+  p.call = call;
+  find_steps(&p, a, b);
+  if (!call->finish) return clc_blas_multiply(&p);
+
+  clc_product_kernel kernel;
+  clc_kernels **kernels = call->finish->kernels;
+  choose_kernel(&p, &kernel);
+  if (!*kernels) CLC_TRY(get_kernels(&p, &kernel, kernels));
+  size_t tiles = count_tiles(&p, &kernel) * clc_divide_up(p.k, p.chunk);
+  const size_t sizes[8] = {p.m, p.n, p.k, p.chunk, p.batch, tiles};
+  const int64_t steps[8] = {p.a.offset, p.a.outer_step, p.a.inner_step, 0,
+                            p.b.offset, p.b.outer_step, p.b.inner_step};
+  const void *const vectors[] = {sizes, steps, p.batch_dims, p.a.batch_steps, p.b.batch_steps};
+  clc_arg args[2 + CLC_LENGTH(vectors) + call->finish->count], *arg = args;
+  *arg++ = CLC_READS(a->stored);
+  *arg++ = CLC_READS(b->stored);
+  for (size_t i = 0; i < (p.batch_axes ? CLC_LENGTH(vectors) : 2); i++)
+    *arg++ = (clc_arg){.size = sizeof steps, .bytes = vectors[i]};
+  arg = clc_put(arg, call->finish->args, call->finish->count * sizeof *arg);
+  size_t each = !kernel.tile_for_each_item ? 1 : call->engine->cpu_shaped ? 64 : kernel.group;
+  return clc_launch(call->engine, *kernels, NULL, clc_divide_up(tiles, each), args,
+                    (size_t)(arg - args));
+}
+
+const clc_primitive clc_product_primitive = {"aai", describe, launch, reads_view, fuses};

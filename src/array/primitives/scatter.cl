@@ -1,0 +1,114 @@
+/* Moving elements of T from a dense [count][inner] to scattered parts of an array; see scatter.c. */
+
+#define COMMON_PARAMETERS                                                                          \
+  global T *restrict out, global const T *restrict values, global const long *restrict places,     \
+      global const long *restrict columns, ulong count, ulong inner
+
+#define PLACE (places[j] + (COLUMNS ? columns[c] : c))
+
+/* A work-item takes `span` neighbouring elements, for one division. */
+#define EACH_ELEMENT                                                                               \
+  for (ulong at = GLOBAL_ITEM * span, end = min(at + span, count * inner),                         \
+             j = inner == 1 ? at : at / inner, c = at - j * inner;                                 \
+       at < end; at++, c++, j += c == inner, c = c == inner ? 0 : c)
+
+/* A work-item takes `span` columns of every row, from the top. */
+#define IN_TURN(statement)                                                                         \
+  if (inner == 1)                                                                                  \
+    for (ulong j = 0, c = 0; j < count; j++) statement;                                            \
+  else                                                                                             \
+    for (ulong j = 0, first = GLOBAL_ITEM * span, end = min(first + span, inner); j < count; j++)  \
+      for (ulong c = first; c < end; c++) statement;
+
+#ifdef PUTS
+
+/* order[j] is the row of `values`, from 1, that came with places[j]. */
+KERNEL scatter_put(COMMON_PARAMETERS, global const long *restrict order, ulong span) {
+  BEGIN;
+  EACH_ELEMENT {
+    if (!SORTED || j + 1 == count || places[j + 1] != places[j])
+      out[PLACE] = values[SORTED ? (order[j] - 1) * inner + c : at];
+  }
+}
+
+#elif defined PUTS_IN_TURN
+
+KERNEL scatter_put(COMMON_PARAMETERS, ulong span) {
+  BEGIN;
+  IN_TURN(out[PLACE] = values[j * inner + c])
+}
+
+#elif defined ADDS_IN_TURN
+
+#if IN_DOUBLE
+#define running double
+#define begin(value) (value)
+#define extend(before, x) ((before) + (x))
+#define VALUE(sum) (sum)
+#else
+#define VALUE(sum) (sum).value
+#endif
+
+/* Floats are summed with more digits, in `sums`, which has a place for each of the `size` elements. */
+KERNEL scatter_add(COMMON_PARAMETERS, ulong span, global running *restrict sums, ulong size) {
+  BEGIN;
+#if COMPENSATED
+  const bool in_all = inner <= span && size < 4 * count * inner;
+  if (in_all) {
+    for (ulong i = 0; i < size; i++)
+      sums[i] = begin(out[i]);
+  } else {
+    IN_TURN(sums[PLACE] = begin(out[PLACE]))
+  }
+  IN_TURN(sums[PLACE] = extend(sums[PLACE], values[j * inner + c]))
+  if (in_all) {
+    for (ulong i = 0; i < size; i++)
+      out[i] = VALUE(sums[i]);
+  } else {
+    IN_TURN(out[PLACE] = VALUE(sums[PLACE]))
+  }
+#else
+  IN_TURN(out[PLACE] = combine(out[PLACE], values[j * inner + c]))
+#endif
+}
+
+#else
+
+/* Sums by sorting need no atomics, and give the same bits on every run. So that no work-item adds
+ * up a long run of equal places alone, the list is cut into chunks: scatter_lead sums the run that
+ * each chunk starts with, and scatter_add uses those sums where a run goes on into later chunks. */
+
+running add_run(running sum, global const T *values, global const long *places,
+                global const long *order, long place, ulong from, ulong end, ulong inner) {
+  for (ulong j = from; j < end && places[j] == place; j++)
+    sum = extend(sum, values[(order[j] - 1) * inner]);
+  return sum;
+}
+
+KERNEL scatter_lead(global T *restrict leads, global const T *restrict values,
+                         global const long *restrict places, global const long *restrict order,
+                         ulong count, ulong inner, ulong chunk) {
+  BEGIN;
+  ulong id = GLOBAL_ITEM, from = id / inner * chunk;
+  if (from >= count) return;
+  ulong end = min(count, from + chunk);
+  values += id % inner;
+  const running first = begin(values[(order[from] - 1) * inner]);
+  leads[id] = add_run(first, values, places, order, places[from], from + 1, end, inner).value;
+}
+
+KERNEL scatter_add(COMMON_PARAMETERS, global const long *restrict order, ulong span,
+                   global const T *restrict leads, ulong chunk) {
+  BEGIN;
+  EACH_ELEMENT {
+    if (j && places[j - 1] == places[j]) continue;
+    ulong next = j / chunk + 1;
+    ulong stop = min(count, next * chunk);
+    running sum = add_run(begin(out[PLACE]), values + c, places, order, places[j], j, stop, inner);
+    for (; next * chunk < count && places[next * chunk] == places[j]; next++)
+      sum = extend(sum, leads[next * inner + c]);
+    out[PLACE] = sum.value;
+  }
+}
+
+#endif

@@ -1,0 +1,38 @@
+/* Zip archives of any size, through libzip. Without it, opening and saving fail and name its
+ * package. An archive belongs to one thread at a time. */
+#pragma once
+
+#include "core/base/text.h"
+
+typedef struct clc_archive clc_archive;
+
+typedef struct {
+  const char *name; /* in UTF-8; it lasts as long as the archive */
+  size_t size;      /* unpacked */
+} clc_archive_entry;
+
+/* The errors of reading leave the path to the caller. */
+clc_status clc_archive_open(const char *path, clc_archive **out);
+void clc_archive_close(clc_archive *archive);
+
+size_t clc_archive_count(const clc_archive *archive);
+clc_status clc_archive_describe(clc_archive *archive, size_t index, clc_archive_entry *out);
+
+/* Reading one entry at a time. Ending skips what is left of it, and checks its size and checksum:
+ * until then, what has been read may be wrong. */
+clc_status clc_archive_begin(clc_archive *archive, size_t index);
+clc_status clc_archive_read(clc_archive *archive, void *out, size_t size);
+clc_status clc_archive_end(clc_archive *archive);
+
+/* An entry to write: `head` and then `body`, which is borrowed. The archive frees the texts. */
+typedef struct {
+  clc_text name, head;
+  const void *body;
+  size_t body_size;
+} clc_archive_item;
+
+typedef clc_status clc_archive_filler(const void *data, size_t index, clc_archive_item *item);
+
+/* Has `fill` give each of `count` entries. A failure leaves an existing file as it was. */
+clc_status clc_archive_save(const char *path, size_t count, clc_archive_filler *fill,
+                            const void *data, bool compress);

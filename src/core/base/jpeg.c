@@ -1,0 +1,176 @@
+#include "core/base/jpeg.h"
+
+#ifdef CLC_HAS_JPEG
+
+#include "core/base/file.h"
+#include "core/base/room.h"
+
+#include <errno.h>
+#include <jpeglib.h>
+#include <setjmp.h>
+#include <string.h>
+
+#include <jerror.h> /* which needs jpeglib.h first */
+
+typedef struct {
+  struct jpeg_error_mgr manager;
+  jmp_buf exit;
+} errors;
+
+static void on_error(j_common_ptr jpeg) {
+  char message[JMSG_LENGTH_MAX];
+  int code = jpeg->err->msg_code;
+  jpeg->err->format_message(jpeg, message);
+  if (code == JWRN_JPEG_EOF)
+    (void)CLC_FAIL("it is cut short");
+  else if (code == JERR_NO_SOI || code == JERR_INPUT_EMPTY)
+    (void)CLC_FAIL("it is not a JPEG file");
+  else
+    (void)CLC_FAIL("%s", message);
+  longjmp(((errors *)jpeg->err)->exit, 1);
+}
+
+/* Where data is damaged or missing, libjpeg only warns, and makes up pixels. Oddities in the
+ * headers, which some cameras write, change none. */
+static void on_message(j_common_ptr jpeg, int level) {
+  int code = jpeg->err->msg_code;
+  bool in_headers = jpeg->is_decompressor && !((j_decompress_ptr)jpeg)->input_scan_number;
+  bool harmless = code == JWRN_JFIF_MAJOR || code == JWRN_NOT_SEQUENTIAL ||
+                  (code == JWRN_EXTRANEOUS_DATA && in_headers);
+  if (level < 0 && !harmless) on_error(jpeg);
+}
+
+static struct jpeg_error_mgr *catch_errors(errors *self) {
+  jpeg_std_error(&self->manager);
+  self->manager.error_exit = on_error;
+  self->manager.emit_message = on_message;
+  return &self->manager;
+}
+
+/* Adobe's programs, whose marker nearly all such files have, store the inks inverted. */
+static void inks_to_rgb(const JSAMPLE *inks, bool inverted, size_t width, JSAMPLE *rgb) {
+  unsigned flip = inverted ? 0 : 255;
+  for (size_t x = 0; x < width; x++)
+    for (size_t i = 0; i < 3; i++)
+      rgb[3 * x + i] = ((inks[4 * x + i] ^ flip) * (inks[4 * x + 3] ^ flip) + 127) / 255;
+}
+
+static clc_status check_size(j_decompress_ptr jpeg, size_t max_bytes, const clc_picture *picture) {
+  size_t pixels = picture->width * picture->height, nbytes = pixels * picture->channels;
+  if (nbytes > max_bytes)
+    return CLC_FAIL("its %zu x %zu pixels are more than the limit of %zu bytes", picture->width,
+                    picture->height, max_bytes);
+  /* For a progressive file, libjpeg keeps all the coefficients. */
+  if (jpeg_has_multiple_scans(jpeg)) nbytes += pixels * jpeg->num_components * sizeof(JCOEF);
+  CLC_TRY(clc_room_take(nbytes));
+  clc_room_give_back(nbytes);
+  return CLC_OK;
+}
+
+static clc_status read_pixels(j_decompress_ptr jpeg, size_t max_bytes, clc_picture *out) {
+  jpeg_read_header(jpeg, TRUE);
+  if (jpeg->out_color_space == JCS_UNKNOWN)
+    return CLC_FAIL("its %d channels are not grey, colour or CMYK", jpeg->num_components);
+  *out = (clc_picture){jpeg->image_width, jpeg->image_height, jpeg->num_components > 1 ? 3 : 1, 8};
+  CLC_TRY(check_size(jpeg, max_bytes, out));
+  size_t pitch = out->width * out->channels;
+  out->samples = malloc(pitch * out->height);
+  if (!out->samples) return CLC_FAIL_MEMORY();
+
+  jpeg_start_decompress(jpeg);
+  JSAMPARRAY inks = NULL;
+  if (jpeg->out_color_space == JCS_CMYK)
+    inks = jpeg->mem->alloc_sarray((j_common_ptr)jpeg, JPOOL_IMAGE, 4 * jpeg->image_width, 1);
+  for (size_t y = 0; y < out->height; y++) {
+    JSAMPROW row = (JSAMPROW)out->samples + y * pitch;
+    jpeg_read_scanlines(jpeg, inks ? inks : &row, 1);
+    if (inks) inks_to_rgb(*inks, jpeg->saw_Adobe_marker, out->width, row);
+  }
+  jpeg_finish_decompress(jpeg);
+  return CLC_OK;
+}
+
+static clc_status decode(j_decompress_ptr jpeg, FILE *file, size_t max_bytes, clc_picture *out) {
+  if (setjmp(((errors *)jpeg->err)->exit)) return CLC_ERROR;
+  jpeg_create_decompress(jpeg);
+  jpeg_stdio_src(jpeg, file);
+  return read_pixels(jpeg, max_bytes, out);
+}
+
+clc_status clc_jpeg_load(const char *path, size_t max_bytes, clc_picture *out) {
+  FILE *file = clc_disk_read(path);
+  if (!file) return CLC_FAIL("%s", strerror(errno));
+  errors catcher;
+  struct jpeg_decompress_struct jpeg = {.err = catch_errors(&catcher)};
+  clc_picture picture = {0};
+  clc_status status = decode(&jpeg, file, max_bytes, &picture);
+  if (status && ferror(file)) status = CLC_FAIL("%s", strerror(errno));
+  jpeg_destroy_decompress(&jpeg);
+  (void)fclose(file);
+  if (status)
+    free(picture.samples);
+  else
+    *out = picture;
+  return status;
+}
+
+typedef struct {
+  const char *path;
+  const clc_picture *picture;
+  int quality;
+} saving;
+
+static clc_status encode(j_compress_ptr jpeg, FILE *file, const saving *job) {
+  if (setjmp(((errors *)jpeg->err)->exit)) return CLC_ERROR;
+  const clc_picture *picture = job->picture;
+  jpeg_create_compress(jpeg);
+  jpeg_stdio_dest(jpeg, file);
+  jpeg->image_width = picture->width;
+  jpeg->image_height = picture->height;
+  jpeg->input_components = (int)picture->channels;
+  jpeg->in_color_space = picture->channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
+  jpeg_set_defaults(jpeg);
+  jpeg_set_quality(jpeg, job->quality, TRUE);
+  jpeg_start_compress(jpeg, TRUE);
+  for (size_t y = 0; y < picture->height; y++) {
+    JSAMPROW row = (JSAMPROW)picture->samples + y * picture->width * picture->channels;
+    jpeg_write_scanlines(jpeg, &row, 1);
+  }
+  jpeg_finish_compress(jpeg);
+  return CLC_OK;
+}
+
+static clc_status write_file(FILE *file, const void *data) {
+  const saving *job = data;
+  errors catcher;
+  struct jpeg_compress_struct jpeg = {.err = catch_errors(&catcher)};
+  clc_status status = encode(&jpeg, file, job);
+  jpeg_destroy_compress(&jpeg);
+  if (status) clc_error_prefix("cannot save '%s': ", job->path);
+  return status;
+}
+
+clc_status clc_jpeg_save(const char *path, const clc_picture *picture, int quality) {
+  if (picture->width > JPEG_MAX_DIMENSION || picture->height > JPEG_MAX_DIMENSION)
+    return CLC_FAIL("cannot save '%s': it is %zu x %zu pixels, and JPEG's limit is %ld each way",
+                    path, picture->width, picture->height, JPEG_MAX_DIMENSION);
+  return clc_file_write(path, 0666, write_file, &(saving){path, picture, quality});
+}
+
+#else
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+static clc_status absent(void) {
+  return CLC_FAIL("clcore was built without libjpeg: install libjpeg-dev, and build clcore again");
+}
+
+clc_status clc_jpeg_load(const char *path, size_t max_bytes, clc_picture *out) {
+  return absent();
+}
+
+clc_status clc_jpeg_save(const char *path, const clc_picture *picture, int quality) {
+  return absent();
+}
+
+#endif

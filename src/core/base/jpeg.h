@@ -1,0 +1,12 @@
+/* JPEG files, through libjpeg. Without it, both calls fail and name its package. Any thread may
+ * call these. */
+#pragma once
+
+#include "core/base/picture.h"
+
+/* 8-bit grey or RGB, which CMYK is turned into. A picture past the limit is refused before memory
+ * is taken. The caller frees `out->samples`, and adds the path to an error. */
+clc_status clc_jpeg_load(const char *path, size_t max_bytes, clc_picture *out);
+
+/* 8-bit grey or RGB, at a quality from 1 to 100. A failure leaves an existing file as it was. */
+clc_status clc_jpeg_save(const char *path, const clc_picture *picture, int quality);

@@ -1,0 +1,159 @@
+#include "core/base/picture.h"
+
+#include "core/base/file.h"
+
+#include <errno.h>
+#include <png.h>
+#include <string.h>
+
+enum { SIGNATURE_SIZE = 8 };
+
+/* What libpng's callbacks are given. */
+typedef struct {
+  const char *verb, *path;
+} errand;
+
+static void on_error(png_structp png, png_const_charp message) {
+  const errand *task = png_get_error_ptr(png);
+  (void)CLC_FAIL("cannot %s %s: %s", task->verb, task->path, message);
+  png_longjmp(png, 1);
+}
+
+/* libpng would print these, and they concern nothing that changes a sample. */
+static void on_warning(png_structp png, png_const_charp message) {
+  (void)png;
+  (void)message;
+}
+
+/* libpng's own reader and writer do not say what went wrong. */
+static void read_bytes(png_structp png, png_bytep bytes, size_t size) {
+  FILE *file = png_get_io_ptr(png);
+  if (fread(bytes, 1, size, file) != size)
+    png_error(png, ferror(file) ? strerror(errno) : "the file is cut short");
+}
+
+static void write_bytes(png_structp png, png_bytep bytes, size_t size) {
+  if (fwrite(bytes, 1, size, png_get_io_ptr(png)) != size) png_error(png, strerror(errno));
+}
+
+static void use_host_byte_order(png_structp png) {
+  if (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__) png_set_swap(png);
+}
+
+static size_t row_size(const clc_picture *picture) {
+  return picture->width * picture->channels * (picture->depth / 8);
+}
+
+typedef struct {
+  size_t width, height, bytes;
+} limits;
+
+static clc_status decode(png_structp png, png_infop info, const limits *most, clc_picture *out) {
+  if (setjmp(png_jmpbuf(png))) return CLC_ERROR;
+  const errand *task = png_get_error_ptr(png);
+  png_set_sig_bytes(png, SIGNATURE_SIZE);
+  png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+  /* By default a damaged tRNS chunk is dropped, which would change the picture. */
+  png_set_crc_action(png, PNG_CRC_ERROR_QUIT, PNG_CRC_ERROR_QUIT);
+  /* Text and colour profiles are skipped without being inflated. */
+  png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
+  png_read_info(png, info);
+
+  /* libpng takes memory for its rows in png_read_update_info, so the limits come first. */
+  bool has_palette = png_get_color_type(png, info) == PNG_COLOR_TYPE_PALETTE;
+  bool gains_alpha = png_get_valid(png, info, PNG_INFO_tRNS);
+  out->width = png_get_image_width(png, info);
+  out->height = png_get_image_height(png, info);
+  out->channels = (has_palette ? 3 : png_get_channels(png, info)) + gains_alpha;
+  out->depth = png_get_bit_depth(png, info) == 16 ? 16 : 8;
+  if (out->width > most->width || out->height > most->height)
+    return CLC_FAIL("cannot load %s: it is %zu x %zu pixels, and the limit is %zu x %zu",
+                    task->path, out->width, out->height, most->width, most->height);
+  size_t pitch = row_size(out);
+  if (pitch > most->bytes / out->height)
+    return CLC_FAIL("cannot load %s: its %zu x %zu pixels are more than the limit of %zu bytes",
+                    task->path, out->width, out->height, most->bytes);
+
+  png_set_expand(png);
+  use_host_byte_order(png);
+  int passes = png_set_interlace_handling(png);
+  png_read_update_info(png, info);
+  if (png_get_rowbytes(png, info) != pitch) png_error(png, "its chunks contradict each other");
+  out->samples = malloc(pitch * out->height);
+  if (!out->samples) return CLC_FAIL_MEMORY();
+  for (int pass = 0; pass < passes; pass++)
+    for (size_t y = 0; y < out->height; y++)
+      png_read_row(png, (png_bytep)out->samples + y * pitch, NULL);
+  png_read_end(png, NULL);
+  return CLC_OK;
+}
+
+static clc_status load(FILE *file, const char *path, const limits *most, clc_picture *out) {
+  png_byte signature[SIGNATURE_SIZE] = {0};
+  if (fread(signature, 1, sizeof signature, file) < sizeof signature && ferror(file))
+    return CLC_FAIL("cannot load %s: %s", path, strerror(errno));
+  if (png_sig_cmp(signature, 0, sizeof signature))
+    return CLC_FAIL("cannot load %s: it is not a PNG file", path);
+
+  errand task = {"load", path};
+  png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &task, on_error, on_warning);
+  png_infop info = png_create_info_struct(png);
+  png_set_read_fn(png, file, read_bytes);
+  clc_status status = info ? decode(png, info, most, out) : CLC_FAIL_MEMORY();
+  png_destroy_read_struct(&png, &info, NULL);
+  return status;
+}
+
+clc_status clc_png_load(const char *path, size_t max_width, size_t max_height, size_t max_bytes,
+                        clc_picture *out) {
+  FILE *file = clc_disk_read(path);
+  if (!file) return CLC_FAIL("cannot load %s: %s", path, strerror(errno));
+  clc_picture picture = {0};
+  clc_status status = load(file, path, &(limits){max_width, max_height, max_bytes}, &picture);
+  (void)fclose(file);
+  if (status)
+    free(picture.samples);
+  else
+    *out = picture;
+  return status;
+}
+
+static clc_status encode(png_structp png, png_infop info, const clc_picture *picture) {
+  static const int color_types[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA,
+                                    PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGB_ALPHA};
+  if (setjmp(png_jmpbuf(png))) return CLC_ERROR;
+  png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+  png_set_IHDR(png, info, picture->width, picture->height, (int)picture->depth,
+               color_types[picture->channels - 1], PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT,
+               PNG_FILTER_TYPE_DEFAULT);
+  png_write_info(png, info);
+  use_host_byte_order(png);
+  for (size_t y = 0; y < picture->height; y++)
+    png_write_row(png, (png_const_bytep)picture->samples + y * row_size(picture));
+  png_write_end(png, NULL);
+  return CLC_OK;
+}
+
+typedef struct {
+  errand task;
+  const clc_picture *picture;
+} saving;
+
+static clc_status write_file(FILE *file, const void *data) {
+  const saving *job = data;
+  png_structp png =
+      png_create_write_struct(PNG_LIBPNG_VER_STRING, (void *)&job->task, on_error, on_warning);
+  png_infop info = png_create_info_struct(png);
+  png_set_write_fn(png, file, write_bytes, NULL);
+  clc_status status = info ? encode(png, info, job->picture) : CLC_FAIL_MEMORY();
+  png_destroy_write_struct(&png, &info);
+  return status;
+}
+
+clc_status clc_png_save(const char *path, const clc_picture *picture) {
+  if (!picture->width || !picture->height || picture->width > PNG_UINT_31_MAX ||
+      picture->height > PNG_UINT_31_MAX)
+    return CLC_FAIL("cannot save %s: a PNG file cannot be %zu x %zu pixels", path, picture->width,
+                    picture->height);
+  return clc_file_write(path, 0666, write_file, &(saving){{"save", path}, picture});
+}

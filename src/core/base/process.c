@@ -1,0 +1,164 @@
+#include "core/base/process.h"
+
+#include "core/base/clock.h"
+#include "core/base/vector.h"
+
+#include <locale.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LEAST_STACK = 8 << 20 }; /* compilers run on our threads, and musl gives one 128 KiB */
+
+_Atomic double clc_process_last_activity;
+
+static const double compile_patience = 60; /* seconds */
+static const double queue_patience = 1;
+
+bool clc_process_forked;
+
+static pthread_mutex_t driver_lock = PTHREAD_MUTEX_INITIALIZER;
+static char *host_locale;
+/* Khronos's loader cuts this variable at its first colon, which would hide drivers from children.
+ */
+static char *driver_list, *host_driver_list;
+
+static atomic_size_t workers, quiescing;
+static pthread_mutex_t guard_lock = PTHREAD_MUTEX_INITIALIZER;
+static cl_event *guarded;
+static size_t guarded_count;
+
+static void note_fork(void) {
+  clc_process_forked = true;
+}
+
+static void register_fork_handler(void) {
+  clc_system_at_fork(note_fork);
+}
+
+static void watch_forks(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, register_fork_handler);
+}
+
+void clc_process_watch_exit(void) {
+  clc_system_before_exit(clc_process_quiesce);
+}
+
+void clc_process_enter_driver(void) {
+  watch_forks();
+  clc_process_watch_exit();
+  pthread_mutex_lock(&driver_lock);
+  clc_system_save_signals();
+  host_locale = strdup(setlocale(LC_ALL, NULL));
+  driver_list = getenv("OCL_ICD_FILENAMES");
+  host_driver_list = driver_list ? strdup(driver_list) : NULL;
+}
+
+void clc_process_leave_driver(void) {
+  clc_system_restore_signals();
+  if (host_locale && strcmp(host_locale, setlocale(LC_ALL, NULL)) != 0)
+    setlocale(LC_ALL, host_locale);
+  free(host_locale);
+  if (host_driver_list && strcmp(host_driver_list, driver_list) != 0)
+    memcpy(driver_list, host_driver_list, strlen(host_driver_list) + 1);
+  free(host_driver_list);
+  pthread_mutex_unlock(&driver_lock);
+}
+
+static pthread_mutex_t turn_lock = PTHREAD_MUTEX_INITIALIZER;
+
+void clc_process_take_turn(bool needed) {
+  if (needed) pthread_mutex_lock(&turn_lock);
+}
+
+void clc_process_end_turn(bool needed) {
+  if (needed) pthread_mutex_unlock(&turn_lock);
+}
+
+clc_status clc_process_thread(pthread_t *thread, void *(*run)(void *data), void *data) {
+  watch_forks();
+  pthread_attr_t attributes;
+  size_t stack = 0;
+  if (pthread_attr_init(&attributes)) return CLC_FAIL_MEMORY();
+  pthread_attr_getstacksize(&attributes, &stack);
+  if (stack < LEAST_STACK) pthread_attr_setstacksize(&attributes, LEAST_STACK);
+  int code = clc_system_thread(thread, &attributes, run, data);
+  pthread_attr_destroy(&attributes);
+  return code ? CLC_FAIL("cannot start a thread: %s", strerror(code)) : CLC_OK;
+}
+
+void clc_process_work_begin(void) {
+  workers++;
+}
+
+void clc_process_work_end(void) {
+  workers--;
+}
+
+/* Forgets the launches that have started. Returns whether a driver may be compiling another. */
+static bool prune_guarded(void) {
+  bool compiling = false;
+  size_t kept = 0;
+  for (size_t i = 0; i < guarded_count; i++) {
+    cl_int status = CL_COMPLETE;
+    clGetEventInfo(guarded[i], CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
+    compiling |= status == CL_SUBMITTED;
+    if (status > CL_RUNNING)
+      guarded[kept++] = guarded[i];
+    else
+      clReleaseEvent(guarded[i]);
+  }
+  guarded_count = kept;
+  return compiling;
+}
+
+void clc_process_guard(cl_event launch) {
+  clc_process_watch_exit();
+  pthread_mutex_lock(&guard_lock);
+  cl_event *slot = CLC_APPEND(guarded, guarded_count);
+  if (slot) *slot = launch;
+  if (slot && clRetainEvent(launch)) guarded_count--;
+  pthread_mutex_unlock(&guard_lock);
+}
+
+void clc_process_unguard(cl_event launch) {
+  pthread_mutex_lock(&guard_lock);
+  for (size_t i = 0; i < guarded_count; i++)
+    if (guarded[i] == launch) {
+      clReleaseEvent(launch);
+      guarded[i] = guarded[--guarded_count];
+      break;
+    }
+  pthread_mutex_unlock(&guard_lock);
+}
+
+static void wait_for_compilers(void) {
+  double start = clc_clock();
+  double last_compiling = start;
+  for (;;) {
+    pthread_mutex_lock(&guard_lock);
+    bool compiling = prune_guarded() || workers;
+    bool queued = guarded_count;
+    pthread_mutex_unlock(&guard_lock);
+
+    /* A launch that stays queued is behind a long kernel, and is not worth waiting for. */
+    double now = clc_clock();
+    if (compiling) last_compiling = now;
+    if (compiling ? now - start > compile_patience
+                  : !queued || now - last_compiling > queue_patience)
+      return;
+    clc_sleep(500e-6);
+  }
+}
+
+void clc_process_quiesce(void) {
+  if (clc_process_forked) return;
+  quiescing++;
+  wait_for_compilers();
+  quiescing--;
+}
+
+bool clc_process_is_quiescing(void) {
+  return quiescing;
+}

@@ -1,0 +1,40 @@
+/* What all runtimes of a process must agree on: signal handlers, fork and exit. Any thread may call
+ * these. */
+#pragma once
+
+#include "core/base/system.h"
+
+/* Brackets the calls in which a driver starts up. They run one at a time, since PoCL fails
+ * otherwise, and the host's signal handlers, locale and environment are put back afterwards. */
+void clc_process_enter_driver(void);
+void clc_process_leave_driver(void);
+
+/* Brackets an enqueue, a flush or a build, where `needed`. Oclgrind keeps pending commands and the
+ * running kernel in globals, so two threads at once skip work-groups or run them twice. Its builds
+ * share the compiler's state with each other and with running kernels. */
+void clc_process_take_turn(bool needed);
+void clc_process_end_turn(bool needed);
+
+/* True in a child that was forked after a driver or a thread of ours had started: the child has
+ * none of their threads. */
+extern bool clc_process_forked;
+
+/* Starts a thread that takes none of the host's signals. */
+clc_status clc_process_thread(pthread_t *thread, void *(*run)(void *data), void *data);
+
+/* Exiting while a driver compiles crashes the process. So exit, and closing a runtime, wait for the
+ * work between these two calls, and for each guarded launch to have started. */
+void clc_process_work_begin(void);
+void clc_process_work_end(void);
+void clc_process_guard(cl_event launch);
+void clc_process_unguard(cl_event launch); /* it has ended */
+void clc_process_quiesce(void);
+
+/* Makes `exit` on this thread wait so. */
+void clc_process_watch_exit(void);
+
+/* Whether exit or a closing runtime is waiting, so that work must not be put off. */
+bool clc_process_is_quiescing(void);
+
+/* When any Lua state last had a command come or go, by clc_clock. */
+extern _Atomic double clc_process_last_activity;

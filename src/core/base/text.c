@@ -1,0 +1,65 @@
+#include "core/base/text.h"
+
+#include "core/base/encoding.h"
+
+#include <stdarg.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+
+/* Makes room for `size` more bytes and the NUL. */
+static bool reserve(clc_text *text, size_t size) {
+  if (text->failed || size >= SIZE_MAX / 2 - text->size) return !(text->failed = true);
+  size_t needed = text->size + size + 1;
+  if (text->data && needed <= text->capacity) return true;
+  size_t capacity = needed > 2 * text->capacity ? needed + 64 : 2 * text->capacity;
+  char *data = realloc(text->data, capacity);
+  if (!data) return !(text->failed = true);
+  text->data = data;
+  text->capacity = capacity;
+  return true;
+}
+
+void clc_text_add(clc_text *text, const void *bytes, size_t size) {
+  if (!reserve(text, size)) return;
+  if (size) memcpy(text->data + text->size, bytes, size);
+  text->size += size;
+  text->data[text->size] = '\0';
+}
+
+void clc_text_printf(clc_text *text, const char *format, ...) {
+  va_list args;
+  va_start(args, format);
+  int size = vsnprintf(NULL, 0, format, args);
+  va_end(args);
+  if (!reserve(text, size < 0 ? SIZE_MAX : (size_t)size)) return;
+  va_start(args, format);
+  vsnprintf(text->data + text->size, (size_t)size + 1, format, args);
+  va_end(args);
+  text->size += (size_t)size;
+}
+
+clc_status clc_text_check(const clc_text *text) {
+  return text->failed ? CLC_FAIL_MEMORY() : CLC_OK;
+}
+
+void clc_text_free(clc_text *text) {
+  free(text->data);
+  *text = (clc_text){0};
+}
+
+clc_excerpt_text clc_excerpt(const char *bytes, size_t size) {
+  enum { MOST = 40 };
+  char shown[MOST + 1] = {0};
+  size_t length = size < MOST ? size : MOST;
+  while (length && length < size && (bytes[length] & 0xC0) == 0x80) /* inside a character */
+    length--;
+  for (size_t i = 0; i < length; i++)
+    shown[i] = (unsigned char)bytes[i] < ' ' || bytes[i] == 0x7F ? '?' : bytes[i];
+  if (!clc_is_utf8(shown))
+    for (size_t i = 0; i < length; i++)
+      if (shown[i] & 0x80) shown[i] = '?';
+  clc_excerpt_text excerpt;
+  (void)snprintf(excerpt.text, sizeof excerpt.text, "\"%s%s\"", shown, length < size ? "..." : "");
+  return excerpt;
+}

@@ -1,0 +1,57 @@
+/* A growing string of bytes. Start from {0}. Running out of memory is remembered, so a run of
+ * appends needs one check at its end. Each belongs to one thread at a time. */
+#pragma once
+
+#include "core/base/error.h"
+
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+  char *data; /* NUL-terminated; NULL until the first append */
+  size_t size, capacity;
+  bool failed;
+} clc_text;
+
+void clc_text_add(clc_text *text, const void *bytes, size_t size);
+void clc_text_printf(clc_text *text, const char *format, ...) CLC_PRINTF(2);
+clc_status clc_text_check(const clc_text *text);
+void clc_text_free(clc_text *text);
+
+/* For messages: clc_excerpt(bytes, size).text is their start in quotes, as one line of UTF-8. */
+typedef struct {
+  char text[48];
+} clc_excerpt_text;
+clc_excerpt_text clc_excerpt(const char *bytes, size_t size);
+
+/* The next three are strndup, mempcpy and stpcpy, which not every C library has. */
+static inline char *clc_copy_of(const char *string, size_t most) {
+  size_t length = strnlen(string, most);
+  char *copy = calloc(length + 1, 1);
+  return copy ? memcpy(copy, string, length) : NULL;
+}
+
+static inline void *clc_put(void *to, const void *bytes, size_t size) {
+  return (char *)memcpy(to, bytes, size) + size;
+}
+
+static inline char *clc_put_string(char *to, const char *string) {
+  return (char *)clc_put(to, string, strlen(string) + 1) - 1;
+}
+
+/* Keeps its memory for the next use. */
+static inline clc_text *clc_text_clear(clc_text *text) {
+  text->size = 0;
+  text->failed = false;
+  return text;
+}
+
+/* CLC_TEXT(source); declares an empty text that is freed at the end of its scope. */
+#define CLC_TEXT(name) __attribute__((cleanup(clc_text_free))) clc_text name = {0}
+
+/* Frees a malloc'ed pointer at the end of its scope. */
+#define CLC_AUTO_FREE __attribute__((cleanup(clc_free_at)))
+static inline void clc_free_at(void *variable) {
+  free(*(void **)variable);
+}

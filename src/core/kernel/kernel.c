@@ -1,0 +1,294 @@
+#include "core/kernel/kernel.h"
+
+#include "core/memory/sampler.h"
+#include "core/runtime/runtime.h"
+#include "core/runtime/sweep.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The arguments of a launch live on the stack. No driver takes this much. */
+enum { MOST_VALUE_BYTES = 1 << 17 };
+
+/* `values` begins with the range. The slot of an object parameter holds its id, so that comparing
+ * bytes tells which arguments the driver already has. */
+
+static void release_kernel(void *handle) {
+  clReleaseKernel(handle);
+}
+
+static void destroy(void *object) {
+  clc_kernel *kernel = object;
+  /* PoCL-Remote waits for its server here, for ever if that has stopped answering. */
+  if (kernel->handle)
+    clc_discard_when_idle(kernel->program->context, release_kernel, kernel->handle);
+  clc_release(kernel->program);
+  if (kernel->binding) clc_binding_free(kernel->binding);
+  free(kernel->limits);
+  free(kernel->offsets);
+  free(kernel->sent);
+}
+
+static const clc_class kernel_class = {CLC_KERNEL, sizeof(clc_kernel), 4096, destroy, NULL};
+
+static size_t slot_size(const clc_param *param) {
+  return param->kind == CLC_PARAM_VALUE ? param->type->size : sizeof(uint64_t);
+}
+
+static clc_status read_limits(cl_kernel handle, cl_device_id device, clc_kernel_limits *out) {
+  cl_int code = clGetKernelWorkGroupInfo(handle, device, CL_KERNEL_WORK_GROUP_SIZE,
+                                         sizeof out->group_size, &out->group_size, NULL);
+  if (!code)
+    code = clGetKernelWorkGroupInfo(handle, device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
+                                    sizeof out->required_group, out->required_group, NULL);
+  if (!code)
+    code = clGetKernelWorkGroupInfo(handle, device, CL_KERNEL_LOCAL_MEM_SIZE,
+                                    sizeof out->local_bytes, &out->local_bytes, NULL);
+  return CLC_CL(code, "cannot query the kernel");
+}
+
+clc_status clc_kernel_take_signature(clc_kernel *kernel, const clc_signature *signature) {
+  free(kernel->offsets);
+  free(kernel->sent);
+  kernel->sent = NULL;
+  kernel->signature = signature;
+  kernel->offsets = calloc(signature->count + 1, sizeof *kernel->offsets);
+  if (!kernel->offsets) return CLC_FAIL_MEMORY();
+  kernel->values_size = sizeof(clc_range);
+  for (size_t i = 0; i < signature->count; i++) {
+    kernel->offsets[i] = kernel->values_size;
+    kernel->values_size += slot_size(&signature->params[i]);
+    if (i == CLC_MAX_PARAMS || kernel->values_size > MOST_VALUE_BYTES)
+      return CLC_FAIL("the parameters of %s are larger than any device's max_parameter_size",
+                      signature->name);
+  }
+  kernel->sent = malloc(kernel->values_size);
+  return kernel->sent ? CLC_OK : CLC_FAIL_MEMORY();
+}
+
+/* The driver decides for a program whose options are not known. */
+static bool allows_uneven_groups(const clc_text *options) {
+  if (!options->size || !strstr(options->data, "-cl-kernel-arg-info")) return true;
+  return strstr(options->data, "-cl-std=") && !strstr(options->data, "-cl-std=CL1") &&
+         !strstr(options->data, "-cl-uniform-work-group-size");
+}
+
+clc_status clc_kernel_wrap(clc_program *program, const clc_signature *signature, cl_kernel handle,
+                           clc_kernel **out) {
+  const clc_context *context = program->context;
+  CLC_AUTO clc_kernel *kernel = clc_new(program->object.runtime, &kernel_class);
+  if (!kernel) {
+    clReleaseKernel(handle);
+    return CLC_NO_MEMORY;
+  }
+  kernel->handle = handle;
+  kernel->program = clc_retain(program);
+  kernel->uneven_groups = allows_uneven_groups(&program->manifest.options);
+
+  cl_uint count = 0;
+  CLC_TRY(CLC_CL(clGetKernelInfo(handle, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL),
+                 "cannot query the kernel"));
+  if (count != signature->count)
+    return CLC_FAIL("the kernel %s has %u parameters, but its signature has %zu", signature->name,
+                    count, signature->count);
+  kernel->limits = calloc(context->device_count, sizeof *kernel->limits);
+  if (!kernel->limits) return CLC_FAIL_MEMORY();
+  for (size_t i = 0; i < context->device_count; i++)
+    CLC_TRY(read_limits(handle, context->devices[i]->handle, &kernel->limits[i]));
+  CLC_TRY(clc_kernel_take_signature(kernel, signature));
+  *out = clc_retain(kernel);
+  return CLC_OK;
+}
+
+clc_status clc_kernel_create(clc_program *program, const clc_signature *signature,
+                             clc_kernel **out) {
+  cl_int code = CL_SUCCESS;
+  cl_kernel handle = clCreateKernel(program->handle, signature->symbol, &code);
+  CLC_TRY(CLC_CL(code, "cannot make the kernel %s", signature->name));
+  return clc_kernel_wrap(program, signature, handle, out);
+}
+
+void clc_param_describe(const clc_param *param, char *out, size_t size) {
+  static const char *const spaces[CLC_PARAM_UNSUPPORTED + 1] = {[CLC_PARAM_GLOBAL] = "global ",
+                                                                [CLC_PARAM_CONSTANT] = "constant ",
+                                                                [CLC_PARAM_LOCAL] = "local ",
+                                                                [CLC_PARAM_PIPE] = "pipe "};
+  size_t length = strcspn(param->type_name, "*");
+  const char *stars = param->type_name + length;
+  while (length && param->type_name[length - 1] == ' ')
+    length--;
+  snprintf(out, size, "%s%s%.*s%s%s%s", spaces[param->kind] ? spaces[param->kind] : "",
+           param->is_const && param->kind == CLC_PARAM_GLOBAL ? "const " : "", (int)length,
+           param->type_name, *param->name ? " " : "", stars, param->name);
+}
+
+void clc_kernel_blame(const clc_kernel *kernel, size_t i) {
+  char text[256];
+  clc_param_describe(&kernel->signature->params[i], text, sizeof text);
+  size_t number = 1;
+  for (size_t k = 0; k < i; k++)
+    number += !clc_kernel_late(kernel, k);
+  if (clc_kernel_late(kernel, i))
+    clc_error_prefix("the bound argument (%s) ", text);
+  else
+    clc_error_prefix("argument %zu (%s) ", number, text);
+}
+
+clc_status clc_kernel_send(cl_kernel handle, const clc_kernel *kernel, size_t i, const void *value,
+                           const void *object) {
+  const clc_param *param = &kernel->signature->params[i];
+  cl_uint place = kernel->binding ? kernel->binding->places[i] : (cl_uint)i;
+  void *memory = object ? clc_object_handle(object) : NULL;
+  size_t size = param->kind == CLC_PARAM_VALUE ? param->type->size : sizeof memory;
+  if (param->kind == CLC_PARAM_LOCAL) memcpy(&size, value, sizeof size);
+  if (param->kind != CLC_PARAM_VALUE) value = param->kind == CLC_PARAM_LOCAL ? NULL : &memory;
+  return CLC_CL(clSetKernelArg(handle, place, size, value), "the driver refuses argument %u",
+                place + 1);
+}
+
+static clc_status check_division(const clc_range *range) {
+  for (unsigned d = 0; range->has_group && d < 3; d++)
+    if (range->size[d] % range->group[d])
+      return CLC_FAIL("the group size %zu does not divide the size %zu in dimension %u: "
+                      "round = true rounds the range up to whole groups",
+                      range->group[d], range->size[d], d + 1);
+  return CLC_OK;
+}
+
+static clc_status enqueue_launch(const clc_command *command, const clc_slot *slot) {
+  clc_kernel *kernel = command->objects[0];
+  const clc_range *range = command->data;
+  bool was_sent = kernel->is_sent;
+  kernel->is_sent = false;
+  if (kernel->shared) CLC_TRY(clc_binding_send(kernel->binding, kernel->handle));
+  for (cl_uint i = 0; i < kernel->signature->count; i++) {
+    size_t at = kernel->offsets[i];
+    size_t size = slot_size(&kernel->signature->params[i]);
+    const unsigned char *value = (const unsigned char *)command->data + at;
+    if (was_sent && !memcmp(kernel->sent + at, value, size)) continue;
+    CLC_TRY(clc_kernel_send(kernel->handle, kernel, i, value, command->objects[i + 1]));
+    memcpy(kernel->sent + at, value, size);
+  }
+  kernel->is_sent = !kernel->shared;
+  bool has_offset = range->offset[0] | range->offset[1] | range->offset[2];
+  cl_int code = clEnqueueNDRangeKernel(slot->queue, kernel->handle, range->dimensions,
+                                       has_offset ? range->offset : NULL, range->size,
+                                       range->has_group ? range->group : NULL, CLC_WAITS(slot));
+  if (code == CL_INVALID_WORK_GROUP_SIZE) CLC_TRY(check_division(range));
+  return CLC_CL(code, "cannot launch the kernel");
+}
+
+static clc_status check_group(const clc_range *range, const clc_kernel_limits *limits,
+                              const clc_device *device) {
+  size_t items = 1;
+  for (unsigned d = 0; d < 3; d++) {
+    size_t group = range->group[d];
+    if (limits->required_group[0] && group != limits->required_group[d])
+      return CLC_FAIL("the kernel requires a group of { %zu, %zu, %zu }", limits->required_group[0],
+                      limits->required_group[1], limits->required_group[2]);
+    if (!group || group > device->max_item_sizes[d])
+      return CLC_FAIL("the group size must be from 1 to %zu in dimension %u, got %zu",
+                      device->max_item_sizes[d], d + 1, group);
+    items *= group;
+  }
+  size_t most = clc_kernel_largest_group(limits, device);
+  if (items > most)
+    return CLC_FAIL("a group of %zu work-items is larger than the kernel's work_group_size of %zu",
+                    items, most);
+  return CLC_OK;
+}
+
+/* Fills in the unused dimensions and a required group. `*items` is the number of work-items. */
+static clc_status complete_range(clc_range *range, const clc_range *given,
+                                 const clc_kernel_limits *limits, const clc_device *device,
+                                 size_t *items) {
+  memset(range, 0, sizeof *range); /* the padding too: ranges are compared as bytes */
+  range->dimensions = given->dimensions;
+  range->has_group = given->has_group || limits->required_group[0];
+  *items = 1;
+  for (unsigned d = 0; d < 3; d++) {
+    bool used = d < given->dimensions;
+    range->size[d] = used ? given->size[d] : 1;
+    range->offset[d] = used ? given->offset[d] : 0;
+    range->group[d] = !used ? 1 : given->has_group ? given->group[d] : limits->required_group[d];
+    if (given->round && range->group[d] && range->size[d] % range->group[d])
+      range->size[d] += range->group[d] - range->size[d] % range->group[d];
+    if (range->size[d] > INT64_MAX || __builtin_mul_overflow(*items, range->size[d], items) ||
+        range->offset[d] > (size_t)INT64_MAX - range->size[d])
+      return CLC_FAIL("the range is too large: its size overflows");
+  }
+  return range->has_group ? check_group(range, limits, device) : CLC_OK;
+}
+
+inline clc_status clc_arguments_check(const clc_arguments *arguments, size_t i,
+                                      size_t *local_bytes) {
+  const clc_kernel *kernel = arguments->kernel;
+  clc_param_kind kind = kernel->signature->params[i].kind;
+  if (kind == CLC_PARAM_VALUE || kind == CLC_PARAM_LOCAL) {
+    size_t nbytes = 0;
+    arguments->objects[i] = NULL;
+    if (kind == CLC_PARAM_LOCAL) memcpy(&nbytes, clc_argument(arguments, i), sizeof nbytes);
+    if (__builtin_add_overflow(*local_bytes, nbytes, local_bytes)) *local_bytes = SIZE_MAX;
+    return CLC_OK;
+  }
+  const clc_sampler *sampler = arguments->objects[i];
+  const clc_memory *memory = arguments->objects[i];
+  uint64_t id = !memory ? 0 : kind == CLC_PARAM_SAMPLER ? sampler->id : memory->id;
+  memcpy(clc_argument(arguments, i), &id, sizeof id);
+  if (!memory ||
+      (kind == CLC_PARAM_SAMPLER ? sampler->context : memory->context) == kernel->program->context)
+    return CLC_OK;
+  return CLC_FAIL("belongs to another context");
+}
+
+/* Writes the ids of the objects, and checks what depends on the device. */
+static clc_status complete_arguments(const clc_arguments *arguments, const clc_queue *queue,
+                                     void **objects) {
+  const clc_kernel *kernel = arguments->kernel;
+  size_t local_bytes = kernel->limits[queue->device_index].local_bytes;
+  for (size_t i = 0; i < kernel->signature->count; i++) {
+    if (clc_arguments_check(arguments, i, &local_bytes))
+      return clc_kernel_blame(kernel, i), CLC_ERROR;
+    objects[i] = arguments->objects[i];
+  }
+  /* PoCL aborts on too much. */
+  if (local_bytes > queue->device->local_mem_size)
+    return CLC_FAIL("needs %zu bytes of local memory, more than the device's local_mem_size of %zu",
+                    local_bytes, (size_t)queue->device->local_mem_size);
+  return CLC_OK;
+}
+
+clc_status clc_kernel_launch(const clc_order *order, const clc_range *given,
+                             const clc_arguments *arguments) {
+  clc_kernel *kernel = arguments->kernel;
+  const clc_queue *queue = order->queue;
+  CLC_TRY(clc_context_same(queue->context, kernel->program->context, "kernel"));
+  clc_range range;
+  size_t items = 0;
+  CLC_TRY(
+      complete_range(&range, given, &kernel->limits[queue->device_index], queue->device, &items));
+  if (!queue->device->uneven_groups || !kernel->uneven_groups) CLC_TRY(check_division(&range));
+  memcpy(arguments->values, &range, sizeof range);
+  size_t count = kernel->signature->count + 1,
+         held = kernel->binding ? kernel->binding->held_count : 0;
+  void *objects[count + held];
+  objects[0] = kernel;
+  if (held)
+    memcpy((void *)(objects + count), (const void *)kernel->binding->held, held * sizeof *objects);
+  CLC_TRY(complete_arguments(arguments, queue, objects + 1));
+
+  // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): complete_range zeroes the padding
+  bool is_new = memcmp(&kernel->last_range, &range, sizeof range) != 0;
+  CLC_TRY(clc_command_issue(
+      order, &(clc_command){.name = "launch",
+                            .label = kernel->signature->name,
+                            .enqueue = items ? enqueue_launch : NULL,
+                            .objects = objects,
+                            .object_count = count + held,
+                            .data = arguments->values,
+                            .data_size = kernel->values_size,
+                            .may_compile = is_new && queue->context->quirks.compiles_at_launch}));
+  if (is_new) memcpy(&kernel->last_range, &range, sizeof range);
+  return CLC_OK;
+}

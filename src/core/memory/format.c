@@ -1,0 +1,159 @@
+#include "core/memory/format.h"
+
+#include "core/base/text.h"
+
+#include <string.h>
+
+#define NAME(id, name, ...) name,
+#define ID(id, ...) id,
+const char *const clc_order_names[] = {CLC_CHANNEL_ORDERS(NAME) NULL};
+const char *const clc_channel_type_names[] = {CLC_CHANNEL_TYPES(NAME) NULL};
+const cl_uint clc_order_ids[] = {CLC_CHANNEL_ORDERS(ID)};
+const cl_uint clc_channel_type_ids[] = {CLC_CHANNEL_TYPES(ID)};
+
+#define CHANNELS(id, name, channels) channels,
+static const char *const order_channels[] = {CLC_CHANNEL_ORDERS(CHANNELS)};
+
+#define STORED(id, name, scalar, packed) {scalar, packed},
+static const struct {
+  clc_scalar scalar;
+  bool packed;
+} stored[] = {CLC_CHANNEL_TYPES(STORED)};
+
+static size_t place_of(cl_uint id, const cl_uint *ids, size_t count) {
+  size_t i = 0;
+  while (i < count && ids[i] != id)
+    i++;
+  return i;
+}
+
+bool clc_format_describe(cl_image_format id, clc_format *out) {
+  size_t order = place_of(id.image_channel_order, clc_order_ids, CLC_LENGTH(order_channels));
+  size_t type = place_of(id.image_channel_data_type, clc_channel_type_ids, CLC_LENGTH(stored));
+  if (order == CLC_LENGTH(order_channels) || type == CLC_LENGTH(stored)) return false;
+  size_t values = stored[type].packed ? 1 : strlen(order_channels[order]);
+  *out = (clc_format){
+      .cl = id,
+      .order = clc_order_names[order],
+      .type = clc_channel_type_names[type],
+      .channels = order_channels[order],
+      .packed = stored[type].packed,
+      .value = clc_scalar_type(stored[type].scalar),
+      .pixel = &clc_types[stored[type].scalar][values - 1], /* widths run 1, 2, 3, 4 */
+  };
+  return values != 3; /* drivers disagree on whether such a pixel is padded */
+}
+
+clc_status clc_format_check_buffer(const clc_format *format, const clc_type *type, size_t nbytes) {
+  if (!clc_type_match(format->value, type, nbytes)) return CLC_OK;
+  return CLC_FAIL("an image of %s needs a buffer of %s, got a buffer of %s", format->type,
+                  format->value->name, type->name);
+}
+
+/* Values pass between pixels and samples as 16-bit levels, which is exact for 8 and 16 bits. */
+enum { FULL = 65535, PER_BYTE_LEVEL = FULL / 255 };
+
+static unsigned level_of(double value) {
+  return value >= 1 ? FULL : value > 0 ? (unsigned)(value * FULL + 0.5) : 0;
+}
+
+static unsigned get_uchar(const void *values, size_t i) {
+  return ((const uint8_t *)values)[i] * PER_BYTE_LEVEL;
+}
+static unsigned get_ushort(const void *values, size_t i) {
+  return ((const uint16_t *)values)[i];
+}
+static unsigned get_half(const void *values, size_t i) {
+  return level_of(clc_half_to_double(((const uint16_t *)values)[i]));
+}
+static unsigned get_float(const void *values, size_t i) {
+  return level_of(((const float *)values)[i]);
+}
+
+static void set_uchar(void *values, size_t i, unsigned level) {
+  ((uint8_t *)values)[i] = (level + PER_BYTE_LEVEL / 2) / PER_BYTE_LEVEL;
+}
+static void set_ushort(void *values, size_t i, unsigned level) {
+  ((uint16_t *)values)[i] = level;
+}
+static void set_half(void *values, size_t i, unsigned level) {
+  ((uint16_t *)values)[i] = clc_half_from_double((double)level / FULL);
+}
+static void set_float(void *values, size_t i, unsigned level) {
+  ((float *)values)[i] = (float)level / FULL;
+}
+
+static const struct {
+  unsigned (*get)(const void *values, size_t i);
+  void (*set)(void *values, size_t i, unsigned level);
+} levels[CLC_SCALAR_COUNT] = {
+    [CLC_UCHAR] = {get_uchar, set_uchar},
+    [CLC_USHORT] = {get_ushort, set_ushort},
+    [CLC_HALF] = {get_half, set_half},
+    [CLC_FLOAT] = {get_float, set_float},
+};
+
+clc_status clc_format_check_picture(const clc_format *format) {
+  if (!format->packed && levels[format->value->scalar].get) return CLC_OK;
+  return CLC_FAIL("a PNG file cannot hold %s values: they must be unsigned with 8 or 16 bits, or "
+                  "floating-point",
+                  format->type);
+}
+
+typedef struct {
+  const char *channels;
+  clc_scalar scalar;
+} layout;
+
+/* Each channel of `to` takes the one of `from` with its letter. Failing that, a colour takes the
+ * grey level or zero, and alpha is full. */
+static void convert(layout from, const void *source, layout to, void *target, size_t pixels) {
+  size_t from_count = strlen(from.channels), to_count = strlen(to.channels);
+  if (from.scalar == to.scalar && !strcmp(from.channels, to.channels)) {
+    memcpy(target, source, pixels * to_count * clc_scalar_type(to.scalar)->size);
+    return;
+  }
+  for (size_t c = 0; c < to_count; c++) {
+    bool is_colour = strchr("rgb", to.channels[c]);
+    const char *match = strchr(from.channels, to.channels[c]);
+    if (!match && is_colour) match = strchr(from.channels, 'y');
+    unsigned otherwise = is_colour ? 0 : FULL;
+    for (size_t i = 0; i < pixels; i++) {
+      unsigned level =
+          match ? levels[from.scalar].get(source, i * from_count + (match - from.channels))
+                : otherwise;
+      levels[to.scalar].set(target, i * to_count + c, level);
+    }
+  }
+}
+
+static layout layout_of(const clc_picture *picture) {
+  static const char *const channels[] = {"y", "ya", "rgb", "rgba"};
+  return (layout){channels[picture->channels - 1], picture->depth == 8 ? CLC_UCHAR : CLC_USHORT};
+}
+
+clc_status clc_format_from_picture(const clc_format *format, const clc_picture *picture,
+                                   void *pixels) {
+  CLC_TRY(clc_format_check_picture(format));
+  if (picture->channels > 2 && strchr(format->channels, 'y'))
+    return CLC_FAIL("the file is in colour, but the order '%s' holds only grey", format->order);
+  convert(layout_of(picture), picture->samples, (layout){format->channels, format->value->scalar},
+          pixels, picture->width * picture->height);
+  return CLC_OK;
+}
+
+clc_status clc_format_save(const clc_format *format, const void *pixels, size_t width,
+                           size_t height, const char *path) {
+  CLC_TRY(clc_format_check_picture(format));
+  layout from = {format->channels, format->value->scalar};
+  /* With no green there is one colour at most, which is shown as grey. */
+  if (strlen(from.channels) == 1) from.channels = "y";
+  if (format->cl.image_channel_order == CL_RA) from.channels = "ya";
+  unsigned channels = (strchr(from.channels, 'g') ? 3 : 1) + (strchr(from.channels, 'a') != NULL);
+  clc_picture picture = {width, height, channels, from.scalar == CLC_UCHAR ? 8 : 16, NULL};
+  CLC_AUTO_FREE void *samples = calloc(width * height, channels * picture.depth / 8);
+  if (!samples) return CLC_FAIL_MEMORY();
+  picture.samples = samples;
+  convert(from, pixels, layout_of(&picture), samples, width * height);
+  return clc_png_save(path, &picture);
+}

@@ -1,0 +1,121 @@
+/* An image, and the commands on it. It has a storage of its own, or is a view of a buffer's.
+ *
+ * Positions have three coordinates, as OpenCL's do: an array's layer comes after its last
+ * dimension, and the rest are 0. On the host, pixels lie row after row with no padding. */
+#pragma once
+
+#include "core/memory/buffer.h"
+#include "core/memory/format.h"
+#include "core/program/signature.h"
+
+typedef enum { CLC_WIDTH, CLC_HEIGHT, CLC_DEPTH, CLC_LAYERS, CLC_AXIS_COUNT } clc_axis;
+
+/* OpenCL's id, name, in an error's words, number of coordinates, and for each of them its axis and
+ * the device's limit on it */
+#define CLC_IMAGE_KINDS(X)                                                                         \
+  X(IMAGE1D, "1d", "a 1-D image", 1, {CLC_WIDTH, CL_DEVICE_IMAGE2D_MAX_WIDTH})                     \
+  X(IMAGE1D_BUFFER, "1d_buffer", "an image over a buffer", 1,                                      \
+    {CLC_WIDTH, CL_DEVICE_IMAGE_MAX_BUFFER_SIZE})                                                  \
+  X(IMAGE1D_ARRAY, "1d_array", "an array of 1-D images", 2,                                        \
+    {CLC_WIDTH, CL_DEVICE_IMAGE2D_MAX_WIDTH}, {CLC_LAYERS, CL_DEVICE_IMAGE_MAX_ARRAY_SIZE})        \
+  X(IMAGE2D, "2d", "a 2-D image", 2, {CLC_WIDTH, CL_DEVICE_IMAGE2D_MAX_WIDTH},                     \
+    {CLC_HEIGHT, CL_DEVICE_IMAGE2D_MAX_HEIGHT})                                                    \
+  X(IMAGE2D_ARRAY, "2d_array", "an array of 2-D images", 3,                                        \
+    {CLC_WIDTH, CL_DEVICE_IMAGE2D_MAX_WIDTH}, {CLC_HEIGHT, CL_DEVICE_IMAGE2D_MAX_HEIGHT},          \
+    {CLC_LAYERS, CL_DEVICE_IMAGE_MAX_ARRAY_SIZE})                                                  \
+  X(IMAGE3D, "3d", "a 3-D image", 3, {CLC_WIDTH, CL_DEVICE_IMAGE3D_MAX_WIDTH},                     \
+    {CLC_HEIGHT, CL_DEVICE_IMAGE3D_MAX_HEIGHT}, {CLC_DEPTH, CL_DEVICE_IMAGE3D_MAX_DEPTH})
+
+typedef struct {
+  const char *name, *words;
+  cl_mem_object_type type;
+  unsigned rank;
+  struct {
+    clc_axis axis;
+    cl_device_info limit;
+  } coordinates[3];
+} clc_image_kind;
+
+extern const clc_image_kind clc_image_kinds[];
+extern const char *const clc_axis_names[CLC_AXIS_COUNT];
+
+/* NULL if `type` is not an image's. */
+const clc_image_kind *clc_image_kind_of(cl_mem_object_type type);
+
+typedef struct {
+  clc_memory memory;
+  cl_mem_object_type type;
+  clc_format format;
+  cl_mem_flags access;          /* of kernels: 0, CL_MEM_READ_ONLY or CL_MEM_WRITE_ONLY */
+  size_t sizes[CLC_AXIS_COUNT]; /* 0 for an axis that it lacks */
+  size_t extent[3];             /* the same by coordinate, with 1 for one that it lacks */
+  clc_buffer *buffer;           /* that it was made over, or NULL */
+  cl_mem backing;               /* the driver's buffer under it, known for an adopted image too */
+} clc_image;
+
+/* The kind follows from which sizes are not 0, and from `buffer`. */
+typedef struct {
+  size_t sizes[CLC_AXIS_COUNT];
+  cl_image_format format;
+  cl_mem_flags access;
+  clc_buffer *buffer; /* with one, the width may be 0 for all of it */
+} clc_image_options;
+
+typedef struct {
+  size_t origin[3], region[3];
+} clc_box;
+
+/* An error unless every device of the context has images. */
+clc_status clc_image_check_support(const clc_context *context);
+
+/* The formats that the context supports and clcore knows. */
+clc_status clc_image_formats(const clc_context *context, cl_mem_object_type type,
+                             cl_mem_flags access, clc_format out[CLC_MAX_FORMATS], size_t *count);
+
+/* Unless it is over a buffer, its content is undefined until clc_image_initialize. */
+clc_status clc_image_create(clc_context *context, const clc_image_options *options,
+                            clc_image **out);
+
+/* Gives a new image `data`, or zeros for NULL. It is ready once `*ready` has ended. */
+clc_status clc_image_initialize(clc_image *image, clc_host *data, clc_event **ready);
+
+/* A 2-D image for a PNG file, and the data to initialize it with. The options give the format and
+ * the access; a channel type of 0 stands for the file's own. */
+clc_status clc_image_load(clc_context *context, const char *path, clc_image_options options,
+                          clc_host **data, clc_image **out);
+
+/* A view of storage that is, or lies under, other code's image `handle`. It retains the handle. */
+clc_status clc_image_wrap(clc_storage *storage, cl_mem handle, cl_mem_object_type type,
+                          cl_mem_flags flags, clc_image **out);
+
+/* The message reads on from the argument's name: "needs a 2-D image, got a 3-D image". */
+clc_status clc_image_check_argument(const clc_image *image, const clc_param *param);
+
+clc_box clc_image_whole(const clc_image *image);
+
+/* Checks that the box lies within the image, and gives its number of channel values. */
+clc_status clc_image_measure(const clc_image *image, const clc_box *box, size_t *values);
+
+/* The host array of a write must be just the box's size. That of a read may be longer. */
+clc_status clc_image_read(const clc_order *order, clc_image *image, const clc_box *box,
+                          clc_host *into);
+clc_status clc_image_write(const clc_order *order, clc_image *image, const clc_box *box,
+                           clc_host *from);
+
+/* `pixel` is the stored bytes of one. */
+clc_status clc_image_fill(const clc_order *order, clc_image *image, const clc_box *box,
+                          const void *pixel);
+
+/* The event's result is a host array of channel values, with the driver's pitches. */
+clc_status clc_image_map(const clc_order *order, clc_image *image, const clc_box *box,
+                         cl_map_flags access);
+
+/* The images may be the same, and the boxes may overlap. */
+clc_status clc_image_copy(const clc_order *order, clc_image *from, const clc_box *box,
+                          clc_image *to, const size_t to_origin[3]);
+
+/* `offset` is in the buffer's elements. */
+clc_status clc_image_to_buffer(const clc_order *order, clc_image *from, const clc_box *box,
+                               clc_buffer *to, size_t offset);
+clc_status clc_image_from_buffer(const clc_order *order, clc_buffer *from, size_t offset,
+                                 clc_image *to, const clc_box *box);

@@ -1,0 +1,518 @@
+#include "core/program/build.h"
+
+#include "core/base/encoding.h"
+#include "core/base/vector.h"
+#include "core/program/log.h"
+#include "core/program/probe.h"
+#include "core/program/saver.h"
+#include "core/program/spirv.h"
+#include "core/program/surroundings.h"
+#include "core/runtime/job.h"
+#include "core/runtime/newer.h"
+#include "core/runtime/runtime.h"
+
+#include <inttypes.h>
+
+#define ARG_INFO "-cl-kernel-arg-info"
+
+/* PoCL compiles every kernel again for a binary, and a script that ends has to wait for that. So
+ * only what is this small gets one. Of the rest we keep the manifest, and PoCL's own cache has the
+ * code. */
+enum { SMALL_BYTES = 8 << 10, SMALL_KERNELS = 4 };
+static const double small_seconds = 3;
+
+typedef struct {
+  /* The job's thread has it to itself, and fills it. Nothing else sees it until the job ends. */
+  clc_program *program;
+  clc_origin origin;
+  clc_target target;
+  clc_source source;
+  clc_bytes *inputs; /* in one block with their bytes */
+  clc_cache_slot slot;
+  bool done;
+  clc_text error;
+} build;
+
+static void free_build(build *job) {
+  clc_target_free(&job->target);
+  clc_source_free(&job->source);
+  clc_cache_slot_free(&job->slot);
+  clc_text_free(&job->error);
+  free(job->inputs);
+  clc_release(job->program);
+  free(job);
+}
+
+/* On the job's thread */
+
+static clc_status query_signatures(const build *job) {
+  clc_program *program = job->program;
+  if (program->manifest.is_object) return CLC_OK;
+  return clc_signatures_query(program->handle, &program->structs, &program->manifest.signatures);
+}
+
+static clc_status compile_quietly(const build *job, const char *text, const char *options,
+                                  bool link, cl_program *out) {
+  CLC_TEXT(quiet);
+  clc_text_printf(&quiet, "-w %s", options);
+  CLC_TRY(clc_text_check(&quiet));
+  return clc_compiler_from_text(&job->target, text, quiet.data, link, NULL, out);
+}
+
+static clc_status build_probe(const void *data, const char *text, cl_program *out) {
+  const build *job = data;
+  return compile_quietly(job, text, job->program->manifest.options.data, true, out);
+}
+
+/* Without `has_code`, only the manifest is read, and the text is compiled. */
+static clc_status load_binary(const build *job, clc_bytes binary, bool has_code) {
+  __attribute__((cleanup(clc_manifest_free))) clc_manifest manifest = {0};
+  clc_bytes codes[job->target.count];
+  cl_program *out = &job->program->handle;
+  CLC_TRY(clc_binary_read(binary, has_code ? &job->target : &(clc_target){0}, &manifest, codes));
+  const char *options = manifest.options.data;
+  CLC_TRY(
+      has_code
+          ? clc_compiler_from_codes(&job->target, codes, options, !manifest.is_object, NULL, out)
+          : clc_compiler_from_text(&job->target, job->source.text.data, options, true, NULL, out));
+  clc_manifest replaced = job->program->manifest;
+  job->program->manifest = manifest;
+  manifest = replaced;
+  return CLC_OK;
+}
+
+static clc_status compile_text(const build *job) {
+  clc_manifest *manifest = &job->program->manifest;
+  CLC_TRY(clc_compiler_from_text(&job->target, job->source.text.data, manifest->options.data,
+                                 !manifest->is_object, &manifest->log, &job->program->handle));
+  return query_signatures(job);
+}
+
+static bool is_rejection(clc_status status) {
+  return status == CL_BUILD_PROGRAM_FAILURE || status == CL_COMPILE_PROGRAM_FAILURE ||
+         status == CL_LINK_PROGRAM_FAILURE;
+}
+
+/* Builds the program again, with argument information and with `prefix` before its text. */
+typedef clc_status rebuilder(const build *job, const char *prefix, cl_program *out);
+
+static clc_status compile_with_info(const build *job, const char *prefix, const char *text,
+                                    const char *options, bool link, cl_program *out) {
+  CLC_TEXT(whole);
+  CLC_TEXT(asking);
+  clc_text_printf(&whole, "%s%s", prefix, text);
+  clc_text_printf(&asking, ARG_INFO " %s", options);
+  CLC_TRY(clc_text_check(&whole));
+  CLC_TRY(clc_text_check(&asking));
+  return compile_quietly(job, whole.data, asking.data, link, out);
+}
+
+static clc_status rebuild_text(const build *job, const char *prefix, cl_program *out) {
+  return compile_with_info(job, prefix, job->source.text.data, job->program->manifest.options.data,
+                           true, out);
+}
+
+/* Reads the unknown signatures from a build in which each kernel without parameters has one. */
+static clc_status learn_signatures(const build *job, rebuilder *rebuild) {
+  clc_signatures *signatures = &job->program->manifest.signatures;
+  CLC_TEXT(prefix);
+  bool any_unknown = false;
+  for (size_t i = 0; i < signatures->count; i++) {
+    const clc_signature *item = &signatures->items[i];
+    any_unknown |= item->unknown;
+    if (!item->count)
+      clc_text_printf(&prefix, "#define %s(...) %s(int x)\n", item->name, item->name);
+  }
+  CLC_TRY(clc_text_check(&prefix));
+  if (!any_unknown || !prefix.size) return CLC_OK;
+
+  cl_program padded = NULL;
+  clc_status status = rebuild(job, prefix.data, &padded);
+  if (status) return is_rejection(status) ? CLC_OK : status;
+  __attribute__((cleanup(clc_signatures_free))) clc_signatures learnt = {0};
+  status = clc_signatures_query(padded, &job->program->structs, &learnt);
+  clReleaseProgram(padded);
+  for (size_t i = 0; i < signatures->count && !status; i++)
+    for (size_t j = 0; j < learnt.count && signatures->items[i].unknown; j++) {
+      if (strcmp(signatures->items[i].symbol, learnt.items[j].symbol) != 0) continue;
+      clc_signature unknown = signatures->items[i];
+      signatures->items[i] = learnt.items[j];
+      learnt.items[j] = unknown;
+    }
+  return status;
+}
+
+/* With argument information, NVIDIA writes assembly that does not parse for a kernel that has no
+ * parameters. */
+static bool info_is_to_blame(clc_status status, const clc_text *log) {
+  return is_rejection(status) && log->size && strstr(log->data, "Parsing error near '}'");
+}
+
+static void ask_for_no_info(char *options) {
+  for (char *at; (at = strstr(options, ARG_INFO));)
+    memset(at, ' ', strlen(ARG_INFO));
+}
+
+static clc_status compile_without_info(const build *job) {
+  clc_manifest *manifest = &job->program->manifest;
+  ask_for_no_info(manifest->options.data);
+  clc_text_free(&manifest->log);
+  CLC_TRY(compile_text(job));
+  return learn_signatures(job, rebuild_text);
+}
+
+/* For __FILE__, and for Oclgrind, whose reports of a kernel's faults follow #line. */
+static clc_status name_lines(build *job) {
+  CLC_TEXT(named);
+  clc_log_name_lines(&job->source, &named);
+  CLC_TRY(clc_text_check(&named));
+  clc_text_free(&job->source.text);
+  job->source.text = named;
+  named = (clc_text){0};
+  return CLC_OK;
+}
+
+static bool load_cached(const build *job) {
+  CLC_TEXT(storage);
+  clc_saver_await(&job->slot);
+  clc_bytes entry = clc_cache_read(&job->slot, &storage);
+  return entry.size &&
+         (!load_binary(job, entry, true) ||
+          (job->program->context->quirks.compiles_at_launch && !load_binary(job, entry, false)));
+}
+
+static void save(build *job, double seconds) {
+  const clc_program *program = job->program;
+  bool is_small = program->text && job->source.text.size <= SMALL_BYTES &&
+                  seconds <= small_seconds && program->manifest.signatures.count <= SMALL_KERNELS;
+  bool with_code = is_small || !program->context->quirks.compiles_at_launch;
+  clc_saver_add(&job->slot, with_code ? &job->target : &(clc_target){0}, &program->manifest,
+                program->handle, with_code ? program->text : NULL);
+}
+
+/* The checksum of the headers that the compiler reads itself becomes an option. So it is in our
+ * key, and in that of a driver's own cache. */
+static clc_status add_surroundings(build *job, uint64_t *sum) {
+  clc_text *options = &job->program->manifest.options;
+  if (clc_surroundings_sum(&job->source, options->data, sum))
+    clc_text_printf(options, " -DCLCORE_HEADERS=%" PRIu64, *sum);
+  else
+    clc_cache_slot_free(&job->slot);
+  return clc_text_check(options);
+}
+
+static clc_status from_text(build *job) {
+  clc_program *program = job->program;
+  clc_manifest *manifest = &program->manifest;
+  const clc_source *source = &job->source;
+  uint64_t sum = 0, sum_after = 0;
+  if ((program->context->quirks.runs_in_flush && !job->slot.folder.size) ||
+      strstr(source->text.data, "__FILE__"))
+    CLC_TRY(name_lines(job));
+  if (source->incomplete && job->slot.folder.size) CLC_TRY(add_surroundings(job, &sum));
+  const char *text = source->text.data;
+  bool caching = job->slot.folder.size &&
+                 !clc_cache_complete_key(&job->slot, &job->target, manifest->options.data, text);
+  /* A second build must be of the same source. */
+  if (program->context->quirks.compiles_at_launch && !manifest->is_object && !source->incomplete)
+    CLC_TRY(clc_copy_text(text, SIZE_MAX, &program->text));
+  program->cached = caching && load_cached(job);
+  if (program->cached) return CLC_OK;
+
+  double start = clc_clock();
+  clc_status status = compile_text(job);
+  if (info_is_to_blame(status, &manifest->log)) status = compile_without_info(job);
+  CLC_TRY(status);
+  double seconds = clc_clock() - start;
+  clc_probe probe = {text, false, program->context->devices[0], build_probe, job};
+  CLC_TRY(clc_probe_resolve(&probe, &manifest->signatures));
+  /* A header may have changed while the compiler was reading. */
+  if (caching && source->incomplete)
+    caching = clc_surroundings_sum(source, manifest->options.data, &sum_after) && sum_after == sum;
+  if (caching) save(job, seconds);
+  return CLC_OK;
+}
+
+static clc_status from_binary(build *job) {
+  return load_binary(job, job->inputs[0], true);
+}
+
+static clc_status from_codes(build *job) {
+  clc_manifest *manifest = &job->program->manifest;
+  CLC_TRY(clc_compiler_from_codes(&job->target, job->inputs, manifest->options.data,
+                                  !manifest->is_object, &manifest->log, &job->program->handle));
+  return query_signatures(job);
+}
+
+static clc_status from_il(build *job) {
+  clc_manifest *manifest = &job->program->manifest;
+  CLC_TRY(CLC_NEEDS(clCreateProgramWithIL, "SPIR-V"));
+  CLC_TRY(clc_spirv_check(job->inputs[0], job->program->context));
+  CLC_TRY(clc_compiler_from_il(&job->target, job->inputs[0], manifest->options.data,
+                               !manifest->is_object, &manifest->log, &job->program->handle));
+  return query_signatures(job);
+}
+
+/* Links the units, with `replacement` for the one at `place` unless that is past their end. */
+static clc_status link_units(const build *job, size_t place, cl_program replacement, clc_text *log,
+                             cl_program *out) {
+  const clc_units *units = &job->program->units;
+  CLC_AUTO_FREE cl_program *handles = calloc(units->count, sizeof(cl_program));
+  if (!handles) return CLC_FAIL_MEMORY();
+  for (size_t i = 0; i < units->count; i++)
+    handles[i] = i == place ? replacement : units->items[i].handle;
+  return clc_compiler_link(&job->target, handles, units->count, job->program->manifest.options.data,
+                           log, out);
+}
+
+typedef struct {
+  const build *job;
+  size_t place;
+} unit_probe;
+
+static clc_status link_probe(const void *data, const char *text, cl_program *out) {
+  const unit_probe *probe = data;
+  const clc_unit *unit = &probe->job->program->units.items[probe->place];
+  cl_program object = NULL;
+  CLC_TRY(compile_quietly(probe->job, text, unit->options, false, &object));
+  clc_status status = link_units(probe->job, probe->place, object, NULL, out);
+  clReleaseProgram(object);
+  return status;
+}
+
+static clc_status rebuild_units(const build *job, const char *prefix, cl_program *out) {
+  const clc_units *units = &job->program->units;
+  CLC_AUTO_FREE cl_program *objects = calloc(units->count, sizeof(cl_program));
+  if (!objects) return CLC_FAIL_MEMORY();
+  clc_status status = CLC_OK;
+  for (size_t i = 0; i < units->count && !status; i++) {
+    const clc_unit *unit = &units->items[i];
+    objects[i] = unit->text ? NULL : unit->handle;
+    if (unit->text)
+      status = compile_with_info(job, prefix, unit->text, unit->options, false, &objects[i]);
+  }
+  if (!status)
+    status = clc_compiler_link(&job->target, objects, units->count,
+                               job->program->manifest.options.data, NULL, out);
+  for (size_t i = 0; i < units->count; i++)
+    if (units->items[i].text && objects[i]) clReleaseProgram(objects[i]);
+  return status;
+}
+
+/* Rusticl's compiler gives each object the oldest version of SPIR-V that will do, and its linker
+ * wants them equal. A signed product needs the newest. */
+static bool versions_are_to_blame(clc_status status, const clc_text *log) {
+  return is_rejection(status) && log->size && strstr(log->data, "Conflicting SPIR-V versions");
+}
+
+static clc_status raise_version(clc_unit *unit) {
+  CLC_TEXT(text);
+  clc_text_printf(&text, "%s\n\nint clcore_%.0f(int clcore_x) { return clcore_x * clcore_x; }\n",
+                  unit->text, clc_clock() * 1e9);
+  CLC_TRY(clc_text_check(&text));
+  free(unit->text);
+  return clc_copy_text(text.data, SIZE_MAX, &unit->text);
+}
+
+static clc_status drop_info(clc_unit *unit) {
+  ask_for_no_info(unit->options);
+  return CLC_OK;
+}
+
+/* Links again, once each unit that has a text has been mended and compiled anew. */
+static clc_status link_mended(const build *job, clc_status (*mend)(clc_unit *unit)) {
+  clc_program *program = job->program;
+  for (size_t i = 0; i < program->units.count; i++) {
+    clc_unit *unit = &program->units.items[i];
+    if (!unit->text) continue;
+    cl_program old = unit->handle;
+    CLC_TRY(mend(unit));
+    CLC_TRY(compile_quietly(job, unit->text, unit->options, false, &unit->handle));
+    clReleaseProgram(old);
+  }
+  clc_text_free(&program->manifest.log);
+  return link_units(job, SIZE_MAX, NULL, &program->manifest.log, &program->handle);
+}
+
+static clc_status from_objects(build *job) {
+  clc_program *program = job->program;
+  clc_status status = link_units(job, SIZE_MAX, NULL, &program->manifest.log, &program->handle);
+  if (is_rejection(status) && program->context->quirks.mute_linker)
+    status = link_mended(job, drop_info);
+  if (versions_are_to_blame(status, &program->manifest.log))
+    status = link_mended(job, raise_version);
+  CLC_TRY(status);
+  CLC_TRY(query_signatures(job));
+  CLC_TRY(learn_signatures(job, rebuild_units));
+  for (size_t i = 0; i < program->units.count; i++) {
+    clc_probe probe = {program->units.items[i].text, program->units.count > 1,
+                       program->context->devices[0], link_probe, &(unit_probe){job, i}};
+    if (probe.text) CLC_TRY(clc_probe_resolve(&probe, &program->manifest.signatures));
+  }
+  clc_text_free(&program->manifest.options); /* a linker's, which no later build may be given */
+  return CLC_OK;
+}
+
+static void run_build(void *data) {
+  static clc_status (*const steps[])(build *) = {[CLC_FROM_TEXT] = from_text,
+                                                 [CLC_FROM_BINARY] = from_binary,
+                                                 [CLC_FROM_CODES] = from_codes,
+                                                 [CLC_FROM_IL] = from_il,
+                                                 [CLC_FROM_OBJECTS] = from_objects};
+  build *job = data;
+  job->done = !steps[job->origin](job);
+  CLC_TEXT(message);
+  if (!job->done) clc_text_printf(&message, "%s", clc_error_message());
+
+  clc_text *log = &job->program->manifest.log;
+  CLC_TEXT(raw);
+  raw = *log;
+  *log = (clc_text){0};
+  if (raw.size) clc_log_translate(raw.data, &job->source, log);
+  if (message.size) clc_log_explain(message.data, log, &job->error);
+  job->error.failed |= message.failed;
+}
+
+/* On the runtime's thread */
+
+static void finish_build(void *data, clc_event *event) {
+  build *job = data;
+  clc_program *program = job->program;
+  const char *error = job->error.failed ? "not enough host memory"
+                      : job->error.size ? job->error.data
+                                        : "cannot start a thread";
+  if (!program->manifest.is_object) clc_units_drop_handles(&program->units, program->context);
+  if (job->done && !program->units.count) {
+    clc_unit unit = {program->manifest.is_object ? program->handle : NULL, job->source.text.data,
+                     program->manifest.options.data};
+    job->done = !clc_units_add(&program->units, &unit);
+    error = clc_error_message();
+  }
+  if (job->done) event->result = clc_retain(program);
+  clc_event_end(event, job->done ? NULL : error);
+  free_build(job);
+}
+
+static clc_status copy_inputs(build *job, const clc_recipe *recipe) {
+  size_t count = recipe->input_count, total = count * sizeof *job->inputs;
+  if (recipe->origin == CLC_FROM_CODES && count != job->target.count)
+    return CLC_FAIL("'binaries' needs one binary for each of the context's devices, so %u, got %zu",
+                    job->target.count, count);
+  for (size_t i = 0; i < count; i++) {
+    if (!recipe->inputs[i].size)
+      return CLC_FAIL("the %s is empty", recipe->origin == CLC_FROM_IL ? "IL" : "binary");
+    if (recipe->origin == CLC_FROM_CODES && clc_binary_is_ours(recipe->inputs[i]))
+      return CLC_FAIL("a string from program.binary goes in { binary = ... }, not in 'binaries'");
+    total += recipe->inputs[i].size + 1;
+  }
+  job->inputs = calloc(total + 1, 1);
+  if (!job->inputs) return CLC_FAIL_MEMORY();
+  char *next = (char *)(job->inputs + count);
+  for (size_t i = 0; i < count; i++) {
+    clc_bytes input = recipe->inputs[i];
+    job->inputs[i] = (clc_bytes){memcpy(next, input.data, input.size), input.size};
+    next += input.size + 1;
+  }
+  return CLC_OK;
+}
+
+/* A library is linked again from its units, so that each of them can still be probed. */
+static clc_status gather_objects(clc_program *program, const clc_recipe *recipe) {
+  if (!recipe->object_count) return CLC_FAIL("needs at least one compiled program");
+  for (size_t i = 0; i < recipe->object_count; i++) {
+    const clc_program *object = recipe->objects[i];
+    CLC_TRY(clc_context_same(program->context, object->context, "program"));
+    if (!object->manifest.is_object)
+      return CLC_FAIL("program %zu is already linked: it must come from ctx:compile", i + 1);
+    for (size_t j = 0; j < i; j++)
+      if (recipe->objects[j] == object) return CLC_FAIL("program %zu is given twice", i + 1);
+    for (size_t j = 0; j < object->units.count; j++)
+      CLC_TRY(clc_units_add(&program->units, &object->units.items[j]));
+    for (size_t j = 0; j < object->structs.count; j++)
+      CLC_TRY(clc_structs_import(&program->structs, object->structs.items[j]));
+  }
+  program->manifest.is_object = strstr(program->manifest.options.data, "-create-library");
+  return CLC_OK;
+}
+
+static clc_status check_encoding(const clc_context *context, const char *options) {
+  if (!context->quirks.needs_utf8 || clc_is_utf8(options)) return CLC_OK;
+  return CLC_FAIL("this driver takes only UTF-8 in options and in the paths of includes");
+}
+
+static clc_status gather_text(build *job, const clc_recipe *recipe) {
+  clc_text *options = &job->program->manifest.options;
+  CLC_TRY(clc_source_assemble(&recipe->parts, &job->program->structs, options->data, &job->source));
+  if (job->source.options.size) {
+    CLC_TRY(check_encoding(job->program->context, job->source.options.data));
+    clc_text_printf(options, "%s", job->source.options.data);
+  }
+  if (recipe->cache && !recipe->compile_only) clc_cache_locate(&job->slot);
+  return clc_text_check(options);
+}
+
+/* PoCL crashes on a last -D or -I, and Oclgrind on an open quote or a stray word. */
+static clc_status check_options(const char *options) {
+  static const char blanks[] = " \t\r\n";
+  static const char with_value[] = "-D -I -U -x -s -include -imacros -iquote -isystem -mllvm "
+                                   "-Xclang -cl-nv-maxrregcount -cl-nv-opt-level";
+  clc_token previous = clc_name("");
+  for (const char *at = options; *(at += strspn(at, blanks));) {
+    clc_token word = {.start = at};
+    bool quoted = false;
+    for (; *at && (quoted || !strchr(blanks, *at)); at++)
+      quoted ^= *at == '"' && (at == options || at[-1] != '\\');
+    word.length = (size_t)(at - word.start);
+    if (quoted) return CLC_FAIL("a quote is not closed in the options '%.200s'", options);
+    if (*word.start != '-' && !clc_token_among(previous, with_value))
+      return CLC_FAIL("'%.*s' in the options is no option: those begin with '-'",
+                      CLC_TOKEN_TEXT(word));
+    previous = word;
+  }
+  if (clc_token_among(previous, with_value))
+    return CLC_FAIL("%.*s at the end of the options needs a value", CLC_TOKEN_TEXT(previous));
+  return CLC_OK;
+}
+
+static clc_status write_options(const clc_context *context, const clc_recipe *recipe,
+                                clc_text *out) {
+  bool compiles = recipe->origin != CLC_FROM_OBJECTS;
+  /* It is no option of the linker's, but PoCL hides the information unless it is given there too.
+   */
+  bool wants_info = compiles || context->quirks.compiles_at_launch;
+  const char *const parts[] = {wants_info ? ARG_INFO : NULL,
+                               compiles ? context->build_options : NULL, recipe->options};
+  clc_text_printf(out, "%s", "");
+  for (size_t i = 0; i < CLC_LENGTH(parts); i++) {
+    if (!parts[i] || !*parts[i]) continue;
+    CLC_TRY(check_options(parts[i]));
+    CLC_TRY(check_encoding(context, parts[i]));
+    clc_text_printf(out, "%s%s", out->size ? " " : "", parts[i]);
+  }
+  return clc_text_check(out);
+}
+
+static clc_status prepare(build *job, clc_context *context, const clc_recipe *recipe) {
+  CLC_TRY(clc_program_create(context, &job->program));
+  clc_program *program = job->program;
+  program->manifest.is_object = recipe->compile_only;
+  job->origin = recipe->origin;
+  CLC_TRY(clc_target_of(context, &job->target));
+  CLC_TRY(write_options(context, recipe, &program->manifest.options));
+  for (size_t i = 0; i < recipe->type_count; i++)
+    CLC_TRY(clc_structs_import(&program->structs, recipe->types[i]));
+  if (recipe->origin == CLC_FROM_TEXT) return gather_text(job, recipe);
+  if (recipe->origin == CLC_FROM_OBJECTS) return gather_objects(program, recipe);
+  return copy_inputs(job, recipe);
+}
+
+clc_status clc_build_start(clc_context *context, const clc_recipe *recipe, clc_event **out) {
+  static const clc_job_class build_class = {
+      .name = "build", .run = run_build, .finish = finish_build};
+  build *job = calloc(1, sizeof *job);
+  if (!job) return CLC_FAIL_MEMORY();
+  clc_status status = prepare(job, context, recipe);
+  if (!status) status = clc_job_start(context, &build_class, job, out);
+  if (status) free_build(job);
+  return status;
+}

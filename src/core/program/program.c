@@ -1,0 +1,267 @@
+#include "core/program/program.h"
+
+#include "core/base/vector.h"
+#include "core/runtime/job.h"
+#include "core/runtime/sweep.h"
+
+#include <stdio.h>
+
+static void release_handle(void *handle) {
+  clReleaseProgram(handle);
+}
+
+void clc_program_discard(clc_context *context, cl_program handle) {
+  clc_discard(context, release_handle, handle);
+}
+
+clc_status clc_units_add(clc_units *units, const clc_unit *unit) {
+  clc_unit *added = CLC_APPEND(units->items, units->count);
+  if (!added) return CLC_NO_MEMORY;
+  if (unit->handle) CLC_TRY(CLC_CL(clRetainProgram(unit->handle), "cannot keep the program"));
+  added->handle = unit->handle;
+  if (!unit->text) return CLC_OK;
+  CLC_TRY(clc_copy_text(unit->options, SIZE_MAX, &added->options));
+  return clc_copy_text(unit->text, SIZE_MAX, &added->text);
+}
+
+void clc_units_drop_handles(clc_units *units, clc_context *context) {
+  for (size_t i = 0; i < units->count; i++) {
+    clc_program_discard(context, units->items[i].handle);
+    units->items[i].handle = NULL;
+  }
+}
+
+void clc_units_free(clc_units *units, clc_context *context) {
+  clc_units_drop_handles(units, context);
+  for (size_t i = 0; i < units->count; i++) {
+    free(units->items[i].text);
+    free(units->items[i].options);
+  }
+  free(units->items);
+  *units = (clc_units){0};
+}
+
+static void destroy_program(void *object) {
+  clc_program *program = object;
+  for (size_t i = 0; i < program->given_count; i++) {
+    clc_signature_free(program->given[i]);
+    free(program->given[i]);
+  }
+  free((void *)program->given);
+  clc_signature_free(&program->asked);
+  free(program->text);
+  clc_text_free(&program->binary);
+  clc_manifest_free(&program->manifest);
+  clc_structs_free(&program->structs);
+  clc_units_free(&program->units, program->context);
+  clc_program_discard(program->context, program->handle);
+  clc_release(program->context);
+}
+
+static const clc_class program_class = {.kind = CLC_PROGRAM,
+                                        .size = sizeof(clc_program),
+                                        .weight = (size_t)1 << 20,
+                                        .destroy = destroy_program};
+
+clc_status clc_program_create(clc_context *context, clc_program **out) {
+  clc_program *program = clc_new(context->object.runtime, &program_class);
+  if (!program) return CLC_NO_MEMORY;
+  program->context = clc_retain(context);
+  *out = program;
+  return CLC_OK;
+}
+
+clc_status clc_program_adopt(clc_context *context, cl_program handle, clc_program **out) {
+  cl_device_id device = context->devices[0]->handle;
+  cl_build_status state = CL_BUILD_NONE;
+  cl_program_binary_type type = CL_PROGRAM_BINARY_TYPE_NONE;
+  cl_int code =
+      clGetProgramBuildInfo(handle, device, CL_PROGRAM_BUILD_STATUS, sizeof state, &state, NULL);
+  if (!code)
+    code = clGetProgramBuildInfo(handle, device, CL_PROGRAM_BINARY_TYPE, sizeof type, &type, NULL);
+  CLC_TRY(CLC_CL(code, "cannot tell whether the program is built"));
+  if (state != CL_BUILD_SUCCESS) return CLC_FAIL("the program has not been built");
+
+  CLC_AUTO clc_program *program = NULL;
+  CLC_TRY(clc_program_create(context, &program));
+  CLC_TRY(CLC_CL(clRetainProgram(handle), "cannot keep the program"));
+  program->handle = handle;
+  program->manifest.is_object =
+      type == CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT || type == CL_PROGRAM_BINARY_TYPE_LIBRARY;
+  CLC_TRY(program->manifest.is_object
+              ? clc_units_add(&program->units, &(clc_unit){.handle = handle})
+              : clc_signatures_query(handle, &program->structs, &program->manifest.signatures));
+  *out = clc_retain(program);
+  return CLC_OK;
+}
+
+/* Signatures */
+
+void clc_program_list_kernels(const clc_program *program, clc_text *out) {
+  const clc_signatures *signatures = &program->manifest.signatures;
+  clc_text_printf(out, "%s", "");
+  for (size_t i = 0; i < signatures->count; i++)
+    clc_text_printf(out, "%s%s", i ? ", " : "", signatures->items[i].name);
+}
+
+/* `name` is the one that was asked for, or NULL. */
+static clc_status fail_listing(const clc_program *program, const char *name) {
+  if (program->manifest.is_object)
+    return CLC_FAIL("the program is only compiled, and has no kernels until ctx:link");
+  if (!program->manifest.signatures.count) return CLC_FAIL("the program has no kernels");
+  CLC_TEXT(names);
+  clc_program_list_kernels(program, &names);
+  CLC_TRY(clc_text_check(&names));
+  if (name) return CLC_FAIL("the program has no kernel '%.255s'; it has: %s", name, names.data);
+  return CLC_FAIL("the program has several kernels, so the option 'name' must choose one of: %s",
+                  names.data);
+}
+
+clc_status clc_program_only_kernel(const clc_program *program, const char **name) {
+  if (program->manifest.signatures.count != 1) return fail_listing(program, NULL);
+  *name = program->manifest.signatures.items[0].name;
+  return CLC_OK;
+}
+
+static const clc_signature *find_signature(const clc_program *program, const char *name) {
+  const clc_signatures *signatures = &program->manifest.signatures;
+  for (size_t i = 0; i < signatures->count; i++)
+    if (!strcmp(signatures->items[i].name, name) || !strcmp(signatures->items[i].symbol, name))
+      return &signatures->items[i];
+  return NULL;
+}
+
+clc_status clc_program_signature(clc_program *program, const char *name,
+                                 const clc_signature **out) {
+  const clc_signature *signature = find_signature(program, name);
+  if (!signature) return fail_listing(program, name);
+  if (signature->unknown)
+    return CLC_FAIL("the driver keeps no argument information for kernel %s: give a signature, as "
+                    "in program:kernel(\"%s\", { \"float\", \"global float*\" })",
+                    name, name);
+  *out = signature;
+  return CLC_OK;
+}
+
+static bool same_signature(const clc_signature *a, const clc_signature *b) {
+  if (strcmp(a->name, b->name) != 0) return false;
+  for (size_t i = 0; i < a->count; i++) {
+    const clc_param *x = &a->params[i], *y = &b->params[i];
+    if (x->kind != y->kind || x->is_const != y->is_const || x->access != y->access ||
+        strcmp(x->type_name, y->type_name) != 0 || strcmp(x->name, y->name) != 0)
+      return false;
+  }
+  return true;
+}
+
+/* Where the driver does know, a number is never let through for a pointer. */
+static clc_status check_given(const clc_param *given, const clc_param *real) {
+  bool is_value = given->kind == CLC_PARAM_VALUE;
+  bool fits =
+      real->kind == CLC_PARAM_UNSUPPORTED
+          ? is_value || given->kind == CLC_PARAM_SAMPLER
+          : given->kind == real->kind && (!is_value || given->type->size == real->type->size);
+  return fits ? CLC_OK : CLC_FAIL("does not fit the kernel's %s %s", real->type_name, real->name);
+}
+
+clc_status clc_program_give_signature(clc_program *program, const char *name,
+                                      const char *const *params, size_t count,
+                                      const clc_signature **out) {
+  const clc_signature *real = find_signature(program, name);
+  if (!real) return fail_listing(program, name);
+  if (count != real->count)
+    return CLC_FAIL("kernel %s has %zu parameter%s, but the signature gives %zu", name, real->count,
+                    real->count == 1 ? "" : "s", count);
+  __attribute__((cleanup(clc_signature_free))) clc_signature given = {0};
+  CLC_TRY(clc_signature_name(&given, clc_name(real->symbol)));
+  for (size_t i = 0; i < count; i++) {
+    clc_status status = clc_signature_parse_param(&given, params[i], &program->structs);
+    if (!status && !real->unknown) status = check_given(&given.params[i], &real->params[i]);
+    if (status) clc_error_prefix("item %zu of the signature (\"%.64s\") ", i + 1, params[i]);
+    CLC_TRY(status);
+  }
+  for (size_t i = 0; i < program->given_count; i++)
+    if (same_signature(program->given[i], &given)) return *out = program->given[i], CLC_OK;
+
+  clc_signature *kept = malloc(sizeof *kept);
+  clc_signature **place = kept ? CLC_APPEND(program->given, program->given_count) : NULL;
+  if (!place) return free(kept), CLC_FAIL_MEMORY();
+  *kept = given;
+  given = (clc_signature){0};
+  *out = *place = kept;
+  return CLC_OK;
+}
+
+/* Its binary */
+
+typedef struct {
+  clc_program *program;
+  clc_text binary;
+  bool done;
+  char error[512];
+} fetch;
+
+static clc_status add_code(const clc_program *program, clc_text *binary) {
+  __attribute__((cleanup(clc_target_free))) clc_target target = {0};
+  CLC_TRY(clc_target_of(program->context, &target));
+  if (!program->text) return clc_binary_finish(&target, program->handle, binary);
+  return clc_binary_finish_anew(&target, program->text, program->manifest.options.data, binary);
+}
+
+static void run_fetch(void *data) {
+  fetch *job = data;
+  job->done = !add_code(job->program, &job->binary);
+  if (!job->done) (void)snprintf(job->error, sizeof job->error, "%s", clc_error_message());
+}
+
+static void free_fetch(fetch *job) {
+  clc_text_free(&job->binary);
+  clc_release(job->program);
+  free(job);
+}
+
+static void finish_fetch(void *data, clc_event *event) {
+  fetch *job = data;
+  if (job->done && !job->program->binary.size) {
+    job->program->binary = job->binary;
+    job->binary = (clc_text){0};
+  }
+  clc_event_end(event, job->done ? NULL : job->error);
+  free_fetch(job);
+}
+
+/* PoCL 3 aborts at the end of a kernel with a required group, if its binary was made meanwhile. */
+static bool must_not_run(const clc_program *program) {
+  if (program->text || !program->context->quirks.compiles_at_launch) return false;
+  const clc_signatures *signatures = &program->manifest.signatures;
+  size_t group[3] = {0};
+  cl_int code = CL_SUCCESS;
+  for (size_t i = 0; i < signatures->count && !code && !group[0]; i++) {
+    cl_kernel kernel = clCreateKernel(program->handle, signatures->items[i].symbol, &code);
+    if (code) break;
+    code = clGetKernelWorkGroupInfo(kernel, program->context->devices[0]->handle,
+                                    CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof group, group, NULL);
+    clReleaseKernel(kernel);
+  }
+  return code || group[0];
+}
+
+clc_status clc_program_fetch_binary(clc_program *program, clc_event **out) {
+  static const clc_job_class classes[] = {{"binary", run_fetch, finish_fetch, .quiet = false},
+                                          {"binary", run_fetch, finish_fetch, .quiet = true}};
+  fetch *job = malloc(sizeof *job);
+  if (!job) return CLC_FAIL_MEMORY();
+  *job = (fetch){.program = clc_retain(program), .error = "cannot start a thread"};
+  clc_status status = clc_binary_start(&program->manifest, &job->binary);
+  if (!status) status = clc_job_start(program->context, &classes[must_not_run(program)], job, out);
+  if (status) free_fetch(job);
+  return status;
+}
+
+clc_status clc_program_codes(const clc_program *program, clc_bytes *codes) {
+  __attribute__((cleanup(clc_target_free))) clc_target target = {0};
+  __attribute__((cleanup(clc_manifest_free))) clc_manifest manifest = {0};
+  CLC_TRY(clc_target_of(program->context, &target));
+  return clc_binary_read((clc_bytes){program->binary.data, program->binary.size}, &target,
+                         &manifest, codes);
+}

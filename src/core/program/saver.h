@@ -1,0 +1,13 @@
+/* Putting builds in the disk cache, on one thread for the whole process, so that no build waits for
+ * that. Exit and the closing of a Lua state do wait. Any thread may call these. */
+#pragma once
+
+#include "core/program/binary.h"
+#include "core/program/cache.h"
+
+/* Takes over the contents of `slot`. With `text`, the code comes from clc_binary_finish_anew. */
+void clc_saver_add(clc_cache_slot *slot, const clc_target *target, const clc_manifest *manifest,
+                   cl_program program, const char *text);
+
+/* Returns once no entry for this slot is on its way. */
+void clc_saver_await(const clc_cache_slot *slot);

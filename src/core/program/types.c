@@ -1,0 +1,129 @@
+/* The types of a program by name. Those of its kernels' parameters are known from the build. For
+ * any other, the probe is asked as if a kernel took it. */
+#include "core/base/vector.h"
+#include "core/program/outline.h"
+#include "core/program/probe.h"
+#include "core/program/program.h"
+#include "core/runtime/job.h"
+
+#include <stdio.h>
+
+static clc_status list_structs(const clc_program *program, clc_structs *out) {
+  const clc_signatures *signatures = &program->manifest.signatures;
+  for (size_t i = 0; i < program->structs.count; i++)
+    CLC_TRY(clc_structs_add(out, program->structs.items[i]));
+  for (size_t i = 0; i < signatures->count; i++)
+    for (size_t j = 0; j < signatures->items[i].count && !signatures->items[i].unknown; j++)
+      CLC_TRY(clc_structs_add(out, signatures->items[i].params[j].type));
+  return CLC_OK;
+}
+
+const clc_type *clc_program_type(const clc_program *program, const char *name) {
+  for (size_t i = 0; i < program->asked.count; i++)
+    if (!strcmp(program->asked.params[i].name, name)) return program->asked.params[i].type;
+  __attribute__((cleanup(clc_structs_free))) clc_structs known = {0};
+  return list_structs(program, &known) ? NULL : clc_structs_find(&known, clc_name(name));
+}
+
+typedef struct {
+  clc_program *program;
+  clc_target target;
+  const clc_unit *unit; /* that is being asked */
+  clc_signature question;
+  char error[512];
+} inquiry;
+
+/* On the job's thread */
+
+static clc_status build_probe(const void *data, const char *text, cl_program *out) {
+  const inquiry *job = data;
+  CLC_TEXT(quiet);
+  clc_text_printf(&quiet, "-w %s", job->unit->options);
+  CLC_TRY(clc_text_check(&quiet));
+  return clc_compiler_from_text(&job->target, text, quiet.data, true, NULL, out);
+}
+
+/* A tag needs its keyword, unless it is also a typedef. */
+static clc_status spell(const char *text, clc_param *param) {
+  __attribute__((cleanup(clc_outline_free))) clc_outline outline = {0};
+  clc_token name = clc_name(param->name), keyword = clc_name("");
+  CLC_TEXT(spelling);
+  CLC_TRY(clc_outline_scan(text, &outline));
+  for (size_t i = 0; i < outline.count; i++)
+    if (clc_token_same(outline.items[i].tag, name)) keyword = outline.items[i].keyword;
+  for (size_t i = 0; i < outline.count; i++)
+    if (clc_token_same(outline.items[i].alias, name)) keyword = clc_name("");
+  clc_text_printf(&spelling, "%.*s%s%s", CLC_TOKEN_TEXT(keyword), keyword.length ? " " : "",
+                  param->name);
+  CLC_TRY(clc_text_check(&spelling));
+  free(param->type_name);
+  param->type_name = NULL;
+  return clc_copy_text(spelling.data, SIZE_MAX, &param->type_name);
+}
+
+static clc_status ask(inquiry *job) {
+  const clc_units *units = &job->program->units;
+  clc_param *param = job->question.params;
+  bool has_text = false;
+  for (job->unit = units->items; job->unit < units->items + units->count; job->unit++) {
+    const char *text = job->unit->text;
+    has_text |= text != NULL;
+    /* The compiler may find it in a header that it reads itself. */
+    if (!text || (!strstr(text, param->name) && !strstr(text, "#include"))) continue;
+    clc_probe probe = {text, false, job->program->context->devices[0], build_probe, job};
+    CLC_TRY(spell(text, param));
+    CLC_TRY(clc_probe_resolve(&probe, &(clc_signatures){&job->question, 1}));
+    if (param->type) return CLC_OK;
+  }
+  if (has_text)
+    return CLC_FAIL(
+        "the source has no struct called %.64s, and no typedef of a struct, a scalar or a vector",
+        param->name);
+  return CLC_FAIL(
+      "no kernel takes a struct called %.64s, and a program with no source knows no others",
+      param->name);
+}
+
+static void run_inquiry(void *data) {
+  inquiry *job = data;
+  (void)snprintf(job->error, sizeof job->error, "%s", ask(job) ? clc_error_message() : "");
+}
+
+/* On the runtime's thread */
+
+static void free_inquiry(inquiry *job) {
+  clc_signature_free(&job->question);
+  clc_target_free(&job->target);
+  clc_release(job->program);
+  free(job);
+}
+
+static void finish_inquiry(void *data, clc_event *event) {
+  inquiry *job = data;
+  clc_signature *asked = &job->program->asked;
+  clc_param *kept = *job->error ? NULL : CLC_APPEND(asked->params, asked->count);
+  if (kept) *kept = job->question.params[--job->question.count];
+  clc_event_end(event, kept ? NULL : *job->error ? job->error : "not enough host memory");
+  free_inquiry(job);
+}
+
+static clc_status prepare(inquiry *job, const clc_context *context, const char *name) {
+  clc_param *param = CLC_APPEND(job->question.params, job->question.count);
+  if (!param) return CLC_NO_MEMORY;
+  param->kind = CLC_PARAM_UNSUPPORTED;
+  CLC_TRY(clc_copy_text(name, SIZE_MAX, &param->name));
+  return clc_target_of(context, &job->target);
+}
+
+clc_status clc_program_learn_type(clc_program *program, const char *name, clc_event **out) {
+  static const clc_job_class inquiry_class = {
+      .name = "types", .run = run_inquiry, .finish = finish_inquiry};
+  if (!clc_is_identifier(name)) return CLC_FAIL("'%.64s' is not the name of a type", name);
+  inquiry *job = malloc(sizeof *job);
+  if (!job) return CLC_FAIL_MEMORY();
+  *job = (inquiry){.program = clc_retain(program), .error = "cannot start a thread"};
+  clc_status status = prepare(job, program->context, name);
+  if (!status) status = clc_job_start(program->context, &inquiry_class, job, out);
+  if (status) free_inquiry(job);
+  return status;
+}

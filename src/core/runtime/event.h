@@ -1,0 +1,109 @@
+/* An event: of a command, of a job, of the user, or of other code.
+ *
+ * clcore keeps each event's state itself, since drivers disagree about failure. The state changes
+ * only inside clc_progress and the calls below. A user event is unknown to the driver unless its
+ * handle is asked for. An event holds its context, its queue and its result. */
+#pragma once
+
+#include "core/runtime/object.h"
+
+typedef enum { CLC_PENDING, CLC_COMPLETE, CLC_FAILED } clc_state;
+
+typedef struct {
+  clc_event *event;
+  bool inherits; /* its failure: true for `after`, false for an order that clcore added */
+} clc_dependency;
+
+typedef struct {
+  clc_dependency *items;
+  size_t count;
+  uint64_t failures; /* runtime->failures when it was last reviewed */
+} clc_dependencies;
+
+struct clc_event {
+  clc_object object;
+  cl_event handle;      /* NULL until the driver knows of it, and once it is shed */
+  clc_context *context; /* NULL for a signal: a user event that no command can wait for */
+  clc_queue *queue;     /* of a command */
+  cl_event follower;    /* a marker after it, where asking about `handle` would block */
+  const char *name;     /* static: "read", "launch", "build", "user" */
+  clc_state state;
+  char *error;
+  void *result; /* an object: the host array of a read or map, the program of a build */
+  int form;     /* for the binding: how to present the result */
+  bool user, watched;
+  bool foreign;                 /* in runtime->foreign */
+  bool awaited;                 /* foreign, and in the wait list of a command in flight */
+  bool shared;                  /* other code has its handle */
+  cl_command_type command_type; /* once `handle` has been shed */
+  bool unobserved;              /* nobody has it, so its failure goes to its queue */
+  clc_link ready_link;
+  clc_list blocked; /* held commands that cannot go until this has ended, or has a handle */
+
+  /* While it is in one of its queue's lists. */
+  bool listed;
+  clc_link link;
+  uint64_t place;
+  clc_event *same_bucket;
+  clc_list *parked_in; /* out of order: the `blocked` of a dependency, or its queue's `woken` */
+  clc_link parked_link;
+  size_t load, staged;
+  struct clc_command *held;
+  clc_dependencies dependencies;
+  clc_host *host; /* that the transfer uses */
+  bool fills_host;
+  bool guarded; /* see process.h */
+  unsigned failed_polls;
+  uint64_t record, serial; /* see profile.h */
+};
+
+/* What to poll, and to wait for. */
+static inline cl_event clc_event_end_handle(const clc_event *event) {
+  return event->follower ? event->follower : event->handle;
+}
+
+/* A pending event of no queue. */
+clc_status clc_event_create(clc_runtime *runtime, clc_context *context, const char *name,
+                            clc_event **out);
+clc_status clc_event_create_user(clc_runtime *runtime, clc_context *context, clc_event **out);
+
+/* Ends a pending event: complete if `error` is NULL, else failed with a copy of it. */
+void clc_event_end(clc_event *event, const char *error);
+
+/* The same for a user event, which also lets go of the commands that wait for it. */
+clc_status clc_event_finish_user(clc_event *event, const char *error);
+
+/* Moves a held command to a list of those that wait, or with NULL out of any. */
+void clc_event_park(clc_event *event, clc_list *list);
+/* Has the commands that it blocks looked at again. */
+void clc_event_unblock(clc_event *event);
+
+/* The message of a failed event. */
+const char *clc_event_error(const clc_event *event);
+
+/* "queued", "submitted", "running", "complete" or "failed". */
+const char *clc_event_status(const clc_event *event);
+
+/* Queued, submitted, started and ended, in nanoseconds. False if the driver has no times. */
+bool clc_event_times(const clc_event *event, cl_ulong times[4]);
+
+/* A watched event goes to runtime->ready when it has ended. */
+void clc_event_watch(clc_event *event);
+void clc_event_unwatch(clc_event *event);
+
+/* Takes the oldest of runtime->ready, with its reference, or returns NULL. */
+clc_event *clc_event_take_ready(clc_runtime *runtime);
+
+/* Gives a user event or a held command a handle, for other code to use. To that end, the context's
+ * unfinished user events become the driver's. May block, for a build or a full queue. */
+clc_status clc_event_export(clc_event *event);
+
+/* Gives back the driver's event of a complete command, unless its times or its handle are wanted.
+ * Thousands that wait for the collector slow the driver's next enqueues by a fifth. */
+void clc_event_shed(clc_event *event);
+
+/* Asks the driver. True if the event has ended there, with its status in `*code`. */
+bool clc_event_poll(clc_event *event, cl_int *code);
+
+/* From now on the driver decides when this event, which has a handle, ends. */
+void clc_event_follow(clc_event *event);

@@ -1,0 +1,30 @@
+/* Work on another thread, such as a build, that ends an event. A few run at once; the rest wait. */
+#pragma once
+
+#include "core/runtime/context.h"
+#include "core/runtime/event.h"
+
+typedef struct {
+  const char *name; /* of the event */
+  /* On the job's thread. It may use raw OpenCL handles, the members of the context and its devices
+   * that never change, and `data`. It retains and releases no object that others can see. */
+  void (*run)(void *data);
+  /* Back on the runtime's thread, inside clc_progress: sets event->result, calls clc_event_end
+   * and frees `data`. If the thread could not start, `run` was not called. */
+  void (*finish)(void *data, clc_event *event);
+
+  /* It starts once none of the context's commands is in the driver, and holds new ones back. */
+  bool quiet;
+  /* Commands are waiting for it anyway, so it need not leave them a turn after another job. */
+  bool holds_commands;
+  /* It makes no call to the driver, and so holds nothing back. */
+  bool is_host_work;
+} clc_job_class;
+
+/* On failure, `data` is still the caller's. */
+clc_status clc_job_start(clc_context *context, const clc_job_class *cls, void *data,
+                         clc_event **out);
+
+/* Finishes the jobs that have run; starts the waiting ones that there is room for. */
+void clc_job_poll(clc_runtime *runtime);
+void clc_job_resume(clc_runtime *runtime);

@@ -1,0 +1,109 @@
+#include "core/runtime/profile.h"
+
+#include "core/base/vector.h"
+#include "core/runtime/dependency.h"
+#include "core/runtime/host.h"
+#include "core/runtime/runtime.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+clc_status clc_profile_begin(clc_runtime *runtime) {
+  if (!runtime->profile) {
+    runtime->profile = calloc(1, sizeof(clc_profile));
+    if (!runtime->profile) return CLC_FAIL_MEMORY();
+    runtime->profile->base = runtime->next_record + 1;
+    runtime->profile->compiled_until = clc_clock();
+  }
+  runtime->profile->depth++;
+  return CLC_OK;
+}
+
+void clc_profile_end(clc_runtime *runtime) {
+  clc_profile *profile = runtime->profile;
+  if (!profile || --profile->depth) return;
+  runtime->next_record = profile->base + profile->count;
+  for (size_t i = 0; i < profile->count; i++) {
+    free(profile->records[i].name);
+    free(profile->records[i].device);
+    free(profile->records[i].lines);
+  }
+  free(profile->records);
+  free(profile);
+  runtime->profile = NULL;
+}
+
+clc_event *clc_profile_pending(clc_runtime *runtime, size_t count) {
+  if (runtime->foreign.count) return NULL; /* it might wait for one of those */
+  CLC_EACH (clc_queue, queue, &runtime->busy, link)
+    for (clc_link *link = queue->flight.last; link; link = link->prev) {
+      clc_event *event = CLC_OWNER(link, clc_event, link);
+      if (event->state == CLC_PENDING && event->record - runtime->profile->base < count)
+        return event;
+    }
+  return NULL;
+}
+
+clc_event *clc_profile_held(clc_runtime *runtime, uint64_t serial) {
+  CLC_EACH (clc_queue, queue, &runtime->busy, link) {
+    clc_event *event = CLC_OWNER(queue->held.first, clc_event, link);
+    if (!event || event->state != CLC_PENDING || event->serial > serial || runtime->foreign.count)
+      continue;
+    clc_event *blocker = clc_dependencies_blocker(&event->dependencies);
+    if (blocker && !blocker->user && !blocker->queue) return blocker;
+    if (!blocker || !runtime->user_events) return event;
+  }
+  return NULL;
+}
+
+clc_status clc_profile_route(clc_queue *queue, bool profiled) {
+  bool needs_twin = profiled && !queue->profiling;
+  if (needs_twin && !queue->twin) CLC_TRY(clc_queue_open(queue, true, &queue->twin));
+  cl_command_queue target = needs_twin ? queue->twin : queue->handle;
+  if (target == queue->target) return CLC_OK;
+
+  cl_event marker = NULL;
+  CLC_TRY(CLC_CL(clEnqueueMarkerWithWaitList(queue->target, 0, NULL, &marker),
+                 "cannot enqueue a marker"));
+  cl_int code = clc_queue_flush(queue);
+  if (!code) code = clEnqueueBarrierWithWaitList(target, 1, &marker, NULL);
+  clReleaseEvent(marker);
+  CLC_TRY(CLC_CL(code, "cannot enqueue a barrier"));
+  queue->target = target;
+  return CLC_OK;
+}
+
+/* With no memory for it, the command is left out of the profile. */
+void clc_profile_sent(clc_event *event, const clc_command *command) {
+  clc_profile *profile = event->object.runtime->profile;
+  clc_record *record = CLC_APPEND(profile->records, profile->count);
+  if (!record) return;
+  event->record = profile->base + profile->count - 1;
+  *record = (clc_record){
+      .name = strdup(command->label ? command->label : command->name),
+      .kind = command->name,
+      .device = strdup(event->queue->device->name),
+      .lines = event->object.origin ? strdup(event->object.origin) : NULL,
+      .queue = event->queue->id,
+      .nbytes = command->nbytes || !command->host ? command->nbytes : command->host->nbytes,
+      .sent = clc_clock(),
+  };
+}
+
+void clc_profile_ended(const clc_event *event) {
+  clc_profile *profile = event->object.runtime->profile;
+  if (!profile || event->record < profile->base) return;
+  clc_record *record = &profile->records[event->record - profile->base];
+  record->timed = record->name && record->device && clc_event_times(event, record->times);
+  /* PoCL compiles between a launch's submission and its start. Finding it compiled is quick. */
+  double delay = (double)(int64_t)(record->times[2] - record->times[1]) * 1e-9;
+  if (record->timed && event->guarded && delay > 0.01) profile->compile_time += delay;
+}
+
+void clc_profile_compiled(clc_runtime *runtime, double start, double end) {
+  clc_profile *profile = runtime->profile;
+  if (!profile || end <= profile->compiled_until) return;
+  profile->compile_time += end - fmax(start, profile->compiled_until);
+  profile->compiled_until = end;
+}

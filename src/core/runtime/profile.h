@@ -1,0 +1,46 @@
+/* Device times of all commands, for cl.profile. Profiles nest, and share one list of records.
+ *
+ * A queue gets profiling only when it is made. So while a profile is on, the commands of any other
+ * queue go to a twin that has it, which is ordered behind the original, and then the other way. */
+#pragma once
+
+#include "core/runtime/command.h"
+
+typedef struct {
+  char *name;       /* of the kernel, or of the command */
+  const char *kind; /* "launch", "read", ... */
+  char *device;
+  char *lines; /* of the script, as the event's origin has them */
+  uint64_t queue;
+  size_t nbytes;
+  double sent;       /* by clc_clock */
+  cl_ulong times[4]; /* see clc_event_times */
+  bool timed;
+} clc_record;
+
+typedef struct clc_profile {
+  clc_record *records;
+  size_t count, depth;
+  double compile_time;   /* seconds in which a build was running, or a launch compiling */
+  double compiled_until; /* builds side by side count once */
+  uint64_t base; /* event->record is this plus the index, so an older profile's never matches */
+} clc_profile;
+
+clc_status clc_profile_begin(clc_runtime *runtime);
+void clc_profile_end(clc_runtime *runtime);
+
+/* The event of a command in flight among the first `count` records, borrowed, or NULL. */
+clc_event *clc_profile_pending(clc_runtime *runtime, size_t count);
+
+/* A command gets its record when it goes to the driver. So this is to be waited for first:
+ * something that will end by itself, while a command is held that is no younger than `serial`.
+ * Borrowed. */
+clc_event *clc_profile_held(clc_runtime *runtime, uint64_t serial);
+
+/* For job.c: a job ran from `start` to `end`, by clc_clock. */
+void clc_profile_compiled(clc_runtime *runtime, double start, double end);
+
+/* For command.c. */
+clc_status clc_profile_route(clc_queue *queue, bool profiled);
+void clc_profile_sent(clc_event *event, const clc_command *command);
+void clc_profile_ended(const clc_event *event);

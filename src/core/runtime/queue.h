@@ -1,0 +1,84 @@
+/* A command queue, and the record of its commands that have not ended.
+ *
+ * A command is first "held" on the host if it cannot go to the driver yet (see command.h), and
+ * then "in flight". The queue holds the events of both. It is anchored to its context, which
+ * lets a context own its default queues without a cycle. */
+#pragma once
+
+#include "core/runtime/context.h"
+
+struct clc_queue {
+  clc_object object;
+  cl_command_queue handle;
+  clc_context *context;
+  clc_device *device;
+  size_t device_index; /* in the context */
+  uint64_t id;
+  bool profiling, out_of_order;
+  bool shared;                   /* other code has its handle, and may enqueue too */
+  cl_command_queue twin, target; /* see profile.h; commands go to `target` */
+
+  clc_list held, flight; /* events, oldest first */
+  clc_list woken;        /* those of `held` that are to be looked at again; only out of order */
+  uint64_t failures;     /* runtime->failures when all of `held` were last looked at */
+  clc_event *barrier;    /* the latest that is held; only out of order */
+  clc_event **by_place;  /* a hash table of both lists */
+  size_t place_buckets;
+  uint64_t next_place; /* of its next event, which also stands for the bare launches before it */
+  size_t bare;         /* launches with no event since the last event */
+  size_t load;         /* of the commands in flight, in units of one bare launch */
+  size_t staged;       /* unpinned bytes that those commands transfer */
+  bool busy, active, unflushed;
+  bool spoilt;        /* by a failure, so that it needs clc_queue_renew */
+  clc_link link;      /* in runtime->busy */
+  uint64_t abandoned; /* the place of the latest read whose caller ran out of time */
+  char *error;        /* of a command that has no event of the user's; raised by the next wait */
+};
+
+clc_status clc_queue_create(clc_context *context, clc_device *device, bool profiling,
+                            bool out_of_order, clc_queue **out);
+
+/* For clc_adopt: a new object for other code's queue, with a reference of its own. */
+clc_status clc_queue_adopt(clc_context *context, cl_command_queue handle, clc_queue **out);
+
+/* A driver's queue like this one, with profiling or without. */
+clc_status clc_queue_open(const clc_queue *queue, bool profiling, cl_command_queue *out);
+
+/* Gives it a new queue of the driver's, unless other code has the old one. */
+void clc_queue_renew(clc_queue *queue);
+
+/* clFlush of the queue that commands go to. */
+cl_int clc_queue_flush(const clc_queue *queue);
+
+/* Brings `busy` and `active` up to date. Going idle drops the runtime's reference to the queue. */
+void clc_queue_account(clc_queue *queue);
+
+/* An event that ends once everything enqueued so far has; NULL if that is already so. */
+clc_status clc_queue_tail(clc_queue *queue, clc_event **out);
+
+/* The busy queue with this id, or NULL. */
+clc_queue *clc_queue_find(clc_runtime *runtime, uint64_t id);
+
+/* Gives an event the next place, and takes it out again when it leaves the lists. */
+void clc_queue_enlist(clc_queue *queue, clc_event *event);
+void clc_queue_delist(clc_queue *queue, clc_event *event);
+
+/* Whether the command at `place` may still be running, and the event to wait for if so. A bare
+ * launch has one only after clc_command_fence. */
+bool clc_queue_pending(const clc_queue *queue, uint64_t place);
+clc_event *clc_queue_event_at(const clc_queue *queue, uint64_t place);
+
+/* A read that nobody will look at, if one is pending on an in-order queue; borrowed. Another read
+ * would end no sooner, and so it need not take its memory until this one has. */
+clc_event *clc_queue_abandoned(const clc_queue *queue);
+
+/* Remembers, and reports once, that a command with no event has failed. */
+void clc_queue_note_error(clc_queue *queue, const char *error);
+clc_status clc_queue_take_error(clc_queue *queue);
+
+/* The load of a command with an event, and that at which a queue takes no more. */
+enum { CLC_EVENT_LOAD = 3 };
+size_t clc_queue_capacity(const clc_queue *queue);
+
+/* Whether a new command might have to wait for a user event, ours or other code's. */
+bool clc_queue_may_stall(const clc_queue *queue);

@@ -1,0 +1,98 @@
+#include "core/runtime/type.h"
+
+#include <math.h>
+#include <string.h>
+
+#define TYPE(id, text, ctype, lanes, room)                                                         \
+  {                                                                                                \
+    .name = (text), .size = (room) * sizeof(ctype), .alignment = (room) * sizeof(ctype),           \
+    .scalar = CLC_##id, .width = (lanes)                                                           \
+  }
+
+const clc_type clc_types[CLC_SCALAR_COUNT][CLC_WIDTH_COUNT] = {
+#define X(id, name, ctype)                                                                         \
+  {TYPE(id, #name, ctype, 1, 1),     TYPE(id, #name "2", ctype, 2, 2),                             \
+   TYPE(id, #name "3", ctype, 3, 4), TYPE(id, #name "4", ctype, 4, 4),                             \
+   TYPE(id, #name "8", ctype, 8, 8), TYPE(id, #name "16", ctype, 16, 16)},
+    CLC_SCALARS(X)
+#undef X
+};
+
+const clc_type *clc_type_named(const char *name, size_t length) {
+  for (size_t width = 0; width < CLC_WIDTH_COUNT; width++)
+    for (size_t scalar = 0; scalar < CLC_SCALAR_COUNT; scalar++) {
+      const clc_type *type = &clc_types[scalar][width];
+      if (strlen(type->name) == length && !memcmp(type->name, name, length)) return type;
+    }
+  return NULL;
+}
+
+size_t clc_field_size(const clc_field *field) {
+  size_t size = field->type->size;
+  for (unsigned i = 0; i < field->rank; i++)
+    if (__builtin_mul_overflow(size, field->dims[i], &size)) return SIZE_MAX;
+  return size;
+}
+
+/* The field of `type` that stands for `field`, the i-th of another struct: the one with its name,
+ * or else the one in its place. */
+static const clc_field *counterpart(const clc_type *type, const clc_field *field, size_t i) {
+  if (!strcmp(type->fields[i].name, field->name)) return &type->fields[i];
+  for (size_t j = 0; j < type->field_count; j++)
+    if (!strcmp(type->fields[j].name, field->name)) return &type->fields[j];
+  return &type->fields[i];
+}
+
+static clc_status match_structs(const clc_type *want, const clc_type *have) {
+  if (want->size != have->size)
+    return CLC_FAIL("its size is %zu bytes, not %zu", have->size, want->size);
+  if (!want->field_count || !have->field_count) return CLC_OK;
+  if (want->field_count != have->field_count)
+    return CLC_FAIL("it has %zu fields, not %zu", have->field_count, want->field_count);
+  for (size_t i = 0; i < want->field_count; i++) {
+    const clc_field *a = &want->fields[i];
+    const clc_field *b = counterpart(have, a, i);
+    if (a->offset != b->offset)
+      return CLC_FAIL("its field %s is at offset %zu, not %zu", b->name, b->offset, a->offset);
+    size_t nbytes = clc_field_size(b);
+    if (clc_type_match(a->type, b->type, nbytes))
+      return CLC_FAIL("its field %s is of type %s, not %s%s%s", b->name, b->type->name,
+                      a->type->name, *clc_error_message() ? ": " : "", clc_error_message());
+    if (nbytes != clc_field_size(a))
+      return CLC_FAIL("its field %s has %zu bytes, not %zu", b->name, nbytes, clc_field_size(a));
+  }
+  return CLC_OK;
+}
+
+clc_status clc_type_match(const clc_type *want, const clc_type *have, size_t nbytes) {
+  if (want == have) return CLC_OK;
+  if (!want->width && !have->width) return match_structs(want, have);
+  bool related = want->width && have->width && want->scalar == have->scalar;
+  if (related && want->width != 3 && have->width != 3 && nbytes % want->size == 0) return CLC_OK;
+  return CLC_FAIL("%s", "");
+}
+
+clc_status clc_type_bytes(const clc_type *type, size_t count, size_t *nbytes) {
+  if (__builtin_mul_overflow(count, type->size, nbytes) || *nbytes > INT64_MAX)
+    return CLC_FAIL("%zu elements of %s are too many: the size overflows", count, type->name);
+  return CLC_OK;
+}
+
+uint16_t clc_half_from_double(double value) {
+  unsigned sign = signbit(value) ? 0x8000 : 0;
+  double size = fabs(value);
+  if (isnan(value)) return (uint16_t)(sign | 0x7e00);
+  if (size >= 65520) return (uint16_t)(sign | 0x7c00);
+  /* Counts units in the last place, ties to even. A carry lands in the exponent, as it should. */
+  int exponent = size < 0x1p-14 ? -14 : ilogb(size);
+  unsigned units = (unsigned)nearbyint(ldexp(size, 10 - exponent));
+  return (uint16_t)(sign | (((unsigned)(exponent + 14) << 10) + units));
+}
+
+double clc_half_to_double(uint16_t half) {
+  int exponent = (half >> 10) & 31;
+  int fraction = half & 1023;
+  double size = ldexp(exponent ? fraction + 1024 : 2 * fraction, exponent - 25);
+  if (exponent == 31) size = fraction ? NAN : INFINITY;
+  return half & 0x8000 ? -size : size;
+}

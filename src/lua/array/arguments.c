@@ -1,0 +1,179 @@
+/* Reading the arguments of array functions. */
+#include "lua/array/array.h"
+
+#include "array/graph/elementwise.h"
+#include "lua/support/value.h"
+
+#include <inttypes.h>
+
+int64_t check_integer(lua_State *L, int index, const char *what) {
+  int whole = 0;
+  lua_Integer value = lua_type(L, index) == LUA_TNUMBER ? lua_tointegerx(L, index, &whole) : 0;
+  if (!whole) fail(L, "%s needs a whole number, got %s", what, describe(L, lua_absindex(L, index)));
+  return value;
+}
+
+clc_shape check_shape(lua_State *L, int index) {
+  if (lua_type(L, index) == LUA_TNUMBER) return clc_shape_1d(check_count(L, index, "the shape"));
+  if (!lua_istable(L, index))
+    fail(L, "the shape needs a count or a list of counts, got %s", describe(L, index));
+  size_t rank = lua_rawlen(L, index), count = 0;
+  if (rank > CLC_MAX_RANK)
+    fail(L, "an array has at most %d dimensions, not %zu", CLC_MAX_RANK, rank);
+  check_keys(L, index, rank, "", "");
+  clc_shape shape = {.rank = (unsigned)rank};
+  for (unsigned axis = 0; axis < rank; axis++) {
+    lua_rawgeti(L, index, axis + 1);
+    shape.dims[axis] = check_count(L, lua_gettop(L), "a length in the shape");
+    lua_pop(L, 1);
+  }
+  check(L, clc_shape_count(&shape, &count));
+  return shape;
+}
+
+unsigned check_axis(lua_State *L, int index, unsigned rank) {
+  int64_t axis = check_integer(L, index, "the axis");
+  if (!axis) fail(L, "there is no axis 0: axes count from 1");
+  if (axis > rank || axis < -(int64_t)rank)
+    fail(L, "there is no axis %" PRId64 " in %u dimension%s", axis, rank, rank == 1 ? "" : "s");
+  return (unsigned)(axis < 0 ? axis + rank : axis - 1);
+}
+
+unsigned check_axes(lua_State *L, int index, unsigned rank) {
+  if (!lua_istable(L, index)) return 1U << check_axis(L, index, rank);
+  unsigned axes = 0;
+  for (size_t i = 1, count = check_list(L, index, "the axes"); i <= count; i++) {
+    lua_rawgeti(L, index, (lua_Integer)i);
+    unsigned axis = check_axis(L, lua_gettop(L), rank);
+    if (axes >> axis & 1) fail(L, "the axes name axis %u twice", axis + 1);
+    axes |= 1U << axis;
+    lua_pop(L, 1);
+  }
+  return axes;
+}
+
+clc_dtype check_dtype(lua_State *L, int index) {
+  const char *name = check_text(L, index, "the type");
+  clc_dtype type = clc_dtype_named(name);
+  if (type == CLC_NO_DTYPE && complex_type_named(name) != CLC_NO_DTYPE) refuse_complex(L);
+  if (type == CLC_NO_DTYPE)
+    fail(L,
+         "'%s' is not a type of arrays: use bool, char, uchar, short, ushort, int, uint, long, "
+         "ulong, half, float, double, cfloat or cdouble",
+         name);
+  return type;
+}
+
+clc_context *read_placement(lua_State *L, int index, clc_dtype *type) {
+  clc_context *context = NULL;
+  if (lua_istable(L, index)) {
+    check_options(L, index, "type context");
+    if (push_option(L, index, "type")) {
+      *type = check_dtype(L, lua_gettop(L));
+      lua_pop(L, 1);
+    }
+    context = opt_object(L, index, "context", CLC_CONTEXT);
+  } else if (!lua_isnoneornil(L, index)) {
+    *type = check_dtype(L, index);
+  }
+  return context;
+}
+
+clc_engine *check_placement(lua_State *L, int index, clc_dtype *type) {
+  clc_context *context = read_placement(L, index, type);
+  clc_engine *engine = push_engine(L, context);
+  if (context) lua_remove(L, -2);
+  check(L, clc_engine_supports(engine, *type));
+  return engine;
+}
+
+clc_number check_number(lua_State *L, int index, clc_dtype type, const char *what) {
+  unsigned char element[sizeof(clc_number)];
+  if (lua_isboolean(L, index)) {
+    int truth = lua_toboolean(L, index);
+    return clc_dtype_is_float(type) ? (clc_number){.real = truth} : (clc_number){truth};
+  }
+  if (type == CLC_BOOL && lua_type(L, index) == LUA_TNUMBER) {
+    lua_Number value = lua_tonumber(L, index);
+    if (value == 0 || value == 1) return (clc_number){value == 1};
+  }
+  if (type == CLC_BOOL) fail(L, "%s needs a boolean, got %s", what, describe(L, index));
+  if (to_value(L, index, clc_dtype_stored(type), element))
+    fail(L, "%s %s", what, lua_pushstring(L, clc_error_message()));
+  return clc_number_load(type, element);
+}
+
+void push_element(lua_State *L, clc_dtype type, const void *bytes) {
+  if (type == CLC_BOOL)
+    lua_pushboolean(L, *(const unsigned char *)bytes);
+  else
+    push_value(L, clc_dtype_stored(type), bytes);
+}
+
+clc_array *weak_number(lua_State *L, int index, clc_engine *engine, clc_array *room) {
+  bool whole = lua_isinteger(L, index);
+  *room = (clc_array){.engine = engine,
+                      .type = whole ? CLC_LONG : CLC_DOUBLE,
+                      .count = 1,
+                      .form = CLC_CONSTANT,
+                      .weak = true};
+  if (whole)
+    room->number.integer = lua_tointeger(L, index);
+  else
+    room->number.real = lua_tonumber(L, index);
+  return room;
+}
+
+clc_array *check_operand(lua_State *L, int index, company others) {
+  clc_engine *engine = others.engine;
+  clc_array *array = test_array(L, index);
+  if (array && array->engine != engine) fail(L, "the arrays belong to different contexts");
+  if (array) return array;
+
+  int kind = lua_type(L, index);
+  if (kind != LUA_TNUMBER && kind != LUA_TBOOLEAN && kind != LUA_TTABLE)
+    fail(L, "needs an array, a number or a list, got %s", describe(L, index));
+  if (kind == LUA_TNUMBER) return weak_number(L, index, engine, new_scratch(L, sizeof(clc_array)));
+  clc_array **out = new_temporary(L);
+  if (kind == LUA_TTABLE)
+    array_from_list(L, index, others, CLC_NO_DTYPE, out);
+  else
+    check(L,
+          clc_array_constant(engine, CLC_BOOL, NULL, (clc_number){lua_toboolean(L, index)}, out));
+  return *out;
+}
+
+clc_array *check_typed_operand(lua_State *L, int index, clc_engine *engine, clc_dtype type) {
+  company others = {engine, CLC_FLOAT};
+  if (!lua_istable(L, index)) return check_operand(L, index, others);
+  clc_array **listed = new_temporary(L);
+  array_from_list(L, index, others, type, listed);
+  return *listed;
+}
+
+void push_as_array(lua_State *L, int index, company others) {
+  clc_array *array = check_operand(L, index, others);
+  clc_dtype type = array->weak && array->type == CLC_DOUBLE ? others.real : array->type;
+  check(L, clc_array_cast(array, type, new_array(L)));
+}
+
+void push_operands(lua_State *L) {
+  lua_Integer count = (lua_Integer)check_list(L, 1, "the arrays");
+  if (!count) fail(L, "needs at least one array");
+  company others = company_of(NULL);
+  for (lua_Integer i = 1; i <= count; i++) {
+    lua_rawgeti(L, 1, i);
+    join_company(L, lua_gettop(L), &others);
+    lua_pop(L, 1);
+  }
+  if (!others.engine) others.engine = push_engine(L, NULL);
+  lua_createtable(L, (int)count, 0);
+  int list = lua_gettop(L);
+  for (lua_Integer i = 1; i <= count; i++) {
+    lua_rawgeti(L, 1, i);
+    const clc_array *given = test_array(L, list + 1);
+    if (!given || given->engine != others.engine) push_as_array(L, list + 1, others);
+    lua_rawseti(L, list, i);
+    lua_settop(L, list);
+  }
+}

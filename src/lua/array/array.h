@@ -1,0 +1,223 @@
+/* What the files of clcore.array share. A function that makes an array reads:
+ *
+ *   static int array_astype(lua_State *L) {
+ *     clc_array *array = check_array(L, 1);
+ *     clc_dtype type = check_dtype(L, 2);
+ *     check(L, clc_array_cast(array, type, new_array(L)));
+ *     return return_array(L);
+ *   } */
+#pragma once
+
+#include "array/graph/view.h"
+#include "lua/support/options.h"
+
+/* The object of an array's handle: a name for a value, which assignment replaces. */
+typedef struct clc_variable {
+  clc_object object;
+  clc_array *value;
+  struct clc_variable *parts[2]; /* of a complex array, which has no value: real and imaginary */
+  bool read_only;
+  scope *scope; /* that it is a temporary of, or NULL */
+  clc_link link;
+} clc_variable;
+
+/* NULL if there is no memory. */
+clc_variable *new_variable(lua_State *L);
+void clear_variable(clc_variable *variable);
+void set_variable(clc_variable *variable, clc_array *value);
+void set_scope(clc_variable *variable, scope *owner);
+
+/* The value of the array at `index`, borrowed. For any other Lua value, test_array gives NULL. Both
+ * raise for a complex array. */
+clc_array *test_array(lua_State *L, int index);
+clc_array *check_array(lua_State *L, int index);
+
+/* The same for what needs only a shape or an engine. Of a complex array they give the real part. */
+clc_array *test_model(lua_State *L, int index);
+clc_array *check_model(lua_State *L, int index);
+
+/* Use as `return call_library(L, name)`: hands the call over to a private function of lib/array. */
+int call_library(lua_State *L, const char *name);
+
+/* The same for the function on top. */
+int call_with_all(lua_State *L);
+
+/* complex.c. A function that takes complex arrays begins
+ *   if (has_complex(L)) return call_complex(L, NULL);
+ * where NULL stands for its own name. has_complex looks for an array, a number, a list or a type.
+ */
+bool has_complex(lua_State *L);
+int call_complex(lua_State *L, const char *name);
+_Noreturn void refuse_complex(lua_State *L);
+clc_variable *test_complex(lua_State *L, int index);
+
+/* Between a complex type's name and the type of its parts, or CLC_NO_DTYPE. */
+clc_dtype complex_type_named(const char *name);
+const char *complex_type_name(clc_dtype part);
+
+/* To and from a list of pairs; see array/graph/pairs.h. */
+clc_status pair_up(const clc_variable *variable, clc_array **out);
+void push_complex(lua_State *L, clc_array *pairs, const clc_shape *shape);
+
+/* Pushes a complex array with these real parts, which are floats or doubles. */
+void push_as_complex(lua_State *L, clc_array *real);
+
+/* Makes the parts views of stored pairs, which stored_pairs then gives. With `writes`, nothing else
+ * can see those. */
+clc_status store_pairs(clc_variable *variable, bool writes);
+clc_array *stored_pairs(const clc_variable *variable);
+
+/* Marks the new array on top as one that cannot be assigned to. */
+void set_read_only(lua_State *L);
+
+/* Where the value of an array that may be assigned to is held, for clc_array_own. */
+clc_array **check_writable(lua_State *L, int index);
+
+/* What the arrays among a call's operands decide for the others. */
+typedef struct {
+  clc_engine *engine;
+  clc_dtype real; /* of a list of floats: double beside an array of doubles, else float */
+} company;
+
+/* The company of one array, or with `array` NULL, one that is to be joined. */
+company company_of(const clc_array *array);
+void join_company(lua_State *L, int index, company *others);
+
+/* That of the arrays from `first` to `last`. With none, it pushes the default context's engine. */
+company find_company(lua_State *L, int first, int last);
+
+/* An array of that engine, or what stands for one: a number (weak), a boolean or a nested list. May
+ * push a holder. */
+clc_array *check_operand(lua_State *L, int index, company others);
+
+/* The same as a new array for the script, in which a number has a type of its own. */
+void push_as_array(lua_State *L, int index, company others);
+
+/* For the list of operands at 1: pushes a list of such arrays. */
+void push_operands(lua_State *L);
+
+/* Makes the operand for a Lua number in `room`. It is no object: whatever uses it casts it first.
+ */
+clc_array *weak_number(lua_State *L, int index, clc_engine *engine, clc_array *room);
+
+/* Uploads a nested list. `type` may be CLC_NO_DTYPE, to go by its values. */
+void array_from_list(lua_State *L, int index, company others, clc_dtype type, clc_array **out);
+
+/* Pushes a new array's handle, and returns where to store its value. */
+clc_array **new_array(lua_State *L);
+
+/* The same for a value that the script never sees. */
+static inline clc_array **new_temporary(lua_State *L) {
+  return new_handle(L, CLC_INTERNAL);
+}
+
+/* Gets the elements, which last until it returns. Returns the number of results that it has pushed.
+ */
+typedef int element_reader(lua_State *L, const clc_array *array, const void *elements);
+
+/* Pushes a reading, and returns where to store the array that it is to read. Then use as
+ * `return return_read(L)`, which gives nil, "timeout" once the deadline has passed. */
+clc_array **new_reading(lua_State *L, double deadline, element_reader *then);
+int return_read(lua_State *L);
+
+/* internal.download(a) -> a holder of host memory with its elements */
+int download_array(lua_State *L);
+
+/* The reader that gives a Lua value for rank 0, and else nested lists. */
+element_reader push_lists;
+
+/* Use as `return check_code(...)`. Raises if the script's code, which may be NULL, does not
+ * compile. Otherwise returns then(L). It waits only for code that is not plain. */
+int check_code(lua_State *L, clc_engine *engine, const struct clc_snippet *snippet, double deadline,
+               lua_CFunction then);
+
+/* Use as `return return_arrays(L, n)`: keeps graphs and memory bounded, and returns the top n
+ * values, the last an array. It never suspends, so that `x = x + 1` is atomic between tasks. */
+int return_arrays(lua_State *L, int count);
+int return_array(lua_State *L);
+
+/* For an array that is deeper than CLC_MOST_DEPTH. */
+void trim(lua_State *L, int index);
+
+/* As return_array, for a caller that has the array's value at hand. */
+int return_value(lua_State *L, clc_array *value);
+
+/* The same for a call whose work is done, and which may suspend if the device is far behind. */
+int settle_arrays(lua_State *L, clc_engine *engine, int count);
+
+/* Before a write in place: collects garbage, if that may be all that shares the array's elements.
+ */
+void free_for_writing(lua_State *L, int index);
+
+/* Pushes a holder of a context's engine. NULL is for the default context. */
+clc_engine *push_engine(lua_State *L, clc_context *context);
+
+/* A whole number. */
+int64_t check_integer(lua_State *L, int index, const char *what);
+
+/* A count or a list of counts. */
+clc_shape check_shape(lua_State *L, int index);
+
+/* An axis from 1, or from the end if negative; returned from 0. */
+unsigned check_axis(lua_State *L, int index, unsigned rank);
+
+/* An axis or a list of distinct ones, as a bit for each. */
+unsigned check_axes(lua_State *L, int index, unsigned rank);
+
+clc_dtype check_dtype(lua_State *L, int index);
+
+/* A constructor's last argument: nil, a type, or { type =, context = }. Leaves `*type` alone if
+ * none is given. Pushes a value that keeps the engine alive. */
+clc_engine *check_placement(lua_State *L, int index, clc_dtype *type);
+
+/* Only reads that argument. Returns its context, or NULL. */
+clc_context *read_placement(lua_State *L, int index, clc_dtype *type);
+
+/* Returns the temporary on top as an array of `type`. */
+int return_as(lua_State *L, clc_dtype type);
+
+/* A Lua value that `type` holds without a change of meaning, and one stored element as a Lua
+ * value: a boolean for bool. */
+clc_number check_number(lua_State *L, int index, clc_dtype type, const char *what);
+void push_element(lua_State *L, clc_dtype type, const void *bytes);
+
+/* Sets functions in the module's table, on top of the stack. With `methods`, arrays get them too.
+ */
+void add_array_functions(lua_State *L, const entry *functions, bool methods);
+
+/* Each adds its functions, with the module's table on top, once for each Lua state. */
+void open_array_value(lua_State *L);
+void open_array_make(lua_State *L);
+void open_array_elementwise(lua_State *L);
+void open_array_shape(lua_State *L);
+void open_array_reduce(lua_State *L);
+void open_array_files(lua_State *L);
+void open_array_library(lua_State *L);
+
+/* Each adds to the table on top, which the functions of lib/array get as `internal`. */
+void set_array_internals(lua_State *L);
+void set_complex_internals(lua_State *L);
+void set_library_internals(lua_State *L);
+void set_primitives(lua_State *L);
+
+/* As check_operand, but a list is read as elements of `type`. */
+clc_array *check_typed_operand(lua_State *L, int index, clc_engine *engine, clc_dtype type);
+
+/* A value to assign into `target`. */
+static inline clc_array *check_assigned(lua_State *L, int index, const clc_array *target) {
+  return check_typed_operand(L, index, target->engine, target->type);
+}
+
+/* a[key] and a[key] = value, for any key but a name. */
+int array_index(lua_State *L);
+int array_assign(lua_State *L);
+
+/* As a[key] for a key with no array in it, but a single element stays an array. */
+int array_slice(lua_State *L);
+
+int array_tostring(lua_State *L);
+
+/* The module's prepare_array and prepared_array. */
+clc_event *prepare_array_argument(lua_State *L, int index, bool writes);
+clc_buffer *array_argument(lua_State *L, int index);
+const clc_type *array_argument_type(lua_State *L, int index, size_t *nbytes, clc_context **context);

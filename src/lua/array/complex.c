@@ -1,0 +1,193 @@
+/* Complex arrays. The handle of one has two real arrays, its parts, in place of a value. What is
+ * done with them is written in Lua, in lib/array/complex*.lua, and the functions here hand over to
+ * it. */
+#include "lua/array/array.h"
+
+#include "array/eval/assign.h"
+#include "array/eval/evaluate.h"
+#include "array/graph/pairs.h"
+
+#include <string.h>
+
+/* No more numbers of a list than this are looked at, or a long one would be read twice. */
+enum { MOST_LOOKED_AT = 256 };
+
+static const struct {
+  const char *name, *numpy_name;
+  clc_dtype part;
+} complex_types[] = {{"cfloat", "complex64", CLC_FLOAT}, {"cdouble", "complex128", CLC_DOUBLE}};
+
+clc_dtype complex_type_named(const char *name) {
+  for (size_t i = 0; *name == 'c' && i < CLC_LENGTH(complex_types); i++)
+    if (!strcmp(name, complex_types[i].name) || !strcmp(name, complex_types[i].numpy_name))
+      return complex_types[i].part;
+  return CLC_NO_DTYPE;
+}
+
+const char *complex_type_name(clc_dtype part) {
+  return complex_types[part == CLC_DOUBLE].name;
+}
+
+clc_variable *test_complex(lua_State *L, int index) {
+  clc_variable *variable = test_object(L, index, CLC_ARRAY);
+  return variable && variable->parts[0] ? variable : NULL;
+}
+
+static bool has_field(lua_State *L, int table, const char *name) {
+  lua_pushstring(L, name);
+  bool found = lua_rawget(L, table) != LUA_TNIL;
+  lua_pop(L, 1);
+  return found;
+}
+
+static bool names_complex_type(lua_State *L, int index) {
+  return lua_type(L, index) == LUA_TSTRING &&
+         complex_type_named(lua_tostring(L, index)) != CLC_NO_DTYPE;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as an array has axes */
+static bool is_complex(lua_State *L, int index, int depth, int *numbers) {
+  int type = lua_type(L, index);
+  if (type == LUA_TUSERDATA) return test_complex(L, index);
+  if (type != LUA_TTABLE || depth > CLC_MAX_RANK + 1) return names_complex_type(L, index);
+  luaL_checkstack(L, 4, NULL);
+  lua_Integer length = (lua_Integer)lua_rawlen(L, index);
+  bool found = !length && (has_field(L, index, "re") || has_field(L, index, "im"));
+  if (!length && push_option(L, index, "type")) {
+    found |= names_complex_type(L, -1);
+    lua_pop(L, 1);
+  }
+  for (lua_Integer i = 1; i <= length && !found && *numbers < MOST_LOOKED_AT; i++) {
+    *numbers += lua_rawgeti(L, index, i) != LUA_TUSERDATA;
+    found = is_complex(L, lua_gettop(L), depth + 1, numbers);
+    lua_pop(L, 1);
+  }
+  return found;
+}
+
+bool has_complex(lua_State *L) {
+  for (int index = lua_gettop(L); index; index--)
+    if (is_complex(L, index, 0, &(int){0})) return true;
+  return false;
+}
+
+int call_complex(lua_State *L, const char *name) {
+  push_private(L, "array", NULL);
+  lua_getfield(L, -1, "complex");
+  if (lua_getfield(L, -1, name ? name : current_entry(L)->name) == LUA_TNIL) refuse_complex(L);
+  lua_replace(L, -3);
+  lua_pop(L, 1);
+  return call_with_all(L);
+}
+
+void refuse_complex(lua_State *L) {
+  fail(L, "is not defined for complex numbers: take real, imag or abs of them");
+}
+
+/* Pushes a complex array, whose parts are still to be set. */
+static clc_variable *new_complex(lua_State *L) {
+  new_array(L);
+  clc_variable *variable = peek_object(L, -1);
+  for (int which = 0; which < 2; which++) {
+    variable->parts[which] = new_variable(L);
+    if (!variable->parts[which]) fail_core(L);
+  }
+  return variable;
+}
+
+static clc_status set_parts(clc_variable *variable, clc_array *pairs, clc_shape shape) {
+  CLC_AUTO clc_array *real = NULL;
+  CLC_AUTO clc_array *imaginary = NULL;
+  CLC_TRY(clc_array_part(pairs, &shape, 0, &real));
+  CLC_TRY(clc_array_part(pairs, &shape, 1, &imaginary));
+  set_variable(variable->parts[0], real);
+  set_variable(variable->parts[1], imaginary);
+  return CLC_OK;
+}
+
+void push_complex(lua_State *L, clc_array *pairs, const clc_shape *shape) {
+  check(L, set_parts(new_complex(L), pairs, *shape));
+}
+
+void push_as_complex(lua_State *L, clc_array *real) {
+  clc_variable *variable = new_complex(L);
+  set_variable(variable->parts[0], real);
+  check(L, clc_array_constant(real->engine, real->type, &real->shape, (clc_number){0},
+                              &variable->parts[1]->value));
+}
+
+#define PARTS(variable) ((clc_array *[]){(variable)->parts[0]->value, (variable)->parts[1]->value})
+
+clc_status pair_up(const clc_variable *variable, clc_array **out) {
+  return clc_array_pair_up(PARTS(variable), out);
+}
+
+clc_array *stored_pairs(const clc_variable *variable) {
+  clc_array *real = variable->parts[0]->value;
+  clc_array *pairs = real->count ? clc_array_pairs_under(PARTS(variable)) : real;
+  return pairs ? clc_array_stored(pairs) : NULL;
+}
+
+/* Whether only the parts, and nothing through them, refer to their pairs. */
+static bool is_alone(const clc_variable *variable) {
+  const clc_array *pairs = clc_array_pairs_under(PARTS(variable));
+  return pairs && pairs->form == CLC_STORED && pairs->object.refs == 2 &&
+         variable->parts[0]->value->object.refs == 1 && variable->parts[1]->value->object.refs == 1;
+}
+
+clc_status store_pairs(clc_variable *variable, bool writes) {
+  clc_array *real = variable->parts[0]->value;
+  if (!real->count) return clc_array_evaluate(real);
+  if (is_alone(variable)) return CLC_OK;
+  CLC_AUTO clc_array *pairs = NULL;
+  CLC_TRY(pair_up(variable, &pairs));
+  CLC_TRY(writes ? clc_array_own(&pairs) : clc_array_evaluate(pairs));
+  /* The views are new, so evaluating another of the kernel's arguments leaves them views. */
+  return set_parts(variable, pairs, variable->parts[0]->value->shape);
+}
+
+/* internal.is_complex(...) -> whether any is a complex array, number, list or type */
+static int any_is_complex(lua_State *L) {
+  lua_pushboolean(L, has_complex(L));
+  return 1;
+}
+
+/* internal.join(real, imaginary) -> a complex array. The two have one shape, and one float type. */
+static int join(lua_State *L) {
+  clc_variable *variable = new_complex(L);
+  set_variable(variable->parts[0], check_array(L, 1));
+  set_variable(variable->parts[1], check_array(L, 2));
+  return 1;
+}
+
+/* internal.parts(z) -> its own two, so that assigning to them changes it; nothing if z is real */
+static int parts(lua_State *L) {
+  const clc_variable *variable = test_complex(L, 1);
+  if (!variable) return 0;
+  push_own_handle(L, variable->parts[0]);
+  push_own_handle(L, variable->parts[1]);
+  return 2;
+}
+
+/* internal.pairs(z) -> a real list */
+static int pairs(lua_State *L) {
+  check(L, pair_up(test_complex(L, 1), new_array(L)));
+  return return_array(L);
+}
+
+/* internal.from_pairs(pairs, shape) -> z */
+static int from_pairs(lua_State *L) {
+  clc_shape shape = check_shape(L, 2);
+  push_complex(L, check_array(L, 1), &shape);
+  return 1;
+}
+
+void set_complex_internals(lua_State *L) {
+  static const entry functions[] = {{"is_complex", any_is_complex, VARARG},
+                                    {"join", join, 2},
+                                    {"parts", parts, 1},
+                                    {"pairs", pairs, 1},
+                                    {"from_pairs", from_pairs, 2},
+                                    {0}};
+  set_entries(L, functions);
+}

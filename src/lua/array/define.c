@@ -1,0 +1,173 @@
+/* The C side of lib/define.lua, by which the library's functions are written in Lua. */
+#include "lua/array/array.h"
+
+#include "embedded.h"
+
+#include <string.h>
+
+static const clc_class scope_class = {CLC_INTERNAL, sizeof(scope), 0, NULL, NULL};
+
+void set_scope(clc_variable *variable, scope *owner) {
+  scope *old = variable->scope;
+  if (old) clc_list_remove(&old->temporaries, &variable->link);
+  variable->scope = clc_retain(owner);
+  if (owner) clc_list_append(&owner->temporaries, &variable->link);
+  clc_release(old);
+}
+
+/* The stack has the call's scope, that of its caller or nil, and the results or the error. */
+static int end_call(lua_State *L, int status, lua_KContext unused) {
+  (void)unused;
+  scope *own = peek_object(L, 1), *outer = peek_object(L, 2);
+  get_module(L)->scope = outer;
+  for (int i = 3; i <= lua_gettop(L); i++) {
+    clc_variable *result = handle_kind(L, i) == CLC_ARRAY ? peek_object(L, i) : NULL;
+    if (result && result->scope == own) set_scope(result, outer);
+  }
+  /* As garbage they would keep their inputs shared, and the next write to one would copy it. */
+  while (own && own->temporaries.count)
+    clear_variable(CLC_OWNER(own->temporaries.first, clc_variable, link));
+  if (status != LUA_OK && status != LUA_YIELD) return lua_error(L);
+  return lua_gettop(L) - 2;
+}
+
+static int call_defined(lua_State *L) {
+  module *self = get_module(L);
+  int count = lua_gettop(L);
+  scope **own = new_handle(L, CLC_INTERNAL);
+  *own = clc_new(self->runtime, &scope_class);
+  if (!*own) fail_core(L);
+  if (self->scope)
+    push_own_handle(L, self->scope);
+  else
+    lua_pushnil(L);
+  const scope *outer = current_scope(L);
+  (*own)->name = outer ? outer->name : current_entry(L)->name;
+  lua_pushvalue(L, lua_upvalueindex(3));
+  lua_rotate(L, 1, 3);
+  self->scope = *own;
+  return end_call(L, lua_pcallk(L, count, LUA_MULTRET, 0, 0, end_call), 0);
+}
+
+static int return_all(lua_State *L, int status, lua_KContext unused) {
+  (void)status, (void)unused;
+  return lua_gettop(L);
+}
+
+int call_with_all(lua_State *L) {
+  lua_insert(L, 1);
+  lua_callk(L, lua_gettop(L) - 1, LUA_MULTRET, 0, return_all);
+  return lua_gettop(L);
+}
+
+int call_library(lua_State *L, const char *name) {
+  push_private(L, "array", NULL);
+  lua_getfield(L, -1, name);
+  lua_remove(L, -2);
+  return call_with_all(L);
+}
+
+/* internal.define(name, arity, function, is_method) -> the function for scripts */
+static int define(lua_State *L) {
+  const char *name = check_text(L, 1, "the name");
+  size_t size = strlen(name) + 1;
+  entry *function = new_scratch(L, sizeof *function + size);
+  *function = (entry){memcpy(function + 1, name, size), call_defined, (int)lua_tointeger(L, 2)};
+  lua_pushvalue(L, 3);
+  lua_insert(L, -2);
+  push_closure(L, function, 2);
+  if (lua_toboolean(L, 4)) add_method(L, CLC_ARRAY, name);
+  return 1;
+}
+
+/* internal.array(value), which raises unless it is an array */
+static int array(lua_State *L) {
+  check_model(L, 1);
+  return 0;
+}
+
+/* internal.axis(axis, rank) -> the axis from 1 */
+static int axis(lua_State *L) {
+  lua_pushinteger(L, check_axis(L, 1, (unsigned)lua_tointeger(L, 2)) + 1);
+  return 1;
+}
+
+/* internal.integer(value, what) -> integer */
+static int integer(lua_State *L) {
+  lua_pushinteger(L, check_integer(L, 1, lua_tostring(L, 2)));
+  return 1;
+}
+
+/* internal.options(value, names) */
+static int options(lua_State *L) {
+  check_options(L, 1, lua_tostring(L, 2));
+  opt_deadline(L, 1);
+  return 0;
+}
+
+/* internal.describe(value) -> its words in an error */
+static int describe_value(lua_State *L) {
+  lua_pushstring(L, describe(L, 1));
+  return 1;
+}
+
+/* internal.refuse(message) */
+static int refuse(lua_State *L) {
+  fail_text(L, lua_tostring(L, 1));
+}
+
+// clang-format off
+#define LIBRARY_FILES(X)                                                                           \
+  X(making) X(random) X(combining) X(ordering) X(indexing) X(counting) X(statistics) X(arranging)  \
+  X(types) X(numeric) X(searching) X(ranking) X(filtering) X(complex) X(complex_math)              \
+  X(complex_reductions) X(fft) X(matrices) X(norms) X(solving) X(factoring) X(common) X(lapack)    \
+  X(parts)
+// clang-format on
+
+static const struct {
+  const char *name, *source;
+} files[] = {
+#define X(name) {#name ".lua", clc_embedded_##name##_lua},
+    LIBRARY_FILES(X)
+#undef X
+};
+
+/* internal.source(place) -> the name and the text of a file of the library, or nothing */
+static int source(lua_State *L) {
+  size_t place = check_count(L, 1, "the place");
+  if (place < 1 || place > CLC_LENGTH(files)) return 0;
+  lua_pushstring(L, files[place - 1].name);
+  lua_pushstring(L, files[place - 1].source);
+  return 2;
+}
+
+/* internal.load(name, source, globals) -> function */
+static int load(lua_State *L) {
+  load_embedded(L, check_text(L, 1, "the name"), check_text(L, 2, "the source"));
+  lua_pushvalue(L, 3);
+  lua_setupvalue(L, -2, 1);
+  return 1;
+}
+
+void open_array_library(lua_State *L) {
+  static const entry internal[] = {{"define", define, 4},
+                                   {"source", source, 1},
+                                   {"load", load, 3},
+                                   {"array", array, 1},
+                                   {"axis", axis, 2},
+                                   {"integer", integer, 2},
+                                   {"options", options, 2},
+                                   {"refuse", refuse, 1},
+                                   {"describe", describe_value, 1},
+                                   {0}};
+  load_embedded(L, "define.lua", clc_embedded_define_lua);
+  lua_pushvalue(L, -2);
+  lua_newtable(L);
+  set_entries(L, internal);
+  set_array_internals(L);
+  set_complex_internals(L);
+  set_library_internals(L);
+  set_primitives(L);
+  push_private(L, "array", NULL);
+  lua_call(L, 3, 0);
+}

@@ -1,0 +1,150 @@
+/* Operators and element-wise functions. */
+#include "lua/array/array.h"
+
+#include "array/graph/elementwise.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int apply(lua_State *L, clc_op op) {
+  int arity = (int)clc_ops[op].arity;
+  if (op == CLC_OP_where && lua_isboolean(L, 1))
+    fail(L, "the condition is a Lua boolean: == compares arrays by identity, so use a:eq(b)");
+  company others = company_of(NULL);
+  clc_array *operands[3] = {0};
+  bool is_usual = true;
+  for (int i = 0; i < arity; i++) {
+    if (lua_type(L, i + 1) == LUA_TNUMBER) continue;
+    const clc_variable *variable = test_object(L, i + 1, CLC_ARRAY);
+    operands[i] = variable ? variable->value : NULL;
+    is_usual &= operands[i] && (!others.engine || others.engine == operands[i]->engine);
+    if (operands[i]) others.engine = operands[i]->engine;
+  }
+  if (!is_usual || !others.engine) {
+    lua_settop(L, arity);
+    if (has_complex(L)) return call_complex(L, clc_ops[op].name);
+    others = find_company(L, 1, arity);
+    for (int i = 0; i < arity; i++)
+      if (lua_type(L, i + 1) != LUA_TNUMBER) operands[i] = check_operand(L, i + 1, others);
+  }
+  clc_array **result = new_array(L);
+
+  clc_array numbers[3];
+  for (int i = 0; i < arity; i++)
+    if (!operands[i]) operands[i] = weak_number(L, i + 1, others.engine, &numbers[i]);
+  check(L, clc_array_apply(op, operands, result));
+  return return_value(L, *result);
+}
+
+#define X(name, ...)                                                                               \
+  static int apply_##name(lua_State *L) {                                                          \
+    return apply(L, CLC_OP_##name);                                                                \
+  }
+CLC_OPS(X)
+#undef X
+
+/* a:round([digits]) -> array */
+static int array_round(lua_State *L) {
+  return lua_isnil(L, 2) ? apply_round(L) : call_library(L, "round_to_digits");
+}
+
+static int refuse_order(lua_State *L) {
+  fail(L, "Lua's < and <= cannot give an array: use a:lt(b), a:le(b), a:gt(b) or a:ge(b)");
+}
+
+/* a:astype(type) -> array */
+static int array_astype(lua_State *L) {
+  if (has_complex(L)) return call_complex(L, NULL);
+  clc_array *array = check_array(L, 1);
+  clc_dtype type = check_dtype(L, 2);
+  check(L, clc_array_cast(array, type, new_array(L)));
+  return return_arrays(L, 1);
+}
+
+typedef struct {
+  const char *name;
+  int index; /* of the value on the stack */
+} binding;
+
+static int by_name(const void *a, const void *b) {
+  return strcmp(((const binding *)a)->name, ((const binding *)b)->name);
+}
+
+/* Pushes each name and its value. They are sorted, so that a table's order changes no kernel. */
+static unsigned push_bindings(lua_State *L, int table, binding *bindings) {
+  if (!lua_istable(L, table))
+    fail(L, "needs a table of operands by name, such as { x = a }, got %s", describe(L, table));
+  luaL_checkstack(L, 3 * CLC_MAX_OPERANDS + LUA_MINSTACK, NULL);
+  unsigned count = 0;
+  lua_pushnil(L);
+  while (lua_next(L, table)) {
+    if (count == CLC_MAX_OPERANDS) fail(L, "takes at most %d operands", CLC_MAX_OPERANDS);
+    int value = lua_gettop(L);
+    bindings[count++] = (binding){check_text(L, value - 1, "an operand's name"), value};
+    lua_pushvalue(L, value - 1);
+  }
+  if (!count) fail(L, "needs at least one operand");
+  qsort(bindings, count, sizeof *bindings, by_name);
+  return count;
+}
+
+/* A.map(code, operands [, type]) -> array */
+static int array_map(lua_State *L) {
+  const char *code = check_text(L, 1, "the code"), *names[CLC_MAX_OPERANDS];
+  clc_dtype type = lua_isnil(L, 3) ? CLC_NO_DTYPE : check_dtype(L, 3);
+  binding bindings[CLC_MAX_OPERANDS];
+  unsigned count = push_bindings(L, 2, bindings);
+  company others = find_company(L, 4, lua_gettop(L));
+  clc_array *operands[CLC_MAX_OPERANDS];
+  for (unsigned i = 0; i < count; i++) {
+    names[i] = bindings[i].name;
+    operands[i] = check_operand(L, bindings[i].index, others);
+  }
+  clc_array **result = new_array(L);
+  check(L, clc_array_map(code, names, operands, count, type, result));
+  return check_code(L, others.engine, (*result)->snippet, INFINITY, return_array);
+}
+
+static const entry methods[] = {
+#define X(name, arity, ...) {#name, apply_##name, arity},
+    CLC_OPS(X)
+#undef X
+    /* NumPy's names for some of OpenCL's */
+    {"arcsin", apply_asin, 1},
+    {"arccos", apply_acos, 1},
+    {"arctan", apply_atan, 1},
+    {"arctan2", apply_atan2, 2},
+    {"arcsinh", apply_asinh, 1},
+    {"arccosh", apply_acosh, 1},
+    {"arctanh", apply_atanh, 1},
+    {"power", apply_pow, 2},
+    {"round", array_round, 2}, /* in place of the one above */
+    {"astype", array_astype, 2},
+    {0}};
+
+/* Lua passes the operand of a unary operator twice. */
+static const entry operators[] = {{"__add", apply_add, 2},
+                                  {"__sub", apply_subtract, 2},
+                                  {"__mul", apply_multiply, 2},
+                                  {"__div", apply_divide, 2},
+                                  {"__idiv", apply_floor_divide, 2},
+                                  {"__mod", apply_remainder, 2},
+                                  {"__pow", apply_pow, 2},
+                                  {"__unm", apply_negative, 2},
+                                  {"__band", apply_bitwise_and, 2},
+                                  {"__bor", apply_bitwise_or, 2},
+                                  {"__bxor", apply_bitwise_xor, 2},
+                                  {"__bnot", apply_invert, 2},
+                                  {"__shl", apply_left_shift, 2},
+                                  {"__shr", apply_right_shift, 2},
+                                  {"__lt", refuse_order, 2},
+                                  {"__le", refuse_order, 2},
+                                  {0}};
+
+void open_array_elementwise(lua_State *L) {
+  static const entry functions[] = {{"map", array_map, 3}, {0}};
+  add_array_functions(L, methods, true);
+  add_array_functions(L, functions, false);
+  extend_class(L, &(handle_class){.kind = CLC_ARRAY, .metamethods = operators});
+}

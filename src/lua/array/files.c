@@ -1,0 +1,298 @@
+/* Arrays to and from files. */
+#include "array/graph/elementwise.h"
+#include "array/io/npy.h"
+#include "array/io/npz.h"
+#include "array/io/pictures.h"
+#include "array/io/table.h"
+#include "core/base/encoding.h"
+#include "lua/array/array.h"
+#include "lua/support/value.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { DEFAULT_QUALITY = 90 };
+
+/* The type that the script asks for. */
+typedef struct {
+  clc_dtype type; /* of the elements or their parts; CLC_NO_DTYPE for the file's own */
+  bool is_complex;
+} wanted_type;
+
+/* Pushes the one value that the script gets for an array from the file whose path is at 1. A
+ * complex one comes with a last axis of 2. */
+static void push_loaded(lua_State *L, clc_array *array, bool is_complex, wanted_type wanted) {
+  clc_dtype type = wanted.type == CLC_NO_DTYPE ? array->type : wanted.type;
+  if (is_complex && wanted.type != CLC_NO_DTYPE && !wanted.is_complex)
+    fail(L, "cannot load '%s' as %s: it holds complex numbers", lua_tostring(L, 1),
+         clc_dtypes[type].name);
+  clc_array **typed = new_array(L);
+  check(L, clc_array_cast(array, type, typed));
+  return_array(L);
+  if (!is_complex && !wanted.is_complex) return;
+  clc_shape shape = array->shape;
+  shape.rank -= is_complex;
+  if (is_complex)
+    push_complex(L, *typed, &shape);
+  else
+    push_as_complex(L, *typed);
+  release_handle(L, lua_gettop(L) - 1);
+  lua_remove(L, -2);
+}
+
+/* The array that a file gets for the value at `index`, borrowed; NULL if that is no array. May push
+ * a holder. */
+static clc_array *test_saved(lua_State *L, int index, bool *is_complex) {
+  const clc_variable *complex = test_complex(L, index);
+  *is_complex = complex;
+  if (!complex) return test_array(L, index);
+  clc_shape shape = check_model(L, index)->shape;
+  if (shape.rank == CLC_MAX_RANK)
+    fail(L, "a complex array in a file has at most %d dimensions", CLC_MAX_RANK - 1);
+  shape.dims[shape.rank++] = 2;
+  clc_array **pairs = new_temporary(L), **shaped = new_temporary(L);
+  check(L, pair_up(complex, pairs));
+  check(L, clc_array_reshape(*pairs, &shape, shaped));
+  return *shaped;
+}
+
+/* Loading. The path is at 1, and the options are at 2. */
+
+/* As check_placement, for a table that may have more options, and a type that may be complex. */
+static clc_engine *check_load_options(lua_State *L, const char *more_names, wanted_type *wanted) {
+  bool is_table = lua_istable(L, 2);
+  if (is_table) check_keys(L, 2, 0, "type context", more_names);
+  if (!is_table) lua_pushvalue(L, 2);
+  *wanted = (wanted_type){CLC_NO_DTYPE};
+  if (is_table ? push_option(L, 2, "type") : !lua_isnil(L, 2)) {
+    clc_dtype part = complex_type_named(check_text(L, lua_gettop(L), "the type"));
+    wanted->is_complex = part != CLC_NO_DTYPE;
+    wanted->type = wanted->is_complex ? part : check_dtype(L, lua_gettop(L));
+  }
+  clc_engine *engine = push_engine(L, is_table ? opt_object(L, 2, "context", CLC_CONTEXT) : NULL);
+  check(L, clc_engine_supports(engine, wanted->type));
+  return engine;
+}
+
+/* For the temporary on top. */
+static int return_loaded(lua_State *L, bool is_complex, wanted_type type) {
+  int temporary = lua_gettop(L);
+  push_loaded(L, peek_object(L, temporary), is_complex, type);
+  release_handle(L, temporary);
+  return 1;
+}
+
+static int load_npz(lua_State *L, clc_engine *engine, wanted_type type) {
+  check(L, clc_npz_load(engine, lua_tostring(L, 1), new_handle(L, CLC_INTERNAL)));
+  int holder = lua_gettop(L);
+  const clc_npz *npz = peek_object(L, holder);
+  lua_newtable(L);
+  for (size_t i = 0; i < npz->count; i++) {
+    push_loaded(L, npz->members[i].array, npz->members[i].is_complex, type);
+    lua_setfield(L, -2, npz->members[i].name);
+  }
+  release_handle(L, holder);
+  return 1;
+}
+
+static void opt_columns(lua_State *L, clc_table_options *options) {
+  if (!push_option(L, 2, "columns")) return;
+  int list = lua_gettop(L);
+  size_t count = check_list(L, list, "columns");
+  if (!count) fail(L, "columns must have at least one name or place");
+  clc_column *columns = new_scratch(L, count * sizeof *columns);
+  lua_newtable(L); /* keeps the names, whatever a finaliser does to the script's list */
+  for (size_t i = 0; i < count; i++) {
+    int kind = lua_rawgeti(L, list, (lua_Integer)i + 1), item = lua_gettop(L);
+    if (kind == LUA_TSTRING)
+      columns[i] = (clc_column){.name = check_text(L, item, "a column's name")};
+    else
+      columns[i] = (clc_column){.place = check_integer(L, item, "a column that is no name")};
+    lua_rawseti(L, item - 1, (lua_Integer)i + 1);
+  }
+  options->columns = columns;
+  options->column_count = count;
+}
+
+static size_t opt_header(lua_State *L) {
+  if (!push_option(L, 2, "header")) return CLC_FIND_HEADER;
+  if (!lua_toboolean(L, -1)) return CLC_NO_HEADER;
+  lua_Integer row = lua_type(L, -1) == LUA_TNUMBER ? lua_tointeger(L, -1) : 0;
+  if (row < 1) fail(L, "header must be a row from 1, or false; got %s", describe(L, lua_gettop(L)));
+  return (size_t)row;
+}
+
+static int load_table(lua_State *L, clc_engine *engine, clc_file_format format, wanted_type type) {
+  static const char *const marks[] = {".", ",", NULL};
+  clc_table_options options = {.type = type.type, .encoding = opt_text(L, 2, "encoding")};
+  int mark = opt_choice(L, 2, "decimal", marks, -1);
+  if (mark >= 0) options.decimal = *marks[mark];
+  options.header = opt_header(L);
+  opt_columns(L, &options);
+  clc_text *names = new_text(L);
+  check(L, clc_table_load(engine, lua_tostring(L, 1), format, &options, new_temporary(L), names));
+  return_loaded(L, false, type);
+  if (!names->size) return 1;
+  lua_newtable(L);
+  for (size_t at = 0, column = 1; at < names->size; at += strlen(names->data + at) + 1) {
+    lua_pushstring(L, names->data + at);
+    lua_rawseti(L, -2, (lua_Integer)column++);
+  }
+  return 2;
+}
+
+/* A.load(path [, options]) -> array [, names] | arrays by name */
+static int array_load(lua_State *L) {
+  const char *path = check_text(L, 1, "the path");
+  clc_file_format format = clc_format_to_load(path);
+  bool is_table = format == CLC_CSV || format == CLC_TSV, is_complex = false;
+  wanted_type type;
+  luaL_checkstack(L, LUA_MINSTACK, NULL);
+  clc_engine *engine =
+      check_load_options(L, is_table ? "columns header decimal encoding" : NULL, &type);
+  if (is_table) return load_table(L, engine, format, type);
+  if (format == CLC_NPZ) return load_npz(L, engine, type);
+  check(L, format == CLC_NPY ? clc_npy_load(engine, path, new_temporary(L), &is_complex)
+                             : clc_picture_load(engine, path, format, new_temporary(L)));
+  return return_loaded(L, is_complex, type);
+}
+
+/* Saving one array. It is at 1, the path at 2, the options at 3, and this at 4. */
+
+typedef struct {
+  clc_file_format format;
+  bool is_complex;
+  int quality;
+  const char *names;
+} saving;
+
+static int save_elements(lua_State *L, const clc_array *array, const void *elements) {
+  const char *path = lua_tostring(L, 2);
+  const saving *job = lua_touserdata(L, 4);
+  if (job->format == CLC_NPY)
+    check(L, clc_npy_save(path, array, job->is_complex, elements));
+  else if (job->format == CLC_PNG || job->format == CLC_JPEG)
+    check(L, clc_picture_save(path, job->format, array, elements, job->quality));
+  else
+    check(L, clc_table_save(path, job->format, array, elements, job->names));
+  return 0;
+}
+
+static int opt_quality(lua_State *L) {
+  if (!push_option(L, 3, "quality")) return DEFAULT_QUALITY;
+  int64_t quality = check_integer(L, lua_gettop(L), "quality");
+  if (quality < 1 || quality > 100)
+    fail(L, "quality must be from 1 to 100, got %s", describe(L, lua_gettop(L)));
+  return (int)quality;
+}
+
+/* A copy, since the script may change its list during the wait. */
+static const char *opt_names(lua_State *L, size_t width) {
+  if (!push_option(L, 3, "names")) return NULL;
+  int list = lua_gettop(L);
+  size_t count = check_list(L, list, "names");
+  if (count != width)
+    fail(L, "names must have one for each of the %zu columns, got %zu", width, count);
+  clc_text *names = new_text(L);
+  for (size_t i = 1; i <= count; i++) {
+    lua_rawgeti(L, list, (lua_Integer)i);
+    const char *name = check_text(L, lua_gettop(L), "a column's name");
+    if (!clc_is_utf8(name)) fail(L, "the name of column %zu is not in UTF-8", i);
+    clc_text_add(names, name, strlen(name) + 1);
+    lua_pop(L, 1);
+  }
+  check(L, clc_text_check(names));
+  return names->data;
+}
+
+static int save_array(lua_State *L) {
+  saving *job = new_scratch(L, sizeof *job);
+  *job = (saving){0};
+  clc_array *array = test_saved(L, 1, &job->is_complex);
+  if (!array) array = check_array(L, 1);
+  check(L, clc_format_to_save(check_text(L, 2, "the path"), &job->format));
+  if (job->format == CLC_NPZ)
+    fail(L, "a .npz file holds arrays by name: use A.save(path, { name = array })");
+  if (job->is_complex && job->format != CLC_NPY)
+    fail(L, "only .npy and .npz files hold complex numbers; save the parts as real arrays");
+
+  bool is_table = job->format == CLC_CSV || job->format == CLC_TSV;
+  check_options(L, 3, is_table ? "names" : job->format == CLC_JPEG ? "quality" : "");
+  job->quality = opt_quality(L);
+  if (is_table) {
+    size_t width = 0;
+    check(L, clc_table_width(array, &width));
+    job->names = opt_names(L, width);
+  }
+  clc_array **saved = new_reading(L, INFINITY, save_elements);
+  if (is_table || job->format == CLC_NPY)
+    *saved = clc_retain(array);
+  else
+    check(L, clc_picture_samples(array, job->format, saved));
+  return return_read(L);
+}
+
+/* Saving arrays by name. Each is read by a call of its own, so that the C stack does not grow with
+ * their number. The path is at 1, whether to compress at 3, and the holder of the arrays at 4. */
+
+static int keep_elements(lua_State *L, const clc_array *array, const void *elements) {
+  (void)array;
+  check(L, clc_npz_fill(lua_touserdata(L, 1), elements));
+  return 0;
+}
+
+static int read_member(lua_State *L) {
+  const clc_npz_member *member = lua_touserdata(L, 1);
+  *new_reading(L, INFINITY, keep_elements) = clc_retain(member->array);
+  return return_read(L);
+}
+
+static int save_members(lua_State *L, int status, lua_KContext next) {
+  static const entry reader = {"save", read_member, 1};
+  (void)status;
+  clc_npz *npz = peek_object(L, 4);
+  while ((size_t)next < npz->count) {
+    push_entry(L, &reader);
+    lua_pushlightuserdata(L, &npz->members[next++]);
+    lua_callk(L, 1, 0, next, save_members);
+  }
+  clc_status saved = clc_npz_save(lua_tostring(L, 1), npz, lua_toboolean(L, 3));
+  release_handle(L, 4);
+  check(L, saved);
+  return 0;
+}
+
+/* The values are all taken first, since other tasks may assign to the arrays during the waits. */
+static int save_npz(lua_State *L) {
+  clc_file_format format = CLC_NPY;
+  if (clc_format_to_save(check_text(L, 1, "the path"), &format) || format != CLC_NPZ)
+    fail(L, "with the path first, its name must end in .npz; for one array, use a:save(path)");
+  if (!lua_istable(L, 2))
+    fail(L, "a .npz file needs a table of arrays by name, got %s", describe(L, 2));
+  check_options(L, 3, "compress");
+  lua_pushboolean(L, opt_boolean(L, 3, "compress", false));
+  lua_replace(L, 3);
+  check(L, clc_npz_create(new_handle(L, CLC_INTERNAL)));
+  for (lua_pushnil(L); lua_next(L, 2); lua_settop(L, 5)) {
+    const char *name = check_text(L, 5, "an array's name");
+    bool is_complex = false;
+    clc_array *array = test_saved(L, 6, &is_complex);
+    if (!array) fail(L, "'%.80s' must be an array, got %s", name, describe(L, 6));
+    check(L, clc_npz_add(peek_object(L, 4), name, array, is_complex));
+  }
+  return save_members(L, LUA_OK, 0);
+}
+
+/* a:save(path [, options]), or A.save(path, arrays [, options]) */
+static int array_save(lua_State *L) {
+  luaL_checkstack(L, LUA_MINSTACK, NULL);
+  return lua_type(L, 1) == LUA_TSTRING ? save_npz(L) : save_array(L);
+}
+
+static const entry functions[] = {{"load", array_load, 2}, {0}};
+static const entry methods[] = {{"save", array_save, 3}, {0}};
+
+void open_array_files(lua_State *L) {
+  add_array_functions(L, functions, false);
+  add_array_functions(L, methods, true);
+}

@@ -1,0 +1,138 @@
+/* Indexing by integers and slices. */
+#include "lua/array/array.h"
+
+#include "array/eval/assign.h"
+#include "array/eval/trim.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+static int64_t check_index(lua_State *L, int index) {
+  if (lua_isboolean(L, index))
+    fail(L, "the index is a Lua boolean: == compares arrays by identity, so use a:eq(b)");
+  return check_integer(L, index, "an index");
+}
+
+static bool is_inside(int64_t index, size_t length) {
+  return index && index <= (int64_t)length && index >= -(int64_t)length;
+}
+
+static clc_slice check_range(lua_State *L, int index, int64_t length) {
+  static const char *const names[] = {"a slice's start", "a slice's end", "a slice's step"};
+  int64_t fields[] = {0, 0, 1};
+  bool given[3] = {false};
+  for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) {
+    lua_Integer key = lua_isinteger(L, -2) ? lua_tointeger(L, -2) : 0;
+    if (key < 1 || key > 3)
+      fail(L, "a slice is { from, to, step }; to pick elements, index by an array");
+    fields[key - 1] = check_integer(L, -1, names[key - 1]);
+    given[key - 1] = true;
+  }
+  int64_t step = fields[2];
+  if (!step) fail(L, "a slice's step must not be 0");
+  int64_t from = given[0]   ? fields[0]
+                 : step > 0 ? 1
+                            : -1,
+          to = given[1]   ? fields[1]
+               : step > 0 ? -1
+                          : 1;
+  if (from < 0) from += length + 1;
+  if (to < 0) to += length + 1;
+
+  int64_t low = step > 0 ? from : to, high = step > 0 ? to : from;
+  if (low < 1) low = 1;
+  if (high > length) high = length;
+  if (low > high) return (clc_slice){0, 0, 1, false};
+  size_t count = (size_t)((step > 0 ? high - low : low - high) / step) + 1;
+  return (clc_slice){(size_t)(step > 0 ? low : high) - 1, count, count > 1 ? step : 1, false};
+}
+
+static clc_slice check_slice(lua_State *L, int index, const clc_shape *shape, unsigned axis) {
+  int64_t length = (int64_t)shape->dims[axis];
+  if (lua_istable(L, index)) return check_range(L, index, length);
+  int64_t at = check_index(L, index);
+  if (!is_inside(at, (size_t)length))
+    fail(L, "index %" PRId64 " is outside axis %u of the shape %s%s", at, axis + 1,
+         clc_shape_text(shape).text, at ? "" : ": indices count from 1");
+  return (clc_slice){(size_t)(at < 0 ? at + length : at - 1), 1, 1, true};
+}
+
+static bool key_has_array(lua_State *L) {
+  if (!lua_istable(L, 2)) return handle_kind(L, 2) == CLC_ARRAY;
+  for (int i = 1; i <= CLC_MAX_RANK; i++) {
+    int type = lua_rawgeti(L, 2, i);
+    bool found = type == LUA_TUSERDATA && handle_kind(L, -1) == CLC_ARRAY;
+    lua_pop(L, 1);
+    if (found || type == LUA_TNIL) return found;
+  }
+  return false;
+}
+
+/* Reads the key at 2, and returns how many axes it covers. */
+static unsigned check_key(lua_State *L, const clc_shape *shape, clc_slice *slices) {
+  bool listed = lua_istable(L, 2);
+  size_t count = listed ? lua_rawlen(L, 2) : 1;
+  if (listed) check_keys(L, 2, count, "", "");
+  if (count > shape->rank)
+    fail(L, "%zu indices are too many for an array of shape %s%s", count,
+         clc_shape_text(shape).text, shape->rank == 1 ? "; a slice is a[{ { from, to } }]" : "");
+  for (unsigned axis = 0; axis < count; axis++) {
+    if (listed)
+      lua_rawgeti(L, 2, axis + 1);
+    else
+      lua_pushvalue(L, 2);
+    slices[axis] = check_slice(L, lua_gettop(L), shape, axis);
+    lua_pop(L, 1);
+  }
+  return (unsigned)count;
+}
+
+/* Keys with arrays in them are lib/array/indexing.lua's. */
+int array_index(lua_State *L) {
+  lua_settop(L, 2);
+  if (test_complex(L, 1)) return call_complex(L, "index");
+  if (key_has_array(L)) return call_library(L, "index");
+  clc_array *array = check_array(L, 1);
+  const clc_shape *shape = &array->shape;
+  if (shape->rank && !lua_istable(L, 2) && !is_inside(check_index(L, 2), shape->dims[0])) {
+    lua_pushnil(L);
+    return 1;
+  }
+
+  clc_slice slices[CLC_MAX_RANK];
+  unsigned count = check_key(L, shape, slices), dropped = 0;
+  for (unsigned axis = 0; axis < count; axis++)
+    dropped += slices[axis].drop;
+  if (dropped == shape->rank) {
+    check(L, clc_array_slice(array, slices, count, new_reading(L, INFINITY, push_lists)));
+    return return_read(L);
+  }
+  check(L, clc_array_slice(array, slices, count, new_array(L)));
+  set_read_only(L);
+  return return_arrays(L, 1);
+}
+
+int array_slice(lua_State *L) {
+  if (test_complex(L, 1)) return call_complex(L, NULL);
+  clc_array *array = check_array(L, 1);
+  clc_slice slices[CLC_MAX_RANK];
+  unsigned count = check_key(L, &array->shape, slices);
+  check(L, clc_array_slice(array, slices, count, new_array(L)));
+  return 1;
+}
+
+int array_assign(lua_State *L) {
+  if (lua_type(L, 2) == LUA_TSTRING)
+    fail(L, "an array's field '%s' cannot be set", lua_tostring(L, 2));
+  clc_array **target = check_writable(L, 1);
+  if (!*target) return call_complex(L, "assign");
+  if (key_has_array(L)) return call_library(L, "assign");
+  clc_slice slices[CLC_MAX_RANK];
+  unsigned count = check_key(L, &(*target)->shape, slices);
+  if (clc_array_is_written_in_place(*target, slices, count)) free_for_writing(L, 1);
+
+  clc_array *value = check_assigned(L, 3, *target);
+  check(L, clc_array_assign(target, slices, count, value));
+  if ((*target)->depth > CLC_MOST_DEPTH) trim(L, 1);
+  return settle_arrays(L, (*target)->engine, 0);
+}

@@ -1,0 +1,206 @@
+/* What the functions of lib/array need beside the public ones and the primitives. */
+#include "array/graph/elementwise.h"
+#include "array/graph/rearrange.h"
+#include "core/base/system.h"
+#include "lua/array/array.h"
+
+#include <math.h>
+
+/* internal.is_array(value) -> boolean */
+static int is_array(lua_State *L) {
+  lua_pushboolean(L, test_model(L, 1) != NULL);
+  return 1;
+}
+
+/* internal.operand(value, ...) -> the first as an array, in the company of them all */
+static int operand(lua_State *L) {
+  if (has_complex(L)) return call_complex(L, NULL);
+  push_as_array(L, 1, find_company(L, 1, lua_gettop(L)));
+  return 1;
+}
+
+/* internal.typed(value, near, type) -> an array in the context of `near`; a list is read as `type`
+ */
+static int typed(lua_State *L) {
+  clc_array *array = check_typed_operand(L, 1, check_model(L, 2)->engine, check_dtype(L, 3));
+  check(L, clc_array_cast(array, array->type, new_array(L)));
+  return 1;
+}
+
+/* internal.fit(value, target, shape) -> the value as it is assigned to that much of the target */
+static int fit(lua_State *L) {
+  const clc_array *target = check_array(L, 2);
+  clc_shape shape = check_shape(L, 3);
+  clc_array *value = check_assigned(L, 1, target);
+  check(L, clc_array_fit(value, target->type, &shape, new_array(L)));
+  return return_array(L);
+}
+
+/* internal.like(shape, placement, type) -> zeros, of that type unless the placement has one */
+static int like(lua_State *L) {
+  if (has_complex(L)) return call_complex(L, NULL);
+  clc_shape shape = check_shape(L, 1);
+  clc_dtype type = check_dtype(L, 3);
+  clc_engine *engine = check_placement(L, 2, &type);
+  check(L, clc_array_constant(engine, type, &shape, (clc_number){0}, new_array(L)));
+  return 1;
+}
+
+/* internal.positions(like) -> the longs 0, 1, 2... in its shape */
+static int positions(lua_State *L) {
+  const clc_array *model = check_model(L, 1);
+  check(L, clc_array_positions(model->engine, &model->shape, new_array(L)));
+  return 1;
+}
+
+/* internal.gather(source, indices...) -> array; see clc_array_gather */
+static int gather(lua_State *L) {
+  if (test_complex(L, 1)) return call_complex(L, NULL);
+  clc_array *operands[1 + CLC_MAX_RANK];
+  int count = lua_gettop(L);
+  for (int i = 0; i < count; i++)
+    operands[i] = check_array(L, i + 1);
+  check(L, clc_array_gather(operands, (unsigned)count, new_array(L)));
+  return return_array(L);
+}
+
+/* internal.bound(a [, length]) -> a length along which every element is a valid index, or nil */
+static int bound(lua_State *L) {
+  clc_array *array = check_array(L, 1);
+  if (!lua_isnil(L, 2)) array->index_bound = check_count(L, 2, "the length");
+  lua_pushinteger(L, (lua_Integer)array->index_bound);
+  return array->index_bound != 0;
+}
+
+/* internal.traits(a) -> whether its kernels have a CPU's shape, and whether it may be of doubles */
+static int traits(lua_State *L) {
+  const clc_engine *engine = check_model(L, 1)->engine;
+  lua_pushboolean(L, engine->cpu_shaped);
+  lua_pushboolean(L, engine->has_double);
+  return 2;
+}
+
+/* internal.element(value, type, what) -> the value as that type holds it, or raises */
+static int element(lua_State *L) {
+  clc_dtype type = check_dtype(L, 2);
+  clc_number number = check_number(L, 1, type, lua_tostring(L, 3));
+  if (clc_dtype_is_float(type))
+    lua_pushnumber(L, number.real);
+  else
+    lua_pushinteger(L, number.integer);
+  return 1;
+}
+
+/* internal.type_info(type) -> its name, NumPy's letter for its kind, and its size */
+static int type_info(lua_State *L) {
+  clc_dtype part = complex_type_named(check_text(L, 1, "the type"));
+  bool is_complex = part != CLC_NO_DTYPE;
+  const clc_dtype_info *info = &clc_dtypes[is_complex ? part : check_dtype(L, 1)];
+  lua_pushstring(L, is_complex ? complex_type_name(part) : info->name);
+  lua_pushlstring(L, is_complex ? "c" : &info->kind, 1);
+  lua_pushinteger(L, info->size << is_complex);
+  return 3;
+}
+
+/* internal.promote(type, type) -> type, for real ones */
+static int promote(lua_State *L) {
+  lua_pushstring(L, clc_dtypes[clc_dtype_promote(check_dtype(L, 1), check_dtype(L, 2))].name);
+  return 1;
+}
+
+/* internal.shape_text(a) -> "{2, 3}" */
+static int shape_text(lua_State *L) {
+  lua_pushstring(L, clc_shape_text(&check_model(L, 1)->shape).text);
+  return 1;
+}
+
+/* internal.integer_text(integer, is_signed) -> its digits */
+static int integer_text(lua_State *L) {
+  char digits[24];
+  snprintf(digits, sizeof digits, lua_toboolean(L, 2) ? "%lld" : "%llu",
+           (long long)lua_tointeger(L, 1));
+  lua_pushstring(L, digits);
+  return 1;
+}
+
+/* internal.count(value, what) -> integer */
+static int count(lua_State *L) {
+  lua_pushinteger(L, (lua_Integer)check_count(L, 1, lua_tostring(L, 2)));
+  return 1;
+}
+
+/* internal.list(value, what) -> its length */
+static int list(lua_State *L) {
+  lua_pushinteger(L, (lua_Integer)check_list(L, 1, lua_tostring(L, 2)));
+  return 1;
+}
+
+/* internal.writable(a), which raises unless it may be assigned to */
+static int writable(lua_State *L) {
+  check_writable(L, 1);
+  return 0;
+}
+
+/* internal.read_only(a) -> a */
+static int read_only(lua_State *L) {
+  check_model(L, 1);
+  set_read_only(L);
+  return 1;
+}
+
+/* internal.entropy() -> an integer that differs on each run */
+static int entropy(lua_State *L) {
+  lua_Integer bits = 0;
+  if (!clc_system_entropy(&bits, sizeof bits)) fail(L, "the system gave no random seed");
+  lua_pushinteger(L, bits);
+  return 1;
+}
+
+/* internal.even_edges(like, low, high) -> an array, or nil unless its type tells them apart. They
+ * are worked out in doubles, which the device may lack, and then rounded. */
+static int even_edges(lua_State *L) {
+  const clc_array *model = check_array(L, 1);
+  double low = lua_tonumber(L, 2), high = lua_tonumber(L, 3), previous = -INFINITY;
+  double step = (high - low) / (double)(model->count - 1);
+  clc_host **host = new_handle(L, CLC_INTERNAL);
+  check(L, clc_host_staging(model->engine->context, clc_dtype_stored(model->type), model->count,
+                            host));
+  for (size_t i = 0; i < model->count; i++) {
+    char *at = (char *)(*host)->data + i * clc_dtypes[model->type].size;
+    clc_number_store(model->type,
+                     (clc_number){.real = i + 1 == model->count ? high : low + (double)i * step},
+                     at);
+    double edge = clc_number_load(model->type, at).real;
+    if (!(edge > previous) || isinf(edge)) return 0;
+    previous = edge;
+  }
+  check(L, clc_array_upload(model->engine, model->type, &model->shape, *host, new_array(L)));
+  release_handle(L, 4);
+  return 1;
+}
+
+void set_array_internals(lua_State *L) {
+  static const entry functions[] = {{"is_array", is_array, 1},
+                                    {"operand", operand, VARARG},
+                                    {"type_info", type_info, 1},
+                                    {"promote", promote, 2},
+                                    {"typed", typed, 3},
+                                    {"fit", fit, 3},
+                                    {"like", like, 3},
+                                    {"positions", positions, 1},
+                                    {"gather", gather, VARARG},
+                                    {"bound", bound, 2},
+                                    {"traits", traits, 1},
+                                    {"element", element, 3},
+                                    {"count", count, 2},
+                                    {"list", list, 2},
+                                    {"writable", writable, 1},
+                                    {"read_only", read_only, 1},
+                                    {"entropy", entropy, 0},
+                                    {"even_edges", even_edges, 3},
+                                    {"shape_text", shape_text, 1},
+                                    {"integer_text", integer_text, 2},
+                                    {"slice", array_slice, 2},
+                                    {0}};
+  set_entries(L, functions);
+}

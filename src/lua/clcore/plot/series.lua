@@ -1,0 +1,157 @@
+-- What a script gives to a plot, as series of numbers. Internal to clcore.plot.
+--
+-- A series is an array, or a list of floats. Lists stay on the host for as long as they can, since
+-- a device may have no double to hold them.
+local A = require "clcore.array"
+local cl = require "clcore"
+
+local MOST_SERIES = 256
+-- The types that lose digits as a float.
+local WIDE = { int = true, uint = true, long = true, ulong = true, double = true }
+
+---@alias clcore.plot.Series clcore.Array|number[]
+
+local M = {}
+
+---@param value any
+---@return string
+function M.describe(value) return value == nil and "nil" or "a " .. type(value) end
+
+---@param value any a number or a boolean
+---@return number
+local function as_float(value)
+  if type(value) == "boolean" then return value and 1.0 or 0.0 end
+  return value + 0.0
+end
+
+---The length of a table that has no holes and no other keys.
+---@param list table
+---@param what string
+---@return integer
+function M.length(list, what)
+  local count = 0
+  for key in pairs(list) do
+    if math.type(key) ~= "integer" or key < 1 then
+      error(("%s needs to be a list, but has the key %s"):format(what, tostring(key)), 0)
+    end
+    count = count + 1
+  end
+  for i = 1, count do
+    if list[i] == nil then error(("%s[%d] is nil; a missing value is 0/0"):format(what, i), 0) end
+  end
+  return count
+end
+
+---A copy, so that other tasks may change the original while the plot waits.
+---@param value any
+---@param what string
+---@param context? clcore.Context
+---@return clcore.Array
+function M.array(value, what, context)
+  if type(value) ~= "userdata" and type(value) ~= "table" then
+    error(("%s needs an array or a list, got %s"):format(what, M.describe(value)), 0)
+  end
+  local a = A.array(value, { context = context })
+  if a.type == "cfloat" or a.type == "cdouble" then
+    error(what .. " is complex; plot its abs, real or imag", 0)
+  end
+  local rounded = type(value) == "table" and a.type == "float"
+  return rounded and a.context.device.extensions.cl_khr_fp64 and A.array(value, "double") or a
+end
+
+---@param value any
+---@param what string
+---@return clcore.plot.Series
+function M.one(value, what)
+  if type(value) ~= "table" then return M.array(value, what) end
+  local list = {}
+  for i = 1, M.length(value, what) do
+    local kind = type(value[i])
+    if kind ~= "number" and kind ~= "boolean" then
+      error(("%s[%d] needs a number, got %s"):format(what, i, M.describe(value[i])), 0)
+    end
+    list[i] = as_float(value[i])
+  end
+  return list
+end
+
+---The items of a list of arrays or lists, or else the value alone.
+---@param value any
+---@param what string
+---@return clcore.plot.Series[]
+function M.several(value, what)
+  local first = type(value) == "table" and type(value[1])
+  if first ~= "table" and first ~= "userdata" then return { M.one(value, what) } end
+  local all, count = {}, M.length(value, what)
+  if count > MOST_SERIES then
+    error(("%s has %d series, and a plot takes %d"):format(what, count, MOST_SERIES), 0)
+  end
+  for i = 1, count do
+    all[i] = M.one(value[i], ("%s[%d]"):format(what, i))
+  end
+  return all
+end
+
+---As `several`, but each has one axis, and a matrix gives its columns.
+---@param value any
+---@param what string
+---@return clcore.plot.Series[]
+function M.vectors(value, what)
+  local all = M.several(value, what) ---@type any[]
+  local matrix = all[1]
+  if type(value) == "userdata" and matrix.ndim == 2 then
+    local count = matrix.shape[2]
+    if count > MOST_SERIES then
+      local message = "%s has %d columns, and a plot takes %d series; for its rows, use %s.T"
+      error(message:format(what, count, MOST_SERIES, what), 0)
+    end
+    all = {}
+    for i = 1, count do
+      all[i] = matrix[{ {}, i }]
+    end
+  end
+  for i, series in ipairs(all) do
+    if type(series) == "userdata" and series.ndim ~= 1 then
+      local wanted = type(value) == "table" and ("[%d] needs 1 axis"):format(i)
+      error(("%s%s, got %d"):format(what, wanted or " needs 1 or 2 axes", series.ndim), 0)
+    end
+  end
+  return all
+end
+
+---The series on the device as floats, or as doubles where it needs them and they exist.
+---@param series clcore.plot.Series
+---@param context? clcore.Context where a list goes
+---@return clcore.Array
+function M.real(series, context)
+  local is_list = type(series) == "table"
+  context = not is_list and series.context or context or cl.default()
+  local wide = (is_list or WIDE[series.type]) and context.device.extensions.cl_khr_fp64
+  local real = wide and "double" or "float"
+  if is_list then return A.array(series, { type = real, context = context }) end
+  return A.astype(series --[[@as clcore.Array]], real)
+end
+
+---Reads a series, or only the elements at some indices.
+---@param series clcore.plot.Series
+---@param indices? integer[]
+---@return number[]
+function M.read(series, indices)
+  if type(series) == "table" then
+    if not indices then return series end
+    local picked = {}
+    for i, index in ipairs(indices) do
+      picked[i] = series[index]
+    end
+    return picked
+  end
+  if indices then series = series[A.array(indices, { type = "long", context = series.context })] end
+  local list, unsigned = series:totable(), series.type == "ulong"
+  for i, value in ipairs(list) do
+    -- Lua shows the upper half of ulong as negative.
+    list[i] = unsigned and value < 0 and value + 2 ^ 64 or as_float(value)
+  end
+  return list
+end
+
+return M

@@ -1,8 +1,0 @@
-/* Launching a kernel with Lua values. */
-#pragma once
-
-#include "lua/module.h"
-
-/* kernel(range, ...) and q:run(kernel, range, ...) */
-int kernel_call(lua_State *L);
-int queue_run(lua_State *L);

@@ -1,0 +1,286 @@
+-- Rearranging the elements of arrays.
+local library, internal, use = ...
+
+local common = use "common"
+local format, ipairs, max, rawget, type = string.format, ipairs, math.max, rawget, type
+local pack, unpack = table.pack, table.unpack
+
+---@class clcore.ArrayFunctions
+local F = {}
+
+---@class clcore.array
+local A = {}
+local P = {}
+
+---A count or a list of whole numbers, as a list.
+---@param value any
+---@param what string
+---@param check fun(value: any, what: string): integer
+---@return integer[]
+local function numbers(value, what, check)
+  if type(value) ~= "table" then return { check(value, what) } end
+  local list = {}
+  for i = 1, internal.list(value, what) do
+    list[i] = check(rawget(value, i), what)
+  end
+  return list
+end
+
+---Reverses the order along some axes, or along all.
+---@param a clcore.ArrayLike
+---@param axis? clcore.Axes
+---@return clcore.Array
+function F.flip(a, axis)
+  for _, each in ipairs(common.list_axes(a, axis)) do
+    a = common.slice(a, each, { -1, 1, -1 })
+  end
+  return a:copy()
+end
+
+---Moves axes to other places. The rest keep their order.
+---@param a clcore.ArrayLike
+---@param source clcore.Axes
+---@param destination clcore.Axes
+---@return clcore.Array
+function F.moveaxis(a, source, destination)
+  local from, to = common.list_axes(a, source), common.list_axes(a, destination)
+  if #from ~= #to then internal.refuse "needs as many destinations as sources" end
+  local order, is_moved, place = {}, {}, 1
+  for i, axis in ipairs(from) do
+    order[to[i]], is_moved[axis] = axis, true
+  end
+  for axis = 1, a.ndim do
+    while order[place] do
+      place = place + 1
+    end
+    order[place] = not is_moved[axis] and axis or nil
+  end
+  return a:transpose(order):copy()
+end
+
+---Exchanges the last two axes, as `a.mT` does.
+---@param a clcore.ArrayLike
+---@return clcore.Array
+function F.matrix_transpose(a)
+  common.check_matrices(a)
+  return a.mT:copy()
+end
+
+---@param a any
+---@param shift any
+---@param axis any
+---@return clcore.Array
+function P.roll_each(a, shift, axis)
+  local shifts = numbers(shift, "a shift", internal.integer)
+  local axes = axis ~= nil and numbers(axis, "an axis", internal.integer) or {}
+  if #shifts ~= #axes and #shifts ~= 1 and #axes > 1 or #shifts == 0 then
+    internal.refuse(format("has %d shifts for %d axes", #shifts, #axes))
+  end
+  for i = 1, max(#shifts, #axes) do
+    a = a:roll(shifts[i] or shifts[1], axes[i] or axes[1])
+  end
+  return a
+end
+
+---Repeats each run of elements from `axis` on, so that axis `grown` is `times` as long.
+---@param a clcore.Array
+---@param axis integer
+---@param grown integer
+---@param times integer
+---@return clcore.Array
+local function repeat_runs(a, axis, grown, times)
+  if times == 1 then return a:copy() end
+  local shape = a.shape
+  local outer, inner = common.span(shape, 1, axis - 1), common.span(shape, axis)
+  local repeated = a:reshape({ outer, 1, inner }):broadcast_to { outer, times, inner }
+  shape[grown] = shape[grown] * times
+  return repeated:reshape(shape)
+end
+
+---Repeats the whole array, so many times along each of its last axes.
+---@param a clcore.ArrayLike
+---@param repetitions clcore.Shape
+---@return clcore.Array
+function F.tile(a, repetitions)
+  local times = numbers(repetitions, "a number of repetitions", internal.count)
+  while a.ndim < #times do
+    a = a:expand_dims(1)
+  end
+  for i, count in ipairs(times) do
+    local axis = a.ndim - #times + i
+    a = repeat_runs(a, axis, axis, count)
+  end
+  return a
+end
+
+---Repeats each element, of the flattened array or along an axis. `repeat` is a keyword of Lua's.
+---@param a clcore.ArrayLike
+---@param repeats integer|integer[]|clcore.Array one count, or one for each element
+---@param axis? clcore.Axis
+---@return clcore.Array
+function F.repeat_(a, repeats, axis)
+  if not axis then
+    a, axis = a:flatten(), 1
+  end
+  if type(repeats) == "number" then
+    return repeat_runs(a, axis + 1, axis, internal.count(repeats, "the repeats"))
+  end
+  local counts, length = internal.typed(repeats, a, "long"), a.shape[axis]
+  if
+    common.kind(counts) == "f"
+    or counts.ndim > 1
+    or counts.count ~= 1 and counts.count ~= length
+  then
+    local message = "needs one whole count or %d, got %s of shape %s"
+    internal.refuse(format(message, length, counts.type, internal.shape_text(counts)))
+  end
+  counts = counts:astype("long"):broadcast_to(length)
+  if counts:lt(0):any() then internal.refuse "a count is negative" end
+  local ends = counts:cumsum()
+  return common.gather(a, ends:searchsorted(common.count_up(a, ends[-1] or 0), "right") - 1, axis)
+end
+
+---The arrays along an axis, the first by default.
+---@param a clcore.ArrayLike
+---@param axis? clcore.Axis
+---@return clcore.Array ...
+function F.unstack(a, axis)
+  local along, parts = common.axis_or_last(a, axis or 1), {}
+  local count = a.shape[along]
+  if count > 100000 then internal.refuse(format("cannot give %d arrays at once", count)) end
+  for i = 1, count do
+    parts[i] = common.slice(a, along, i)
+  end
+  return unpack(parts)
+end
+
+---Picks by indices, of the flattened array or along an axis.
+---@param a clcore.ArrayLike
+---@param indices integer|any[]|clcore.Array
+---@param axis? clcore.Axis
+---@return clcore.Array
+function F.take(a, indices, axis)
+  local key = {}
+  for before = 1, (axis or 1) - 1 do
+    key[before] = common.WHOLE
+  end
+  local picks = internal.typed(indices, a, "long")
+  if picks.type == "bool" then internal.refuse "needs indices, got a mask: use a[mask]" end
+  key[#key + 1] = picks
+  return (axis and a or a:flatten())[key]:copy()
+end
+
+---Picks along an axis, the last by default, with other indices in each row, as `argsort` gives
+---them.
+---@param a clcore.ArrayLike
+---@param indices clcore.ArrayLike
+---@param axis? clcore.Axis
+---@return clcore.Array
+function F.take_along_axis(a, indices, axis)
+  if indices.ndim ~= a.ndim or indices.type == "bool" then
+    local message = "needs integers with as many axes as the shape %s, got %s of shape %s"
+    internal.refuse(
+      format(message, internal.shape_text(a), indices.type, internal.shape_text(indices))
+    )
+  end
+  local key = {}
+  for each, length in ipairs(a.shape) do
+    key[each] = common.count_up(a, length, a.ndim - each) + 1
+    internal.bound(key[each], length)
+  end
+  key[common.axis_or_last(a, axis)] = indices
+  return a[key]:copy()
+end
+
+---How far each element of a matrix is above the main diagonal.
+---@param a clcore.Array
+---@return clcore.Array
+local function diagonal_numbers(a)
+  local rows, columns = common.check_matrices(a)
+  return common.count_up(a, columns) - common.count_up(a, rows, 1)
+end
+
+---Each matrix with zeros above its diagonal, or above the one `k` higher.
+---@param a clcore.ArrayLike
+---@param k? integer
+---@return clcore.Array
+function F.tril(a, k)
+  local is_kept = diagonal_numbers(a):le(k or 0)
+  return library.where(is_kept, a, common.zeros(a, {}))
+end
+
+---Each matrix with zeros below its diagonal, or below the one `k` higher.
+---@param a clcore.ArrayLike
+---@param k? integer
+---@return clcore.Array
+function F.triu(a, k)
+  local is_kept = diagonal_numbers(a):ge(k or 0)
+  return library.where(is_kept, a, common.zeros(a, {}))
+end
+
+---@param given { n: integer }
+---@return clcore.Array[]
+local function all_as_arrays(given)
+  local arrays, company = {}, nil
+  for i = 1, given.n do
+    if internal.is_array(given[i]) and (not company or given[i].type == "double") then
+      company = given[i]
+    end
+  end
+  for i = 1, given.n do
+    arrays[i] = internal.operand(given[i], company)
+  end
+  return arrays
+end
+
+---The shape that all of these broadcast to.
+---@param ... clcore.Shape
+---@return integer[]
+function A.broadcast_shapes(...)
+  local shapes, all = pack(...), library.zeros({}, "bool")
+  for i = 1, shapes.n do
+    all = all | internal.like(shapes[i], nil, "bool")
+  end
+  return all.shape
+end
+
+---The arrays, read-only, in the shape that they broadcast to.
+---@param ... clcore.Operand
+---@return clcore.Array ...
+function F.broadcast_arrays(...)
+  local arrays, all = all_as_arrays(pack(...)), nil
+  for _, a in ipairs(arrays) do
+    all = common.zeros(a, a.shape, "bool") | (all or false)
+  end
+  for i, a in ipairs(arrays) do
+    arrays[i] = a:broadcast_to(all.shape)
+  end
+  return unpack(arrays)
+end
+
+---The coordinates of a grid, from those along each axis. The first runs along the rows, unless a
+---last table says `indexing = "ij"`.
+---@param ... clcore.Operand|{ indexing: "xy"|"ij" }
+---@return clcore.Array ...
+function F.meshgrid(...)
+  local given, indexing = pack(...), nil
+  if type(given[given.n]) == "table" and rawlen(given[given.n]) == 0 then
+    internal.options(given[given.n], "indexing")
+    indexing, given.n = rawget(given[given.n], "indexing"), given.n - 1
+  end
+  local swaps = common.choice(indexing, "indexing", "xy ij") == "xy" and given.n > 1
+  local arrays, shape = all_as_arrays(given), {}
+  for i, a in ipairs(arrays) do
+    local axis, own = swaps and i <= 2 and 3 - i or i, { a.count }
+    for after = 2, #arrays - axis + 1 do
+      own[after] = 1
+    end
+    shape[axis], arrays[i] = a.count, a:reshape(own)
+  end
+  for i, a in ipairs(arrays) do
+    arrays[i] = a:broadcast_to(shape):copy()
+  end
+  return unpack(arrays)
+end
+
+return F, A, P

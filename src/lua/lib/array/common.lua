@@ -1,0 +1,215 @@
+-- What the files of the library share.
+local A, internal = ...
+
+local format, ipairs, move, type = string.format, ipairs, table.move, type
+
+---@class clcore.ReduceOptions
+---@field keepdims? boolean Keeps the reduced axes, with length 1, so that the result broadcasts.
+---@field timeout? number Seconds to wait for a Lua value, after which it gives `nil, "timeout"`.
+
+local M = { KEEP = { keepdims = true }, WHOLE = {} }
+
+---NumPy's letter for the kind of an array's type: b, i, u, f or c.
+---@param a clcore.Array
+---@return string
+function M.kind(a) return (select(2, internal.type_info(a.type))) end
+
+---The type of the parts of a complex type; any other as it is.
+---@param name string
+---@return clcore.ArrayType
+function M.real_type(name)
+  return (name == "cfloat" and "float" or name == "cdouble" and "double" or name) --[[@as any]]
+end
+
+---The type in which two others are combined.
+---@param first string
+---@param second string
+---@return clcore.ArrayType
+function M.promote(first, second)
+  local real = internal.promote(M.real_type(first), M.real_type(second))
+  if M.real_type(first) == first and M.real_type(second) == second then return real end
+  return real == "double" and "cdouble" or "cfloat"
+end
+
+---Integers and bools as `float`, and others as they are.
+---@param a clcore.Array
+---@return clcore.Array
+function M.inexact(a)
+  local kind = M.kind(a)
+  return a:astype((kind == "f" or kind == "c") and a.type or "float")
+end
+
+---@param near clcore.Array
+---@param shape clcore.Shape
+---@param name string? that of `near` by default
+---@return clcore.Array
+function M.zeros(near, shape, name)
+  return internal.like(shape, { context = near.context }, name or near.type)
+end
+
+---The longs 0, 1, 2... along one axis, with axes of length 1 after it for broadcasting.
+---@param near clcore.Array
+---@param length integer
+---@param after integer?
+---@return clcore.Array
+function M.count_up(near, length, after)
+  local shape = { length }
+  for axis = 2, 1 + (after or 0) do
+    shape[axis] = 1
+  end
+  return internal.positions(M.zeros(near, shape, "bool"))
+end
+
+---@param shape integer[]
+---@param from integer?
+---@param to integer?
+---@return integer
+function M.span(shape, from, to)
+  local count = 1
+  for axis = from or 1, to or #shape do
+    count = count * shape[axis]
+  end
+  return count
+end
+
+---The first lengths of a shape, and then some others.
+---@param shape integer[]
+---@param dropped integer from its end
+---@param ... integer
+---@return integer[]
+function M.ending(shape, dropped, ...)
+  local kept = #shape - dropped
+  return move({ ... }, 1, select("#", ...), kept + 1, move(shape, 1, kept, 1, {}))
+end
+
+---@param a clcore.Array
+---@param axes clcore.Axes?
+---@return integer[]
+function M.list_axes(a, axes)
+  if type(axes) == "table" then return axes end
+  local all = { axes }
+  for axis = 1, axes and 0 or a.ndim do
+    all[axis] = axis
+  end
+  return all
+end
+
+---@param a clcore.Array
+---@param axes clcore.Axes?
+---@return integer
+function M.count_along(a, axes)
+  if not axes then return a.count end
+  local shape, count = a.shape, 1
+  if type(axes) ~= "table" then return shape[axes] end
+  for _, axis in ipairs(axes) do
+    count = count * shape[axis]
+  end
+  return count
+end
+
+---@param a clcore.Array
+---@param axis integer?
+---@return integer
+function M.axis_or_last(a, axis)
+  if a.ndim == 0 then internal.refuse "needs an array with at least one axis" end
+  return axis or a.ndim
+end
+
+---@param a clcore.Array
+---@param axis integer
+---@param key integer|table an index or a range
+---@return clcore.Array
+function M.slice(a, axis, key)
+  local keys = {}
+  for before = 1, axis - 1 do
+    keys[before] = M.WHOLE
+  end
+  keys[axis] = key
+  return internal.slice(a, keys)
+end
+
+---The array with some axes moved to the end, in their order.
+---@param a clcore.Array
+---@param axes integer[]
+---@return clcore.Array
+function M.to_end(a, axes)
+  local is_moved, order = {}, {}
+  for _, axis in ipairs(axes) do
+    is_moved[axis] = true
+  end
+  for axis = 1, a.ndim do
+    order[#order + 1] = not is_moved[axis] and axis or nil
+  end
+  return a:transpose(move(axes, 1, #axes, #order + 1, order))
+end
+
+---A matrix with a row for each result of a reduction, and the shape of those with their axes kept.
+---@param a clcore.Array
+---@param axes clcore.Axes?
+---@return clcore.Array, integer[]
+function M.rows(a, axes)
+  local list, kept = M.list_axes(a, axes), a.shape
+  for _, axis in ipairs(list) do
+    kept[axis] = 1
+  end
+  return M.to_end(a, list):reshape { M.span(kept), M.count_along(a, axes) }, kept
+end
+
+---A result that has kept its axes, in the shape that the caller asked for.
+---@param result clcore.Array
+---@param axes clcore.Axes?
+---@param options clcore.ReduceOptions
+---@return any, "timeout"?
+function M.deliver(result, axes, options)
+  if options.keepdims then return result end
+  if axes then return result:squeeze(axes) end
+  return result:item { timeout = options.timeout }
+end
+
+---An array with no axes as a Lua value, and any other as it is.
+---@param result clcore.Array
+---@return any
+function M.value_if_single(result)
+  if result.ndim == 0 then return result:item() end
+  return result
+end
+
+---Picks along an axis by a list of longs from 0, which are known to be inside it.
+---@param a clcore.Array
+---@param indices clcore.Array
+---@param axis integer
+---@return clcore.Array
+function M.gather(a, indices, axis)
+  return internal.gather(a:moveaxis(axis, 1), indices):moveaxis(1, axis)
+end
+
+---@param value any
+---@param what string
+---@param choices string the first is the default
+---@return string
+function M.choice(value, what, choices)
+  for choice in string.gmatch(choices, "[%w_]+") do
+    if value == nil or value == choice then return choice end
+  end
+  local list = string.gsub(choices, " ", ", ")
+  return internal.refuse(format("%s must be one of %s; got '%s'", what, list, value))
+end
+
+---@param a clcore.Array
+---@param square boolean?
+---@return integer rows, integer columns
+function M.check_matrices(a, square)
+  local shape = a.shape
+  local rows, columns = shape[#shape - 1], shape[#shape]
+  if not rows or square and rows ~= columns then
+    local message = "needs a %smatrix or a stack of them, got the shape %s"
+    internal.refuse(format(message, square and "square " or "", internal.shape_text(a)))
+  end
+  return rows, columns
+end
+
+---@param a clcore.Array
+---@return number
+function M.epsilon(a) return A.finfo(a.type).eps end
+
+return M

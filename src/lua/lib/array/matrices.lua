@@ -1,0 +1,136 @@
+-- Products and diagonals.
+local A, internal, use = ...
+
+local common = use "common"
+local format, rawget, type = string.format, rawget, type
+
+---@class clcore.TraceOptions
+---@field type? clcore.ArrayType That of the sum.
+
+---@class clcore.ArrayFunctions
+local F = {}
+
+---@class clcore.linalg
+local linalg = {}
+
+---@param a clcore.Array
+---@param b clcore.Array
+---@param problem string
+local function refuse_shapes(a, b, problem)
+  internal.refuse(
+    format("the shapes %s and %s %s", internal.shape_text(a), internal.shape_text(b), problem)
+  )
+end
+
+---@param a clcore.Array
+---@param given any an axis or a list of them
+---@return integer[]
+local function own_axes(a, given)
+  local list, axes = type(given) == "table" and given or { given }, {}
+  for i = 1, type(given) == "table" and internal.list(given, "the axes") or 1 do
+    axes[i] = internal.axis(rawget(list, i), a.ndim)
+  end
+  return axes
+end
+
+---The sums of products over the last `axes` of `a` and the first of `b`, 2 by default; or over
+---those of a pair of lists.
+---@param a clcore.ArrayLike
+---@param b clcore.ArrayLike
+---@param axes? clcore.Lengths
+---@return clcore.Array
+function F.tensordot(a, b, axes)
+  local left, right = {}, {}
+  if type(axes) == "table" then
+    if internal.list(axes, "the axes") ~= 2 then
+      internal.refuse "the axes need a list for each array"
+    end
+    left, right = own_axes(a, rawget(axes, 1)), own_axes(b, rawget(axes, 2))
+  else
+    local count = internal.count(axes or 2, "the axes")
+    if count > a.ndim or count > b.ndim then refuse_shapes(a, b, "have too few axes") end
+    for i = 1, count do
+      left[i], right[i] = a.ndim - count + i, i
+    end
+  end
+  for i = 1, math.max(#left, #right) do
+    if a.shape[left[i]] ~= b.shape[right[i]] then
+      refuse_shapes(a, b, "differ along the summed axes")
+    end
+  end
+  local shape = common.ending(common.to_end(a, left).shape, #left)
+  shape =
+    common.ending(shape, 0, table.unpack(common.ending(common.to_end(b, right).shape, #right)))
+  return common.rows(a, left):matmul(common.rows(b, right).T):reshape(shape)
+end
+
+---Two arrays with an axis of each, the last by default, moved to the end.
+---@param a clcore.Array
+---@param b clcore.Array
+---@param axis integer?
+---@return clcore.Array, clcore.Array
+local function as_vectors(a, b, axis)
+  if a.ndim == 0 or b.ndim == 0 then refuse_shapes(a, b, "are not both of vectors") end
+  local x, y = a:moveaxis(axis or -1, -1), b:moveaxis(axis or -1, -1)
+  if x.shape[x.ndim] ~= y.shape[y.ndim] then
+    refuse_shapes(a, b, "have vectors of different lengths")
+  end
+  return x, y
+end
+
+---The inner products of the vectors along an axis, the last by default, with those of `a`
+---conjugated.
+---@param a clcore.ArrayLike
+---@param b clcore.ArrayLike
+---@param axis? integer
+---@return any
+function F.vecdot(a, b, axis)
+  local x, y = as_vectors(a, b, axis)
+  local products = x:conj() * y
+  return common.value_if_single(products:sum(-1):astype(products.type))
+end
+
+---The cross products of the vectors of 3 along an axis, the last by default.
+---@param a clcore.ArrayLike
+---@param b clcore.ArrayLike
+---@param axis? integer
+---@return clcore.Array
+function linalg.cross(a, b, axis)
+  local x, y = as_vectors(a, b, axis)
+  if x.shape[x.ndim] ~= 3 then refuse_shapes(a, b, "do not have vectors of 3") end
+  return (x:roll(-1, -1) * y:roll(1, -1) - x:roll(1, -1) * y:roll(-1, -1)):moveaxis(-1, axis or -1)
+end
+
+---The product of each element of one vector with each of another.
+---@param a clcore.ArrayLike
+---@param b clcore.ArrayLike
+---@return clcore.Array
+function linalg.outer(a, b)
+  if a.ndim ~= 1 or b.ndim ~= 1 then refuse_shapes(a, b, "are not those of two vectors") end
+  return a:expand_dims(2) * b
+end
+
+---The diagonal of each matrix, or the one `offset` above it.
+---@param a clcore.ArrayLike
+---@param offset? integer
+---@return clcore.Array
+function linalg.diagonal(a, offset)
+  local rows, columns = common.check_matrices(a)
+  local k = math.max(-rows, math.min(offset or 0, columns))
+  local count = math.min(rows + math.min(k, 0), columns - math.max(k, 0))
+  local first = 1 + (k < 0 and -k * columns or k)
+  local range = count > 0 and { first, first + (count - 1) * (columns + 1), columns + 1 }
+    or { 1, 0 }
+  return common.slice(a:reshape(common.ending(a.shape, 2, rows * columns)), a.ndim - 1, range)
+end
+
+---The sum of such a diagonal.
+---@param a clcore.ArrayLike
+---@param offset? integer
+---@param options? clcore.TraceOptions
+---@return any
+function linalg.trace(a, offset, options)
+  return common.value_if_single(A.linalg.diagonal(a, offset):sum(-1, options))
+end
+
+return F, linalg

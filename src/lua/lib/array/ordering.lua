@@ -1,0 +1,154 @@
+-- Running results, and sorts.
+local A, internal, use = ...
+
+local common = use "common"
+local find, gsub = string.find, string.gsub
+
+---@class clcore.RunningOptions
+---@field type? clcore.ArrayType That of the result, which the elements are converted to first.
+---@field include_initial? boolean Begins with the result for no elements: 0, or 1 for a product.
+
+---@class clcore.SortOptions
+---@field descending? boolean Puts the greatest first, and NaN before those. It is still stable.
+
+---@class clcore.ArrayFunctions
+local F = {}
+
+local IS_FLOAT = { half = true, float = true, double = true }
+
+---Halves are scanned as floats, and rounded once.
+---@param a clcore.Array
+---@param type clcore.ArrayType
+---@param code string
+---@param identity number|boolean
+---@param axis integer?
+---@return clcore.Array
+local function scan(a, type, code, identity, axis)
+  if type == "half" then
+    return scan(a:astype "float", "float", code, identity, axis):astype "half"
+  end
+  local is_sum = gsub(code, "%s", "") == "a+b"
+  return internal.scan(
+    axis and a or a:flatten(),
+    type,
+    code,
+    identity,
+    axis or 1,
+    is_sum and 1 or 0
+  )
+end
+
+---Integers go through ulong, where overflow is defined.
+---@param a clcore.Array
+---@param operator string
+---@param identity number
+---@param axis integer?
+---@return clcore.Array
+local function accumulate(a, operator, identity, axis)
+  if IS_FLOAT[a.type] then return scan(a, a.type, "a" .. operator .. "b", identity, axis) end
+  return scan(
+    a,
+    find(a.type, "^u") and "ulong" or "long",
+    "(ulong)a" .. operator .. "b",
+    identity,
+    axis
+  )
+end
+
+---There is no scan of pairs, so each pass takes in the product of as many elements again.
+---@param z clcore.Array
+---@param axis integer
+---@return clcore.Array
+local function complex_products(z, axis)
+  local n, done = z.shape[axis], 1
+  local place = common.count_up(z, n, z.ndim - axis)
+  while done < n do
+    z, done = A.where(place:lt(done), z, z:roll(done, axis) * z):eval(), done * 2
+  end
+  return z
+end
+
+---@param a clcore.Array
+---@param operator "+"|"*"
+---@param axis integer?
+---@param options clcore.RunningOptions
+---@return clcore.Array
+local function running(a, operator, axis, options)
+  local values = a:astype(options.type or a.type)
+  local result
+  if not internal.is_complex(values) then
+    result = accumulate(values, operator, operator == "+" and -0.0 or 1, axis)
+  elseif operator == "+" then
+    result = A.complex(values:real():cumsum(axis), values:imag():cumsum(axis))
+  else
+    result = complex_products(axis and values or values:flatten(), axis or 1)
+  end
+  if options.type then result = result:astype(options.type) end
+  if not options.include_initial then return result end
+  local shape = result.shape
+  shape[axis or 1] = 1
+  local first =
+    A.full(shape, operator == "+" and 0 or 1, { type = result.type, context = a.context })
+  return A.concatenate({ first, result }, axis or 1)
+end
+
+---The running sums along an axis, or over all the elements. Integers give 64 bits.
+---@param a clcore.Array
+---@param axis? clcore.Axis
+---@param options? clcore.RunningOptions
+---@return clcore.Array
+function F.cumsum(a, axis, options) return running(a, "+", axis, options or {}) end
+
+---The running products along an axis, or over all the elements. Integers give 64 bits.
+---@param a clcore.Array
+---@param axis? clcore.Axis
+---@param options? clcore.RunningOptions
+---@return clcore.Array
+function F.cumprod(a, axis, options) return running(a, "*", axis, options or {}) end
+
+---The running results of an associative OpenCL C expression of `a` and `b`, where `a` comes first.
+---@param a clcore.Array
+---@param code string
+---@param identity number|boolean the value that changes nothing on either side
+---@param axis? clcore.Axis all the elements by default
+---@return clcore.Array
+function F.scan(a, code, identity, axis) return scan(a, a.type, code, identity, axis) end
+
+---@param primitive fun(a: clcore.Array): clcore.Array
+---@param a clcore.Array
+---@param axis integer?
+---@return clcore.Array
+local function along_last(primitive, a, axis)
+  local last, axes = a.ndim, {}
+  if last == 0 then internal.refuse "needs an array with at least one axis" end
+  if not axis or axis == last then return primitive(a) end
+  for i = 1, last do
+    axes[i] = i == axis and last or i == last and axis or i
+  end
+  return primitive(a:transpose(axes)):transpose(axes):copy()
+end
+
+---A sorted copy. The sort is stable, and puts NaN last.
+---@param a clcore.Array
+---@param axis? clcore.Axis the last by default
+---@param options? clcore.SortOptions
+---@return clcore.Array
+function F.sort(a, axis, options)
+  if not (options or {}).descending then return along_last(internal.sort, a, axis) end
+  return along_last(internal.sort, a:flip(axis or -1), axis):flip(axis or -1)
+end
+
+---The indices, from 1, that sort the array stably.
+---@param a clcore.Array
+---@param axis? clcore.Axis the last by default
+---@param options? clcore.SortOptions
+---@return clcore.Array
+function F.argsort(a, axis, options)
+  if not (options or {}).descending then return along_last(internal.argsort, a, axis) end
+  axis = common.axis_or_last(a, axis)
+  local indices = a.shape[axis] + 1 - along_last(internal.argsort, a:flip(axis), axis):flip(axis)
+  internal.bound(indices, a.shape[axis])
+  return indices
+end
+
+return F

@@ -1,0 +1,79 @@
+-- Between complex operands and their parts, which are real arrays of one float type.
+local A, internal, use = ...
+
+local common = use "common"
+local format, rawget, rawlen, type = string.format, rawget, rawlen, type
+
+local M = {}
+
+---@param value any
+---@return boolean
+function M.is_number(value)
+  return type(value) == "table" and rawlen(value) == 0 and internal.is_complex(value)
+end
+
+---Where the parts of some operands go, and their type: `double` only if an array needs it.
+---@param ... any
+---@return clcore.ArrayOptions
+function M.placement(...)
+  local placement = { type = "float" }
+  for i = 1, select("#", ...) do
+    local value = select(i, ...)
+    if internal.is_array(value) then
+      placement.context = placement.context or value.context
+      if common.real_type(value.type) == "double" then placement.type = "double" end
+    end
+  end
+  return placement
+end
+
+---One part of a complex number, or of each in a nested list. What is wrong is left for `array` to
+---name.
+---@param value any
+---@param part "re"|"im"
+---@param depth integer
+---@return any
+local function part_of(value, part, depth)
+  if type(value) == "number" or type(value) == "boolean" then return part == "re" and value or 0 end
+  if internal.is_array(value) then
+    internal.refuse "an element is an array: join arrays with stack"
+  end
+  if type(value) ~= "table" then return value end
+  if depth > 8 then internal.refuse "an array has at most 8 dimensions" end
+  if M.is_number(value) then
+    internal.options(value, "re im")
+    local number = rawget(value, part) or 0
+    if type(number) == "number" then return number end
+    internal.refuse(format("%s needs a number, got %s", part, internal.describe(number)))
+  end
+  local list = {}
+  for i = 1, internal.list(value, "a list") do
+    list[i] = part_of(rawget(value, i), part, depth + 1)
+  end
+  return list
+end
+
+---@param value any
+---@param placement clcore.ArrayOptions
+---@return clcore.Array real, clcore.Array imaginary
+function M.split(value, placement)
+  local real, imaginary = internal.parts(value)
+  if real then return A.array(real, placement), A.array(imaginary, placement) end
+  if type(value) == "table" then
+    return A.array(part_of(value, "re", 0), placement), A.array(part_of(value, "im", 0), placement)
+  end
+  real = A.array(value, placement)
+  return real, common.zeros(real, {})
+end
+
+---@param real clcore.Array
+---@param imaginary clcore.Array
+---@return clcore.Array
+function M.join(real, imaginary)
+  if internal.shape_text(real) ~= internal.shape_text(imaginary) then
+    real, imaginary = A.broadcast_arrays(real, imaginary)
+  end
+  return internal.join(real, imaginary)
+end
+
+return M

@@ -1,0 +1,90 @@
+-- Random arrays. Each Lua state has one generator: a seed, and a count of the arrays since then.
+local _, internal = ...
+
+local format, ult = string.format, math.ult
+
+---@class clcore.array
+local A = {}
+
+-- As in primitives/random.c
+local UNIFORM, UNIFORM_HALF, NORMAL, INTEGERS = 0, 1, 2, 3
+local COMPUTED = { half = "float", float = "float", double = "double" }
+
+-- Like math.random, it starts from a seed of its own.
+local current_seed, draws = nil, 0
+
+---@param like clcore.Array
+---@param distribution integer
+---@param low integer?
+---@param high integer?
+---@return clcore.Array
+local function draw(like, distribution, low, high)
+  current_seed = current_seed or internal.entropy()
+  local computed = like.type == "half" and like:astype "float" or like
+  local values = internal.random(computed, distribution, current_seed, draws, low or 0, high or 0)
+  draws = draws + 1
+  return like == computed and values or values:astype(like.type)
+end
+
+---@param shape clcore.Shape
+---@param options clcore.Placement?
+---@return clcore.Array
+local function floats_like(shape, options)
+  local like = internal.like(shape, options, "float")
+  if COMPUTED[like.type] then return like end
+  return internal.refuse(format("needs a float type, got %s (see integers)", like.type))
+end
+
+---Uniform random floats from 0 up to, but not including, 1. A seed gives the same on every device.
+---@param shape clcore.Shape
+---@param options? clcore.Placement `float` by default
+---@return clcore.Array
+function A.random(shape, options)
+  local like = floats_like(shape, options)
+  return draw(like, like.type == "half" and UNIFORM_HALF or UNIFORM)
+end
+
+---Normal random floats, with mean 0 and variance 1.
+---@param shape clcore.Shape
+---@param options? clcore.Placement `float` by default
+---@return clcore.Array
+function A.normal(shape, options) return draw(floats_like(shape, options), NORMAL) end
+
+---Uniform random integers from `low` to `high`, both included.
+---@param shape clcore.Shape
+---@param low integer|boolean
+---@param high integer|boolean
+---@param options? clcore.Placement `long` by default
+---@return clcore.Array
+function A.integers(shape, low, high, options)
+  local like = internal.like(shape, options, "long")
+  if like.type == "bool" or COMPUTED[like.type] then
+    internal.refuse(format("needs an integer type, got %s", like.type))
+  end
+  local least, most =
+    internal.element(low, like.type, "low"), internal.element(high, like.type, "high")
+  if like.type == "ulong" and ult(most, least) or like.type ~= "ulong" and least > most then
+    internal.refuse(format("low is %d, above high, %d", least, most))
+  end
+  return draw(like, INTEGERS, least, most)
+end
+
+---The numbers from 1 to `n`, shuffled.
+---@param n number
+---@param options? clcore.Placement `long` by default
+---@return clcore.Array
+function A.permutation(n, options)
+  local like = internal.like(internal.count(n, "n"), options, "long")
+  if n > 0 then internal.element(n, like.type, "n") end
+  return draw(like:astype "long", INTEGERS, math.mininteger, math.maxinteger)
+    :argsort()
+    :astype(like.type)
+end
+
+---Makes the random arrays that follow in this Lua state the same on every run.
+---@param seed integer|boolean
+function A.seed(seed)
+  current_seed, draws = internal.element(seed, "long", "the seed"), 0
+end
+
+return A

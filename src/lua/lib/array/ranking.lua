@@ -1,0 +1,173 @@
+-- Elements by their rank. A short axis is sorted; along a long one, only what is wanted is found.
+local A, internal, use = ...
+
+local common = use "common"
+local floor, format, ipairs, min, type = math.floor, string.format, ipairs, math.min, type
+
+---@class clcore.ArrayFunctions
+local F = {}
+
+local KEEP, SHORTEST_TO_SELECT = common.KEEP, 2048
+
+---Gives a function for the elements of each row at a rank, from 0, and at the next, as columns.
+---@param rows clcore.Array
+---@param wanted integer how often it will be called
+---@return fun(rank: integer, with_next: boolean): clcore.Array, clcore.Array
+local function ranker(rows, wanted)
+  local n = rows.shape[2]
+  if n < SHORTEST_TO_SELECT * wanted or wanted > 32 then
+    local sorted = rows:sort()
+    return function(rank, with_next)
+      local next = with_next and rank + 2 or rank + 1
+      return common.slice(sorted, 2, { rank + 1, rank + 1 }),
+        common.slice(sorted, 2, { next, next })
+    end
+  end
+  return function(rank, with_next)
+    local low = internal.select(rows, rank)
+    if not with_next then return low, low end
+    local is_above = rows:gt(low)
+    local most = common.kind(rows) == "f" and math.huge or A.iinfo(rows).max
+    local above = A.where(is_above, rows, most):min(2, KEEP)
+    return low, A.where(is_above:sum(2, KEEP):lt(n - rank - 1), low, above)
+  end
+end
+
+---@param q any
+---@return number[] fractions, boolean is_list
+local function read_fractions(q)
+  local given = internal.is_array(q) and q:totable() or q
+  local list, fractions = type(given) == "table" and given or { given }, {}
+  for i = 1, type(given) == "table" and internal.list(given, "q") or 1 do
+    fractions[i] = rawget(list, i)
+    if type(fractions[i]) ~= "number" or not (fractions[i] >= 0 and fractions[i] <= 1) then
+      internal.refuse(format("q must be from 0 to 1, got %s", internal.describe(fractions[i])))
+    end
+  end
+  if #fractions == 0 then internal.refuse "q needs a number, or a list of them" end
+  return fractions, type(given) == "table"
+end
+
+---As NumPy does it, for arrays or numbers. The median is a mean, which an infinity does not spoil.
+---@param low any
+---@param high any
+---@param weight number
+---@param is_median boolean
+---@return any
+local function between(low, high, weight, is_median)
+  if is_median then return weight == 0 and low or (low + high) / 2 end
+  return weight < 0.5 and low + (high - low) * weight or high - (high - low) * (1 - weight)
+end
+
+---A quantile of integers as a Lua number, which has more digits than `float`.
+---@param low clcore.Array
+---@param high clcore.Array
+---@param weight number
+---@param timeout number?
+---@return number?, "timeout"?
+local function read_between(low, high, weight, timeout)
+  local ends = A.concatenate({ low:flatten(), high:flatten() }):totable { timeout = timeout }
+  if not ends then return nil, "timeout" end
+  for i, value in ipairs(ends) do
+    ends[i] = value + (low.type == "ulong" and value < 0 and 2 ^ 64 or 0.0)
+  end
+  return between(ends[1], ends[2], weight, false)
+end
+
+---@param a clcore.Array
+---@param q any
+---@param axes clcore.Axes?
+---@param options clcore.ReduceOptions
+---@param is_median boolean
+---@return any, "timeout"?
+local function quantiles(a, q, axes, options, is_median)
+  local fractions, is_list = read_fractions(q)
+  local rows, kept = common.rows(a.type == "bool" and a:astype "uchar" or a, axes)
+  local n, is_float, results = rows.shape[2], common.kind(a) == "f", {}
+  local result_type = is_float and a.type or "float"
+  local computed = common.promote(result_type, "float")
+  local at = a.count > 0 and ranker(rows, #fractions)
+  local has_nan = rows:isnan():any(2, KEEP)
+  for i, fraction in ipairs(fractions) do
+    local place = fraction * (n - 1)
+    local rank = floor(place)
+    local result = common.zeros(a, kept, computed) + 0 / 0
+    if at then
+      local low, high = at(rank, rank < n - 1 and (place > rank or is_float and not is_median))
+      if not (is_float or is_list or axes or options.keepdims) then
+        return read_between(low, high, place - rank, options.timeout)
+      end
+      result = between(low:astype(computed), high:astype(computed), place - rank, is_median)
+      if is_float then result = A.where(has_nan, 0 / 0, result) end
+    end
+    results[i] = result:astype(result_type):reshape(kept)
+    if is_list and not options.keepdims then
+      results[i] = results[i]:squeeze(common.list_axes(a, axes))
+    end
+  end
+  if is_list then return A.stack(results) end
+  return common.deliver(results[1], axes, options)
+end
+
+---The middle element, or the mean of the two. It is a Lua value with no axis, and else an array.
+---@param a clcore.ArrayLike
+---@param axis? clcore.Axes
+---@param options? clcore.ReduceOptions
+---@return any
+---@return "timeout"?
+function F.median(a, axis, options) return quantiles(a, 0.5, axis, options or {}, true) end
+
+---The value that a share `q` of the elements lies below, found linearly between two of them. A list
+---of shares gives an array, with a new first axis for them.
+---@param a clcore.ArrayLike
+---@param q number|number[]|clcore.Array
+---@param axis? clcore.Axes
+---@param options? clcore.ReduceOptions
+---@return any
+---@return "timeout"?
+function F.quantile(a, q, axis, options) return quantiles(a, q, axis, options or {}, false) end
+
+---The places in each row, from 0 and rising, of its `k` largest. Of equal ones, the first count.
+---@param rows clcore.Array
+---@param k integer
+---@return clcore.Array
+local function places_of_largest(rows, k)
+  local count, n = rows.shape[1], rows.shape[2]
+  local least = internal.select(rows, n - k)
+  local is_above = rows:gt(least) | rows:isnan() & ~least:isnan()
+  local is_equal = rows:eq(least) | rows:isnan() & least:isnan()
+  local places = (is_above | is_equal):flatten():nonzero()
+  if places.count > count * k then
+    local is_taken = is_equal & is_equal:cumsum(2):le(k - is_above:sum(2, KEEP))
+    places = (is_above | is_taken):flatten():nonzero()
+  end
+  return places:reshape { count, k } - (common.count_up(rows, count, 1) * n + 1)
+end
+
+---The largest `k` along an axis, the last by default, in order, and their indices. NaN is largest.
+---@param a clcore.ArrayLike
+---@param k integer
+---@param axis? clcore.Axis
+---@return clcore.Array values
+---@return clcore.Array indices
+function F.topk(a, k, axis)
+  axis = common.axis_or_last(a, axis)
+  local rows = common.rows(a, axis)
+  local count, n = rows.shape[1], rows.shape[2]
+  if k < 0 or k > n then internal.refuse(format("k must be from 0 to %d, got %d", n, k)) end
+  local row = common.count_up(a, count, 1):broadcast_to { count, k }
+  local function pick(from, columns) return internal.gather(from, row, columns) end
+  local places
+  if n < SHORTEST_TO_SELECT or count * k == 0 then
+    places = common.slice(rows:argsort { descending = true }, 2, { 1, min(k, n) }) - 1
+  else
+    places = places_of_largest(rows, k)
+    places = pick(places, pick(rows, places):argsort { descending = true } - 1)
+  end
+  local shape, indices = common.ending(a:moveaxis(axis, -1).shape, 1, k), places + 1
+  internal.bound(indices, n)
+  return pick(rows, places):reshape(shape):moveaxis(-1, axis),
+    indices:reshape(shape):moveaxis(-1, axis)
+end
+
+return F

@@ -1,0 +1,300 @@
+-- Means and spreads. Those of integers are exact up to the last rounding, with no need of `double`.
+local A, internal, use = ...
+
+local common = use "common"
+local count_along, deliver, KEEP = common.count_along, common.deliver, common.KEEP
+local sqrt, ipairs = math.sqrt, ipairs
+
+---@class clcore.SumOptions
+---@field type? clcore.ArrayType That of the result, which the elements are converted to first.
+---@field keepdims? boolean Keeps the reduced axes, with length 1, so that the result broadcasts.
+---@field timeout? number Seconds to wait for a Lua value, after which it gives `nil, "timeout"`.
+
+---@class clcore.SpreadOptions
+---@field ddof? number Is taken from the count that the squares are divided by: 1 for a sample.
+---@field keepdims? boolean Keeps the reduced axes, with length 1, so that the result broadcasts.
+---@field timeout? number Seconds to wait for a Lua value, after which it gives `nil, "timeout"`.
+
+---@class clcore.ArrayFunctions
+local F = {}
+
+---@type table<string, integer>
+local INTEGER_BITS = {
+  bool = 1,
+  char = 8,
+  uchar = 8,
+  short = 16,
+  ushort = 16,
+  int = 32,
+  uint = 32,
+  long = 64,
+  ulong = 64,
+}
+
+---How many bits each of `count` numbers may have, for their sum to fit a long with room to spare.
+---@param count integer
+---@return integer
+local function digit_bits(count)
+  local bits = 62
+  while count >> (62 - bits) > 0 do
+    bits = bits - 1
+  end
+  return bits
+end
+
+---The sum of integers, as the sums of their digits from the highest, none of which overflows.
+---@param a clcore.Array
+---@param count integer
+---@param axis clcore.Axes?
+---@return clcore.Array[]
+local function digit_sums(a, count, axis)
+  local bits, sums = digit_bits(count), {}
+  local highest = (INTEGER_BITS[a.type] - 1) // bits
+  if highest > 0 and a.type ~= "ulong" then a = a:astype "long" end
+  for place = highest, 0, -1 do
+    local digit = place > 0 and a >> place * bits or a
+    if place < highest then digit = digit & (1 << bits) - 1 end
+    sums[#sums + 1] = digit:astype("long"):sum(axis, KEEP)
+  end
+  return sums
+end
+
+---Long division of such sums, as arrays or as Lua integers. The quotient of ulongs is their bits.
+---@generic T
+---@param sums T[]
+---@param count integer
+---@return T quotient, T remainder
+local function divide(sums, count)
+  local bits = digit_bits(count)
+  local quotient, remainder = sums[1] // count, sums[1] % count
+  for i = 2, #sums do
+    local part = (remainder << bits) + sums[i]
+    quotient, remainder = (quotient << bits) + part // count, part % count
+  end
+  return quotient, remainder
+end
+
+---The means of arrays of integers, with one wait for them all; or nil if time runs out.
+---@param arrays clcore.Array[]
+---@param timeout number?
+---@return number[]? means, integer[] remainders
+local function read_means(arrays, timeout)
+  local count, all, places = arrays[1].count, {}, {}
+  for i, a in ipairs(arrays) do
+    places[i] = {}
+    for digit, sum in ipairs(digit_sums(a, count)) do
+      all[#all + 1] = sum:reshape(1)
+      places[i][digit] = #all
+    end
+  end
+  local values = (all[2] and A.concatenate(all) or all[1]):totable { timeout = timeout }
+  local means, remainders = {}, {}
+  if not values then return nil, remainders end
+  for i, sums in ipairs(places) do
+    for digit, place in ipairs(sums) do
+      sums[digit] = values[place]
+    end
+    local whole, rest = divide(sums, count)
+    if whole < 0 and arrays[i].type == "ulong" then
+      means[i] = (whole >> 11) * 2048.0 + (whole & 2047)
+    elseif (whole + 0.5) ^ 2 < (2 ^ 61 / count) ^ 2 then
+      means[i] = (whole * count + rest) / count
+    else
+      means[i] = whole + rest / count
+    end
+    remainders[i] = rest
+  end
+  return means, remainders
+end
+
+---@param a clcore.Array
+---@param axis clcore.Axes?
+---@return clcore.Array
+local function float_mean(a, axis)
+  if internal.is_complex(a) then
+    return A.complex(float_mean(a:real(), axis), float_mean(a:imag(), axis))
+  end
+  local values = a.type == "double" and a or a:astype "float"
+  return values:sum(axis, KEEP) / count_along(a, axis)
+end
+
+---@param a clcore.Array
+---@param axis clcore.Axes?
+---@return clcore.Array
+local function integer_mean(a, axis)
+  local count = count_along(a, axis)
+  local sums = digit_sums(a, count, axis)
+  if count < 1 << 24 >> INTEGER_BITS[a.type] then return sums[1] / count end
+  local whole, rest = divide(sums, count)
+  local near = (a.type == "ulong" and whole:astype "ulong" or whole):astype "float"
+  local is_small = near:abs():le(1 + (1 << 24) // count)
+  return A.where(is_small, (whole * count + rest) / count, near + rest / count)
+end
+
+---How far each integer is from the whole number nearest to the mean, and the mean's remainder.
+---@param a clcore.Array
+---@param axis clcore.Axes?
+---@return clcore.Array distances, clcore.Array remainder
+local function distances_from_mean(a, axis)
+  local count = count_along(a, axis)
+  if a.type == "bool" then a = a:astype "uchar" end
+  local whole, rest = divide(digit_sums(a, count, axis), count)
+  local centre = (whole + (rest * 2):gt(count)):astype(a.type)
+  local unsigned = a.type:find "^u" and a.type or "u" .. a.type
+  return (a:maximum(centre) - a:minimum(centre)):astype(unsigned), rest
+end
+
+---@param a clcore.Array
+---@param timeout number?
+---@return number?
+local function read_integer_variance(a, timeout)
+  local far = distances_from_mean(a):astype "ulong"
+  local high, low = far >> 32, far & 0xFFFFFFFF
+  local wide = INTEGER_BITS[a.type] == 64
+  local means, remainders =
+    read_means(wide and { a, low * low, high * low, high * high } or { a, far * far }, timeout)
+  if not means then return end
+  local rest = remainders[1]
+  local offset = (rest * 2 > a.count and a.count - rest or rest) / a.count
+  return (means[4] or 0) * 2 ^ 64 + (means[3] or 0) * 2 ^ 33 + (means[2] - offset * offset)
+end
+
+---In two passes, as NumPy does: one would lose all accuracy to a large mean.
+---@param a clcore.Array
+---@param axis clcore.Axes?
+---@param options clcore.SpreadOptions
+---@param root boolean
+---@return any, "timeout"?
+local function spread(a, axis, options, root)
+  local terms = count_along(a, axis)
+  local correction = options.ddof and terms / math.max(terms - options.ddof, 0)
+  local result
+  if internal.is_complex(a) then
+    result = a:real():var(axis, KEEP) + a:imag():var(axis, KEEP)
+  elseif not INTEGER_BITS[a.type] or a.count == 0 then
+    local values = a.type == "double" and a or a:astype "float"
+    result = float_mean((values - float_mean(values, axis)):square(), axis)
+  elseif axis or options.keepdims then
+    local count, far, rest = count_along(a, axis), distances_from_mean(a, axis)
+    local offset = rest:minimum(count - rest) / count
+    -- Scaled, so that the squares of longs do not overflow.
+    local unit = INTEGER_BITS[a.type] == 64 and 2 ^ 32 or 1
+    result = float_mean((far:astype "float" / unit):square(), axis) * unit ^ 2 - offset:square()
+  else
+    local variance = read_integer_variance(a, options.timeout)
+    if not variance then return nil, "timeout" end
+    variance = variance * (correction or 1)
+    return root and sqrt(variance) or variance
+  end
+  if correction then result = result * correction end
+  if root then result = result:sqrt() end
+  return deliver(a.type == "half" and result:astype "half" or result, axis, options)
+end
+
+---The mean. It is a Lua value with no axis, and else an array.
+---@param a clcore.Array
+---@param axis? clcore.Axes
+---@param options? clcore.SumOptions
+---@return any
+---@return "timeout"?
+function F.mean(a, axis, options)
+  ---@cast options -?
+  if options.type then
+    return deliver(a:astype(options.type):mean(axis, KEEP):astype(options.type), axis, options)
+  end
+  if not INTEGER_BITS[a.type] or a.count == 0 then
+    local mean = float_mean(a, axis)
+    return deliver(a.type == "half" and mean:astype "half" or mean, axis, options)
+  end
+  if axis or options.keepdims then return deliver(integer_mean(a, axis), axis, options) end
+  local means = read_means({ a }, options.timeout)
+  if not means then return nil, "timeout" end
+  return means[1]
+end
+
+---The variance of the population. It is a Lua value with no axis, and else an array.
+---@param a clcore.Array
+---@param axis? clcore.Axes
+---@param options? clcore.SpreadOptions
+---@return any
+---@return "timeout"?
+function F.var(a, axis, options) return spread(a, axis, options or {}, false) end
+
+---The standard deviation of the population. It is a Lua value with no axis, and else an array.
+---@param a clcore.Array
+---@param axis? clcore.Axes
+---@param options? clcore.SpreadOptions
+---@return any
+---@return "timeout"?
+function F.std(a, axis, options) return spread(a, axis, options or {}, true) end
+
+---How many elements are not zero.
+---@param a clcore.ArrayLike
+---@param axis? clcore.Axes
+---@param options? clcore.ReduceOptions
+---@return any
+---@return "timeout"?
+function F.count_nonzero(a, axis, options)
+  return a:astype("bool"):sum(axis, options --[[@as any]])
+end
+
+---@param a clcore.Array
+---@param value number
+---@return clcore.Array
+local function without_nan(a, value)
+  return INTEGER_BITS[a.type] and a or A.where(a:isnan(), value, a)
+end
+
+---The sum, with NaN as 0.
+---@param a clcore.ArrayLike
+---@param axis? clcore.Axes
+---@param options? clcore.ReduceOptions
+---@return any
+---@return "timeout"?
+function F.nansum(a, axis, options)
+  return without_nan(a, 0):sum(axis, options --[[@as any]])
+end
+
+---The mean of the elements that are not NaN.
+---@param a clcore.ArrayLike
+---@param axis? clcore.Axes
+---@param options? clcore.ReduceOptions
+---@return any
+---@return "timeout"?
+function F.nanmean(a, axis, options)
+  if INTEGER_BITS[a.type] then
+    return a:mean(axis, options --[[@as any]])
+  end
+  local values = without_nan(a, 0):astype(common.promote(a.type, "float"))
+  local mean = values:sum(axis, KEEP) / (~a:isnan()):sum(axis, KEEP)
+  return deliver(mean:astype(a.type), axis, options)
+end
+
+---@param way "min"|"max"
+---@param a clcore.Array
+---@param axis clcore.Axes?
+---@param options clcore.ReduceOptions?
+---@return any, "timeout"?
+local function extreme_without_nan(way, a, axis, options)
+  if INTEGER_BITS[a.type] then return A[way](a, axis, options) end
+  local extreme = A[way](without_nan(a, way == "min" and math.huge or -math.huge), axis, KEEP)
+  return deliver(A.where(a:isnan():all(axis, KEEP), 0 / 0, extreme), axis, options)
+end
+
+---The least element that is not NaN; NaN if there is none.
+---@param a clcore.ArrayLike
+---@param axis? clcore.Axes
+---@param options? clcore.ReduceOptions
+---@return any
+---@return "timeout"?
+function F.nanmin(a, axis, options) return extreme_without_nan("min", a, axis, options) end
+
+---The greatest element that is not NaN; NaN if there is none.
+---@param a clcore.ArrayLike
+---@param axis? clcore.Axes
+---@param options? clcore.ReduceOptions
+---@return any
+---@return "timeout"?
+function F.nanmax(a, axis, options) return extreme_without_nan("max", a, axis, options) end
+
+return F

@@ -1,0 +1,15 @@
+/* Choosing devices. */
+#pragma once
+
+#include "core/runtime/device.h"
+#include "lua/support/module.h"
+
+/* Pushes the list of the devices that match the filter at `index`, best first. A nil filter stands
+ * for CLCORE_DEVICE. */
+void push_matching_devices(lua_State *L, int index);
+
+/* Pushes the reason that no device matches that filter. */
+void push_no_device_reason(lua_State *L, int index);
+
+/* Pushes a list of the handles of `count` objects that something else keeps alive. */
+void push_objects(lua_State *L, const void *objects, size_t count);

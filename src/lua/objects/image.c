@@ -1,0 +1,380 @@
+#include "core/memory/image.h"
+
+#include "lua/objects/classes.h"
+#include "lua/objects/transfer.h"
+#include "lua/support/coordinates.h"
+#include "lua/support/value.h"
+#include "lua/support/wait.h"
+
+#include <math.h>
+#include <string.h>
+
+static clc_image *check_image(lua_State *L, int index) {
+  return check_object(L, index, CLC_IMAGE);
+}
+
+/* With no region, the box reaches from its origin to the image's far corner. */
+static clc_box opt_box(lua_State *L, int options, const char *origin, const clc_image *image) {
+  clc_box box = clc_image_whole(image);
+  if (!opt_coordinates(L, options, origin, 0, box.origin))
+    opt_coordinates(L, options, "origin", 0, box.origin);
+  if (!opt_coordinates(L, options, "region", 1, box.region))
+    for (int i = 0; i < 3; i++)
+      box.region[i] -= box.origin[i] < box.region[i] ? box.origin[i] : box.region[i];
+  return box;
+}
+
+/* A flat list of channel values, their bytes, or a host array of them or of whole pixels. */
+static clc_host *check_pixels(lua_State *L, int index, const clc_image *image) {
+  return check_data(L, index, image->memory.context, image->format.value);
+}
+
+/* read(image [, options]) */
+int image_read(lua_State *L, request *call) {
+  clc_image *image = check_image(L, call->at);
+  int options = call->at + 1;
+  read_command_options(L, call, options, "origin region as into");
+  clc_box box = opt_box(L, options, "origin", image);
+  size_t values;
+  check(L, clc_image_measure(image, &box, &values));
+  result_form form;
+  clc_host *into = read_destination(L, call, options, image->format.value, values, &form);
+  check(L, clc_image_read(&call->order, image, &box, into));
+  return finish_command(L, call, into, form);
+}
+
+/* write(image, data [, options]) */
+int image_write(lua_State *L, request *call) {
+  clc_image *image = check_image(L, call->at);
+  int options = call->at + 2;
+  read_command_options(L, call, options, "origin region");
+  clc_box box = opt_box(L, options, "origin", image);
+  check(L, clc_image_write(&call->order, image, &box, check_pixels(L, call->at + 1, image)));
+  return finish_command(L, call, NULL, AS_NOTHING);
+}
+
+/* A list of one pixel's channel values, or a number for all of them. */
+static void check_pixel(lua_State *L, int index, const clc_format *format, void *out) {
+  size_t channels = format->pixel->width, size = format->value->size;
+  if (lua_istable(L, index)) {
+    size_t count = check_list(L, index, "the pixel");
+    if (count != channels)
+      fail(L, "a pixel of order '%s' has %zu value%s, got %zu", format->order, channels,
+           channels == 1 ? "" : "s", count);
+    to_elements(L, index, format->value, count, out);
+    return;
+  }
+  if (to_value(L, index, format->value, out)) fail(L, "the pixel %s", clc_error_message());
+  for (size_t i = 1; i < channels; i++)
+    memcpy((char *)out + i * size, out, size);
+}
+
+/* fill(image, pixel [, options]) */
+int image_fill(lua_State *L, request *call) {
+  clc_image *image = check_image(L, call->at);
+  int options = call->at + 2;
+  read_command_options(L, call, options, "origin region");
+  clc_box box = opt_box(L, options, "origin", image);
+  cl_uint4 pixel;
+  check_pixel(L, call->at + 1, &image->format, &pixel);
+  check(L, clc_image_fill(&call->order, image, &box, &pixel));
+  return finish_command(L, call, NULL, AS_NOTHING);
+}
+
+/* map(image [, options]) */
+int image_map(lua_State *L, request *call) {
+  clc_image *image = check_image(L, call->at);
+  int options = call->at + 1;
+  read_command_options(L, call, options, "origin region access");
+  clc_box box = opt_box(L, options, "origin", image);
+  check(L, clc_image_map(&call->order, image, &box, opt_map_access(L, options)));
+  return finish_command(L, call, NULL, AS_HOST);
+}
+
+/* copy(source, destination [, options]) */
+int image_copy(lua_State *L, request *call) {
+  int source = call->at, destination = call->at + 1, options = call->at + 2;
+  clc_image *from = test_object(L, source, CLC_IMAGE), *to = test_object(L, destination, CLC_IMAGE);
+  if (from && to) {
+    read_command_options(L, call, options, "origin src_origin dst_origin region");
+    clc_box box = opt_box(L, options, "src_origin", from);
+    clc_box target = opt_box(L, options, "dst_origin", to);
+    check(L, clc_image_copy(&call->order, from, &box, to, target.origin));
+  } else if (from) {
+    clc_buffer *buffer = check_object(L, destination, CLC_BUFFER);
+    read_command_options(L, call, options, "origin src_origin region dst_offset");
+    clc_box box = opt_box(L, options, "src_origin", from);
+    size_t offset = opt_count(L, options, "dst_offset", 0);
+    check(L, clc_image_to_buffer(&call->order, from, &box, buffer, offset));
+  } else {
+    clc_buffer *buffer = check_object(L, source, CLC_BUFFER);
+    to = check_image(L, destination);
+    read_command_options(L, call, options, "origin dst_origin region src_offset");
+    clc_box box = opt_box(L, options, "dst_origin", to);
+    size_t offset = opt_count(L, options, "src_offset", 0);
+    check(L, clc_image_from_buffer(&call->order, buffer, offset, to, &box));
+  }
+  return finish_command(L, call, NULL, AS_NOTHING);
+}
+
+static void refuse_both(lua_State *L, int options, const char *one, const char *other) {
+  int top = lua_gettop(L);
+  if (push_option(L, options, one) && push_option(L, options, other))
+    fail(L, "give either %s or %s, not both", one, other);
+  lua_settop(L, top);
+}
+
+static clc_image_options check_image_options(lua_State *L, int index, bool from_file) {
+  clc_image_options options = {.access = opt_kernel_access(L, index)};
+  for (clc_axis axis = 0; axis < CLC_AXIS_COUNT; axis++) {
+    const char *name = clc_axis_names[axis];
+    refuse_both(L, index, "file", name);
+    options.sizes[axis] = opt_count(L, index, name, 0);
+    if (!opt_count(L, index, name, 1)) fail(L, "%s must be at least 1", name);
+  }
+  refuse_both(L, index, "file", "data");
+  refuse_both(L, index, "file", "buffer");
+  refuse_both(L, index, "data", "buffer");
+  options.buffer = opt_object(L, index, "buffer", CLC_BUFFER);
+  options.format.image_channel_order =
+      clc_order_ids[opt_choice(L, index, "order", clc_order_names, 0)];
+  int type = opt_choice(L, index, "type", clc_channel_type_names, from_file ? -1 : 0);
+  if (type >= 0) options.format.image_channel_data_type = clc_channel_type_ids[type];
+  return options;
+}
+
+static int return_new_image(lua_State *L) {
+  release_handle(L, lua_gettop(L));
+  lua_pop(L, 1);
+  return settle(L, NULL, 1);
+}
+
+/* ctx:image(options) -> image */
+static int context_image(lua_State *L) {
+  clc_context *context = check_object(L, 1, CLC_CONTEXT);
+  check_options(L, 2, "width height depth layers order type data kernel_access file buffer");
+  const char *path = opt_text(L, 2, "file");
+  clc_image_options options = check_image_options(L, 2, path);
+  clc_image **image = new_handle(L, CLC_IMAGE);
+  int result = lua_gettop(L);
+  clc_host *data = NULL;
+  if (path) {
+    clc_host **pixels = new_handle(L, CLC_INTERNAL);
+    check(L, clc_image_load(context, path, options, pixels, image));
+    data = *pixels;
+  } else {
+    check(L, clc_image_create(context, &options, image));
+    if (options.buffer) return 1;
+    if (push_option(L, 2, "data")) data = check_pixels(L, lua_gettop(L), *image);
+  }
+  lua_pushvalue(L, result);
+  check(L, clc_image_initialize(*image, data, new_handle(L, CLC_EVENT)));
+  /* The command holds the pixels now, so they need not wait for the collector. */
+  for (int i = result; i < lua_gettop(L); i++)
+    if (handle_kind(L, i) == CLC_INTERNAL) release_handle(L, i);
+  return wait_for(L, INFINITY, return_new_image);
+}
+
+#define NAME(id, name, ...) name,
+static const char *const kind_names[] = {CLC_IMAGE_KINDS(NAME) NULL};
+
+/* ctx:image_formats([options]) -> { { order =, type = }, ... } */
+static int context_image_formats(lua_State *L) {
+  clc_context *context = check_object(L, 1, CLC_CONTEXT);
+  check_options(L, 2, "kind kernel_access");
+  int kind = opt_choice(L, 2, "kind", kind_names, -1);
+  cl_mem_object_type type = kind < 0 ? CL_MEM_OBJECT_IMAGE2D : clc_image_kinds[kind].type;
+  clc_format *formats = new_scratch(L, CLC_MAX_FORMATS * sizeof *formats);
+  size_t count;
+  check(L, clc_image_formats(context, type, opt_kernel_access(L, 2), formats, &count));
+  lua_createtable(L, (int)count, 0);
+  for (size_t i = 0; i < count; i++) {
+    lua_createtable(L, 0, 2);
+    lua_pushstring(L, formats[i].order);
+    lua_setfield(L, -2, "order");
+    lua_pushstring(L, formats[i].type);
+    lua_setfield(L, -2, "type");
+    lua_rawseti(L, -2, (lua_Integer)i + 1);
+  }
+  return 1;
+}
+
+/* What saving needs once the pixels have come: by then the image may have been released. */
+typedef struct {
+  clc_format format;
+  size_t width, height;
+  const clc_host *pixels;
+} snapshot;
+
+enum { SAVE_PATH = 2, SAVE_OPTIONS, SAVE_SNAPSHOT };
+
+static int write_picture(lua_State *L) {
+  const snapshot *shot = lua_touserdata(L, SAVE_SNAPSHOT);
+  check(L, clc_format_save(&shot->format, shot->pixels->data, shot->width, shot->height,
+                           lua_tostring(L, SAVE_PATH)));
+  lua_pushboolean(L, true);
+  return settle(L, NULL, 1);
+}
+
+static int save_by(lua_State *L, double deadline);
+
+/* The stack has the arguments, the deadline and an event. */
+static int save_again(lua_State *L) {
+  double deadline = lua_tonumber(L, -2);
+  lua_pop(L, 2);
+  return save_by(L, deadline);
+}
+
+/* img:save(path [, options]) -> true */
+static int image_save(lua_State *L) {
+  check_image(L, 1);
+  check_options(L, SAVE_OPTIONS, "after timeout");
+  return save_by(L, opt_deadline(L, SAVE_OPTIONS));
+}
+
+static int save_by(lua_State *L, double deadline) {
+  clc_image *image = check_image(L, 1);
+  check_text(L, SAVE_PATH, "the path");
+  if (image->sizes[CLC_DEPTH] || image->sizes[CLC_LAYERS])
+    fail(L, "a PNG file cannot hold %s", clc_image_kind_of(image->type)->words);
+  check(L, clc_format_check_picture(&image->format));
+  if (push_abandoned_read(L, image->memory.context->default_queues[0], deadline)) {
+    lua_pushnumber(L, deadline);
+    lua_insert(L, -2);
+    return wait_for_end(L, deadline, save_again);
+  }
+  snapshot *shot = new_scratch(L, sizeof *shot);
+  *shot = (snapshot){image->format, image->extent[0], image->extent[1], NULL};
+  clc_order order = {.safe = true};
+  opt_after(L, SAVE_OPTIONS, &order);
+
+  clc_context *context = image->memory.context;
+  clc_host **pixels = new_handle(L, CLC_INTERNAL);
+  order.event = new_handle(L, CLC_EVENT);
+  check(L, clc_host_staging(context, image->format.pixel, shot->width * shot->height, pixels));
+  shot->pixels = *pixels;
+  check(L, clc_context_queue(context, NULL, &order.queue));
+  clc_box box = clc_image_whole(image);
+  check(L, clc_image_read(&order, image, &box, *pixels));
+  return wait_for_read(L, deadline, write_picture);
+}
+
+/* 0 stands for a size that the object does not have. */
+static int push_size(lua_State *L, size_t size) {
+  if (size)
+    lua_pushinteger(L, (lua_Integer)size);
+  else
+    lua_pushnil(L);
+  return 1;
+}
+
+static int image_width(lua_State *L) {
+  return push_size(L, check_image(L, 1)->sizes[CLC_WIDTH]);
+}
+
+static int image_height(lua_State *L) {
+  return push_size(L, check_image(L, 1)->sizes[CLC_HEIGHT]);
+}
+
+static int image_depth(lua_State *L) {
+  return push_size(L, check_image(L, 1)->sizes[CLC_DEPTH]);
+}
+
+static int image_layers(lua_State *L) {
+  return push_size(L, check_image(L, 1)->sizes[CLC_LAYERS]);
+}
+
+static int image_channels(lua_State *L) {
+  return push_size(L, check_image(L, 1)->format.pixel->width);
+}
+
+static int image_nbytes(lua_State *L) {
+  const clc_image *image = check_image(L, 1);
+  const size_t *extent = image->extent;
+  return push_size(L, extent[0] * extent[1] * extent[2] * image->format.pixel->size);
+}
+
+static int image_kind(lua_State *L) {
+  lua_pushstring(L, clc_image_kind_of(check_image(L, 1)->type)->name);
+  return 1;
+}
+
+static int image_order(lua_State *L) {
+  lua_pushstring(L, check_image(L, 1)->format.order);
+  return 1;
+}
+
+static int image_type(lua_State *L) {
+  lua_pushstring(L, check_image(L, 1)->format.type);
+  return 1;
+}
+
+static int image_value_type(lua_State *L) {
+  push_type(L, check_image(L, 1)->format.value);
+  return 1;
+}
+
+static int image_context(lua_State *L) {
+  push_object(L, check_image(L, 1)->memory.context);
+  return 1;
+}
+
+static int image_buffer(lua_State *L) {
+  push_object(L, check_image(L, 1)->buffer);
+  return 1;
+}
+
+/* image2d<rgba, unorm_int8>[640 x 480] on NVIDIA H100 */
+static int image_tostring(lua_State *L) {
+  const clc_image *image = check_image(L, 1);
+  const clc_image_kind *kind = clc_image_kind_of(image->type);
+  lua_pushfstring(L, "image%s<%s, %s>[", kind->name, image->format.order, image->format.type);
+  for (unsigned i = 0; i < kind->rank; i++)
+    lua_pushfstring(L, i ? " x %I" : "%I", (lua_Integer)image->extent[i]);
+  lua_pushfstring(L, "] on %s", image->memory.context->devices[0]->name);
+  lua_concat(L, (int)kind->rank + 2);
+  return 1;
+}
+
+static int host_row_pitch(lua_State *L) {
+  const clc_host *host = check_object(L, 1, CLC_HOST);
+  return push_size(L, host->row_pitch / host->type->size);
+}
+
+static int host_slice_pitch(lua_State *L) {
+  const clc_host *host = check_object(L, 1, CLC_HOST);
+  return push_size(L, host->slice_pitch / host->type->size);
+}
+
+static const entry methods[] = {{"save", image_save, 3}, {0}};
+
+static const entry properties[] = {
+    {"width", image_width, 1},
+    {"height", image_height, 1},
+    {"depth", image_depth, 1},
+    {"layers", image_layers, 1},
+    {"channels", image_channels, 1},
+    {"nbytes", image_nbytes, 1},
+    {"kind", image_kind, 1},
+    {"order", image_order, 1},
+    {"type", image_type, 1},
+    {"value_type", image_value_type, 1},
+    {"context", image_context, 1},
+    {"buffer", image_buffer, 1},
+    {0},
+};
+
+static const entry context_methods[] = {
+    {"image", context_image, 2}, {"image_formats", context_image_formats, 2}, {0}};
+
+static const entry host_properties[] = {
+    {"row_pitch", host_row_pitch, 1}, {"slice_pitch", host_slice_pitch, 1}, {0}};
+
+void open_image(lua_State *L) {
+  static const handle_class image = {
+      .kind = CLC_IMAGE, .methods = methods, .properties = properties, .tostring = image_tostring};
+  define_class(L, &image);
+  extend_class(L, &(handle_class){.kind = CLC_IMAGE, .methods = short_forms});
+  extend_class(L, &(handle_class){.kind = CLC_CONTEXT, .methods = context_methods});
+  extend_class(L, &(handle_class){.kind = CLC_HOST, .properties = host_properties});
+}

@@ -1,0 +1,115 @@
+/* require "clcore.private": what clcore.plot and the clcore command need from the system, and Lua's
+ * own library cannot give on every one. It is no part of the API, and may change in any release. */
+#include "core/base/child.h"
+#include "core/base/file.h"
+#include "core/base/system.h"
+
+#include <errno.h>
+#include <lauxlib.h>
+
+#define CHILD "clcore.private child"
+
+static int raise_bare(lua_State *L) {
+  lua_pushstring(L, clc_error_message());
+  return lua_error(L);
+}
+
+static int push_copy(lua_State *L) {
+  const clc_text *text = lua_touserdata(L, 1);
+  lua_pushlstring(L, text->data, text->size);
+  return 1;
+}
+
+/* Frees the text, even if Lua has no memory for its copy. */
+static int return_text(lua_State *L, clc_text *text) {
+  lua_pushcfunction(L, push_copy);
+  lua_pushlightuserdata(L, text);
+  int failed = lua_pcall(L, 1, 1, 0);
+  clc_text_free(text);
+  return failed ? lua_error(L) : 1;
+}
+
+/* private.temporary() -> the path of a new, empty file */
+static int temporary(lua_State *L) {
+  char *path = clc_disk_temporary();
+  if (path) return return_text(L, &(clc_text){path, strlen(path)});
+  (void)CLC_FAIL("cannot make a temporary file: %s", strerror(errno));
+  return raise_bare(L);
+}
+
+/* private.read(path) -> bytes */
+static int read_file(lua_State *L) {
+  clc_text text = {0};
+  if (!clc_file_read(luaL_checkstring(L, 1), SIZE_MAX, &text)) return return_text(L, &text);
+  clc_text_free(&text);
+  return raise_bare(L);
+}
+
+/* private.save(path, bytes) */
+static int save(lua_State *L) {
+  size_t size = 0;
+  const char *bytes = luaL_checklstring(L, 2, &size);
+  return clc_file_save(luaL_checkstring(L, 1), bytes, size) ? raise_bare(L) : 0;
+}
+
+/* private.remove(path) */
+static int remove_file(lua_State *L) {
+  clc_disk_remove(luaL_checkstring(L, 1));
+  return 0;
+}
+
+/* private.start(words [, output, errors]) -> child */
+static int start(lua_State *L) {
+  enum { MOST_WORDS = 16 };
+  const char *words[MOST_WORDS + 1] = {0};
+  luaL_checktype(L, 1, LUA_TTABLE);
+  const char *output = luaL_optstring(L, 2, NULL), *errors = output ? luaL_checkstring(L, 3) : NULL;
+  size_t count = lua_rawlen(L, 1);
+  luaL_argcheck(L, count && count <= MOST_WORDS, 1, "too few words, or too many");
+  for (size_t i = 0; i < count; i++) {
+    lua_rawgeti(L, 1, (lua_Integer)i + 1);
+    words[i] = luaL_checkstring(L, -1);
+  }
+  clc_child *child = lua_newuserdatauv(L, sizeof *child, 0);
+  *child = (clc_child){0};
+  luaL_setmetatable(L, CHILD);
+  return clc_child_start(words, output, errors, child) ? raise_bare(L) : 1;
+}
+
+/* child:status() -> its status, or nil while it runs */
+static int child_status(lua_State *L) {
+  clc_child *child = luaL_checkudata(L, 1, CHILD);
+  if (!clc_child_has_ended(child)) return 0;
+  lua_pushinteger(L, child->status);
+  return 1;
+}
+
+/* child:wait() -> its status */
+static int child_wait(lua_State *L) {
+  clc_child_wait(luaL_checkudata(L, 1, CHILD));
+  return child_status(L);
+}
+
+static int child_close(lua_State *L) {
+  clc_child_stop(luaL_checkudata(L, 1, CHILD));
+  return 0;
+}
+
+__attribute__((visibility("default"))) int luaopen_clcore_private(lua_State *L) {
+  static const luaL_Reg methods[] = {{"status", child_status},
+                                     {"wait", child_wait},
+                                     {"__close", child_close},
+                                     {"__gc", child_close},
+                                     {0}};
+  static const luaL_Reg functions[] = {{"temporary", temporary}, {"read", read_file},
+                                       {"save", save},           {"remove", remove_file},
+                                       {"start", start},         {0}};
+  luaL_newmetatable(L, CHILD);
+  luaL_setfuncs(L, methods, 0);
+  lua_pushvalue(L, -1);
+  lua_setfield(L, -2, "__index");
+  luaL_newlib(L, functions);
+  lua_pushstring(L, clc_system_name);
+  lua_setfield(L, -2, "system");
+  return 1;
+}

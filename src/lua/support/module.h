@@ -1,0 +1,137 @@
+/* What every file of the binding stands on: how functions are registered, and how they raise.
+ *
+ * Three rules keep a script from crashing it:
+ * - Any Lua call may raise, so nothing is owned from the C stack across one. A new object goes
+ *   straight into a handle (new_handle), and scratch memory is a userdata (new_scratch).
+ * - An object from check_object stays valid until the function returns, waits or calls Lua code,
+ *   even if a finaliser releases its handle. After a wait, check it again.
+ * - The script's tables are read raw, so none of its code runs in between. */
+#pragma once
+
+#include "core/memory/buffer.h"
+#include "core/runtime/runtime.h"
+
+#include <lauxlib.h>
+#include <lua.h>
+
+/* A running call of a function that is written in Lua. Errors inside it bear its name, and the
+ * arrays that it makes and does not return are let go when it ends. */
+typedef struct {
+  clc_object object;
+  const char *name;
+  clc_list temporaries;
+} scope;
+
+/* One for each Lua state. */
+typedef struct {
+  clc_runtime *runtime; /* NULL once the state is closing */
+  uint64_t call;        /* counts the calls into clcore that are not made by a finaliser */
+  lua_State *main_thread;
+  const void *null; /* cl.null */
+  scope *scope;     /* not owned; NULL while that call waits */
+
+  /* clcore.array's. A launch calls the first for an array among its arguments, which evaluates it
+   * and, if the kernel `writes`, makes its storage its own. That gives NULL when it is ready; else
+   * an event whose handle it has pushed, and it is to be called again after that. */
+  clc_event *(*prepare_array)(lua_State *L, int index, bool writes);
+  clc_buffer *(*prepared_array)(lua_State *L, int index);
+  /* What its buffer will be, without evaluating it. */
+  const clc_type *(*array_type)(lua_State *L, int index, size_t *nbytes, clc_context **context);
+  clc_list engines;
+
+  /* handle.c's */
+  int metatables[CLC_KIND_COUNT]; /* registry references */
+  void (*letting_go[CLC_KIND_COUNT])(void *object, bool on_purpose);
+  struct deferred_release *deferred_releases; /* references to drop when the next call begins */
+  size_t deferred_count;
+
+  size_t callbacks;                       /* that are registered */
+  size_t settled_weight, stepped_weight;  /* the least since a full collection, and since any */
+  double collection_end, collection_time; /* of the latest full one that settle.c ran */
+  double last_suspended, last_collected;
+} module;
+
+/* A function, method or property. Surplus arguments are refused, and the stack is then padded
+ * with nils to `arity` values, which counts `self`. Errors begin with `name`. */
+typedef struct {
+  const char *name;
+  lua_CFunction function;
+  int arity;
+} entry;
+
+enum { VARARG = -1 };
+
+/* Only inside an entry's function, or a continuation of it. A state has one, so calls can be
+ * merged. */
+__attribute__((const)) module *get_module(lua_State *L);
+
+static inline clc_runtime *get_runtime(lua_State *L) {
+  return get_module(L)->runtime;
+}
+
+/* The module of a Lua state, from anywhere. NULL before `require "clcore"`. */
+module *find_module(lua_State *L);
+
+/* Pushes this Lua state's module, as a userdata, making it on first use. */
+module *push_module(lua_State *L);
+
+/* Whether the current call was made by a finaliser, perhaps in the middle of another. */
+static inline bool in_finaliser(lua_State *L) {
+  return lua_gc(L, LUA_GCISRUNNING) < 0;
+}
+
+static inline scope *current_scope(lua_State *L) {
+  scope *running = get_module(L)->scope;
+  return running && !in_finaliser(L) ? running : NULL;
+}
+
+static inline const entry *current_entry(lua_State *L) {
+  return lua_touserdata(L, lua_upvalueindex(2));
+}
+
+/* The C function behind every entry. Upvalue 1 is the module, and 2 the entry. */
+int run_entry(lua_State *L);
+
+/* Like push_entry. The `count` values on top become its upvalues from 3 on. */
+void push_closure(lua_State *L, const entry *function, int count);
+
+/* Pushes the function for a static entry; sets those of a list that ends with {0} in the table
+ * on top. Usable in a luaopen_ function too, once `require "clcore"` has run. */
+void push_entry(lua_State *L, const entry *function);
+void set_entries(lua_State *L, const entry *functions);
+
+/* Pushes this Lua state's private table called `name`, which is made on first use. `mode` is its
+ * __mode, or NULL. */
+void push_private(lua_State *L, const char *name, const char *mode);
+
+/* Pushes the function for an embedded Lua file. Errors never point into such code. */
+void load_embedded(lua_State *L, const char *name, const char *source);
+
+/* Raises "file:line: name: message" at the script's line. The format is printf's. */
+#define fail(L, ...) ((void)CLC_FAIL(__VA_ARGS__), fail_core(L))
+
+/* The same, with the whole message on top of the stack and no name put before it. */
+_Noreturn void fail_with_top(lua_State *L);
+
+/* Raises the core's current error, after the entry's name or after another. */
+_Noreturn void fail_core(lua_State *L);
+_Noreturn void fail_core_as(lua_State *L, const char *name);
+
+/* Raises a message of any length, as fail does. */
+_Noreturn void fail_text(lua_State *L, const char *message);
+
+static inline void check(lua_State *L, clc_status status) {
+  if (status) fail_core(L);
+}
+
+/* Pushes "file:line:" for the script's line, or an empty string. */
+void push_position(lua_State *L);
+
+/* Pushes a userdata of `size` bytes, which lasts as long as it is on the stack. */
+void *new_scratch(lua_State *L, size_t size);
+
+/* The value in an error's words: `nil`, `the number 1.5`, `a buffer of int`. May push a string. */
+const char *describe(lua_State *L, int index);
+
+/* "a" or "an", for the name of a type or a kind. */
+const char *article(const char *noun);

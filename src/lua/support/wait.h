@@ -1,0 +1,50 @@
+/* The one function that every wait goes through, and what calls that take resources end with. */
+#pragma once
+
+#include "core/runtime/event.h"
+#include "lua/support/handle.h"
+
+/* Use as `return wait_for(...)`. Waits for the event whose handle is on top of the stack. In a
+ * coroutine that a scheduler owns it suspends; elsewhere it blocks. If `deadline` passes, the
+ * call returns nil, "timeout". If the event fails, it raises. Otherwise it returns then(L), with
+ * the stack as it was. Other Lua code may have run meanwhile. */
+int wait_for(lua_State *L, double deadline, lua_CFunction then);
+
+/* The same, but the event's failure is left to whoever has the event. */
+int wait_for_end(lua_State *L, double deadline, lua_CFunction then);
+
+/* As wait_for, for the call's own command. If that is a read and time runs out, the next call with
+ * a deadline is to wait for it before reading: push_abandoned_read then pushes its handle. So a
+ * loop of tries holds the memory of one. */
+int wait_for_read(lua_State *L, double deadline, lua_CFunction then);
+bool push_abandoned_read(lua_State *L, const clc_queue *queue, double deadline);
+
+/* Continuations: return the event's value (true if it has none); return what lies under it. */
+int return_event_value(lua_State *L);
+int return_under_event(lua_State *L);
+
+/* event:await */
+int await_event(lua_State *L);
+
+/* Whether the host has asked to stop the script, as `lua` does on Ctrl-C. */
+bool is_interrupted(const module *self);
+
+/* If so, raises as the host would. The request moves over from the main thread to a coroutine. */
+void take_interrupt(lua_State *L);
+
+/* Use as `return settle(L, queue, n)` after allocating or enqueueing; `queue` may be NULL. Runs the
+ * collector if enough bytes have been taken, waits while too much is pending, and then returns
+ * the top `results` values. */
+int settle(lua_State *L, clc_queue *queue, int results);
+
+/* The same for a call that must not let other Lua code run: it blocks in place of waiting. */
+void settle_in_place(lua_State *L, clc_queue *queue);
+
+/* Only the first part of settle: never waits. */
+void pace_collector(lua_State *L);
+
+/* A full collection if Lua's heap has no more than `most_bytes`; else a step. Nothing if the script
+ * has stopped the collector. */
+void collect_garbage(lua_State *L, size_t most_bytes);
+
+void open_wait(lua_State *L);
