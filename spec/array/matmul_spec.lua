@@ -77,13 +77,17 @@ describe("matmul", function()
     for _ = 1, 2 do
       local context <close> = cl.context()
       local a = A.array({ { 1, 2 }, { 3, 4 } }, { type = "float", context = context })
-      local order = {}
+      local gate, order = context:event(), {}
+      context:default_queue():marker { after = gate }
       cl.run(function()
         cl.spawn(function()
           local product = a:matmul(a):totable()
           table.insert(order, product)
         end)
-        cl.spawn(function() table.insert(order, "other") end)
+        cl.spawn(function()
+          table.insert(order, "other")
+          gate:complete()
+        end)
       end)
       assert.same({ "other", { { 7, 10 }, { 15, 22 } } }, order)
       check("float", 1, 9, 17, 5, context)
