@@ -144,11 +144,34 @@ describe("the disk cache", function()
     assert.equal("1 cached", build())
   end)
 
+  local function old(name, size, days)
+    local path = quote(cache .. "/" .. name)
+    host.execute(("truncate -s %s %s && touch -d '-%d days' %s"):format(size, path, days, path))
+  end
+
+  it("leaves room for more entries when it is full", function()
+    local fill = "mkdir -p %s && cd %s && seq -f %%016g.clcore 4096 | xargs touch -d yesterday"
+    host.execute(fill:format(quote(cache), quote(cache)))
+    assert.equal("1 fresh", build())
+    assert.equal(4096 - 256, #entries())
+    assert.equal("1 cached", build())
+  end)
+
+  it("stays within its size while one process keeps building", function()
+    host.execute("mkdir -p " .. quote(cache))
+    old("0000000000000001.clcore", "230M", 1)
+    -- An entry holds its source, so these three take the cache past 256 MiB.
+    local builds = [[
+      local ctx, comment = require("clcore").context(), ("x"):rep(9 << 20)
+      for i = 1, 3 do
+        ctx:program(("kernel void k(global int *x) { *x = %d; } // %s"):format(i, comment))
+      end]]
+    assert.same({ "", 0 }, { support.script(builds, { CLCORE_CACHE = cache }) })
+    assert.equal(3, #entries())
+    assert.not_matches("0000000000000001", table.concat(entries()))
+  end)
+
   it("drops what was used longest ago, and only what is its own", function()
-    local function old(name, size, days)
-      local path = quote(cache .. "/" .. name)
-      host.execute(("truncate -s %s %s && touch -d '-%d days' %s"):format(size, path, days, path))
-    end
     host.execute("mkdir -p " .. quote(cache))
     old("0000000000000001.clcore", "200M", 1)
     old("0000000000000002.clcore", "200M", 2)

@@ -3,6 +3,7 @@
 #include "core/base/file.h"
 #include "core/base/vector.h"
 
+#include <stdatomic.h>
 #include <zlib.h>
 
 #define MAX_BYTES ((size_t)256 << 20)
@@ -136,13 +137,29 @@ static bool list_entry(void *data, const char *name, bool may_be_folder) {
   return true;
 }
 
+/* A trim looks at every entry, which in a full cache can take longer than a build. So it leaves a
+ * sixteenth of each limit spare, and a process trims after its first write, and then only once it
+ * has used that up. */
+#define SPARE_BYTES (MAX_BYTES / 16)
+enum { SPARE_ENTRIES = MAX_ENTRIES / 16 };
+
+static bool uses_up_spare_room(size_t bytes) {
+  static atomic_size_t used = SPARE_BYTES;
+  const size_t least = SPARE_BYTES / SPARE_ENTRIES;
+  size_t share = bytes > least ? bytes : least;
+  if (atomic_fetch_add(&used, share) + share <= SPARE_BYTES) return false;
+  used = 0;
+  return true;
+}
+
 static void trim(const char *folder) {
   listing list = {folder};
   clc_disk_list(folder, list_entry, &list);
   if (list.count) qsort(list.entries, list.count, sizeof *list.entries, newest_first);
   for (size_t i = 0, kept = 0; i < list.count; i++) {
     kept += list.entries[i].size;
-    if (kept > MAX_BYTES || i >= MAX_ENTRIES) clc_disk_remove(path_of(&list, list.entries[i].name));
+    if (kept > MAX_BYTES - SPARE_BYTES || i >= MAX_ENTRIES - SPARE_ENTRIES)
+      clc_disk_remove(path_of(&list, list.entries[i].name));
   }
   clc_text_free(&list.path);
   free(list.entries);
@@ -163,5 +180,5 @@ void clc_cache_write(const clc_cache_slot *slot, clc_bytes value) {
   if (!is_safe_entry(path.data)) clc_disk_remove(path.data);
   const clc_bytes parts[] = {{slot->key.data, slot->key.size}, value};
   (void)clc_file_write(path.data, 0600, write_parts, parts);
-  trim(slot->folder.data);
+  if (uses_up_spare_room(slot->key.size + value.size)) trim(slot->folder.data);
 }
