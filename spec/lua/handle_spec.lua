@@ -134,15 +134,22 @@ describe("cl.stats", function()
 end)
 
 describe("the collector", function()
+  -- Oclgrind's race detector takes a hundred bytes for each byte of a buffer.
+  local no_race_detector = { OCLGRIND_DATA_RACES = 0 }
+
   it("is driven by device and host bytes", function()
-    local ctx, size, peak = cl.default(), 16 << 20, 0
-    for _ = 1, 40 do
-      ctx:buffer("char", size)
-      cl.host("char", size)
-      local stats = cl.stats()
-      peak = math.max(peak, stats.device_bytes + stats.host_bytes)
-    end
-    assert.is_true(peak <= 6 * size, peak)
+    local script = [[
+      local cl = require "clcore"
+      local ctx, size, peak = cl.default(), 16 << 20, 0
+      for _ = 1, 40 do
+        ctx:buffer("char", size)
+        cl.host("char", size)
+        local stats = cl.stats()
+        peak = math.max(peak, stats.device_bytes + stats.host_bytes)
+      end
+      print(peak / size)]]
+    local output = support.script(script, no_race_detector)
+    assert.is_true((tonumber(output) or math.huge) <= 6, output)
   end)
 
   it("is run by an allocation that fails, even when it is stopped", function()
@@ -154,7 +161,10 @@ describe("the collector", function()
         made = made + #ctx:buffer("char", size, { uninitialized = true })
       end
       print(made > ctx.device.global_mem_size)]]
-    -- Oclgrind's race detector takes a hundred bytes for each byte of a buffer.
-    assert.equal("true\n", (support.script(script, { OCLGRIND_DATA_RACES = 0 })))
+    -- llvmpipe clears each buffer, and has all of the machine's memory.
+    if cl.default().device.name:find "llvmpipe" then
+      script = 'require("shim").play "256 MiB of memory"' .. script
+    end
+    assert.equal("true\n", (support.script(script, no_race_detector)))
   end)
 end)

@@ -40,6 +40,7 @@ static void *find_real(const char *name) {
   X(COPIES, "copies what is shared")                                                               \
   X(SMALL_GROUPS, "groups of 128")                                                                 \
   X(SMALL_LOCAL, "4 KiB of local memory")                                                          \
+  X(SMALL_MEMORY, "256 MiB of memory")                                                             \
   X(NO_NULL, "no null buffers")                                                                    \
   X(KEPT_CONTEXT, "contexts that cost nothing")
 
@@ -50,7 +51,7 @@ enum { ROLES(X) ROLE_COUNT };
 static const char *const role_names[] = {ROLES(X) NULL};
 #undef X
 
-enum { LARGEST_GROUP = 128, LOCAL_BYTES = 4096 };
+enum { LARGEST_GROUP = 128, LOCAL_BYTES = 4096, GLOBAL_BYTES = 256 << 20 };
 static atomic_bool playing[ROLE_COUNT];
 static char empty_platform;
 /* They stand for the first platform and its first device, which then has another name. */
@@ -376,6 +377,9 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_uint id, size_t size, void *out, 
   if (code || !out) return code;
   if (is_namesake && id == CL_DEVICE_PLATFORM) *(void **)out = &namesake_platform;
   if (playing[SMALL_LOCAL] && id == CL_DEVICE_LOCAL_MEM_SIZE) *(cl_ulong *)out = LOCAL_BYTES;
+  if (playing[SMALL_MEMORY] && id == CL_DEVICE_GLOBAL_MEM_SIZE) *(cl_ulong *)out = GLOBAL_BYTES;
+  if (playing[SMALL_MEMORY] && id == CL_DEVICE_MAX_MEM_ALLOC_SIZE)
+    *(cl_ulong *)out = GLOBAL_BYTES / 4;
   if (playing[NVIDIA] && id == CL_DEVICE_HOST_UNIFIED_MEMORY) memset(out, 0, size);
   if (playing[NO_IMAGES] && id == CL_DEVICE_IMAGE_SUPPORT) memset(out, 0, size);
   if (playing[NO_DOUBLE] && id == CL_DEVICE_DOUBLE_FP_CONFIG) memset(out, 0, size);
