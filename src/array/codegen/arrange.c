@@ -42,10 +42,7 @@ static unsigned drop_unused(clc_plan *plan) {
       *step = (clc_step){CLC_STEP_UNUSED};
       continue;
     }
-    for (unsigned k = 0; k < step->input_count; k++)
-      used[step->inputs[k]] = true;
-    for (unsigned k = 0; k < step->position.count; k++)
-      used[step->position.terms[k].variable] = true;
+    clc_step_mark_needs(step, used);
     count++;
     folds += step->kind == CLC_STEP_FOLD;
   }
@@ -238,10 +235,6 @@ static void choose_access(clc_plan *plan, int x) {
     step->wide &= plan->tiling.adjacent && plan->tiling.lanes > 1;
 }
 
-static size_t round_up(size_t value, size_t step) {
-  return clc_divide_up(value, step) * step;
-}
-
 static size_t tiles(const clc_tiling *tiling, unsigned role) {
   return clc_divide_up(tiling->length[role], tiling->extent[role]);
 }
@@ -261,7 +254,7 @@ static void tile_for_cpu(clc_plan *plan, unsigned steps) {
   clc_tiling *tiling = &plan->tiling;
   size_t *extent = tiling->extent, units = plan->engine->device->compute_units;
   size_t volume = CPU_WORK / clc_at_least(steps, 16),
-         row = round_up(tiling->length[CLC_X], tiling->lanes);
+         row = clc_round_up(tiling->length[CLC_X], tiling->lanes);
   size_t down = tiling->length[CLC_Y];
   bool crosswise = is_crosswise(plan), streams = false;
   CLC_EACH_STEP (step, plan)
@@ -273,7 +266,7 @@ static void tile_for_cpu(clc_plan *plan, unsigned steps) {
   size_t width = tiling->along ? row
                  : crosswise   ? CPU_CROSSWISE_WIDTH
                  : streams     ? CPU_COLUMNS
-                               : round_up(clc_divide_up(volume, down), tiling->lanes);
+                               : clc_round_up(clc_divide_up(volume, down), tiling->lanes);
   extent[CLC_X] = clc_at_most(width, row);
   extent[CLC_Y] = down;
   extent[CLC_Z] = clc_at_most(clc_divide_up(volume, extent[CLC_X] * down), tiling->length[CLC_Z]);
@@ -347,7 +340,7 @@ static void tile_for_gpu(clc_plan *plan, unsigned steps) {
   const size_t unit[] = {(size_t)tiling->lanes << shift[CLC_X], (size_t)1 << shift[CLC_Y]};
   tiling->block = tiling->along ? 16 : 32;
   tiling->extent[CLC_X] =
-      tiling->along ? round_up(tiling->length[CLC_X], unit[CLC_X]) : unit[CLC_X];
+      tiling->along ? clc_round_up(tiling->length[CLC_X], unit[CLC_X]) : unit[CLC_X];
   tiling->extent[CLC_Y] = tiling->length[CLC_Y];
   tiling->extent[CLC_Z] = (size_t)1 << shift_z;
   /* The rounds are fixed only on NVIDIA, where a group keeps the size that it asks for. */

@@ -11,46 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { NAMED_OPS = 4, UNROLLED_STEPS = 16, CPU_COLUMNS = 256, OTHER_PARAMETER_BYTES = 256 };
-
-/* Leaves room to round up to whole tiles. */
-#define MAX_INT_INDEX ((size_t)INT32_MAX / 2 - (1 << 24))
-
-static bool needs_long_indices(const clc_plan *plan) {
-  size_t points = 1;
-  for (unsigned axis = 0; axis < plan->rank; axis++)
-    points *= plan->dims[axis];
-  CLC_EACH_PLACE (i, plan) {
-    const clc_step *step = &plan->steps[i];
-    int64_t least = 0, most = 0;
-    if (step->kind == CLC_STEP_POSITION) clc_position_range(&step->position, &least, &most);
-    size_t reach = clc_step_is_access(step) ? plan->entries[step->slot].node->count : (size_t)most;
-    points = clc_at_least(points, clc_at_least(reach, step->length));
-  }
-  return points > MAX_INT_INDEX;
-}
-
-bool clc_plan_fits_parameters(const clc_plan *plan) {
-  size_t bytes = OTHER_PARAMETER_BYTES, word = needs_long_indices(plan) ? 8 : 4;
-  CLC_EACH_PLACE (i, plan) {
-    const clc_step *step = &plan->steps[i];
-    if (step->kind == CLC_STEP_NUMBER) bytes += clc_dtypes[step->type].size == 8 ? 12 : 4;
-    if (step->kind == CLC_STEP_UNUSED || clc_step_is_arithmetic(step)) continue;
-    bool new_slot = clc_step_is_access(step);
-    unsigned known = 0;
-    for (const clc_step *other = plan->steps; other < step; other++) {
-      new_slot &= !clc_step_is_access(other) || other->slot != step->slot;
-      for (unsigned k = 0; k < step->position.count; k++) {
-        const clc_term *term = &step->position.terms[k];
-        known |= (unsigned)(clc_position_stride(&other->position, term->variable) == term->stride)
-                 << k;
-      }
-    }
-    bytes += (new_slot ? 8 : 0) + word * (1 + (step->length != 0) + step->position.count -
-                                          (size_t)__builtin_popcount(known));
-  }
-  return bytes <= plan->engine->parameter_bytes;
-}
+enum { NAMED_OPS = 4, UNROLLED_STEPS = 16, CPU_COLUMNS = 256 };
 
 /* Functions */
 
@@ -249,10 +210,7 @@ static void write_ready(clc_writer *w, goal aim) {
   for (unsigned i = plan->step_count; i--;) {
     const clc_step *step = &plan->steps[i];
     if (!is_goal(w, step, aim) && (!needed[i] || step->kind == CLC_STEP_FOLD)) continue;
-    for (unsigned k = 0; k < step->input_count; k++)
-      needed[step->inputs[k]] = true;
-    for (unsigned k = 0; k < step->position.count; k++)
-      needed[step->position.terms[k].variable] = true;
+    clc_step_mark_needs(step, needed);
   }
   CLC_EACH_PLACE (i, plan) {
     const clc_step *step = &plan->steps[i];
@@ -496,7 +454,7 @@ clc_status clc_code_generate(const clc_plan *plan, clc_code_kind kind, clc_code 
   CLC_AUTO_FREE clc_writer *w = calloc(1, sizeof *w);
   if (!w) return CLC_FAIL_MEMORY();
   *w = (clc_writer){
-      .plan = plan, .kind = kind, .code = out, .long_indices = needs_long_indices(plan)};
+      .plan = plan, .kind = kind, .code = out, .long_indices = clc_plan_needs_long_indices(plan)};
   out->is_plain = true;
   number_steps(w);
   choose_name(w);

@@ -104,6 +104,14 @@ typedef struct {
 #define CLC_EACH_PLACE(i, plan) for (unsigned i = 0; i < (plan)->step_count; i++)
 // NOLINTEND(bugprone-macro-parentheses)
 
+/* Marks the places of a step's inputs, and of the variables of its position. */
+static inline void clc_step_mark_needs(const clc_step *step, bool *needed) {
+  for (unsigned k = 0; k < step->input_count; k++)
+    needed[step->inputs[k]] = true;
+  for (unsigned k = 0; k < step->position.count; k++)
+    needed[step->position.terms[k].variable] = true;
+}
+
 /* lower.c */
 
 /* Starts again, over the axes of `shape` that are longer than 1. */

@@ -40,6 +40,8 @@ clc_phrase clc_writer_type(const clc_writer *w, clc_dtype type);
 
 /* steps.c */
 
+bool clc_plan_needs_long_indices(const clc_plan *plan);
+
 /* An index that is a parameter of the kernel, as an expression. */
 clc_phrase clc_writer_index(clc_writer *w, int64_t value);
 

@@ -205,10 +205,7 @@ static unsigned cost_to_repeat(const clc_plan *plan, unsigned last, const bool *
     if (step->kind == CLC_STEP_APPLY && step->axes)
       cost += clc_op_cost(plan->engine, step->op,
                           plan->steps[step->inputs[step->input_count - 1]].type);
-    for (unsigned k = 0; k < step->input_count; k++)
-      needed[step->inputs[k]] = true;
-    for (unsigned k = 0; k < step->position.count; k++)
-      needed[step->position.terms[k].variable] = true;
+    clc_step_mark_needs(step, needed);
   }
   return cost;
 }

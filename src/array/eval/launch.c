@@ -85,7 +85,7 @@ clc_status clc_launch(clc_engine *engine, clc_kernels *kernels, const char *name
                              .may_compile = is_new && engine->context->quirks.compiles_at_launch});
 }
 
-clc_status clc_copy_run(clc_array *from, size_t from_at, clc_array *to, size_t to_at,
+clc_status clc_copy_run(const clc_array *from, size_t from_at, clc_array *to, size_t to_at,
                         size_t count) {
   clc_order order;
   CLC_TRY(clc_engine_order(to->engine, NULL, &order));

@@ -50,6 +50,7 @@ clc_status clc_launch(clc_engine *engine, clc_kernels *kernels, const char *name
  * that is NULL. For a command that is not made here. */
 clc_status clc_pass_builds_on(const clc_arg *args, size_t count, clc_event *build);
 
-/* Runs of elements. The two arrays of a copy differ, and have one type. */
-clc_status clc_copy_run(clc_array *from, size_t from_at, clc_array *to, size_t to_at, size_t count);
+/* Runs of elements. The two arrays of a copy differ, and `count` is of `from`'s type. */
+clc_status clc_copy_run(const clc_array *from, size_t from_at, clc_array *to, size_t to_at,
+                        size_t count);
 clc_status clc_fill_run(clc_array *to, size_t at, size_t count, clc_number number);

@@ -25,12 +25,6 @@ clc_array *clc_node_run(const clc_array *node, size_t *offset);
 /* Whether it is a view of all the elements of its input, in their order. */
 bool clc_node_is_reshape(const clc_array *node);
 
-/* Whether reading an element takes no computation. */
-static inline bool clc_node_is_plain(const clc_array *node) {
-  const clc_array *base = node->form == CLC_VIEW ? node->inputs[0] : node;
-  return base->form <= CLC_POSITION;
-}
-
 /* Works out `depth` and `reach` again from those of the inputs. */
 void clc_node_measure(clc_array *node);
 

@@ -16,10 +16,7 @@ static clc_layout layout_of_part(const clc_shape *shape, int which) {
 static bool is_part(const clc_array *array, int which) {
   if (array->form != CLC_VIEW || array->inputs[0]->count != 2 * array->count) return false;
   clc_layout wanted = layout_of_part(&array->shape, which);
-  for (unsigned axis = 0; axis < array->shape.rank; axis++)
-    if (array->shape.dims[axis] > 1 && array->layout.strides[axis] != wanted.strides[axis])
-      return false;
-  return array->layout.offset == which;
+  return clc_layout_equal(&array->layout, &wanted, &array->shape);
 }
 
 clc_array *clc_array_pairs_under(clc_array *const parts[2]) {

@@ -10,11 +10,7 @@ static clc_status describe(const clc_request *request, clc_results *results) {
 
 static clc_status launch(const clc_call *call) {
   const clc_input *in = &call->inputs[0];
-  clc_order order;
-  CLC_TRY(clc_engine_order(call->engine, NULL, &order));
-  CLC_TRY(clc_pass_builds_on((clc_arg[]){CLC_READS(in->stored), CLC_WRITES(call->outputs[0])}, 2,
-                             NULL));
-  return clc_buffer_copy(&order, in->stored->buffer, 0, call->outputs[0]->buffer, 0, in->count);
+  return clc_copy_run(in->stored, 0, call->outputs[0], 0, in->count);
 }
 
 const clc_primitive clc_reinterpret_primitive = {"at", describe, launch};

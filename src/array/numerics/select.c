@@ -22,7 +22,7 @@ static clc_status launch(const clc_call *call) {
                            "%s#define DIGITS %d\n", clc_key_defines(call->type).text, 1 << digit));
 
   size_t share = clc_divide_up(in->count, 8 * (size_t)engine->device->compute_units);
-  size_t chunk = clc_divide_up(clc_at_most(share, engine->longest_run), LEAST_CHUNK) * LEAST_CHUNK;
+  size_t chunk = clc_round_up(clc_at_most(share, engine->longest_run), LEAST_CHUNK);
   CLC_AUTO clc_array *counts = NULL;
   CLC_AUTO clc_array *states = NULL;
   CLC_TRY(clc_array_scratch(engine, CLC_ULONG, rows << digit, &counts));

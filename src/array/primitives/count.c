@@ -30,8 +30,7 @@ static clc_status launch(const clc_call *call) {
                            clc_at_most(TABLE, engine->device->local_mem_size / 8),
                            edges ? "#define EDGE" : "", edges ? clc_dtypes[edges->type].name : ""));
   size_t share = clc_divide_up(in->count, 8 * (size_t)engine->device->compute_units);
-  size_t chunk =
-      clc_divide_up(clc_at_most(share + 1, engine->longest_run), LEAST_CHUNK) * LEAST_CHUNK;
+  size_t chunk = clc_round_up(clc_at_most(share + 1, engine->longest_run), LEAST_CHUNK);
   CLC_TRY(clc_fill_run(counts, 0, counts->count, (clc_number){0}));
   return CLC_LAUNCH(engine, kernels, "count_bins", clc_divide_up(in->count, chunk),
                     CLC_READS(in->stored), CLC_WRITES(counts), CLC_READS(edges),

@@ -73,7 +73,7 @@ size_t clc_product_chunk(const clc_product *p) {
       clc_at_most(clc_divide_up(p->k, LONGEST_CHUNK), p->k / clc_at_most(p->m, p->n));
   size_t chunk = clc_divide_up(p->k, clc_at_least(clc_at_least(parts, for_accuracy), 1));
   chunk = clc_at_most(clc_at_least(chunk, SHORTEST_CHUNK), p->engine->longest_run / 16);
-  return clc_divide_up(chunk, CHUNK_STEP) * CHUNK_STEP;
+  return clc_round_up(chunk, CHUNK_STEP);
 }
 
 static clc_product sizes_of(clc_engine *engine, clc_dtype type, const clc_shape *a,

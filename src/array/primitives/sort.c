@@ -47,8 +47,7 @@ static size_t chunk_length(const task *sort) {
   size_t step =
       in_teams ? (size_t)CLC_TEAM * tile_items(sort) : clc_at_most(CPU_CHUNK, engine->longest_run);
   size_t wanted = (size_t)engine->device->compute_units * (in_teams ? 32 : 4);
-  return clc_divide_up(clc_at_most(clc_divide_up(sort->count, wanted), engine->longest_run), step) *
-         step;
+  return clc_round_up(clc_at_most(clc_divide_up(sort->count, wanted), engine->longest_run), step);
 }
 
 static clc_status sort_by_digits(const task *sort, clc_kernels *kernels) {
