@@ -1,6 +1,7 @@
 #include "core/kernel/kernel.h"
 
 #include "core/memory/sampler.h"
+#include "core/program/options.h"
 #include "core/runtime/runtime.h"
 #include "core/runtime/sweep.h"
 
@@ -69,7 +70,7 @@ clc_status clc_kernel_take_signature(clc_kernel *kernel, const clc_signature *si
 
 /* The driver decides for a program whose options are not known. */
 static bool allows_uneven_groups(const clc_text *options) {
-  if (!options->size || !strstr(options->data, "-cl-kernel-arg-info")) return true;
+  if (!options->size || !strstr(options->data, CLC_ARG_INFO)) return true;
   return strstr(options->data, "-cl-std=") && !strstr(options->data, "-cl-std=CL1") &&
          !strstr(options->data, "-cl-uniform-work-group-size");
 }

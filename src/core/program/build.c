@@ -1,8 +1,8 @@
 #include "core/program/build.h"
 
-#include "core/base/encoding.h"
 #include "core/base/vector.h"
 #include "core/program/log.h"
+#include "core/program/options.h"
 #include "core/program/probe.h"
 #include "core/program/saver.h"
 #include "core/program/spirv.h"
@@ -12,8 +12,6 @@
 #include "core/runtime/runtime.h"
 
 #include <inttypes.h>
-
-#define ARG_INFO "-cl-kernel-arg-info"
 
 /* PoCL compiles every kernel again for a binary, and a script that ends has to wait for that. So
  * only what is this small gets one. Of the rest we keep the manifest, and PoCL's own cache has the
@@ -51,17 +49,9 @@ static clc_status query_signatures(const build *job) {
   return clc_signatures_query(program->handle, &program->structs, &program->manifest.signatures);
 }
 
-static clc_status compile_quietly(const build *job, const char *text, const char *options,
-                                  bool link, cl_program *out) {
-  CLC_TEXT(quiet);
-  clc_text_printf(&quiet, "-w %s", options);
-  CLC_TRY(clc_text_check(&quiet));
-  return clc_compiler_from_text(&job->target, text, quiet.data, link, NULL, out);
-}
-
 static clc_status build_probe(const void *data, const char *text, cl_program *out) {
   const build *job = data;
-  return compile_quietly(job, text, job->program->manifest.options.data, true, out);
+  return clc_compiler_quietly(&job->target, text, job->program->manifest.options.data, true, out);
 }
 
 /* Without `has_code`, only the manifest is read, and the text is compiled. */
@@ -101,10 +91,10 @@ static clc_status compile_with_info(const build *job, const char *prefix, const 
   CLC_TEXT(whole);
   CLC_TEXT(asking);
   clc_text_printf(&whole, "%s%s", prefix, text);
-  clc_text_printf(&asking, ARG_INFO " %s", options);
+  clc_text_printf(&asking, CLC_ARG_INFO " %s", options);
   CLC_TRY(clc_text_check(&whole));
   CLC_TRY(clc_text_check(&asking));
-  return compile_quietly(job, whole.data, asking.data, link, out);
+  return clc_compiler_quietly(&job->target, whole.data, asking.data, link, out);
 }
 
 static clc_status rebuild_text(const build *job, const char *prefix, cl_program *out) {
@@ -148,14 +138,9 @@ static bool info_is_to_blame(clc_status status, const clc_text *log) {
   return is_rejection(status) && log->size && strstr(log->data, "Parsing error near '}'");
 }
 
-static void ask_for_no_info(char *options) {
-  for (char *at; (at = strstr(options, ARG_INFO));)
-    memset(at, ' ', strlen(ARG_INFO));
-}
-
 static clc_status compile_without_info(const build *job) {
   clc_manifest *manifest = &job->program->manifest;
-  ask_for_no_info(manifest->options.data);
+  clc_options_ask_for_no_info(manifest->options.data);
   clc_text_free(&manifest->log);
   CLC_TRY(compile_text(job));
   return learn_signatures(job, rebuild_text);
@@ -274,7 +259,7 @@ static clc_status link_probe(const void *data, const char *text, cl_program *out
   const unit_probe *probe = data;
   const clc_unit *unit = &probe->job->program->units.items[probe->place];
   cl_program object = NULL;
-  CLC_TRY(compile_quietly(probe->job, text, unit->options, false, &object));
+  CLC_TRY(clc_compiler_quietly(&probe->job->target, text, unit->options, false, &object));
   clc_status status = link_units(probe->job, probe->place, object, NULL, out);
   clReleaseProgram(object);
   return status;
@@ -315,7 +300,7 @@ static clc_status raise_version(clc_unit *unit) {
 }
 
 static clc_status drop_info(clc_unit *unit) {
-  ask_for_no_info(unit->options);
+  clc_options_ask_for_no_info(unit->options);
   return CLC_OK;
 }
 
@@ -327,7 +312,7 @@ static clc_status link_mended(const build *job, clc_status (*mend)(clc_unit *uni
     if (!unit->text) continue;
     cl_program old = unit->handle;
     CLC_TRY(mend(unit));
-    CLC_TRY(compile_quietly(job, unit->text, unit->options, false, &unit->handle));
+    CLC_TRY(clc_compiler_quietly(&job->target, unit->text, unit->options, false, &unit->handle));
     clReleaseProgram(old);
   }
   clc_text_free(&program->manifest.log);
@@ -435,61 +420,15 @@ static clc_status gather_objects(clc_program *program, const clc_recipe *recipe)
   return CLC_OK;
 }
 
-static clc_status check_encoding(const clc_context *context, const char *options) {
-  if (!context->quirks.needs_utf8 || clc_is_utf8(options)) return CLC_OK;
-  return CLC_FAIL("this driver takes only UTF-8 in options and in the paths of includes");
-}
-
 static clc_status gather_text(build *job, const clc_recipe *recipe) {
   clc_text *options = &job->program->manifest.options;
   CLC_TRY(clc_source_assemble(&recipe->parts, &job->program->structs, options->data, &job->source));
   if (job->source.options.size) {
-    CLC_TRY(check_encoding(job->program->context, job->source.options.data));
+    CLC_TRY(clc_options_check_encoding(job->program->context, job->source.options.data));
     clc_text_printf(options, "%s", job->source.options.data);
   }
   if (recipe->cache && !recipe->compile_only) clc_cache_locate(&job->slot);
   return clc_text_check(options);
-}
-
-/* PoCL crashes on a last -D or -I, and Oclgrind on an open quote or a stray word. */
-static clc_status check_options(const char *options) {
-  static const char blanks[] = " \t\r\n";
-  static const char with_value[] = "-D -I -U -x -s -include -imacros -iquote -isystem -mllvm "
-                                   "-Xclang -cl-nv-maxrregcount -cl-nv-opt-level";
-  clc_token previous = clc_name("");
-  for (const char *at = options; *(at += strspn(at, blanks));) {
-    clc_token word = {.start = at};
-    bool quoted = false;
-    for (; *at && (quoted || !strchr(blanks, *at)); at++)
-      quoted ^= *at == '"' && (at == options || at[-1] != '\\');
-    word.length = (size_t)(at - word.start);
-    if (quoted) return CLC_FAIL("a quote is not closed in the options '%.200s'", options);
-    if (*word.start != '-' && !clc_token_among(previous, with_value))
-      return CLC_FAIL("'%.*s' in the options is no option: those begin with '-'",
-                      CLC_TOKEN_TEXT(word));
-    previous = word;
-  }
-  if (clc_token_among(previous, with_value))
-    return CLC_FAIL("%.*s at the end of the options needs a value", CLC_TOKEN_TEXT(previous));
-  return CLC_OK;
-}
-
-static clc_status write_options(const clc_context *context, const clc_recipe *recipe,
-                                clc_text *out) {
-  bool compiles = recipe->origin != CLC_FROM_OBJECTS;
-  /* It is no option of the linker's, but PoCL hides the information unless it is given there too.
-   */
-  bool wants_info = compiles || context->quirks.compiles_at_launch;
-  const char *const parts[] = {wants_info ? ARG_INFO : NULL,
-                               compiles ? context->build_options : NULL, recipe->options};
-  clc_text_printf(out, "%s", "");
-  for (size_t i = 0; i < CLC_LENGTH(parts); i++) {
-    if (!parts[i] || !*parts[i]) continue;
-    CLC_TRY(check_options(parts[i]));
-    CLC_TRY(check_encoding(context, parts[i]));
-    clc_text_printf(out, "%s%s", out->size ? " " : "", parts[i]);
-  }
-  return clc_text_check(out);
 }
 
 static clc_status prepare(build *job, clc_context *context, const clc_recipe *recipe) {
@@ -498,7 +437,7 @@ static clc_status prepare(build *job, clc_context *context, const clc_recipe *re
   program->manifest.is_object = recipe->compile_only;
   job->origin = recipe->origin;
   CLC_TRY(clc_target_of(context, &job->target));
-  CLC_TRY(write_options(context, recipe, &program->manifest.options));
+  CLC_TRY(clc_options_write(context, recipe, &program->manifest.options));
   for (size_t i = 0; i < recipe->type_count; i++)
     CLC_TRY(clc_structs_import(&program->structs, recipe->types[i]));
   if (recipe->origin == CLC_FROM_TEXT) return gather_text(job, recipe);

@@ -128,6 +128,14 @@ clc_status clc_compiler_from_text(const clc_target *target, const char *text, co
   return build(target, program, options, link, log, out);
 }
 
+clc_status clc_compiler_quietly(const clc_target *target, const char *text, const char *options,
+                                bool link, cl_program *out) {
+  CLC_TEXT(quiet);
+  clc_text_printf(&quiet, "-w %s", options);
+  CLC_TRY(clc_text_check(&quiet));
+  return clc_compiler_from_text(target, text, quiet.data, link, NULL, out);
+}
+
 clc_status clc_compiler_from_il(const clc_target *target, clc_bytes il, const char *options,
                                 bool link, clc_text *log, cl_program *out) {
   cl_int code = CL_SUCCESS;

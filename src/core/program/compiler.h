@@ -31,6 +31,9 @@ void clc_target_add_abilities(const clc_target *target, size_t device, clc_text 
 /* With `link` false, the result is an object for clc_compiler_link. */
 clc_status clc_compiler_from_text(const clc_target *target, const char *text, const char *options,
                                   bool link, clc_text *log, cl_program *out);
+/* The same with no warnings and no log, for text of our own making. */
+clc_status clc_compiler_quietly(const clc_target *target, const char *text, const char *options,
+                                bool link, cl_program *out);
 clc_status clc_compiler_from_il(const clc_target *target, clc_bytes il, const char *options,
                                 bool link, clc_text *log, cl_program *out);
 

@@ -160,15 +160,18 @@ static void search_once(search *self, const clc_source *source) {
 }
 
 bool clc_surroundings_sum(const clc_source *source, const char *options, uint64_t *out) {
-  search self = {.gave_up = source->unforeseeable};
+  CLC_TEXT(own);
+  clc_text_printf(&own, "%s", "");
+  for (size_t i = 0; i < source->file_count; i++)
+    add_directives(&source->files[i].text, &own);
+  search self = {.gave_up = source->unforeseeable || own.failed};
   clc_text_printf(&self.more, "%s", "");
   /* The directives of the files that are found may name others. */
   for (size_t round = 0, files = SIZE_MAX; !self.gave_up && files != self.files; round++) {
     files = round ? self.files : SIZE_MAX;
     self.entries = self.bytes = self.files = self.sum = 0;
     clc_text_printf(clc_text_clear(&self.spelt), "\n%s\n%s", options, self.more.data);
-    for (size_t i = 0; i < source->file_count; i++)
-      add_directives(&source->files[i].text, &self.spelt);
+    clc_text_add(&self.spelt, own.data, own.size);
     clc_text_printf(clc_text_clear(&self.more), "%s", "");
     clc_text_printf(clc_text_clear(&self.seen), "\n");
     clc_text_add(clc_text_clear(&self.small), self.spelt.data, self.spelt.size);

@@ -37,10 +37,7 @@ typedef struct {
 
 static clc_status build_probe(const void *data, const char *text, cl_program *out) {
   const inquiry *job = data;
-  CLC_TEXT(quiet);
-  clc_text_printf(&quiet, "-w %s", job->unit->options);
-  CLC_TRY(clc_text_check(&quiet));
-  return clc_compiler_from_text(&job->target, text, quiet.data, true, NULL, out);
+  return clc_compiler_quietly(&job->target, text, job->unit->options, true, out);
 }
 
 /* A tag needs its keyword, unless it is also a typedef. */
