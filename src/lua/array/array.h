@@ -173,9 +173,6 @@ clc_engine *check_placement(lua_State *L, int index, clc_dtype *type);
 /* Only reads that argument. Returns its context, or NULL. */
 clc_context *read_placement(lua_State *L, int index, clc_dtype *type);
 
-/* Returns the temporary on top as an array of `type`. */
-int return_as(lua_State *L, clc_dtype type);
-
 /* A Lua value that `type` holds without a change of meaning, and one stored element as a Lua
  * value: a boolean for bool. */
 clc_number check_number(lua_State *L, int index, clc_dtype type, const char *what);

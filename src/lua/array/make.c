@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-int return_as(lua_State *L, clc_dtype type) {
+/* Returns the temporary on top as an array of `type`. */
+static int return_as(lua_State *L, clc_dtype type) {
   int temporary = lua_gettop(L);
   clc_array *array = peek_object(L, temporary);
   check(L, clc_array_cast(array, type == CLC_NO_DTYPE ? array->type : type, new_array(L)));

@@ -12,20 +12,6 @@ local F = {}
 local A = {}
 local P = {}
 
----A count or a list of whole numbers, as a list.
----@param value any
----@param what string
----@param check fun(value: any, what: string): integer
----@return integer[]
-local function numbers(value, what, check)
-  if type(value) ~= "table" then return { check(value, what) } end
-  local list = {}
-  for i = 1, internal.list(value, what) do
-    list[i] = check(rawget(value, i), what)
-  end
-  return list
-end
-
 ---Reverses the order along some axes, or along all.
 ---@param a clcore.ArrayLike
 ---@param axis? clcore.Axes
@@ -71,8 +57,8 @@ end
 ---@param axis any
 ---@return clcore.Array
 function P.roll_each(a, shift, axis)
-  local shifts = numbers(shift, "a shift", internal.integer)
-  local axes = axis ~= nil and numbers(axis, "an axis", internal.integer) or {}
+  local shifts = common.numbers(shift, "a shift", internal.integer)
+  local axes = axis ~= nil and common.numbers(axis, "an axis", internal.integer) or {}
   if #shifts ~= #axes and #shifts ~= 1 and #axes > 1 or #shifts == 0 then
     internal.refuse(format("has %d shifts for %d axes", #shifts, #axes))
   end
@@ -102,7 +88,7 @@ end
 ---@param repetitions clcore.Shape
 ---@return clcore.Array
 function F.tile(a, repetitions)
-  local times = numbers(repetitions, "a number of repetitions", internal.count)
+  local times = common.numbers(repetitions, "a number of repetitions", internal.count)
   while a.ndim < #times do
     a = a:expand_dims(1)
   end

@@ -1,13 +1,14 @@
 -- What the files of the library share.
 local A, internal = ...
 
-local format, ipairs, move, type = string.format, ipairs, table.move, type
+local format, ipairs, move, rawget, type = string.format, ipairs, table.move, rawget, type
 
 ---@class clcore.ReduceOptions
 ---@field keepdims? boolean Keeps the reduced axes, with length 1, so that the result broadcasts.
 ---@field timeout? number Seconds to wait for a Lua value, after which it gives `nil, "timeout"`.
 
 local M = { KEEP = { keepdims = true }, WHOLE = {} }
+M.IS_FLOAT = { half = true, float = true, double = true }
 
 ---NumPy's letter for the kind of an array's type: b, i, u, f or c.
 ---@param a clcore.Array
@@ -193,6 +194,21 @@ function M.choice(value, what, choices)
   end
   local list = string.gsub(choices, " ", ", ")
   return internal.refuse(format("%s must be one of %s; got '%s'", what, list, value))
+end
+
+---One number or a list of them, each checked, as a list.
+---@generic T: number
+---@param value any
+---@param what string
+---@param check fun(value: any, what: string): T
+---@return T[]
+function M.numbers(value, what, check)
+  if type(value) ~= "table" then return { check(value, what) } end
+  local list = {}
+  for i = 1, internal.list(value, what) do
+    list[i] = check(rawget(value, i), what)
+  end
+  return list
 end
 
 ---@param a clcore.Array

@@ -1,6 +1,7 @@
 -- Counting values into bins. Arrays are copied before a wait, in which other tasks may change them.
-local A, internal = ...
+local A, internal, use = ...
 
+local common = use "common"
 local abs, format, huge, max, ult = math.abs, string.format, math.huge, math.max, math.ult
 local type = type
 
@@ -11,8 +12,7 @@ local type = type
 ---@class clcore.ArrayFunctions
 local F = {}
 
-local IS_FLOAT = { half = true, float = true, double = true }
-local KEEP, MOST_BINS = { keepdims = true }, 1 << 30
+local KEEP, MOST_BINS = common.KEEP, 1 << 30
 
 ---The least and the greatest element, in one pass.
 ---@param a clcore.Array
@@ -44,7 +44,7 @@ end
 ---@return clcore.Array
 function F.bincount(a, options)
   ---@cast options -?
-  if IS_FLOAT[a.type] then
+  if common.IS_FLOAT[a.type] then
     internal.refuse(format("needs integers, got an array of %s (histogram counts floats)", a.type))
   end
   local least = internal.count(options.minlength or 0, "minlength")
@@ -126,8 +126,7 @@ local function even_edges(a, count, low, high)
   if low == high then
     low, high = low - 0.5, high + 0.5
   end
-  local edges =
-    internal.even_edges(internal.like(count + 1, { context = a.context }, edge_type), low, high)
+  local edges = internal.even_edges(common.zeros(a, count + 1, edge_type), low, high)
   if edges then return edges end
   local message = "a %s cannot tell apart the edges of %d bins from %.17g to %.17g%s"
   local hint = edge_type == "double" and "" or '; use fewer bins, or astype "double"'

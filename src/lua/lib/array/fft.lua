@@ -2,7 +2,7 @@
 local A, internal, use = ...
 
 local common = use "common"
-local format, ipairs, rawget, type = string.format, ipairs, rawget, type
+local format, ipairs = string.format, ipairs
 
 ---Discrete Fourier transforms, as `numpy.fft` has them. `n`, or `s` for several axes, cuts an axis
 ---or pads it with zeros first. `norm` is `backward` (the default), `ortho` or `forward`.
@@ -23,7 +23,8 @@ local OPPOSITE = { backward = "forward", ortho = "ortho", forward = "backward" }
 local function cut_or_pad(a, axis, length)
   local shape = a.shape
   if length < 1 then internal.refuse(format("cannot transform %d points", length)) end
-  if length <= shape[axis] then return common.slice(a, axis, { 1, length }) end
+  if length == shape[axis] then return a end
+  if length < shape[axis] then return common.slice(a, axis, { 1, length }) end
   shape[axis] = length - shape[axis]
   return A.concatenate({ a, common.zeros(a, shape) }, axis)
 end
@@ -35,10 +36,8 @@ end
 ---@param count integer? of last axes to take by default; else all
 ---@return integer[] axes, integer[] lengths which may have holes
 local function read_axes(a, s, axes, count)
-  local given, lengths = s == nil and {} or type(s) == "table" and s or { s }, {}
-  for i = 1, internal.list(given, "s") do
-    lengths[i] = internal.integer(rawget(given, i), "a length in s")
-  end
+  local function check(length) return internal.integer(length, "a length in s") end
+  local lengths = s == nil and {} or common.numbers(s, "s", check)
   local list = common.list_axes(a, axes)
   count = axes and #list or count or s ~= nil and #lengths or #list
   if count > #list or count == 0 or s ~= nil and #lengths ~= count then

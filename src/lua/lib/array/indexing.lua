@@ -6,7 +6,8 @@
 -- array that is used after a wait is first copied, which costs nothing.
 local A, internal, use = ...
 
-local span = use("common").span
+local common = use "common"
+local span = common.span
 local format, move, unpack = string.format, table.move, table.unpack
 local ipairs, rawget, type = ipairs, rawget, type
 
@@ -14,8 +15,7 @@ local ipairs, rawget, type = ipairs, rawget, type
 local F = {}
 local P = {}
 
-local IS_FLOAT = { half = true, float = true, double = true }
-local MOST_AXES, WHOLE = 8, {}
+local MOST_AXES, WHOLE = 8, common.WHOLE
 local SUM, LEAST, GREATEST = 0, 1, 2 -- as in primitives/scatter.c
 
 ---The elements of `a` that a mask picks; or with no `a`, their row-major positions from 1.
@@ -78,7 +78,7 @@ end
 ---@param axis integer
 ---@return integer axes
 local function check_array_key(item, a, axis)
-  if IS_FLOAT[item.type] then
+  if common.IS_FLOAT[item.type] then
     internal.refuse(format("an index array needs integers or bools, got an array of %s", item.type))
   end
   if item.type ~= "bool" then return 1 end
@@ -148,7 +148,7 @@ local function find_indices(a, selection)
   local all, sum = {}, nil
   for i, key in ipairs(selection.keys) do
     all[i] = key.array.type == "bool" and pick(key.array) - 1 or resolve(key.array, a, key.axis)
-    sum = sum and internal.like((sum + all[i]).shape, { context = a.context }, "long") or all[i]
+    sum = sum and common.zeros(a, (sum + all[i]).shape, "long") or all[i]
   end
   for i = 1, #all > 1 and #all or 0 do
     all[i] = all[i]:broadcast_to(sum.shape)

@@ -1,6 +1,7 @@
 -- Arrays whose elements follow from their positions.
-local library, internal = ...
+local library, internal, use = ...
 
+local common = use "common"
 local abs, floor, max, min, huge = math.abs, math.floor, math.max, math.min, math.huge
 local format, math_type, pack, unpack = string.format, math.type, string.pack, string.unpack
 
@@ -15,8 +16,6 @@ local F = {}
 
 ---@class clcore.array
 local A = {}
-
-local IS_FLOAT = { half = true, float = true, double = true }
 
 ---@param value any
 ---@param what string
@@ -130,7 +129,7 @@ function A.range(from, to, step, options)
   end
   if
     math_type(from + to + step) == "integer"
-    or not IS_FLOAT[internal.like(0, options, "float").type]
+    or not common.IS_FLOAT[internal.like(0, options, "float").type]
   then
     local whole = internal.integer
     return integer_range(
@@ -169,7 +168,7 @@ function A.linspace(from, to, n, options)
   if internal.is_complex(like) then
     return spaced(like:real(), from + 0.0, step, last):astype(like.type)
   end
-  if IS_FLOAT[like.type] then return spaced(like, from + 0.0, step, last) end
+  if common.IS_FLOAT[like.type] then return spaced(like, from + 0.0, step, last) end
   local _, has_double = internal.traits(like)
   return spaced(like:astype(has_double and "double" or "float"), from + 0.0, step, last)
     :floor()

@@ -26,11 +26,7 @@ end
 ---@param given any an axis or a list of them
 ---@return integer[]
 local function own_axes(a, given)
-  local list, axes = type(given) == "table" and given or { given }, {}
-  for i = 1, type(given) == "table" and internal.list(given, "the axes") or 1 do
-    axes[i] = internal.axis(rawget(list, i), a.ndim)
-  end
-  return axes
+  return common.numbers(given, "the axes", function(axis) return internal.axis(axis, a.ndim) end)
 end
 
 ---The sums of products over the last `axes` of `a` and the first of `b`, 2 by default; or over

@@ -14,8 +14,6 @@ local find, gsub = string.find, string.gsub
 ---@class clcore.ArrayFunctions
 local F = {}
 
-local IS_FLOAT = { half = true, float = true, double = true }
-
 ---Halves are scanned as floats, and rounded once.
 ---@param a clcore.Array
 ---@param type clcore.ArrayType
@@ -45,7 +43,7 @@ end
 ---@param axis integer?
 ---@return clcore.Array
 local function accumulate(a, operator, identity, axis)
-  if IS_FLOAT[a.type] then return scan(a, a.type, "a" .. operator .. "b", identity, axis) end
+  if common.IS_FLOAT[a.type] then return scan(a, a.type, "a" .. operator .. "b", identity, axis) end
   return scan(
     a,
     find(a.type, "^u") and "ulong" or "long",
@@ -120,8 +118,7 @@ function F.scan(a, code, identity, axis) return scan(a, a.type, code, identity, 
 ---@return clcore.Array
 local function along_last(primitive, a, axis)
   local last, axes = a.ndim, {}
-  if last == 0 then internal.refuse "needs an array with at least one axis" end
-  if not axis or axis == last then return primitive(a) end
+  if common.axis_or_last(a, axis) == last then return primitive(a) end
   for i = 1, last do
     axes[i] = i == axis and last or i == last and axis or i
   end

@@ -1,6 +1,7 @@
 -- Random arrays. Each Lua state has one generator: a seed, and a count of the arrays since then.
-local _, internal = ...
+local _, internal, use = ...
 
+local common = use "common"
 local format, ult = string.format, math.ult
 
 ---@class clcore.array
@@ -8,7 +9,6 @@ local A = {}
 
 -- As in primitives/random.c
 local UNIFORM, UNIFORM_HALF, NORMAL, INTEGERS = 0, 1, 2, 3
-local COMPUTED = { half = "float", float = "float", double = "double" }
 
 -- Like math.random, it starts from a seed of its own.
 local current_seed, draws = nil, 0
@@ -31,7 +31,7 @@ end
 ---@return clcore.Array
 local function floats_like(shape, options)
   local like = internal.like(shape, options, "float")
-  if COMPUTED[like.type] then return like end
+  if common.IS_FLOAT[like.type] then return like end
   return internal.refuse(format("needs a float type, got %s (see integers)", like.type))
 end
 
@@ -58,7 +58,7 @@ function A.normal(shape, options) return draw(floats_like(shape, options), NORMA
 ---@return clcore.Array
 function A.integers(shape, low, high, options)
   local like = internal.like(shape, options, "long")
-  if like.type == "bool" or COMPUTED[like.type] then
+  if like.type == "bool" or common.IS_FLOAT[like.type] then
     internal.refuse(format("needs an integer type, got %s", like.type))
   end
   local least, most =

@@ -34,16 +34,19 @@ local function ranker(rows, wanted)
 end
 
 ---@param q any
+---@return number
+local function check_fraction(q)
+  if type(q) ~= "number" or not (q >= 0 and q <= 1) then
+    internal.refuse(format("q must be from 0 to 1, got %s", internal.describe(q)))
+  end
+  return q
+end
+
+---@param q any
 ---@return number[] fractions, boolean is_list
 local function read_fractions(q)
   local given = internal.is_array(q) and q:totable() or q
-  local list, fractions = type(given) == "table" and given or { given }, {}
-  for i = 1, type(given) == "table" and internal.list(given, "q") or 1 do
-    fractions[i] = rawget(list, i)
-    if type(fractions[i]) ~= "number" or not (fractions[i] >= 0 and fractions[i] <= 1) then
-      internal.refuse(format("q must be from 0 to 1, got %s", internal.describe(fractions[i])))
-    end
-  end
+  local fractions = common.numbers(given, "q", check_fraction)
   if #fractions == 0 then internal.refuse "q needs a number, or a list of them" end
   return fractions, type(given) == "table"
 end
