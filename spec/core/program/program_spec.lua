@@ -85,7 +85,7 @@ describe("a program", function()
       cl.spawn(function() built = ctx:program(unseen, { cache = false }) end)
       while not built do
         turns = turns + 1
-        cl.sleep(0)
+        cl.sleep(0.001)
       end
     end)
     assert.is_true(turns > 1)
