@@ -13,14 +13,6 @@ local function finished(fn)
   end
 end
 
-local function list_of(count, make)
-  local list = {}
-  for i = 1, count do
-    list[i] = make(i)
-  end
-  return list
-end
-
 -- Each makes about `n` nodes.
 local GRAPHS = {
   {
@@ -46,9 +38,9 @@ local GRAPHS = {
   {
     "a tree",
     function(n)
-      local level = list_of(n // 2, function(i) return x * i end)
+      local level = harness.list_of(n // 2, function(i) return x * i end)
       while #level > 1 do
-        level = list_of(
+        level = harness.list_of(
           (#level + 1) // 2,
           function(i) return level[2 * i - 1] + (level[2 * i] or 0) end
         )
@@ -59,13 +51,13 @@ local GRAPHS = {
   {
     "a stack",
     function(n)
-      return A.stack(list_of(n // 2, function(i) return x * i end))
+      return A.stack(harness.list_of(n // 2, function(i) return x * i end))
     end,
   },
   {
     "many results",
     function(n)
-      return (A.eval(table.unpack(list_of(n, function(i) return x * i end))))
+      return (A.eval(table.unpack(harness.list_of(n, function(i) return x * i end))))
     end,
   },
 }

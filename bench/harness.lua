@@ -16,6 +16,18 @@ function harness.median(values)
   return (sorted[(#sorted + 1) // 2] + sorted[#sorted // 2 + 1]) / 2
 end
 
+---@generic T
+---@param count integer
+---@param make fun(i: integer): T
+---@return T[]
+function harness.list_of(count, make)
+  local list = {}
+  for i = 1, count do
+    list[i] = make(i)
+  end
+  return list
+end
+
 ---@class bench.Timing
 ---@field rounds? integer how often each is timed; 15 by default
 ---@field per? integer operations in one call; times are given for one

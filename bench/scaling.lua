@@ -11,17 +11,9 @@ local queue = ctx:default_queue()
 local bump = ctx:kernel "kernel void bump(global int *x) { x[get_global_id(0)]++; }"
 local counter = ctx:buffer("int", 1)
 
-local function list_of(count, make)
-  local list = {}
-  for i = 1, count do
-    list[i] = make(i)
-  end
-  return list
-end
-
 local function behind_a_gate(on, count, at_peak)
   local gate = ctx:event()
-  local buffers = list_of(count, function() return ctx:buffer("int", { 0 }) end)
+  local buffers = harness.list_of(count, function() return ctx:buffer("int", { 0 }) end)
   for _, buffer in ipairs(buffers) do
     on:fill(buffer, 1, { after = gate })
   end
@@ -36,7 +28,7 @@ local jobs = {
     "a list to a buffer and back",
     200000,
     function(count, at_peak)
-      local buffer <close> = ctx:buffer("int", list_of(count, math.abs))
+      local buffer <close> = ctx:buffer("int", harness.list_of(count, math.abs))
       at_peak(buffer:read())
     end,
   },
@@ -55,7 +47,7 @@ local jobs = {
     "live buffers",
     2000,
     function(count, at_peak)
-      local buffers = list_of(count, function() return ctx:buffer("int", 16) end)
+      local buffers = harness.list_of(count, function() return ctx:buffer("int", 16) end)
       for _, buffer in ipairs(buffers) do
         queue:fill(buffer, 1)
       end
@@ -101,7 +93,7 @@ local jobs = {
     2000,
     function(count, at_peak)
       local on = ctx:queue { out_of_order = true }
-      local gates = list_of(count, function() return ctx:event() end)
+      local gates = harness.list_of(count, function() return ctx:event() end)
       for _, gate in ipairs(gates) do
         on:fill(counter, 0, { after = gate })
       end
@@ -116,7 +108,7 @@ local jobs = {
     "events in one after list",
     2000,
     function(count, at_peak)
-      local gates = list_of(count, function() return ctx:event() end)
+      local gates = harness.list_of(count, function() return ctx:event() end)
       local marker = queue:marker { after = gates }
       at_peak()
       for _, gate in ipairs(gates) do
@@ -129,7 +121,7 @@ local jobs = {
     "events in wait_all, with callbacks",
     2000,
     function(count, at_peak)
-      local events = list_of(count, function() return queue:marker() end)
+      local events = harness.list_of(count, function() return queue:marker() end)
       for _, event in ipairs(events) do
         event:on_complete(type)
       end
@@ -142,7 +134,7 @@ local jobs = {
     500,
     function(count, at_peak)
       cl.run(function()
-        local tasks = list_of(count, function() return cl.spawn(counter.read, counter) end)
+        local tasks = harness.list_of(count, function() return cl.spawn(counter.read, counter) end)
         at_peak()
         cl.wait_all(tasks)
       end)

@@ -3,7 +3,7 @@ local A = require "clcore.array"
 local cl = require "clcore"
 local exact = require "exact"
 local helpers = require "spec.support.algorithms"
-local support = require "spec.support"
+local together = require("spec.support.arrays").together
 
 local device = cl.default().device
 local huge, nan = math.huge, 0 / 0
@@ -98,12 +98,11 @@ describe("among tiny, huge, infinite and NaN neighbours, each element is right i
           return pending "the device has no double"
         end
         local a, b = operands(type)
-        local row, all = A.array(support.ramp(#some), "int"):expand_dims(2), a
+        local vectors = {}
         for i, name in ipairs(some) do
-          local result = A[name](a, PAIRS[name] and b or nil, name == "fma" and a or nil)
-          all = A.where(row:eq(i), result, all)
+          vectors[i] = A[name](a, PAIRS[name] and b or nil, name == "fma" and a or nil)
         end
-        local results, wrong = all:totable(), {}
+        local results, wrong = together(vectors), {}
         a, b = a:totable(), b:totable()
         for i, name in ipairs(some) do
           for j, got in ipairs(results[i]) do

@@ -32,11 +32,7 @@ describe("array files", function()
 
   local function python(code)
     local start = "import io, zipfile, numpy as np\nfrom PIL import Image\n"
-    local program = start .. code:gsub("\n        ", "\n"):gsub("^ +", "")
-    local output, status = support.shell(
-      ("cd %s && /usr/bin/python3 -c %s"):format(support.quote(folder), support.quote(program))
-    )
-    assert(status == 0, output)
+    scratch:python(start .. code:gsub("\n        ", "\n"):gsub("^ +", ""))
   end
 
   describe("in .npy", function()

@@ -32,13 +32,6 @@ describe("a table", function()
     return { rows, names }, a.type
   end
 
-  local function python(code)
-    local output, status = support.shell(
-      ("cd %s && /usr/bin/python3 -c %s"):format(support.quote(scratch.path), support.quote(code))
-    )
-    assert(status == 0, output)
-  end
-
   it("gives longs if all its numbers are whole, and names if it has a header", function()
     assert.same({ { { { 1, -2 }, { 3, 4 } } }, "long" }, { load "1,-2\n+3,4" })
     assert.same({ { { { 1 }, { 2.5 } }, { "x" } }, real }, { load "x\n1\n2.5\n" })
@@ -213,7 +206,7 @@ describe("a table", function()
   it("keeps its names as text in a spreadsheet, and gives them back", function()
     local names = { "=1+1", "+x", "-x", "@x", "\t=x", " =x", "2024", "1/2", "nan", "'=x", "" }
     A.zeros({ 1, #names }, "long"):save(path, { names = names })
-    python [[
+    scratch:python [[
 import csv
 assert all(name[0] == "'" for name in next(csv.reader(open("t.csv"))))]]
     assert.same(names, load()[2])
@@ -226,7 +219,7 @@ assert all(name[0] == "'" for name in next(csv.reader(open("t.csv"))))]]
   end)
 
   it("has exactly the numbers that NumPy reads and writes", function()
-    python(([[
+    scratch:python(([[
 import numpy as np
 from decimal import Decimal, getcontext
 real, random = "%s" == "double" and "f8" or "f4", np.random.default_rng(1)
@@ -241,7 +234,7 @@ open("t.csv", "w").write("\n".join(cells))]]):format(real))
     a:save(scratch.path .. "/loaded.npy")
     a:save(scratch.path .. "/saved.csv")
     A.load(scratch.path .. "/saved.csv"):save(scratch.path .. "/again.npy")
-    python [[
+    scratch:python [[
 import numpy as np
 ours = np.load("loaded.npy")
 read = lambda name: np.loadtxt(name).astype(ours.dtype)

@@ -16,7 +16,7 @@ function library.python(module)
   error("install python3-" .. module)
 end
 
-function library.save(value, stem)
+local function save(value, stem)
   if type(value) == "userdata" then return value:save(stem .. ".npy") end
   local kind = math.type(value) or type(value)
   local text = kind == "table" and ("complex %a %a"):format(value.re, value.im)
@@ -24,23 +24,11 @@ function library.save(value, stem)
   sources.write(stem .. ".txt", text)
 end
 
-local function run_case(stem)
-  local names = A.load(stem .. ".npz")
-  names.A, names.L, names.math = A, A.linalg, math
-  for i, result in ipairs { assert(loadfile(stem .. ".lua", "t", names))() } do
-    library.save(result, ("%s-out%d"):format(stem, i))
-  end
-end
-
-local python
-
-function library.agrees(group)
-  local scratch <close> = sources.folder()
-  python = python or library.python "scipy"
+-- The same script writes the cases, as `folder/N.lua`, and checks what they gave. `names_of(stem)`
+-- is a case's environment.
+function library.judge(python, script, folder, arguments, first, names_of)
   local function judge(action)
-    local words = { python, "-B", "spec/numpy/library.py", action, scratch.path, group }
-    words[7], words[8] = os.getenv "CLCORE_NUMPY_SEED" or 1, os.getenv "CLCORE_NUMPY_ROUNDS" or 1
-    words[9], words[10] = helpers.size(40000, 4200), helpers.has_double() and 1 or 0
+    local words = { python, "-B", script, action, folder, table.unpack(arguments) }
     for i, word in ipairs(words) do
       words[i] = support.quote(word)
     end
@@ -48,14 +36,35 @@ function library.agrees(group)
     if status ~= 0 then error(output, 0) end
   end
 
+  local function run_case(stem)
+    for i, result in ipairs { assert(loadfile(stem .. ".lua", "t", names_of(stem)))() } do
+      save(result, ("%s-out%d"):format(stem, i))
+    end
+  end
+
   judge "write"
-  for number = 1, math.maxinteger do
-    local stem = ("%s/%d"):format(scratch.path, number)
+  for number = first, math.maxinteger do
+    local stem = ("%s/%d"):format(folder, number)
     if not os.rename(stem .. ".lua", stem .. ".lua") then break end
     local ok, message = pcall(run_case, stem)
     if not ok then sources.write(stem .. ".error", message) end
   end
   judge "check"
+end
+
+local python
+
+function library.agrees(group)
+  local scratch <close> = sources.folder()
+  python = python or library.python "scipy"
+  local seed, rounds = os.getenv "CLCORE_NUMPY_SEED" or 1, os.getenv "CLCORE_NUMPY_ROUNDS" or 1
+  local arguments =
+    { group, seed, rounds, helpers.size(40000, 4200), helpers.has_double() and 1 or 0 }
+  library.judge(python, "spec/numpy/library.py", scratch.path, arguments, 1, function(stem)
+    local names = A.load(stem .. ".npz")
+    names.A, names.L, names.math = A, A.linalg, math
+    return names
+  end)
 end
 
 return library

@@ -40,6 +40,13 @@ function Folder:write(name, text)
   return path
 end
 
+function Folder:python(code)
+  local command = "cd %s && /usr/bin/python3 -c %s"
+  local output, status =
+    support.shell(command:format(support.quote(self.path), support.quote(code)))
+  assert(status == 0, output)
+end
+
 -- support.raises, for an error that contains each of several texts.
 function sources.raises(fn, first, ...)
   local message = support.raises(first, fn)
