@@ -30,9 +30,8 @@ end
 local wine = require "wine_host"
 
 function host.tmpname()
-  local path = ("/tmp/clcore-spec-%08x%08x"):format(
-    string.unpack("I4I4", io.open("/dev/urandom", "rb"):read(8))
-  )
+  local random <close> = assert(io.open("/dev/urandom", "rb"))
+  local path = ("/tmp/clcore-spec-%08x%08x"):format(string.unpack("I4I4", random:read(8)))
   assert(io.open(path, "w")):close()
   return path
 end

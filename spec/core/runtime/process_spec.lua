@@ -179,6 +179,7 @@ describe("the host", function()
   it("sees no new global, and no driver before the first use", function()
     local output = child.run [[
       local usage = require "spec.support.usage"
+      collectgarbage "stop" -- or it could close a file between the counts
       local threads, descriptors = usage.threads(), usage.descriptors()
       setmetatable(_G, { __newindex = function(_, name) error(name) end })
       require "clcore"
