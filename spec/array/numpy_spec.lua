@@ -24,7 +24,6 @@ describe("clcore.array", function()
       table.insert(arguments, name)
     end
     if helpers.has_double() then table.insert(arguments, "double") end
-    local python = library.python "numpy"
-    library.judge(python, "spec/numpy/judge.py", scratch.path, arguments, first, names_of)
+    library.judge("spec/numpy/judge.py", scratch.path, arguments, first, names_of)
   end)
 end)

@@ -56,6 +56,16 @@ function support.script(source, variables)
   )
 end
 
+local python
+
+-- The command for a Python that has the specs' judges: NumPy, SciPy and Pillow.
+function support.python()
+  for _, name in ipairs { "python3", "/usr/bin/python3" } do
+    python = python or select(2, support.shell(name .. " -c 'import scipy, PIL'")) == 0 and name
+  end
+  return assert(python, "install python3-scipy and python3-pil")
+end
+
 -- Runs examples/NAME.lua, asserts that it succeeds, and returns its output.
 function support.example(name, ...)
   local words = { support.lua, support.quote("examples/" .. name .. ".lua") }

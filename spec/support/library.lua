@@ -7,15 +7,6 @@ local support = require "spec.support"
 
 local library = {}
 
-function library.python(module)
-  for _, python in ipairs { "python3", "/usr/bin/python3" } do
-    if select(2, support.shell(("%s -c 'import %s'"):format(python, module))) == 0 then
-      return python
-    end
-  end
-  error("install python3-" .. module)
-end
-
 local function save(value, stem)
   if type(value) == "userdata" then return value:save(stem .. ".npy") end
   local kind = math.type(value) or type(value)
@@ -26,9 +17,9 @@ end
 
 -- The same script writes the cases, as `folder/N.lua`, and checks what they gave. `names_of(stem)`
 -- is a case's environment.
-function library.judge(python, script, folder, arguments, first, names_of)
+function library.judge(script, folder, arguments, first, names_of)
   local function judge(action)
-    local words = { python, "-B", script, action, folder, table.unpack(arguments) }
+    local words = { support.python(), "-B", script, action, folder, table.unpack(arguments) }
     for i, word in ipairs(words) do
       words[i] = support.quote(word)
     end
@@ -52,15 +43,12 @@ function library.judge(python, script, folder, arguments, first, names_of)
   judge "check"
 end
 
-local python
-
 function library.agrees(group)
   local scratch <close> = sources.folder()
-  python = python or library.python "scipy"
   local seed, rounds = os.getenv "CLCORE_NUMPY_SEED" or 1, os.getenv "CLCORE_NUMPY_ROUNDS" or 1
   local arguments =
     { group, seed, rounds, helpers.size(40000, 4200), helpers.has_double() and 1 or 0 }
-  library.judge(python, "spec/numpy/library.py", scratch.path, arguments, 1, function(stem)
+  library.judge("spec/numpy/library.py", scratch.path, arguments, 1, function(stem)
     local names = A.load(stem .. ".npz")
     names.A, names.L, names.math = A, A.linalg, math
     return names

@@ -41,9 +41,9 @@ function Folder:write(name, text)
 end
 
 function Folder:python(code)
-  local command = "cd %s && /usr/bin/python3 -c %s"
+  local command = "cd %s && %s -c %s"
   local output, status =
-    support.shell(command:format(support.quote(self.path), support.quote(code)))
+    support.shell(command:format(support.quote(self.path), support.python(), support.quote(code)))
   assert(status == 0, output)
 end
 
