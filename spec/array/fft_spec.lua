@@ -1,5 +1,5 @@
 local A = require "clcore.array"
-local cl = require "clcore"
+local child = require "spec.support.child"
 local library = require "spec.support.library"
 local support = require "spec.support"
 
@@ -9,20 +9,25 @@ describe("A.fft", function()
   it("agrees with NumPy on long and prime lengths", function() library.agrees "long_transforms" end)
 
   it("lets other tasks run while it plans, and keeps the plan #threads", function()
-    local x, turns = A.array { 1.0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0 }, {}
-    for i = 1, 2 do
-      cl.run(function()
+    -- With its kernel in the cache, a plan could be ready before the task starts to wait.
+    local output = child.run [[
+      local shim, cl, A = require "shim", require "clcore", require "clcore.array"
+      local x = A.array { 1.0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0 }
+      shim.hold_builds(true)
+      for _ = 1, 2 do
         local other_ran = false
-        local task = cl.spawn(function()
-          local z = A.fft.fft(x)
-          turns[i] = other_ran
-          assert.near(1, z[7].re, 1e-5)
+        cl.run(function()
+          cl.spawn(function()
+            local z = A.fft.fft(x)
+            print(other_ran, math.abs(z[7].re - 1) < 1e-5)
+          end)
+          cl.spawn(function()
+            other_ran = true
+            shim.hold_builds(false)
+          end)
         end)
-        cl.spawn(function() other_ran = true end)
-        task:wait()
-      end)
-    end
-    assert.same({ true, false }, turns)
+      end]]
+    assert.equal("true\ttrue\nfalse\ttrue\n", output)
   end)
 
   it("refuses what it cannot transform", function()

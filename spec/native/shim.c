@@ -16,6 +16,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 static void *find_real(const char *name) {
   void *function = loader_function(name);
@@ -67,15 +68,25 @@ static void *_Atomic last_listener_data;
 
 static atomic_long countdown; /* the call that takes it from 1 fails */
 static atomic_int fault_code;
-static atomic_bool refusing_builds;
+static atomic_bool refusing_builds, holding_builds;
 static const char *_Atomic failed_call;
 
 /* A driver of OpenCL 1.2 has no entry for these, so the loader would jump to nowhere. */
 static const char newer_calls[] =
     "clCreatePipe clCreateProgramWithIL clGetKernelSubGroupInfo clGetPipeInfo clSVMAlloc";
 
+/* A build on the thread that should let it go would wait for ever, so this gives up. */
+static void wait_while_held(void) {
+  enum { MOST_NAPS = 30000 };
+  for (int naps = 0; holding_builds; naps++) {
+    assert(naps < MOST_NAPS);
+    nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+  }
+}
+
 static cl_int fault(const char *name) {
   assert(!playing[OLD] || !strstr(newer_calls, name));
+  if (holding_builds && !strcmp(name, "clBuildProgram")) wait_while_held();
   if (refusing_builds && !strcmp(name, "clBuildProgram")) return CL_OUT_OF_RESOURCES;
   if (countdown <= 0 || atomic_fetch_sub(&countdown, 1) != 1) return CL_SUCCESS;
   failed_call = name;
@@ -458,6 +469,12 @@ static int shim_refuse_builds(lua_State *L) {
   return 0;
 }
 
+/* shim.hold_builds(boolean): while it is true, no build ends. */
+static int shim_hold_builds(lua_State *L) {
+  holding_builds = lua_toboolean(L, 1);
+  return 0;
+}
+
 /* shim.stop() -> the name of the call that failed, or nil if there were too few */
 static int shim_stop(lua_State *L) {
   countdown = 0;
@@ -516,6 +533,7 @@ int luaopen_shim(lua_State *L) {
   static const luaL_Reg functions[] = {{"fail", shim_fail},
                                        {"stop", shim_stop},
                                        {"refuse_builds", shim_refuse_builds},
+                                       {"hold_builds", shim_hold_builds},
                                        {"held", shim_held},
                                        {"play", shim_play},
                                        {"notify", shim_notify},
