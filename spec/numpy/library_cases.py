@@ -331,6 +331,18 @@ def filtering(d):
     )
 
 
+def complex_function(name, z):
+    """NumPy's builds differ beside a NaN. This takes C17's value, with + where the sign is open."""
+    result = getattr(np, name)(z)
+    if name == "arcsin":
+        result.imag[np.isinf(z.real) & np.isnan(z.imag)] = np.inf
+    elif name == "arcsinh":
+        result.real[np.isnan(z.real) & np.isinf(z.imag)] = np.inf
+    elif name == "arccosh":
+        result.imag[(z.real == 0) & np.isnan(z.imag)] = np.pi / 2
+    return result
+
+
 def complex_numbers(d):
     case, kind = d.case, d.type(COMPLEX)
     z, w = d.array(200, kind, share=0.3), d.array(200, kind, share=0.3)
@@ -359,7 +371,7 @@ def complex_numbers(d):
         yield case(f"return A.eval({lua})", python, each=True, z=z, w=w)
     names = "sqrt exp log log2 log10 sin cos tan sinh cosh tanh arcsin arccos arctan arcsinh arccosh arctanh"
     for name in d.rng.choice(names.split(), 5, replace=False):
-        yield case(f"z:{name}()", lambda z, f=getattr(np, name): f(z), 64, True, z=z)
+        yield case(f"z:{name}()", lambda z, name=name: complex_function(name, z), 64, True, z=z)
     z, w = d.finite((3, 5), kind), d.finite((3, 5), d.pick(kind, "float32", "int16"))
     yield case(
         "z ^ 3, z ^ -2, z:sign(), z:round()",
