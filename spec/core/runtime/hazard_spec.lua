@@ -37,17 +37,19 @@ describe("clcore refuses", function()
   end)
 
   it("more local memory than there is, declared in the kernel", function()
+    local source = [=[
+      kernel void hoard(global int *x) {
+        local int spare[COUNT];
+        spare[x[0]] = 1;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        x[0] = spare[x[1]];
+      }]=]
+    local function hoard(count) return ctx:kernel(source, { defines = { COUNT = count } }) end
+    if hoard(64):info().local_mem_size == 0 then
+      return pending "the driver does not report the local memory that a kernel declares"
+    end
     -- NVIDIA's compiler refuses it before clcore can.
-    local _, message = pcall(function()
-      local source = [=[
-        kernel void hoard(global int *x) {
-          local int spare[COUNT];
-          spare[x[0]] = 1;
-          barrier(CLK_LOCAL_MEM_FENCE);
-          x[0] = spare[x[1]];
-        }]=]
-      ctx:kernel(source, { defines = { COUNT = ctx.device.local_mem_size } })(1, x)
-    end)
+    local _, message = pcall(function() hoard(ctx.device.local_mem_size)(1, x) end)
     assert.truthy(message:find "local_mem_size" or message:find "CL_BUILD_PROGRAM_FAILURE", message)
   end)
 
