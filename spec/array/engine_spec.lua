@@ -304,6 +304,7 @@ describe("a loop", function()
     function()
       assert.is_true(count_kernels [[
       local x, plain = A.array({ 1.0 }, "float"), 1
+      math.randomseed(1)
       for _ = 1, 3000 do
         if math.random(2) == 1 then
           x, plain = x * 0.99, plain * 0.99
