@@ -52,6 +52,15 @@ describe("assignment", function()
     assert.same({ { 1, 2, 9 }, { 4, 5, 9 }, { 4, 5, 9 } }, m:totable())
   end)
 
+  it("keeps the storage of a reshape whose source is gone", function()
+    local source = A.array({ 1, 2, 3, 4 }, "int")
+    local square = source:reshape { 2, 2 }
+    source:release()
+    square[{ 1, 1 }] = 7
+    local later = A.array({ 9, 9, 9, 9 }, "int")
+    assert.same({ { { 7, 2 }, { 3, 4 } }, { 9, 9, 9, 9 } }, { square:totable(), later:totable() })
+  end)
+
   it("reads an overlapping value first", function()
     local a = counting { 5 }
     a[{ { 2, 5 } }] = a[{ { 1, 4 } }]

@@ -119,9 +119,11 @@ void clc_node_become(clc_array *node, const clc_array *result) {
   for (unsigned i = 0; i < node->input_count; i++)
     if (!--node->inputs[i]->consumers && node->inputs[i]->input_count)
       clc_node_list_holder(node->inputs[i]);
+  /* The result may be an input that nothing else holds. */
+  CLC_AUTO clc_array *held = clc_retain(result);
   drop_inputs(node);
-  take_storage(node, clc_retain(result->buffer));
-  node->builds = clc_retain(result->builds);
+  take_storage(node, clc_retain(held->buffer));
+  node->builds = clc_retain(held->builds);
 }
 
 void clc_node_end_loan(clc_array *node) {
