@@ -1,20 +1,18 @@
 /* A layer between clcore and the ICD loader, and the Lua module that controls it. Require it
  * before clcore, whose OpenCL calls then bind to the functions here.
  *
- * It fails the Nth call, keeps a ledger of references, and plays drivers that a machine lacks. */
+ * It fails the Nth call, tells the ledger of references, and plays drivers that a machine lacks. */
 #include "core/base/opencl.h"
 
+#include "parts/ledger.h"
 #include "parts/parts.h"
 #include "shim_calls.h"
 
 #include <assert.h>
 #include <lauxlib.h>
 #include <pthread.h>
-#include <search.h>
 #include <stdatomic.h>
 #include <stdbool.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
@@ -104,87 +102,19 @@ static void *refuse(cl_int failure, cl_int *code) {
   return NULL;
 }
 
-/* The ledger */
+/* The calls */
 
-typedef struct {
-  const void *handle;
-  const char *maker;
-  long references;
-  bool polled, doomed; /* of an event */
-  cl_mem parent;       /* of a sub-buffer */
-  cl_buffer_region region;
-  long age;
-} account;
-
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static void *ledger;
-static void *walk_data;
-
-static void walk(void (*visit)(const void *, VISIT, int), void *data) {
-  walk_data = data;
-  twalk(ledger, visit);
-  walk_data = NULL;
-}
-
-static int compare(const void *a, const void *b) {
-  return memcmp(a, b, sizeof(void *));
-}
-
-static bool is_inside(size_t edge, cl_buffer_region region) {
-  return edge > region.origin && edge < region.origin + region.size;
-}
-
-/* NVIDIA crashes, sometimes, when it releases a sub-buffer that has a twin, or that a newer one
- * cuts. */
-static void refuse_overlap(const void *node, VISIT visit, int depth) {
-  const account *other = *(account *const *)node, *going = walk_data;
-  (void)visit, (void)depth;
-  if (other == going || other->parent != going->parent) return;
-  assert(memcmp(&other->region, &going->region, sizeof going->region) != 0);
-  assert(other->age < going->age ||
-         !(is_inside(other->region.origin, going->region) ||
-           is_inside(other->region.origin + other->region.size, going->region)));
-}
-
-/* Returns the account as it was. */
-static account note(const void *handle, const char *maker, long change, bool polled, bool doomed) {
-  if (!handle) return (account){0};
-  pthread_mutex_lock(&lock);
-  account **found = tfind(&handle, &ledger, compare);
-  account *self = found ? *found : calloc(1, sizeof *self);
-  assert(self);
-  if (!found) {
-    *self = (account){.handle = handle, .maker = maker};
-    tsearch(self, &ledger, compare);
-  }
-  account before = *self;
-  self->references += change;
-  self->polled |= polled;
-  self->doomed |= doomed;
-  if (self->references < 0 || (!change && !found)) {
-    (void)fprintf(stderr, "shim: %s on an object with no reference\n", maker);
-    abort();
-  }
-  if (!self->references) {
-    if (self->parent) walk(refuse_overlap, self);
-    tdelete(self, &ledger, compare);
-    free(self);
-  }
-  pthread_mutex_unlock(&lock);
-  return before;
-}
+static char no_event;
 
 static void *gain(void *handle, const char *maker) {
-  note(handle, maker, 1, false, false);
+  ledger_note(handle, maker, 1, false, false);
   return handle;
 }
-
-/* The calls */
 
 static cl_int enqueued(cl_int code, cl_event *event, const char *name) {
   if (code) return code;
   /* A driver reports a launch that has no event through the next command's. */
-  if (event) note(*event, name, 1, false, atomic_exchange(&bare_launch_failed, false));
+  if (event) ledger_note(*event, name, 1, false, atomic_exchange(&bare_launch_failed, false));
   if (!event && !strcmp(name, "clEnqueueNDRangeKernel") &&
       atomic_exchange(&playing[LATE_FAILURE], false))
     bare_launch_failed = true;
@@ -203,7 +133,7 @@ PLAIN_CALLS(X)
 /* Like Intel's, a failed command leaves something in its event. */
 #define X(name, count, ...)                                                                        \
   cl_int name(PARAMETERS(count, __VA_ARGS__)) {                                                    \
-    if (p1) *p1 = (cl_event)(void *)&ledger;                                                       \
+    if (p1) *p1 = (cl_event)(void *)&no_event;                                                     \
     FAIL_HERE();                                                                                   \
     return enqueued(REAL(name)(ARGUMENTS_##count), p1, #name);                                     \
   }
@@ -236,7 +166,7 @@ MAKERS(X)
     return REAL(clRetain##name)(gain(handle, __func__));                                           \
   }                                                                                                \
   cl_int clRelease##name(type handle) {                                                            \
-    note(handle, __func__, -1, false, false);                                                      \
+    ledger_note(handle, __func__, -1, false, false);                                               \
     cl_int code = REAL(clRelease##name)(handle);                                                   \
     FAIL_HERE();                                                                                   \
     return code;                                                                                   \
@@ -246,7 +176,7 @@ COUNTED(X)
 
 cl_int clGetEventInfo(cl_event event, cl_uint id, size_t size, void *out, size_t *needed) {
   bool is_poll = id == CL_EVENT_COMMAND_EXECUTION_STATUS && out;
-  account before = note(event, __func__, 0, is_poll, false);
+  account before = ledger_note(event, __func__, 0, is_poll, false);
   /* How often an event is polled varies, which must not change the numbers of later calls. */
   if (!is_poll || !before.polled) FAIL_HERE();
   cl_int code = REAL(clGetEventInfo)(event, id, size, out, needed);
@@ -274,14 +204,8 @@ cl_mem clCreateSubBuffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_typ
   cl_int failure = fault(__func__);
   if (failure) return refuse(failure, code);
   cl_mem handle = gain(REAL(clCreateSubBuffer)(parent, flags, type, region, code), __func__);
-  if (!handle || !playing[NVIDIA]) return handle;
-  pthread_mutex_lock(&lock);
-  account *fresh = *(account **)tfind((const void *)&handle, &ledger, compare);
-  static long made;
-  fresh->age = ++made;
-  fresh->parent = parent;
-  fresh->region = *(const cl_buffer_region *)region;
-  pthread_mutex_unlock(&lock);
+  if (handle && playing[NVIDIA])
+    ledger_watch_region(handle, parent, *(const cl_buffer_region *)region);
   return handle;
 }
 
@@ -308,7 +232,7 @@ cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *
 cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint rank,
                               const size_t *offset, const size_t *size, const size_t *group,
                               cl_uint count, const cl_event *list, cl_event *event) {
-  if (event) *event = (cl_event)(void *)&ledger;
+  if (event) *event = (cl_event)(void *)&no_event;
   FAIL_HERE();
   size_t items = 1;
   for (cl_uint i = 0; group && i < rank; i++)
@@ -448,7 +372,7 @@ void *clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uin
 }
 
 void clSVMFree(cl_context context, void *data) {
-  note(data, __func__, -1, false, false);
+  ledger_note(data, __func__, -1, false, false);
   REAL(clSVMFree)(context, data);
 }
 // NOLINTEND(bugprone-macro-parentheses,readability-inconsistent-declaration-parameter-name)
@@ -479,26 +403,6 @@ static int shim_hold_builds(lua_State *L) {
 static int shim_stop(lua_State *L) {
   countdown = 0;
   lua_pushstring(L, failed_call);
-  return 1;
-}
-
-enum { LONGEST_LIST = 1 << 18 };
-
-static void list_account(const void *node, VISIT visit, int depth) {
-  char *list = walk_data;
-  size_t length = strlen(list);
-  (void)depth;
-  if (visit == postorder || visit == leaf)
-    (void)snprintf(list + length, LONGEST_LIST - length, "%s ", (*(account **)node)->maker);
-}
-
-/* shim.held() -> for each object with a reference, the call that made it and a space */
-static int shim_held(lua_State *L) {
-  char list[LONGEST_LIST] = "";
-  pthread_mutex_lock(&lock);
-  walk(list_account, list);
-  pthread_mutex_unlock(&lock);
-  lua_pushstring(L, list);
   return 1;
 }
 
@@ -534,7 +438,7 @@ int luaopen_shim(lua_State *L) {
                                        {"stop", shim_stop},
                                        {"refuse_builds", shim_refuse_builds},
                                        {"hold_builds", shim_hold_builds},
-                                       {"held", shim_held},
+                                       {"held", ledger_held},
                                        {"play", shim_play},
                                        {"notify", shim_notify},
                                        {"waits", shim_waits},
