@@ -64,6 +64,7 @@ clc_status clc_kernel_take_signature(clc_kernel *kernel, const clc_signature *si
       return CLC_FAIL("the parameters of %s are larger than any device's max_parameter_size",
                       signature->name);
   }
+  kernel->offsets[signature->count] = kernel->values_size;
   kernel->sent = malloc(kernel->values_size);
   return kernel->sent ? CLC_OK : CLC_FAIL_MEMORY();
 }
@@ -157,21 +158,31 @@ static clc_status check_division(const clc_range *range) {
   return CLC_OK;
 }
 
-static clc_status enqueue_launch(const clc_command *command, const clc_slot *slot) {
-  clc_kernel *kernel = command->objects[0];
-  const clc_range *range = command->data;
+/* Nearly every argument has 4 or 8 bytes, which need no call to compare. */
+static inline bool same_value(const void *a, const void *b, size_t size) {
+  return size == 8 ? !memcmp(a, b, 8) : size == 4 ? !memcmp(a, b, 4) : !memcmp(a, b, size);
+}
+
+static clc_status send_changes(clc_kernel *kernel, const clc_command *command) {
+  const unsigned char *values = command->data;
+  const size_t *offsets = kernel->offsets, count = kernel->signature->count;
   bool was_sent = kernel->is_sent;
   kernel->is_sent = false;
   if (kernel->shared) CLC_TRY(clc_binding_send(kernel->binding, kernel->handle));
-  for (cl_uint i = 0; i < kernel->signature->count; i++) {
-    size_t at = kernel->offsets[i];
-    size_t size = slot_size(&kernel->signature->params[i]);
-    const unsigned char *value = (const unsigned char *)command->data + at;
-    if (was_sent && !memcmp(kernel->sent + at, value, size)) continue;
-    CLC_TRY(clc_kernel_send(kernel->handle, kernel, i, value, command->objects[i + 1]));
-    memcpy(kernel->sent + at, value, size);
+  for (size_t i = 0; i < count; i++) {
+    size_t at = offsets[i], size = offsets[i + 1] - at;
+    if (was_sent && same_value(kernel->sent + at, values + at, size)) continue;
+    CLC_TRY(clc_kernel_send(kernel->handle, kernel, i, values + at, command->objects[i + 1]));
+    memcpy(kernel->sent + at, values + at, size);
   }
   kernel->is_sent = !kernel->shared;
+  return CLC_OK;
+}
+
+static clc_status enqueue_launch(const clc_command *command, const clc_slot *slot) {
+  clc_kernel *kernel = command->objects[0];
+  const clc_range *range = command->data;
+  CLC_TRY(send_changes(kernel, command));
   bool has_offset = range->offset[0] | range->offset[1] | range->offset[2];
   cl_int code = clEnqueueNDRangeKernel(slot->queue, kernel->handle, range->dimensions,
                                        has_offset ? range->offset : NULL, range->size,
@@ -207,12 +218,11 @@ static clc_status complete_range(clc_range *range, const clc_range *given,
   memset(range, 0, sizeof *range); /* the padding too: ranges are compared as bytes */
   range->dimensions = given->dimensions;
   range->has_group = given->has_group || limits->required_group[0];
-  *items = 1;
-  for (unsigned d = 0; d < 3; d++) {
-    bool used = d < given->dimensions;
-    range->size[d] = used ? given->size[d] : 1;
-    range->offset[d] = used ? given->offset[d] : 0;
-    range->group[d] = !used ? 1 : given->has_group ? given->group[d] : limits->required_group[d];
+  range->size[1] = range->size[2] = range->group[1] = range->group[2] = *items = 1;
+  for (unsigned d = 0; d < given->dimensions; d++) {
+    range->size[d] = given->size[d];
+    range->offset[d] = given->offset[d];
+    range->group[d] = given->has_group ? given->group[d] : limits->required_group[d];
     if (given->round && range->group[d] && range->size[d] % range->group[d])
       range->size[d] += range->group[d] - range->size[d] % range->group[d];
     if (range->size[d] > INT64_MAX || __builtin_mul_overflow(*items, range->size[d], items) ||
@@ -279,17 +289,18 @@ clc_status clc_kernel_launch(const clc_order *order, const clc_range *given,
     memcpy((void *)(objects + count), (const void *)kernel->binding->held, held * sizeof *objects);
   CLC_TRY(complete_arguments(arguments, queue, objects + 1));
 
-  // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): complete_range zeroes the padding
-  bool is_new = memcmp(&kernel->last_range, &range, sizeof range) != 0;
-  CLC_TRY(clc_command_issue(
-      order, &(clc_command){.name = "launch",
-                            .label = kernel->signature->name,
-                            .enqueue = items ? enqueue_launch : NULL,
-                            .objects = objects,
-                            .object_count = count + held,
-                            .data = arguments->values,
-                            .data_size = kernel->values_size,
-                            .may_compile = is_new && queue->context->quirks.compiles_at_launch}));
-  if (is_new) memcpy(&kernel->last_range, &range, sizeof range);
+  bool may_compile =
+      queue->context->quirks.compiles_at_launch &&
+      // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): complete_range zeroes the padding
+      memcmp(&kernel->last_range, &range, sizeof range) != 0;
+  CLC_TRY(clc_command_issue(order, &(clc_command){.name = "launch",
+                                                  .label = kernel->signature->name,
+                                                  .enqueue = items ? enqueue_launch : NULL,
+                                                  .objects = objects,
+                                                  .object_count = count + held,
+                                                  .data = arguments->values,
+                                                  .data_size = kernel->values_size,
+                                                  .may_compile = may_compile}));
+  if (may_compile) memcpy(&kernel->last_range, &range, sizeof range);
   return CLC_OK;
 }

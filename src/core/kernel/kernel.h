@@ -39,7 +39,7 @@ struct clc_kernel {
   const clc_signature *signature; /* the program's, or the binding's */
   clc_binding *binding;           /* or NULL */
   clc_kernel_limits *limits;      /* for each device of the context */
-  size_t *offsets;                /* of each parameter in `values` */
+  size_t *offsets;                /* of each parameter in `values`, and of their end */
   size_t values_size;
   unsigned char *sent; /* the values that the driver has, if `is_sent` */
   bool is_sent;

@@ -320,7 +320,37 @@ static void record_uses(const clc_order *order, const clc_command *command, uint
   }
 }
 
-static clc_status issue_once(const clc_order *order, const clc_command *command) {
+static bool needs_event(const clc_order *order, const clc_command *command) {
+  const clc_runtime *runtime = order->queue->object.runtime;
+  /* PoCL aborts if a command with no event comes after one that fails. */
+  return order->event || order->after_count || command->host || command->may_compile ||
+         order->queue->out_of_order || runtime->foreign.count || runtime->profile;
+}
+
+static clc_status send_bare(clc_queue *queue, const clc_command *command,
+                            const clc_dependencies *list) {
+  CLC_TRY(call_driver(queue, command, list, NULL));
+  queue->bare++;
+  queue->load++;
+  return CLC_OK;
+}
+
+/* Most launches go bare, on storage that only their queue uses, so there is nothing to check, to
+ * prepare or to wait for. Returns whether this is such a one, and then lists those uses. */
+static bool is_routine(const clc_order *order, const clc_command *command, clc_use **uses) {
+  const clc_queue *queue = order->queue;
+  if (needs_event(order, command) || command->gate || queue->held.count ||
+      (command->ready && command->ready->state == CLC_PENDING) || !driver_has_room(queue))
+    return false;
+  for (size_t i = 0; i < command->object_count; i++) {
+    const clc_storage *storage = clc_storage_of(command->objects[i]);
+    if (storage && !(*uses++ = clc_storage_sole_use(storage, queue->id))) return false;
+  }
+  *uses = NULL;
+  return true;
+}
+
+static clc_status issue_in_full(const clc_order *order, const clc_command *command) {
   clc_queue *queue = order->queue;
   clc_runtime *runtime = queue->object.runtime;
   __attribute__((cleanup(clc_dependencies_clear))) clc_dependencies list = {0};
@@ -329,14 +359,8 @@ static clc_status issue_once(const clc_order *order, const clc_command *command)
   bool in_turn = !queue->held.count || (queue->out_of_order && !command->after_all);
   bool goes = in_turn && driver_has_room(queue) && !clc_dependencies_failed(&list) &&
               can_send(queue, command, &list);
-
-  /* PoCL aborts if a command with no event comes after one that fails. */
-  bool needs_event = order->event || order->after_count || command->host || command->may_compile ||
-                     queue->out_of_order || runtime->foreign.count || runtime->profile;
-  if (goes && !needs_event) {
-    CLC_TRY(call_driver(queue, command, &list, NULL));
-    queue->bare++;
-    queue->load++;
+  if (goes && !needs_event(order, command)) {
+    CLC_TRY(send_bare(queue, command, &list));
     record_uses(order, command, queue->next_place);
     return CLC_OK;
   }
@@ -363,6 +387,15 @@ static clc_status issue_once(const clc_order *order, const clc_command *command)
   attach_host(event, command);
   record_uses(order, command, event->place);
   if (order->event) *order->event = clc_retain(event);
+  return CLC_OK;
+}
+
+static inline clc_status issue_once(const clc_order *order, const clc_command *command) {
+  clc_use *uses[command->object_count + 1];
+  if (!is_routine(order, command, uses)) return issue_in_full(order, command);
+  CLC_TRY(send_bare(order->queue, command, &none));
+  for (clc_use **use = uses; *use; use++)
+    (*use)->place = order->queue->next_place;
   return CLC_OK;
 }
 

@@ -80,6 +80,14 @@ static inline clc_storage *clc_storage_of(void *object) {
   return view ? ((clc_memory *)object)->storage : NULL;
 }
 
+/* The storage's use by the queue with that id, if it has no other and needs no check or preparing;
+ * or NULL. */
+static inline clc_use *clc_storage_sole_use(const clc_storage *storage, uint64_t queue) {
+  bool is_ready = !storage->needs_zero && !storage->shared && !storage->mappings.count;
+  return is_ready && storage->use_count == 1 && storage->uses->queue == queue ? storage->uses
+                                                                              : NULL;
+}
+
 /* Makes room, so that the next clc_storage_record cannot fail. */
 clc_status clc_storage_reserve(clc_storage *storage);
 void clc_storage_record(clc_storage *storage, const clc_queue *queue, uint64_t place, bool gate);

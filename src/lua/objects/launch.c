@@ -108,7 +108,8 @@ static clc_status to_object(lua_State *L, int index, clc_kind kind, void **out) 
   return *out ? CLC_OK : CLC_FAIL("needs %s %s, got %s", article(name), name, describe(L, index));
 }
 
-static clc_status to_argument(lua_State *L, int index, const clc_arguments *arguments, size_t i) {
+static inline clc_status to_argument(lua_State *L, int index, const clc_arguments *arguments,
+                                     size_t i) {
   const clc_param *param = &arguments->kernel->signature->params[i];
   void **object = &arguments->objects[i];
   switch (param->kind) {
@@ -187,7 +188,8 @@ static int launch(lua_State *L, clc_order order, int at, lua_CFunction again) {
   size_t late = kernel->binding ? kernel->binding->late_count : 0;
   if (given + late != kernel->signature->count) fail_count(L, kernel, given);
   if (late) first = push_with_bound_arrays(L, kernel, first);
-  if (get_runtime(L)->objects[CLC_ARRAY].count && !prepare_arrays(L, kernel, first, &order)) {
+  if (kernel->object.runtime->objects[CLC_ARRAY].count &&
+      !prepare_arrays(L, kernel, first, &order)) {
     lua_copy(L, -1, top + 1);
     lua_settop(L, top + 1);
     return wait_for(L, INFINITY, again);

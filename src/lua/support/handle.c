@@ -7,9 +7,10 @@
 #include <stdlib.h>
 
 typedef struct {
-  const module *owner; /* with the size, tells a handle from any other userdata */
-  void *object;        /* NULL once released */
-  uint64_t call;       /* that last used it */
+  const void *tag; /* with the size, tells a handle from any other userdata */
+  const module *owner;
+  void *object;  /* NULL once released */
+  uint64_t call; /* that last used it */
   clc_kind kind;
   bool published;
 } handle;
@@ -25,7 +26,7 @@ static const char spare_key;
 
 static handle *to_handle(lua_State *L, int index) {
   handle *self = lua_touserdata(L, index);
-  return self && lua_rawlen(L, index) == sizeof *self && self->owner == get_module(L) ? self : NULL;
+  return self && lua_rawlen(L, index) == sizeof *self && self->tag == &handles_key ? self : NULL;
 }
 
 clc_kind handle_kind(lua_State *L, int index) {
@@ -61,7 +62,7 @@ void *new_handle(lua_State *L, clc_kind kind) {
   const module *owner = get_module(L);
   luaL_checkstack(L, 8, NULL);
   handle *self = lua_newuserdatauv(L, sizeof *self, kind != CLC_ARRAY);
-  *self = (handle){.owner = owner, .call = owner->call, .kind = kind};
+  *self = (handle){.tag = &handles_key, .owner = owner, .call = owner->call, .kind = kind};
   lua_rawgeti(L, LUA_REGISTRYINDEX, owner->metatables[kind]);
   lua_setmetatable(L, -2);
   return &self->object;

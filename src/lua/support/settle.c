@@ -47,8 +47,7 @@ void collect_garbage(lua_State *L, size_t most_bytes) {
 
 /* In generational mode a step collects what is young, at a cost that the old heap does not change.
  * But it never reaches a handle that has grown old, and in the other mode it does little. */
-void pace_collector(lua_State *L) {
-  module *self = get_module(L);
+static inline void pace(lua_State *L, module *self) {
   size_t growth = growth_since(self, &self->settled_weight);
   if (!is_much(growth_since(self, &self->stepped_weight), self->settled_weight) ||
       lua_gc(L, LUA_GCISRUNNING) <= 0)
@@ -63,6 +62,10 @@ void pace_collector(lua_State *L) {
     collect_all(L, self);
 }
 
+void pace_collector(lua_State *L) {
+  pace(L, get_module(L));
+}
+
 /* The stack ends with the results, their number and the event. */
 static int return_results(lua_State *L) {
   int results = (int)lua_tointeger(L, -2);
@@ -73,11 +76,12 @@ static int return_results(lua_State *L) {
 
 /* An event to wait for, borrowed, or NULL. */
 static clc_event *find_backlog(lua_State *L, clc_queue *queue) {
-  clc_runtime *runtime = get_runtime(L);
+  module *self = get_module(L);
+  clc_runtime *runtime = self->runtime;
   size_t allocated = runtime->allocated;
   runtime->allocated = 0;
   clc_retain(queue); /* nothing raises until it is released */
-  pace_collector(L);
+  pace(L, self);
   clc_event *event = clc_progress_backlog(runtime, queue, allocated);
   clc_release(queue);
   return event;
