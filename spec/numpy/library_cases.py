@@ -264,6 +264,11 @@ def searching(d):
         return np.take_along_axis(a, order, -1), order + 1
 
     yield case("a:sort { descending = true }, a:argsort { descending = true }", falling, a=a)
+    # Long rows: with many ties, with the largest at their very end, and with a NaN or two.
+    long = d.array((3, d.size + 3), "float32", [np.nan], 2 / d.size)
+    long[0], long[1] = long[0].round(), np.sort(long[1])
+    for k in 5, d.size // 20:
+        yield case(f"r:topk({k})", lambda r, k=k: [x[:, :k] for x in falling(r)], r=long)
     for length in d.pick(1, 6, 7), d.size + d.pick(0, 1):
         r = d.array((2, length), REAL, d.pick(SPECIAL, SPECIAL[1:]), 0.3 / length + 0.001)
         k = int(d.rng.integers(0, min(length, 40) + 1))

@@ -2,12 +2,12 @@
 local A, internal, use = ...
 
 local common = use "common"
-local floor, format, ipairs, min, type = math.floor, string.format, ipairs, math.min, type
+local floor, format, ipairs, log, type = math.floor, string.format, ipairs, math.log, type
 
 ---@class clcore.ArrayFunctions
 local F = {}
 
-local KEEP, SHORTEST_TO_SELECT = common.KEEP, 2048
+local KEEP, SHORTEST_TO_SELECT, SHORTEST_BLOCK = common.KEEP, 2048, 8
 
 ---Gives a function for the elements of each row at a rank, from 0, and at the next, as columns.
 ---@param rows clcore.Array
@@ -130,11 +130,27 @@ function F.median(a, axis, options) return quantiles(a, 0.5, axis, options or {}
 ---@return "timeout"?
 function F.quantile(a, q, axis, options) return quantiles(a, q, axis, options or {}, false) end
 
----The places in each row, from 0 and rising, of its `k` largest. Of equal ones, the first count.
+---@param rows clcore.Array
+---@param places clcore.Array from 0, some for each row
+---@return clcore.Array
+local function pick(rows, places)
+  local row = common.count_up(rows, rows.shape[1], 1)
+  return internal.gather(rows, row:broadcast_to(places.shape), places)
+end
+
+---The places in each row, from 0, of its `k` largest, in order. Of equal ones, the first count.
 ---@param rows clcore.Array
 ---@param k integer
 ---@return clcore.Array
-local function places_of_largest(rows, k)
+local function sort_out(rows, k)
+  return common.slice(rows:argsort(2, { descending = true }), 2, { 1, k }) - 1
+end
+
+---The same places, but rising.
+---@param rows clcore.Array
+---@param k integer
+---@return clcore.Array
+local function select_largest(rows, k)
   local count, n = rows.shape[1], rows.shape[2]
   local least = internal.select(rows, n - k)
   local is_above = rows:gt(least) | rows:isnan() & ~least:isnan()
@@ -145,6 +161,23 @@ local function places_of_largest(rows, k)
     places = (is_above | is_taken):flatten():nonzero()
   end
   return places:reshape { count, k } - (common.count_up(rows, count, 1) * n + 1)
+end
+
+---Rising places that include those: the `k` largest lie in the `k` blocks with the largest maxima,
+---or after the last whole block.
+---@param rows clcore.Array
+---@param k integer
+---@return clcore.Array
+local function best_blocks(rows, k)
+  local count, n = rows.shape[1], rows.shape[2]
+  local length = 1 << floor(log(n / k, 4) + 0.5) -- as many candidates as blocks
+  local whole = n - n % length
+  local blocks = common.slice(rows, 2, { 1, whole }):reshape { count, whole // length, length }
+  local starts = sort_out(blocks:max(3), k):sort():reshape { count, k, 1 } * length
+  local places = (starts + common.count_up(rows, length)):reshape { count, k * length }
+  if whole == n then return places end
+  local rest = common.count_up(rows, n - whole) + whole
+  return A.concatenate({ places, rest:broadcast_to { count, n - whole } }, 2)
 end
 
 ---The largest `k` along an axis, the last by default, in order, and their indices. NaN is largest.
@@ -158,15 +191,11 @@ function F.topk(a, k, axis)
   local rows = common.rows(a, axis)
   local count, n = rows.shape[1], rows.shape[2]
   if k < 0 or k > n then internal.refuse(format("k must be from 0 to %d, got %d", n, k)) end
-  local row = common.count_up(a, count, 1):broadcast_to { count, k }
-  local function pick(from, columns) return internal.gather(from, row, columns) end
-  local places
-  if n < SHORTEST_TO_SELECT or count * k == 0 then
-    places = common.slice(rows:argsort { descending = true }, 2, { 1, min(k, n) }) - 1
-  else
-    places = places_of_largest(rows, k)
-    places = pick(places, pick(rows, places):argsort { descending = true } - 1)
-  end
+  local narrow = count * k > 0
+    and rows.count >= SHORTEST_TO_SELECT
+    and (n >= k * SHORTEST_BLOCK ^ 2 and best_blocks or n >= SHORTEST_TO_SELECT and select_largest)
+  local places = narrow and narrow(rows, k)
+  places = places and pick(places, sort_out(pick(rows, places), k)) or sort_out(rows, k)
   local shape, indices = common.ending(a:moveaxis(axis, -1).shape, 1, k), places + 1
   internal.bound(indices, n)
   return pick(rows, places):reshape(shape):moveaxis(-1, axis),
