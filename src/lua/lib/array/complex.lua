@@ -117,8 +117,8 @@ end
 ---@param ... any
 ---@return clcore.Array
 function M.operand(value, ...)
-  local company = parts.placement(value, ...)
   if internal.is_array(value) then return value:copy() end
+  local company = parts.placement(value, ...)
   if internal.is_complex(value) then return join(split(value, company)) end
   return internal.operand(value, A.zeros({}, company))
 end

@@ -83,7 +83,8 @@ end
 ---@return clcore.Array
 local function transform(a, axes, lengths, norm, is_inverse)
   norm = common.choice(norm, "norm", NORMS)
-  local z, is_chosen, terms = a:astype(common.promote(a.type, "cfloat")), {}, 1
+  local z = internal.is_complex(a) and a or a:astype(common.promote(a.type, "cfloat"))
+  local is_chosen, terms = {}, 1
   for i, axis in ipairs(axes) do
     z = cut_or_pad(z, axis, lengths[i] or z.shape[axis])
     is_chosen[axis], terms = true, terms * z.shape[axis]
