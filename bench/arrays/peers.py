@@ -110,6 +110,7 @@ def open_torch():
     import torch
 
     torch.cuda.init()
+    torch.backends.cudnn.allow_tf32 = False  # or a convolution keeps only three digits
     return library(
         torch,
         torch.__version__,
