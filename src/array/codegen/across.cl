@@ -44,7 +44,7 @@
           const size_t vectors = (size_t)TILES_X * EXTENT_X / LANES;
           const size_t column = z * SPLITS * vectors + (left + c * step_x) / LANES + item_x;
           PARTS0(TAKE_COLUMN, c)
-          _Pragma("unroll 1") for (uint i = item_y; stage && inside && i < SPLITS; i += step_y) {
+          UNROLL for (uint i = item_y; stage && inside && i < SPLITS; i += step_y) {
             PARTS0(GET_PARTIAL, column + i * vectors)
             ACCUMULATE0
           }

@@ -44,7 +44,7 @@
       }
 #if PASSES == 1
       /* Each lane gets the same, so only the first counts. */
-      _Pragma("unroll 1") for (uint i = item; stage && i < SPLITS; i += 1 << shift_x << shift_y) {
+      UNROLL for (uint i = item; stage && i < SPLITS; i += 1 << shift_x << shift_y) {
         PARTS$(GET_PARTIAL, z * SPLITS + i)
         ACCUMULATE$
       }

@@ -19,6 +19,7 @@ enum {
   GPU_RUN = 16,      /* elements for a work-item of a fold */
   GPU_LEAST_RUN = 4, /* vectors, below which more groups do not pay */
   GPU_LARGEST_GROUP = 1024,
+  LIGHT_STEPS = 16,
   MOST_HELD_STEPS = 64,
   MOST_BLOCKS =
       4096 /* that one work-item sums: what rounding loses is kept, but not its rounding */
@@ -325,6 +326,18 @@ static void size_group(clc_plan *plan) {
     tiling->group_size /= 2;
 }
 
+/* How many groups of a fold fill a compute unit. A light one does best if all start at once: eight
+ * do so in 32 registers, which only the fold of a whole array keeps to, and six in 40. */
+static size_t groups_to_fill(const clc_plan *plan, unsigned steps, size_t outer) {
+  unsigned loads = 0;
+  CLC_EACH_STEP (step, plan)
+    loads += step->kind == CLC_STEP_LOAD;
+  if (steps > LIGHT_STEPS) return 16;
+  if (plan->tiling.along && outer == 1) return 8;
+  if (loads == 1 && outer <= plan->engine->device->compute_units) return 6;
+  return plan->tiling.along ? 16 : 8;
+}
+
 static void tile_for_gpu(clc_plan *plan, unsigned steps) {
   clc_tiling *tiling = &plan->tiling;
   size_group(plan);
@@ -352,8 +365,7 @@ static void tile_for_gpu(clc_plan *plan, unsigned steps) {
 
   /* Work-items take longer runs until there are just enough groups to fill the device. */
   size_t outer = tiles(tiling, CLC_Z) * (tiling->along ? 1 : tiles(tiling, CLC_X));
-  size_t wanted = (size_t)plan->engine->device->compute_units *
-                  (steps <= 16 && !(tiling->along && outer > 1) ? 8 : 16);
+  size_t wanted = plan->engine->device->compute_units * groups_to_fill(plan, steps, outer);
   split(tiling, clc_at_least(wanted / outer, 1), tiling->along ? GPU_LEAST_RUN : GPU_RUN,
         clc_at_most((size_t)MOST_BLOCKS * tiling->block, plan->engine->longest_run / 4), unit);
 }

@@ -433,6 +433,14 @@ static void write_parameters(clc_writer *w, const char *name, bool typed) {
   EMIT(w, "\n");
 }
 
+/* Whether a GPU folds rows of whole vectors. With no lanes to mask it needs fewer registers, and
+ * so runs more groups at once. A list has one kernel for all lengths. */
+static bool has_whole_rows(const clc_plan *plan) {
+  const clc_tiling *tiling = &plan->tiling;
+  return !plan->engine->cpu_shaped && tiling->along && tiling->adjacent &&
+         tiling->axis_count[CLC_Z] && tiling->length[CLC_X] % tiling->lanes == 0;
+}
+
 static void write_source(clc_writer *w) {
   static const char padding[CLC_PACK_BYTES];
   const clc_plan *plan = w->plan;
@@ -442,9 +450,9 @@ static void write_source(clc_writer *w) {
   const char *index = w->long_indices ? "long" : "int";
   EMIT(w,
        "#define clc_index %s\n#define clc_count u%s\n#define LANES %u\n#define ADJACENT "
-       "%d\n#define SEAMS %d\n%s",
+       "%d\n#define SEAMS %d\n#define WHOLE_ROWS %d\n%s",
        index, index, plan->tiling.lanes, plan->tiling.adjacent, plan->tiling.seams,
-       clc_embedded_lanes_cl);
+       has_whole_rows(plan), clc_embedded_lanes_cl);
   write_parameters(w, w->kind == CLC_AS_FINISH ? "FINISH_PARAMETERS" : "PARAMETERS", true);
   if (w->kind == CLC_AS_FINISH) write_parameters(w, "FINISH_ARGUMENTS", false);
   clc_text_add(w->out, w->body.data, w->body.size);
