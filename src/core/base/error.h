@@ -35,8 +35,9 @@ enum { CLC_OK = 0, CLC_ERROR = 1, CLC_NO_MEMORY = 2 };
     code_;                                                                                         \
   })
 
-void clc_error_set(clc_status status, const char *file, int line, const char *format, ...)
-    CLC_PRINTF(4);
+/* Being cold, it moves the code of every failure out of the way of the rest. */
+__attribute__((cold)) void clc_error_set(clc_status status, const char *file, int line,
+                                         const char *format, ...) CLC_PRINTF(4);
 
 /* Puts text in front of the current message. */
 void clc_error_prefix(const char *format, ...) CLC_PRINTF(1);

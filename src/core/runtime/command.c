@@ -350,7 +350,8 @@ static bool is_routine(const clc_order *order, const clc_command *command, clc_u
   return true;
 }
 
-static clc_status issue_in_full(const clc_order *order, const clc_command *command) {
+__attribute__((noinline)) static clc_status issue_in_full(const clc_order *order,
+                                                          const clc_command *command) {
   clc_queue *queue = order->queue;
   clc_runtime *runtime = queue->object.runtime;
   __attribute__((cleanup(clc_dependencies_clear))) clc_dependencies list = {0};
