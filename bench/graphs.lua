@@ -102,8 +102,10 @@ end
 
 report = harness.report("One way of writing it, over another", device)
 local m, f, z = A.eval(A.random { 1000, 1000 }, A.random(1000) + 1, A.random(1 << 22))
+-- Otherwise every second call collects the results of both, and a median falls on either side.
+local FAIRLY = { rounds = 31, before = collectgarbage }
 local function compare(title, most, one, other)
-  local seconds, baseline = harness.medians({ finished(one), finished(other) }, { rounds = 31 })
+  local seconds, baseline = harness.medians({ finished(one), finished(other) }, FAIRLY)
   report:ratio(title, seconds, baseline, { at_most = most })
 end
 compare(
