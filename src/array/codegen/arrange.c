@@ -12,6 +12,7 @@ enum {
   MOST_STEPS_IN_LANES = 112, /* on a GPU, where more would not fit the registers */
   CPU_WORK = 1 << 18,        /* steps times elements, of a tile */
   CPU_CROSSWISE_WIDTH = 16,
+  MOST_PREFETCHED = 10,
   CPU_COLUMNS = 4096, /* whose totals stay in the cache while it goes down their rows */
   GPU_LINE = 32,      /* elements that neighbours should read together */
   GPU_SECTOR = 8,     /* and the fewest */
@@ -263,7 +264,12 @@ static void tile_for_cpu(clc_plan *plan, unsigned steps) {
                step->axes >> tiling->axes[CLC_X][0] & 1 && step->axes >> tiling->axes[CLC_Y][0] & 1;
 
   /* Down Y, each row of a block is a stream for the prefetcher to follow. */
-  tiling->block = tiling->along ? 16 : streams && row > 4 * (size_t)CPU_LANES ? 8 : 32;
+  bool strides_down = !tiling->along && streams && row > 4 * (size_t)CPU_LANES;
+  tiling->block = tiling->along ? 16 : strides_down ? 8 : 32;
+  unsigned accesses = 0;
+  CLC_EACH_STEP (step, plan)
+    accesses += step->wide;
+  tiling->looks_ahead = !strides_down && !crosswise && accesses <= MOST_PREFETCHED;
   size_t width = tiling->along ? row
                  : crosswise   ? CPU_CROSSWISE_WIDTH
                  : streams     ? CPU_COLUMNS

@@ -105,8 +105,14 @@ static bool folds_in(const clc_step *step, unsigned pass) {
   return step->kind == CLC_STEP_FOLD && step->pass == pass + 1;
 }
 
-static bool keeps_losses(const clc_step *step) {
-  return step->op == CLC_REDUCE_sum && clc_dtype_is_float(step->type);
+/* A row that is one block loses nothing between blocks, and on a CPU the attempt doubles its time.
+ */
+static bool keeps_losses(const clc_plan *plan, const clc_step *step) {
+  const clc_tiling *tiling = &plan->tiling;
+  bool is_one_block = plan->engine->cpu_shaped && tiling->along && tiling->axis_count[CLC_Z] &&
+                      !tiling->axis_count[CLC_Y] &&
+                      tiling->length[CLC_X] <= (size_t)tiling->block * tiling->lanes;
+  return step->op == CLC_REDUCE_sum && clc_dtype_is_float(step->type) && !is_one_block;
 }
 
 static clc_dtype folded_type(const clc_plan *plan, const clc_step *fold) {
@@ -147,14 +153,14 @@ static unsigned define_pass(clc_writer *w, unsigned pass, unsigned parts) {
   EMIT(w, "\n#define ACCUMULATE%u", pass);
   CLC_EACH_PLACE (i, plan) {
     if (!folds_in(&plan->steps[i], pass)) continue;
-    if (keeps_losses(&plan->steps[i]))
+    if (keeps_losses(plan, &plan->steps[i]))
       EMIT(w, " ADD_KEEPING(%s, f%u)", clc_dtypes[plan->steps[i].type].name, w->numbers[i]);
     else
       write_absorb(w, i, "total_", "block_");
   }
   EMIT(w, "\n#define SETTLE%u", pass);
   CLC_EACH_PLACE (i, plan)
-    if (folds_in(&plan->steps[i], pass) && keeps_losses(&plan->steps[i]))
+    if (folds_in(&plan->steps[i], pass) && keeps_losses(plan, &plan->steps[i]))
       EMIT(w, " ADD_LOST(f%u)", w->numbers[i]);
   CLC_EACH_PLACE (i, plan) {
     if (!folds_in(&plan->steps[i], pass)) continue;
@@ -448,11 +454,11 @@ static void write_source(clc_writer *w) {
   clc_text_add(&code->words, padding, -code->words.size % CLC_PACK_BYTES);
   w->out = &code->source;
   const char *index = w->long_indices ? "long" : "int";
-  EMIT(w,
-       "#define clc_index %s\n#define clc_count u%s\n#define LANES %u\n#define ADJACENT "
-       "%d\n#define SEAMS %d\n#define WHOLE_ROWS %d\n%s",
-       index, index, plan->tiling.lanes, plan->tiling.adjacent, plan->tiling.seams,
-       has_whole_rows(plan), clc_embedded_lanes_cl);
+  const clc_tiling *tiling = &plan->tiling;
+  EMIT(w, "#define clc_index %s\n#define clc_count u%s\n#define LANES %u\n#define ADJACENT %d\n",
+       index, index, tiling->lanes, tiling->adjacent);
+  EMIT(w, "#define SEAMS %d\n#define WHOLE_ROWS %d\n#define LOOKS_AHEAD %d\n%s", tiling->seams,
+       has_whole_rows(plan), tiling->looks_ahead, clc_embedded_lanes_cl);
   write_parameters(w, w->kind == CLC_AS_FINISH ? "FINISH_PARAMETERS" : "PARAMETERS", true);
   if (w->kind == CLC_AS_FINISH) write_parameters(w, "FINISH_ARGUMENTS", false);
   clc_text_add(w->out, w->body.data, w->body.size);

@@ -32,13 +32,19 @@
 #define SPLIT_LANES(name, T, start, _)                                                             \
   const VECTOR(T) other_##name = (VECTOR(T))(total_##name.odd, total_##name.odd);                  \
   total_##name = (VECTOR(T))(total_##name.even, total_##name.even);
+#define HALVE_LANES(name, T, start, _)                                                             \
+  const VECTOR(T) other_##name = (VECTOR(T))(total_##name.hi, total_##name.hi);                    \
+  total_##name = (VECTOR(T))(total_##name.lo, total_##name.lo);
 #if LANES == 1
 #define COMBINE_LANES(PARTS, ABSORB)
 #else
 #define COMBINE_LANES(PARTS, ABSORB)                                                               \
-  _Pragma("unroll") for (int left = LANES; left > 1; left /= 2) {                                  \
-    PARTS(SPLIT_LANES, ) ABSORB(total_, other_)                                                    \
-  }
+  do {                                                                                             \
+    PARTS(HALVE_LANES, ) ABSORB(total_, other_)                                                    \
+    _Pragma("unroll") for (int left = LANES / 2; left > 1; left /= 2) {                            \
+      PARTS(SPLIT_LANES, ) ABSORB(total_, other_)                                                  \
+    }                                                                                              \
+  } while (0)
 #endif
 
 /* Along X, one lane is then enough to pass on. */

@@ -38,6 +38,10 @@
 #else
 #define WHOLE(T) struct { VECTOR(T) all; }
 #endif
+#if !LOOKS_AHEAD
+#undef LOOK_AHEAD
+#define LOOK_AHEAD(from) (void)0
+#endif
 #define LOAD_ALL(T, from) (LOOK_AHEAD(from), ((global const WHOLE(T) *)(from))->all)
 #define LOAD_HALF_ALL(T, from) VECTOR(vload_half)(0, from)
 #define STORE_ALL(T, value, to) LOOK_AHEAD(to), ((global WHOLE(T) *)(to))->all = (value)

@@ -71,6 +71,7 @@ typedef struct {
   bool adjacent; /* a work-item's lanes are; else its neighbours' are, which needs no alignment */
   bool along;    /* X is reduced */
   bool seams;    /* a vector ends where a roll or a join jumps; see lanes.cl */
+  bool looks_ahead; /* a CPU prefetches along X; with many rows at once, that crowds the cache */
 } clc_tiling;
 
 typedef struct {
