@@ -47,7 +47,7 @@ describe("a launch that repeats the last", function()
     for _, buffer in ipairs { early, late } do
       spin(1, buffer, 0)
       queue:finish()
-      spin(1, buffer, rounds // 4)
+      spin(1, buffer, rounds // 2)
     end
     ctx:set_default_queue(ctx:queue())
     finally(function() ctx:set_default_queue(queue) end)
