@@ -67,7 +67,7 @@ local function singular_factors(a, job)
   local u, vh =
     lapack.room(a, ending(shape, 2, m, across)), lapack.room(a, ending(shape, 2, down, n))
   local values = lapack.room(a, ending(shape, 2, k), common.real_type(a.type))
-  local rest = { scratch(4 * k) }
+  local rest = { scratch(8 * k) }
   if internal.is_complex(a) then
     rest =
       { scratch(job == "N" and 7 * k or k * max(5 * k + 7, 2 * max(m, n) + 2 * k + 1)), rest[1] }

@@ -43,7 +43,7 @@ local function solve_each(a, b)
     return solutions
   end
   local sides = lapack.fetch(b.mT)
-  lapack.call(a, "gesv", SINGULAR, n, columns, lapack.fetch(a.mT), n, { nbytes = 4 * n }, sides, n)
+  lapack.call(a, "gesv", SINGULAR, n, columns, lapack.fetch(a.mT), n, { nbytes = 8 * n }, sides, n)
   return lapack.array(sides):matrix_transpose()
 end
 
