@@ -38,6 +38,7 @@ has() {
     libvkfft-dev) has_header vkFFT.h -M -MG | grep /vkFFT.h ;;
     gnuplot-nox) command -v gnuplot ;;
     libopenblas0) /sbin/ldconfig -p | grep libopenblas.so.0 ;;
+    libopenblas64-0) /sbin/ldconfig -p | grep libopenblas64.so.0 ;;
     pocl-opencl-icd) grep -rqi pocl /etc/OpenCL/vendors ;;
     debian-archive-keyring) test -f /usr/share/keyrings/debian-archive-keyring.gpg ;;
     python3-numpy) /usr/bin/python3 -c "import numpy" ;;
@@ -81,7 +82,8 @@ need_to_build() {
 
 need_to_test() {
   need_to_build
-  need lua-busted lua-luv lua-cqueues lua-dkjson oclgrind python3-numpy python3-scipy python3-pil
+  need lua-busted lua-luv lua-cqueues lua-dkjson oclgrind python3-numpy python3-scipy python3-pil \
+    libopenblas64-0
 }
 
 # need_tool INSTALLER NAME WORD...: calls INSTALLER FOLDER WORD... to fill $tools/NAME, once.

@@ -7,18 +7,16 @@
 enum { CLC_MOST_LAPACK_ARGUMENTS = 16 };
 
 typedef enum {
-  CLC_LAPACK_VALUE,   /* an integer or a letter */
-  CLC_LAPACK_MATRIX,  /* each call gets the next equal share of `host` */
-  CLC_LAPACK_SCRATCH, /* of `nbytes`, which the calls use in turn */
+  CLC_LAPACK_INTEGER, /* `value` */
+  CLC_LAPACK_LETTER,  /* likewise */
+  CLC_LAPACK_MATRIX,  /* each call gets the next equal share of `host`. One of ints is a result */
+  CLC_LAPACK_SCRATCH, /* of `nbytes`, which the calls use in turn. An integer may take 8 */
   CLC_LAPACK_WORK     /* stands for WORK and LWORK, which the routine is asked the size of */
 } clc_lapack_role;
 
 typedef struct {
   clc_lapack_role role;
-  union {
-    int32_t integer;
-    char letter;
-  } value;
+  int32_t value;
   clc_host *host;
   size_t nbytes;
 } clc_lapack_argument;

@@ -33,7 +33,7 @@ static void note_fork(void) {
 }
 
 static void register_fork_handler(void) {
-  clc_system_at_fork(note_fork);
+  clc_system_at_fork(NULL, NULL, note_fork);
 }
 
 static void watch_forks(void) {

@@ -46,8 +46,11 @@ void clc_system_yield(void);
 void clc_system_save_signals(void);
 void clc_system_restore_signals(void);
 
-/* Has `run` called in each child that is forked from now on. */
-void clc_system_at_fork(void (*run)(void));
+/* As pthread_atfork, where there is a fork. */
+void clc_system_at_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void));
+
+/* As atexit: `run` is called while the other threads still run, and before libraries are closed. */
+void clc_system_at_exit(void (*run)(void));
 
 /* Has `run` called when this thread calls `exit`, before the drivers come apart. It may be called
  * more than once, and at the end of the thread too. Always pass the same function. */

@@ -78,8 +78,12 @@ void clc_system_restore_signals(void) {
   }
 }
 
-void clc_system_at_fork(void (*run)(void)) {
-  pthread_atfork(NULL, NULL, run);
+void clc_system_at_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void)) {
+  pthread_atfork(before, in_parent, in_child);
+}
+
+void clc_system_at_exit(void (*run)(void)) {
+  atexit(run);
 }
 
 void *clc_system_library(const char *name) {

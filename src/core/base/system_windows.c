@@ -195,21 +195,24 @@ void clc_system_save_signals(void) {}
 
 void clc_system_restore_signals(void) {}
 
-void clc_system_at_fork(void (*run)(void)) {
-  (void)run;
+void clc_system_at_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void)) {
+  (void)before, (void)in_parent, (void)in_child;
 }
 
 /* A DLL's own atexit handlers run once the other threads have been killed. The program's run before
  * that, and are kept by its C library, which may be either of two. */
-void clc_system_before_exit(void (*run)(void)) {
+void clc_system_at_exit(void (*run)(void)) {
   static const char *const adders[][2] = {{"ucrtbase.dll", "_crt_atexit"},
                                           {"msvcrt.dll", "_onexit"}};
-  static atomic_flag added = ATOMIC_FLAG_INIT;
-  if (atomic_flag_test_and_set(&added)) return;
   for (size_t i = 0; i < CLC_LENGTH(adders); i++) {
     void (*add)(void (*)(void)) = clc_system_function(GetModuleHandleA(adders[i][0]), adders[i][1]);
     if (add) add(run);
   }
+}
+
+void clc_system_before_exit(void (*run)(void)) {
+  static atomic_flag added = ATOMIC_FLAG_INIT;
+  if (!atomic_flag_test_and_set(&added)) clc_system_at_exit(run);
 }
 
 /* Libraries */

@@ -55,10 +55,10 @@ static int upload(lua_State *L) {
 static clc_lapack_argument to_argument(lua_State *L, int index) {
   switch (lua_type(L, index)) {
   case LUA_TSTRING:
-    return (clc_lapack_argument){CLC_LAPACK_VALUE, {.letter = *lua_tostring(L, index)}};
+    return (clc_lapack_argument){CLC_LAPACK_LETTER, *lua_tostring(L, index)};
   case LUA_TNUMBER:
     if (lua_tointeger(L, index) > INT32_MAX) fail(L, "the matrix is too large for LAPACK");
-    return (clc_lapack_argument){CLC_LAPACK_VALUE, {(int32_t)lua_tointeger(L, index)}};
+    return (clc_lapack_argument){CLC_LAPACK_INTEGER, (int32_t)lua_tointeger(L, index)};
   case LUA_TTABLE:
     return (clc_lapack_argument){CLC_LAPACK_SCRATCH, .nbytes = opt_count(L, index, "nbytes", 0)};
   case LUA_TUSERDATA:
