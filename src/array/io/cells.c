@@ -1,6 +1,6 @@
 #include "array/io/cells.h"
 
-#include "core/base/numeral.h"
+#include "array/io/numeral.h"
 
 #include <string.h>
 

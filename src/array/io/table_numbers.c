@@ -1,7 +1,7 @@
 #include "array/io/table_numbers.h"
 
+#include "array/io/numeral.h"
 #include "core/base/encoding.h"
-#include "core/base/numeral.h"
 #include "core/memory/buffer.h"
 #include "core/runtime/host.h"
 #include "core/runtime/progress.h"

@@ -1,7 +1,7 @@
 #include "array/io/table.h"
 
+#include "array/io/numeral.h"
 #include "core/base/file.h"
-#include "core/base/numeral.h"
 #include "core/base/system.h"
 
 #include <inttypes.h>

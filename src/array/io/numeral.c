@@ -1,4 +1,4 @@
-#include "core/base/numeral.h"
+#include "array/io/numeral.h"
 
 #include "core/base/error.h"
 
