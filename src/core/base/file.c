@@ -41,6 +41,16 @@ static clc_status write_and_close(FILE *file, const char *path,
   return status;
 }
 
+/* A name may be as long as the system allows, so that of its temporary file has only its start.
+ * That is kept to ASCII, which cannot be cut inside a character. */
+static int temporary_prefix_length(const char *path) {
+  enum { MOST_KEPT = 32 };
+  size_t folder = clc_path_folder_length(path), end = folder;
+  while (end < folder + MOST_KEPT && path[end] && !(path[end] & 0x80))
+    end++;
+  return (int)end;
+}
+
 clc_status clc_file_write(const char *path, unsigned mode,
                           clc_status (*write)(FILE *file, const void *data), const void *data) {
   clc_disk_kind old = clc_disk_look(path).kind;
@@ -53,7 +63,8 @@ clc_status clc_file_write(const char *path, unsigned mode,
   uint64_t tag = 0;
   if (!clc_system_entropy(&tag, sizeof tag)) return FAIL_ERRNO("write", path);
   CLC_TEXT(temporary);
-  clc_text_printf(&temporary, "%s.%016" PRIx64 ".tmp", target, tag);
+  clc_text_printf(&temporary, "%.*s.%016" PRIx64 ".tmp", temporary_prefix_length(target), target,
+                  tag);
   CLC_TRY(clc_text_check(&temporary));
   FILE *file = clc_disk_create(temporary.data, target, mode);
   clc_status status = write_and_close(file, path, write, data);
