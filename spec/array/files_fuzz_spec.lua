@@ -102,12 +102,13 @@ describe("a random file", function()
     A.array({ { 1, 2, 3 }, { 4, 5, 6 } }, "short"):save(path)
     local npy, loaded = sources.read(path), 0
     local words =
-      { "", "'", "(", ")", ",", "}", "0", "7", ">", "c8", "True", ("9"):rep(19), "\255\255" }
+      { "", "'", "(", ")", ",", "}", "0", "7", ">", "c8", "U", "S", "True", ("9"):rep(19), "\255\255" }
     for _ = 1, cases do
       local arrays = try("/a.npz", zip("x.npy", damage(npy, words)))
-      if arrays then
+      local x = arrays and rawget(arrays, "x")
+      if x then
         loaded = loaded + 1
-        assert(arrays.x.nbytes <= #npy)
+        assert(type(x) ~= "userdata" or x.nbytes <= #npy)
       end
       -- The checksum leaves no way to other numbers.
       arrays = try("/a.npz", damage(zip("x.npy", npy), words))

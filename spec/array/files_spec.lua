@@ -201,6 +201,42 @@ describe("array files", function()
       assert.same({ "int", { { 1, 2, 3 }, { 4, 5, -6 } } }, contents("plain.npz", "int").m)
     end)
 
+    it("give strings as lists, beside the arrays", function()
+      python [[
+        grid = np.array([ ["a", "bc", ""], ["größe", "\U0001F600", "x\0y"] ])
+        np.savez_compressed("text.npz", x=np.float32([1]), names=["a"], one="word", raw=[b"\xff", b"ab"],
+                            rows=grid, columns=np.asfortranarray(grid.astype(">U7")),
+                            none=np.zeros((2, 0), "U3"), many=np.arange(9000).astype("U"))]]
+      local found = A.load(folder .. "/text.npz", "int")
+      assert.same({ "int", { 1 } }, { found.x.type, found.x:totable() })
+      assert.same({ 9000, "8999" }, { #found.many, found.many[9000] })
+      found.x, found.many = nil, nil
+      local grid = { { "a", "bc", "" }, { "größe", "\u{1F600}", "x\0y" } }
+      assert.same({ names = { "a" }, one = "word", raw = { "\xFF", "ab" }, rows = grid, columns = grid, none = { {}, {} } }, found)
+    end)
+
+    it("raise for what arrays cannot hold only when it is asked for", function()
+      python [[
+        np.savez("mixed.npz", x=np.int8([7]), settings={"a": 1}, days=np.zeros(1, "M8[D]"),
+                 records=np.zeros(1, [("a", "f4")]), deep=np.zeros([1] * 9))
+        for name in "mixed.npz", "other.npz":
+            with zipfile.ZipFile(name, "a") as z:
+                z.writestr("notes.txt", "text")]]
+      assert.same({ x = { "char", { 7 } } }, contents "mixed.npz")
+      local found = A.load(folder .. "/mixed.npz")
+      assert.is_nil(found.absent)
+      for name, cause in pairs {
+        settings = "mixed.npz': it holds Python objects",
+        days = "dates",
+        records = "named fields",
+        deep = "more than 8 dimensions",
+        ["notes.txt"] = "not a .npy file",
+      } do
+        assert.matches(name, raises(cause, function() return found[name] end), 1, true)
+      end
+      raises("no .npy file in it", A.load, folder .. "/other.npz")
+    end)
+
     it("are saved as NumPy loads them", function()
       local arrays = {
         m = A.array({ { 1, 2 }, { 3, 4 } }, "short"):transpose(),
@@ -242,7 +278,8 @@ describe("array files", function()
       for bytes, cause in pairs {
         [good:sub(1, -30)] = "cut short",
         [good:gsub("ABC", "ABD")] = 'in "x.npy": it is damaged',
-        [good:gsub("|u1", "<U1")] = 'in "x.npy": it holds strings',
+        [good:gsub("|u1", "|O8")] = 'in "x.npy": it is damaged',
+        [good:gsub("|u1", "|S1")] = 'in "x.npy": it is damaged',
         ["text"] = "not a zip archive",
         [""] = "not a zip archive",
       } do
@@ -376,6 +413,21 @@ describe("array files", function()
     local cause = host.is_wine and "Invalid argument" or "File too large"
     assert.equal(3, select(2, output:gsub(cause, "")), output)
     assert.equal("oldoldold", (support.shell("cat " .. support.quote(here.path) .. "/*")))
+  end)
+
+  it("may have the longest name that the system allows", function()
+    local here <close> = sources.folder()
+    local a = A.array({ { 7 } }, "uchar")
+    for _, stem in ipairs { ("n"):rep(240), ("n"):rep(251), "n" .. ("é"):rep(125) } do
+      local path = here.path .. "/" .. stem
+      for _, ending in ipairs { ".npy", ".csv", ".png", ".npy" } do
+        a:save(path .. ending)
+        assert.same({ { 7 } }, A.load(path .. ending):totable())
+      end
+      A.save(path .. ".npz", { a = a })
+      assert.same({ { 7 } }, A.load(path .. ".npz").a:totable())
+    end
+    assert.equal(12, tonumber((support.shell("ls -A " .. support.quote(here.path) .. " | wc -l"))))
   end)
 
   it("need a known ending and a folder that exists", function()

@@ -47,22 +47,29 @@ static const struct {
   char kind;
   const char *what;
 } foreign_kinds[] = {
-    {'c', "complex long doubles"},
-    {'O', "Python objects"},
-    {'U', "strings"},
-    {'S', "strings"},
-    {'M', "dates"},
-    {'m', "time spans"},
-    {'V', "raw bytes"},
-    {'f', "long doubles"},
+    {'c', "complex long doubles"}, {'O', "Python objects"}, {'M', "dates"},
+    {'m', "time spans"},           {'V', "raw bytes"},      {'f', "long doubles"},
 };
+
+static clc_status foreign(clc_npy *npy, clc_status status) {
+  npy->is_foreign = true;
+  return status;
+}
 
 static clc_status read_descr(cursor *c, clc_npy *out) {
   char descr[32];
-  if (take(c, "[")) return CLC_FAIL("it holds records with named fields; save each field alone");
+  if (take(c, "["))
+    return foreign(out, CLC_FAIL("it holds records with named fields; save each field alone"));
   if (!take_string(c, descr, sizeof descr) || !*descr) return damaged("a type after 'descr'");
   const char *code = strchr("<>|=", *descr) ? descr + 1 : descr;
   out->swapped = strchr("<>", *descr) && *descr != host_order;
+  out->is_text = *code == 'U' || *code == 'S';
+  if (out->is_text) {
+    char *end = NULL;
+    out->type = *code == 'U' ? CLC_UINT : CLC_UCHAR;
+    out->text_length = strtoull(code + 1, &end, 10);
+    return *end || end == code + 1 ? damaged("the length of its strings") : CLC_OK;
+  }
   bool one_digit = strlen(code) == 2 && code[1] >= '1' && code[1] <= '8';
   out->type = one_digit ? clc_dtype_of(*code, (unsigned)(code[1] - '0')) : CLC_NO_DTYPE;
   out->is_complex = strcmp(code, "c8") == 0 || strcmp(code, "c16") == 0;
@@ -70,7 +77,8 @@ static clc_status read_descr(cursor *c, clc_npy *out) {
   if (out->type != CLC_NO_DTYPE) return CLC_OK;
   for (size_t i = 0; i < CLC_LENGTH(foreign_kinds); i++)
     if (foreign_kinds[i].kind == *code)
-      return CLC_FAIL("it holds %s ('%s'), which arrays do not", foreign_kinds[i].what, descr);
+      return foreign(
+          out, CLC_FAIL("it holds %s ('%s'), which arrays do not", foreign_kinds[i].what, descr));
   return CLC_FAIL("it holds the unknown type '%s'", descr);
 }
 
@@ -98,7 +106,7 @@ static clc_status read_shape(cursor *c, clc_npy *out) {
     size_t length;
     CLC_TRY(read_length(c, &length));
     if (out->shape.rank == CLC_MAX_RANK)
-      return CLC_FAIL("it has more than %d dimensions", CLC_MAX_RANK);
+      return foreign(out, CLC_FAIL("it has more than %d dimensions", CLC_MAX_RANK));
     out->shape.dims[out->shape.rank++] = length;
     if (!take(c, ",")) return take(c, ")") ? CLC_OK : damaged("',' or ')' in the shape");
   }
@@ -145,8 +153,8 @@ static clc_status not_npy(const char *bytes, size_t size) {
 static clc_status check_size(clc_npy *npy, size_t size) {
   size_t nbytes = clc_dtypes[npy->type].size;
   bool empty = false, overflows = false;
-  for (unsigned axis = 0; axis < npy->shape.rank; axis++) {
-    size_t length = npy->shape.dims[axis];
+  for (unsigned axis = 0; axis < npy->shape.rank + npy->is_text; axis++) {
+    size_t length = axis < npy->shape.rank ? npy->shape.dims[axis] : npy->text_length;
     empty |= !length;
     overflows |= __builtin_mul_overflow(nbytes, length ? length : 1, &nbytes);
   }
@@ -164,14 +172,17 @@ bool clc_is_npy(const char *bytes, size_t size) {
   return size >= MAGIC_SIZE && memcmp(bytes, magic, MAGIC_SIZE) == 0;
 }
 
-static clc_status add_parts(clc_shape *shape) {
+static clc_status add_parts(clc_npy *npy) {
+  clc_shape *shape = &npy->shape;
   if (shape->rank == CLC_MAX_RANK)
-    return CLC_FAIL("it holds complex numbers in more than %d dimensions", CLC_MAX_RANK - 1);
+    return foreign(
+        npy, CLC_FAIL("it holds complex numbers in more than %d dimensions", CLC_MAX_RANK - 1));
   shape->dims[shape->rank++] = 2;
   return CLC_OK;
 }
 
 clc_status clc_npy_parse(const char *bytes, size_t at_hand, size_t size, clc_npy *out) {
+  *out = (clc_npy){0};
   if (!clc_is_npy(bytes, at_hand)) return not_npy(bytes, at_hand);
   const uint8_t *version = (const uint8_t *)bytes + MAGIC_SIZE;
   if (at_hand < MAGIC_SIZE + 6) return CLC_FAIL("it is cut short, in its header");
@@ -183,21 +194,22 @@ clc_status clc_npy_parse(const char *bytes, size_t at_hand, size_t size, clc_npy
     length |= (size_t)version[2 + i] << 8 * i;
   if (length > size - start) return CLC_FAIL("it is cut short, in its header");
   if (length > at_hand - start) return CLC_FAIL("its header of %zu bytes is too long", length);
-  *out = (clc_npy){.start = start + length};
+  out->start = start + length;
   CLC_TRY(read_dictionary(&(cursor){bytes + start, bytes + out->start}, out));
-  if (out->is_complex) CLC_TRY(add_parts(&out->shape));
+  if (out->is_complex) CLC_TRY(add_parts(out));
   return check_size(out, size);
 }
 
 clc_status clc_npy_stage(clc_engine *engine, const clc_npy *npy, clc_host **out) {
+  if (npy->is_text) return CLC_FAIL("it holds strings, which arrays do not");
   if (npy->type == CLC_DOUBLE && !engine->has_double)
     return CLC_FAIL("it holds doubles, which %s lacks; save it as %s", engine->device->name,
                     npy->is_complex ? "complex64" : "float32");
   return clc_host_staging(engine->context, clc_dtype_stored(npy->type), npy->count, out);
 }
 
-/* To the host's byte order, and bools to 0 or 1. */
-static void make_native(const clc_npy *npy, uint8_t *bytes) {
+void clc_npy_make_native(const clc_npy *npy, void *elements) {
+  uint8_t *bytes = elements;
   size_t size = clc_dtypes[npy->type].size;
   if (npy->type == CLC_BOOL) {
     for (size_t i = 0; i < npy->count; i++)
@@ -215,7 +227,7 @@ static void make_native(const clc_npy *npy, uint8_t *bytes) {
 
 clc_status clc_npy_upload(clc_engine *engine, const clc_npy *npy, clc_host *elements,
                           clc_array **out) {
-  make_native(npy, elements->data);
+  clc_npy_make_native(npy, elements->data);
   if (!npy->fortran_order) return clc_array_upload(engine, npy->type, &npy->shape, elements, out);
   /* The two parts of a complex number lie side by side in either order. */
   unsigned axes[CLC_MAX_RANK], reversed = npy->shape.rank - npy->is_complex;

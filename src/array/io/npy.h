@@ -16,6 +16,11 @@ typedef struct {
   bool fortran_order; /* the first axis varies fastest */
   size_t start;       /* of the elements, in bytes */
   size_t count;
+  /* Strings are padded with zeros to one length. Their characters are the elements, of type uchar
+   * or uint, and are no axis of the shape. */
+  bool is_text;
+  size_t text_length;
+  bool is_foreign; /* the parsing failed at something that NumPy has and arrays have not */
 } clc_npy;
 
 /* Whether a file that begins so is one. */
@@ -28,12 +33,17 @@ clc_status clc_npy_save(const char *path, const clc_array *array, bool is_comple
                         const void *elements);
 
 /* The steps of loading. The first reads the header from the first `at_hand` bytes of a file of
- * `size`, and checks that all the elements are there. The second gives memory for the elements as
- * the file has them, which the caller fills, and the third uses it up. */
+ * `size`, and checks that all the elements are there. The second, which refuses strings, gives
+ * memory for the elements as the file has them, which the caller fills, and the third uses it up.
+ */
 clc_status clc_npy_parse(const char *bytes, size_t at_hand, size_t size, clc_npy *out);
 clc_status clc_npy_stage(clc_engine *engine, const clc_npy *npy, clc_host **out);
 clc_status clc_npy_upload(clc_engine *engine, const clc_npy *npy, clc_host *elements,
                           clc_array **out);
+
+/* Puts elements that are as the file has them into the host's byte order, and makes bools 0 or 1.
+ */
+void clc_npy_make_native(const clc_npy *npy, void *elements);
 
 /* Fills an empty text with what comes before the array's elements. */
 clc_status clc_npy_header(const clc_array *array, bool is_complex, clc_text *header);

@@ -1,11 +1,13 @@
 #include "array/io/npz.h"
 
 #include "array/io/format.h"
-#include "array/io/npy.h"
 #include "core/base/archive.h"
 #include "core/base/encoding.h"
+#include "core/base/room.h"
 #include "core/base/vector.h"
 #include "core/runtime/host.h"
+
+#include <math.h>
 
 static const char ending[] = ".npy";
 enum { ENDING_SIZE = sizeof ending - 1, LONGEST_NAME = UINT16_MAX - ENDING_SIZE };
@@ -16,6 +18,8 @@ static void destroy_npz(void *object) {
     free(npz->members[i].name);
     clc_release(npz->members[i].array);
     clc_release(npz->members[i].elements);
+    free(npz->members[i].characters);
+    free(npz->members[i].refusal);
   }
   free(npz->members);
 }
@@ -81,43 +85,96 @@ static clc_status check_sizes(const clc_context *context, clc_archive *archive) 
   return CLC_OK;
 }
 
+/* The first bytes of the entry that is being read, and what they say. */
+typedef struct {
+  const char *bytes;
+  size_t size;
+  clc_npy npy;
+} opening;
+
+static clc_status read_elements(clc_archive *archive, const opening *head, char *out) {
+  size_t nbytes = head->npy.count * clc_dtypes[head->npy.type].size;
+  size_t early = head->size - head->npy.start < nbytes ? head->size - head->npy.start : nbytes;
+  if (early) memcpy(out, head->bytes + head->npy.start, early);
+  if (early < nbytes) CLC_TRY(clc_archive_read(archive, out + early, nbytes - early));
+  return clc_archive_end(archive);
+}
+
+static clc_status load_array(clc_engine *engine, clc_archive *archive, const opening *head,
+                             clc_npz_member *member) {
+  CLC_AUTO clc_host *host = NULL;
+  CLC_TRY(clc_npy_stage(engine, &head->npy, &host));
+  CLC_TRY(read_elements(archive, head, host->data));
+  member->is_complex = head->npy.is_complex;
+  return clc_npy_upload(engine, &head->npy, host, &member->array);
+}
+
+/* The caller will make a value of each string and list, which takes room even if it is empty. */
+static clc_status check_room_for_strings(const clc_npy *npy, size_t nbytes) {
+  enum { BYTES_PER_VALUE = 64 };
+  double values = 1, in_all = 0;
+  for (unsigned axis = 0; axis < npy->shape.rank; axis++) {
+    values *= (double)npy->shape.dims[axis];
+    in_all += values;
+  }
+  size_t needed = (size_t)fmin(2.0 * (double)nbytes + BYTES_PER_VALUE * in_all, SIZE_MAX / 4);
+  CLC_TRY(clc_room_take(needed));
+  clc_room_give_back(needed);
+  return CLC_OK;
+}
+
+static clc_status load_strings(clc_archive *archive, const opening *head, clc_npz_member *member) {
+  enum { LAST_CODE_POINT = 0x10FFFF };
+  const clc_npy *npy = &head->npy;
+  size_t nbytes = npy->count * clc_dtypes[npy->type].size;
+  CLC_TRY(check_room_for_strings(npy, nbytes));
+  member->characters = calloc(nbytes + 1, 1);
+  if (!member->characters) return CLC_FAIL_MEMORY();
+  CLC_TRY(read_elements(archive, head, member->characters));
+  clc_npy_make_native(npy, member->characters);
+  for (size_t i = 0; npy->type == CLC_UINT && i < npy->count; i++)
+    if (((const uint32_t *)member->characters)[i] > LAST_CODE_POINT)
+      return CLC_FAIL("it is damaged: one of its strings is not Unicode");
+  return CLC_OK;
+}
+
 /* `start` is scratch memory for a header. */
 static clc_status load_member(clc_engine *engine, clc_archive *archive, size_t index,
                               const clc_archive_entry *entry, char *start, clc_npz *npz) {
-  size_t at_hand = entry->size < CLC_NPY_HEADER_ROOM ? entry->size : CLC_NPY_HEADER_ROOM;
-  CLC_TRY(clc_archive_begin(archive, index));
-  CLC_TRY(clc_archive_read(archive, start, at_hand));
-  clc_npy npy;
-  CLC_TRY(clc_npy_parse(start, at_hand, entry->size, &npy));
-  CLC_AUTO clc_host *host = NULL;
-  CLC_TRY(clc_npy_stage(engine, &npy, &host));
-  size_t early = at_hand - npy.start < host->nbytes ? at_hand - npy.start : host->nbytes;
-  if (early) memcpy(host->data, start + npy.start, early);
-  if (early < host->nbytes)
-    CLC_TRY(clc_archive_read(archive, (char *)host->data + early, host->nbytes - early));
-  CLC_TRY(clc_archive_end(archive));
-
-  CLC_AUTO clc_array *array = NULL;
-  CLC_TRY(clc_npy_upload(engine, &npy, host, &array));
   size_t length = strlen(entry->name);
-  if (length >= ENDING_SIZE && strcmp(entry->name + length - ENDING_SIZE, ending) == 0)
-    length -= ENDING_SIZE;
+  bool has_ending =
+      length >= ENDING_SIZE && strcmp(entry->name + length - ENDING_SIZE, ending) == 0;
   CLC_AUTO_FREE char *name = NULL;
-  CLC_TRY(clc_copy_text(entry->name, length, &name));
-  return clc_npz_add(npz, name, array, npy.is_complex);
+  CLC_TRY(clc_copy_text(entry->name, has_ending ? length - ENDING_SIZE : length, &name));
+  CLC_TRY(clc_npz_add(npz, name, NULL, false));
+  clc_npz_member *member = &npz->members[npz->count - 1];
+
+  opening head = {start, entry->size < CLC_NPY_HEADER_ROOM ? entry->size : CLC_NPY_HEADER_ROOM};
+  CLC_TRY(clc_archive_begin(archive, index));
+  CLC_TRY(clc_archive_read(archive, start, head.size));
+  clc_status status = clc_npy_parse(start, head.size, entry->size, &head.npy);
+  member->npy = head.npy;
+  if (!status)
+    return head.npy.is_text ? load_strings(archive, &head, member)
+                            : load_array(engine, archive, &head, member);
+  if (!head.npy.is_foreign && (has_ending || clc_is_npy(start, head.size))) return status;
+  CLC_TRY(clc_copy_text(clc_error_message(), SIZE_MAX, &member->refusal));
+  return clc_archive_end(archive); /* whose checksum tells if the header only looks foreign */
 }
 
 static clc_status load_members(clc_engine *engine, clc_archive *archive, clc_npz *npz) {
   CLC_TRY(check_sizes(engine->context, archive));
   CLC_AUTO_FREE char *start = malloc(CLC_NPY_HEADER_ROOM);
   if (!start) return CLC_FAIL_MEMORY();
+  bool has_npy = false;
   for (size_t i = 0; i < clc_archive_count(archive); i++) {
     clc_archive_entry entry;
     CLC_TRY(clc_archive_describe(archive, i, &entry));
-    if (is_array(&entry))
-      CLC_TRY(blame(load_member(engine, archive, i, &entry, start, npz), &entry));
+    if (!is_array(&entry)) continue;
+    CLC_TRY(blame(load_member(engine, archive, i, &entry, start, npz), &entry));
+    if (npz->members[npz->count - 1].npy.start) has_npy = true;
   }
-  return CLC_OK;
+  return has_npy || !npz->count ? CLC_OK : CLC_FAIL("it is a zip archive with no .npy file in it");
 }
 
 clc_status clc_npz_load(clc_engine *engine, const char *path, clc_npz **out) {

@@ -1,13 +1,17 @@
 /* NumPy's .npz format: a zip archive with a .npy file for each array. */
 #pragma once
 
-#include "array/graph/array.h"
+#include "array/io/npy.h"
 
+/* A member that is loaded has an array, characters or a refusal. */
 typedef struct {
   char *name;
   clc_array *array;
   bool is_complex;    /* see npy.h */
   clc_host *elements; /* for saving */
+  void *characters;   /* of strings: bytes, or code points in the host's byte order */
+  clc_npy npy;        /* what its header says; all zeros if it has none */
+  char *refusal;      /* why it cannot be loaded, though the file is whole */
 } clc_npz_member;
 
 /* Arrays by name. It owns all that its members point to. */

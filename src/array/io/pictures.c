@@ -1,6 +1,7 @@
 #include "array/io/pictures.h"
 
 #include "array/graph/elementwise.h"
+#include "core/base/file.h"
 #include "core/base/jpeg.h"
 #include "core/runtime/host.h"
 
@@ -17,12 +18,18 @@ static clc_status upload_picture(clc_engine *engine, const clc_picture *picture,
   return clc_array_upload(engine, type, &shape, host, out);
 }
 
+static clc_status load_jpeg(const char *path, size_t limit, bool orient, clc_picture *out) {
+  CLC_TEXT(file);
+  CLC_TRY(clc_file_read(path, limit, &file));
+  return clc_blame_load(clc_jpeg_decode(file.data, file.size, limit, orient, out), path);
+}
+
 clc_status clc_picture_load(clc_engine *engine, const char *path, clc_file_format format,
-                            clc_array **out) {
+                            bool orient, clc_array **out) {
   size_t limit = engine->context->max_alloc_size;
   clc_picture picture;
-  CLC_TRY(format == CLC_PNG ? clc_png_load(path, INT32_MAX, INT32_MAX, limit, &picture)
-                            : clc_blame_load(clc_jpeg_load(path, limit, &picture), path));
+  CLC_TRY(format == CLC_PNG ? clc_png_load(path, INT32_MAX, INT32_MAX, limit, orient, &picture)
+                            : load_jpeg(path, limit, orient, &picture));
   clc_status status = upload_picture(engine, &picture, out);
   free(picture.samples);
   return clc_blame_load(status, path);

@@ -5,8 +5,9 @@
 #include "array/graph/array.h"
 #include "array/io/format.h"
 
+/* With `orient`, the picture is turned upright as its Exif data says. */
 clc_status clc_picture_load(clc_engine *engine, const char *path, clc_file_format format,
-                            clc_array **out);
+                            bool orient, clc_array **out);
 
 /* The samples that such a file gets of the array, lazily. Floats run from 0 to 1. */
 clc_status clc_picture_samples(clc_array *array, clc_file_format format, clc_array **out);

@@ -3,9 +3,9 @@
 #ifdef CLC_HAS_JPEG
 
 #include "core/base/file.h"
+#include "core/base/orientation.h"
 #include "core/base/room.h"
 
-#include <errno.h>
 #include <jpeglib.h>
 #include <setjmp.h>
 #include <string.h>
@@ -15,6 +15,7 @@
 typedef struct {
   struct jpeg_error_mgr manager;
   jmp_buf exit;
+  const JOCTET *input; /* the start of a file that is being read */
 } errors;
 
 static void on_error(j_common_ptr jpeg) {
@@ -30,13 +31,28 @@ static void on_error(j_common_ptr jpeg) {
   longjmp(((errors *)jpeg->err)->exit, 1);
 }
 
+/* Whether the bytes that libjpeg has skipped, up to a marker, are zeros that a camera padded its
+ * data with. Other bytes are left over where damage has made the pixels end early. So are zeros
+ * that have replaced data, but then libjpeg has used more of them than the few that it reads ahead.
+ */
+static bool skipped_padding(j_decompress_ptr jpeg) {
+  enum { READ_AHEAD = 12 };
+  const JOCTET *input = ((errors *)jpeg->err)->input, *marker = jpeg->src->next_input_byte;
+  const JOCTET *first = marker;
+  while (first > input && !first[-1])
+    first--;
+  ptrdiff_t used = marker - first - jpeg->err->msg_parm.i[0];
+  return used >= 0 && used <= READ_AHEAD;
+}
+
 /* Where data is damaged or missing, libjpeg only warns, and makes up pixels. Oddities in the
  * headers, which some cameras write, change none. */
 static void on_message(j_common_ptr jpeg, int level) {
   int code = jpeg->err->msg_code;
   bool in_headers = jpeg->is_decompressor && !((j_decompress_ptr)jpeg)->input_scan_number;
-  bool harmless = code == JWRN_JFIF_MAJOR || code == JWRN_NOT_SEQUENTIAL ||
-                  (code == JWRN_EXTRANEOUS_DATA && in_headers);
+  bool harmless =
+      code == JWRN_JFIF_MAJOR || code == JWRN_NOT_SEQUENTIAL ||
+      (code == JWRN_EXTRANEOUS_DATA && (in_headers || skipped_padding((j_decompress_ptr)jpeg)));
   if (level < 0 && !harmless) on_error(jpeg);
 }
 
@@ -68,7 +84,6 @@ static clc_status check_size(j_decompress_ptr jpeg, size_t max_bytes, const clc_
 }
 
 static clc_status read_pixels(j_decompress_ptr jpeg, size_t max_bytes, clc_picture *out) {
-  jpeg_read_header(jpeg, TRUE);
   if (jpeg->out_color_space == JCS_UNKNOWN)
     return CLC_FAIL("its %d channels are not grey, colour or CMYK", jpeg->num_components);
   *out = (clc_picture){jpeg->image_width, jpeg->image_height, jpeg->num_components > 1 ? 3 : 1, 8};
@@ -90,23 +105,34 @@ static clc_status read_pixels(j_decompress_ptr jpeg, size_t max_bytes, clc_pictu
   return CLC_OK;
 }
 
-static clc_status decode(j_decompress_ptr jpeg, FILE *file, size_t max_bytes, clc_picture *out) {
-  if (setjmp(((errors *)jpeg->err)->exit)) return CLC_ERROR;
-  jpeg_create_decompress(jpeg);
-  jpeg_stdio_src(jpeg, file);
-  return read_pixels(jpeg, max_bytes, out);
+/* Only the markers that may have Exif data are saved, and XMP shares them. */
+static unsigned read_orientation(j_decompress_ptr jpeg) {
+  static const char start[] = "Exif\0";
+  for (jpeg_saved_marker_ptr marker = jpeg->marker_list; marker; marker = marker->next)
+    if (marker->data_length >= sizeof start && memcmp(marker->data, start, sizeof start) == 0)
+      return clc_exif_orientation(marker->data + sizeof start, marker->data_length - sizeof start);
+  return CLC_UPRIGHT;
 }
 
-clc_status clc_jpeg_load(const char *path, size_t max_bytes, clc_picture *out) {
-  FILE *file = clc_disk_read(path);
-  if (!file) return CLC_FAIL("%s", strerror(errno));
-  errors catcher;
+static clc_status decode(j_decompress_ptr jpeg, size_t size, size_t max_bytes, bool orient,
+                         clc_picture *out) {
+  if (setjmp(((errors *)jpeg->err)->exit)) return CLC_ERROR;
+  jpeg_create_decompress(jpeg);
+  jpeg_mem_src(jpeg, ((errors *)jpeg->err)->input, size);
+  if (orient) jpeg_save_markers(jpeg, JPEG_APP0 + 1, UINT16_MAX);
+  jpeg_read_header(jpeg, TRUE);
+  unsigned orientation = read_orientation(jpeg);
+  CLC_TRY(read_pixels(jpeg, max_bytes, out));
+  return clc_picture_orient(out, orientation);
+}
+
+clc_status clc_jpeg_decode(const void *bytes, size_t size, size_t max_bytes, bool orient,
+                           clc_picture *out) {
+  errors catcher = {.input = bytes};
   struct jpeg_decompress_struct jpeg = {.err = catch_errors(&catcher)};
   clc_picture picture = {0};
-  clc_status status = decode(&jpeg, file, max_bytes, &picture);
-  if (status && ferror(file)) status = CLC_FAIL("%s", strerror(errno));
+  clc_status status = decode(&jpeg, size, max_bytes, orient, &picture);
   jpeg_destroy_decompress(&jpeg);
-  (void)fclose(file);
   if (status)
     free(picture.samples);
   else
@@ -165,7 +191,8 @@ static clc_status absent(void) {
   return CLC_FAIL("clcore was built without libjpeg: install libjpeg-dev, and build clcore again");
 }
 
-clc_status clc_jpeg_load(const char *path, size_t max_bytes, clc_picture *out) {
+clc_status clc_jpeg_decode(const void *bytes, size_t size, size_t max_bytes, bool orient,
+                           clc_picture *out) {
   return absent();
 }
 

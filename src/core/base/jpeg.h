@@ -4,9 +4,11 @@
 
 #include "core/base/picture.h"
 
-/* 8-bit grey or RGB, which CMYK is turned into. A picture past the limit is refused before memory
- * is taken. The caller frees `out->samples`, and adds the path to an error. */
-clc_status clc_jpeg_load(const char *path, size_t max_bytes, clc_picture *out);
+/* A file's bytes as 8-bit grey or RGB, which CMYK is turned into. With `orient`, it is turned
+ * upright as its Exif data says. A picture past the limit is refused before memory is taken. The
+ * caller frees `out->samples`. */
+clc_status clc_jpeg_decode(const void *bytes, size_t size, size_t max_bytes, bool orient,
+                           clc_picture *out);
 
 /* 8-bit grey or RGB, at a quality from 1 to 100. A failure leaves an existing file as it was. */
 clc_status clc_jpeg_save(const char *path, const clc_picture *picture, int quality);

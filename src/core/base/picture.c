@@ -1,6 +1,7 @@
 #include "core/base/picture.h"
 
 #include "core/base/file.h"
+#include "core/base/orientation.h"
 
 #include <errno.h>
 #include <png.h>
@@ -48,7 +49,15 @@ typedef struct {
   size_t width, height, bytes;
 } limits;
 
-static clc_status decode(png_structp png, png_infop info, const limits *most, clc_picture *out) {
+/* The Exif chunk is the only one that libpng is told to keep. */
+static unsigned read_orientation(png_structp png, png_infop info) {
+  png_unknown_chunkp exif = NULL;
+  if (!png_get_unknown_chunks(png, info, &exif)) return CLC_UPRIGHT;
+  return clc_exif_orientation(exif->data, exif->size);
+}
+
+static clc_status decode(png_structp png, png_infop info, const limits *most, bool orient,
+                         clc_picture *out) {
   if (setjmp(png_jmpbuf(png))) return CLC_ERROR;
   const errand *task = png_get_error_ptr(png);
   png_set_sig_bytes(png, SIGNATURE_SIZE);
@@ -57,7 +66,10 @@ static clc_status decode(png_structp png, png_infop info, const limits *most, cl
   png_set_crc_action(png, PNG_CRC_ERROR_QUIT, PNG_CRC_ERROR_QUIT);
   /* Text and colour profiles are skipped without being inflated. */
   png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
+  if (orient)
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_ALWAYS, (png_const_bytep) "eXIf", 1);
   png_read_info(png, info);
+  unsigned orientation = read_orientation(png, info);
 
   /* libpng takes memory for its rows in png_read_update_info, so the limits come first. */
   bool has_palette = png_get_color_type(png, info) == PNG_COLOR_TYPE_PALETTE;
@@ -66,9 +78,12 @@ static clc_status decode(png_structp png, png_infop info, const limits *most, cl
   out->height = png_get_image_height(png, info);
   out->channels = (has_palette ? 3 : png_get_channels(png, info)) + gains_alpha;
   out->depth = png_get_bit_depth(png, info) == 16 ? 16 : 8;
-  if (out->width > most->width || out->height > most->height)
+  bool is_turned = clc_orientation_swaps_axes(orientation);
+  size_t width = is_turned ? out->height : out->width,
+         height = is_turned ? out->width : out->height;
+  if (width > most->width || height > most->height)
     return CLC_FAIL("cannot load %s: it is %zu x %zu pixels, and the limit is %zu x %zu",
-                    task->path, out->width, out->height, most->width, most->height);
+                    task->path, width, height, most->width, most->height);
   size_t pitch = row_size(out);
   if (pitch > most->bytes / out->height)
     return CLC_FAIL("cannot load %s: its %zu x %zu pixels are more than the limit of %zu bytes",
@@ -85,10 +100,11 @@ static clc_status decode(png_structp png, png_infop info, const limits *most, cl
     for (size_t y = 0; y < out->height; y++)
       png_read_row(png, (png_bytep)out->samples + y * pitch, NULL);
   png_read_end(png, NULL);
-  return CLC_OK;
+  return clc_picture_orient(out, orientation);
 }
 
-static clc_status load(FILE *file, const char *path, const limits *most, clc_picture *out) {
+static clc_status load(FILE *file, const char *path, const limits *most, bool orient,
+                       clc_picture *out) {
   png_byte signature[SIGNATURE_SIZE] = {0};
   if (fread(signature, 1, sizeof signature, file) < sizeof signature && ferror(file))
     return CLC_FAIL("cannot load %s: %s", path, strerror(errno));
@@ -99,17 +115,18 @@ static clc_status load(FILE *file, const char *path, const limits *most, clc_pic
   png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &task, on_error, on_warning);
   png_infop info = png_create_info_struct(png);
   png_set_read_fn(png, file, read_bytes);
-  clc_status status = info ? decode(png, info, most, out) : CLC_FAIL_MEMORY();
+  clc_status status = info ? decode(png, info, most, orient, out) : CLC_FAIL_MEMORY();
   png_destroy_read_struct(&png, &info, NULL);
   return status;
 }
 
 clc_status clc_png_load(const char *path, size_t max_width, size_t max_height, size_t max_bytes,
-                        clc_picture *out) {
+                        bool orient, clc_picture *out) {
   FILE *file = clc_disk_read(path);
   if (!file) return CLC_FAIL("cannot load %s: %s", path, strerror(errno));
   clc_picture picture = {0};
-  clc_status status = load(file, path, &(limits){max_width, max_height, max_bytes}, &picture);
+  clc_status status =
+      load(file, path, &(limits){max_width, max_height, max_bytes}, orient, &picture);
   (void)fclose(file);
   if (status)
     free(picture.samples);

@@ -3,6 +3,7 @@
 
 #include "core/base/error.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Rows from the top with no padding; 16-bit samples are in the host's byte order. */
@@ -14,9 +15,10 @@ typedef struct {
 } clc_picture;
 
 /* The stored samples, with palettes, transparency and depths below 8 expanded. A picture past one
- * of the limits is refused before memory is taken. The caller frees `out->samples`. */
+ * of the limits is refused before memory is taken. With `orient`, it is turned upright as its Exif
+ * data says. The caller frees `out->samples`. */
 clc_status clc_png_load(const char *path, size_t max_width, size_t max_height, size_t max_bytes,
-                        clc_picture *out);
+                        bool orient, clc_picture *out);
 
 /* A failure leaves an existing file as it was. */
 clc_status clc_png_save(const char *path, const clc_picture *picture);

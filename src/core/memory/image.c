@@ -208,13 +208,13 @@ static void free_picture(clc_picture *picture) {
   free(picture->samples);
 }
 
-clc_status clc_image_load(clc_context *context, const char *path, clc_image_options options,
-                          clc_host **data, clc_image **out) {
+clc_status clc_image_load(clc_context *context, const char *path, bool orient,
+                          clc_image_options options, clc_host **data, clc_image **out) {
   size_t max_width, max_height;
   CLC_TRY(image_limit(context, CL_DEVICE_IMAGE2D_MAX_WIDTH, &max_width));
   CLC_TRY(image_limit(context, CL_DEVICE_IMAGE2D_MAX_HEIGHT, &max_height));
   __attribute__((cleanup(free_picture))) clc_picture picture = {0};
-  CLC_TRY(clc_png_load(path, max_width, max_height, context->max_alloc_size, &picture));
+  CLC_TRY(clc_png_load(path, max_width, max_height, context->max_alloc_size, orient, &picture));
 
   options.sizes[CLC_WIDTH] = picture.width;
   options.sizes[CLC_HEIGHT] = picture.height;

@@ -81,8 +81,8 @@ clc_status clc_image_initialize(clc_image *image, clc_host *data, clc_event **re
 
 /* A 2-D image for a PNG file, and the data to initialize it with. The options give the format and
  * the access; a channel type of 0 stands for the file's own. */
-clc_status clc_image_load(clc_context *context, const char *path, clc_image_options options,
-                          clc_host **data, clc_image **out);
+clc_status clc_image_load(clc_context *context, const char *path, bool orient,
+                          clc_image_options options, clc_host **data, clc_image **out);
 
 /* A view of storage that is, or lies under, other code's image `handle`. It retains the handle. */
 clc_status clc_image_wrap(clc_storage *storage, cl_mem handle, cl_mem_object_type type,

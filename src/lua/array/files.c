@@ -82,16 +82,79 @@ static int return_loaded(lua_State *L, bool is_complex, wanted_type type) {
   return 1;
 }
 
+static void push_string(lua_State *L, const clc_npz_member *member, size_t index) {
+  size_t length = member->npy.text_length, start = index * length;
+  const char *bytes = member->characters;
+  const uint32_t *codes = member->npy.type == CLC_UINT ? member->characters : NULL;
+  while (length && !(codes ? codes[start + length - 1] != 0 : bytes[start + length - 1] != 0))
+    length--;
+  luaL_Buffer text;
+  luaL_buffinit(L, &text);
+  for (size_t i = start; i < start + length; i++) {
+    if (!codes || codes[i] < 0x80) {
+      luaL_addchar(&text, codes ? (char)codes[i] : bytes[i]);
+    } else {
+      lua_pushfstring(L, "%U", (long)codes[i]);
+      luaL_addvalue(&text);
+    }
+  }
+  luaL_pushresult(&text);
+}
+
+/* Pushes nested lists for the axes from `axis` on. `first` is the index of their first string. */
+static void push_strings(lua_State *L, const clc_npz_member *member, unsigned axis, size_t first) {
+  const clc_shape *shape = &member->npy.shape;
+  luaL_checkstack(L, LUA_MINSTACK, NULL);
+  if (axis == shape->rank) {
+    push_string(L, member, first);
+    return;
+  }
+  size_t step = 1;
+  for (unsigned other = 0; other < shape->rank; other++)
+    if (member->npy.fortran_order ? other < axis : other > axis) step *= shape->dims[other];
+  lua_newtable(L);
+  for (size_t i = 0; i < shape->dims[axis]; i++) {
+    push_strings(L, member, axis + 1, first + i * step);
+    lua_rawseti(L, -2, (lua_Integer)i + 1);
+  }
+}
+
+/* The __index of a .npz file's table. Its upvalue has the errors by name. */
+static int raise_refusal(lua_State *L) {
+  lua_settop(L, 2);
+  if (lua_rawget(L, lua_upvalueindex(1)) == LUA_TNIL) return 1;
+  return luaL_error(L, "%s", lua_tostring(L, -1));
+}
+
 static int load_npz(lua_State *L, clc_engine *engine, wanted_type type) {
-  check(L, clc_npz_load(engine, lua_tostring(L, 1), new_handle(L, CLC_INTERNAL)));
-  int holder = lua_gettop(L);
+  const char *path = lua_tostring(L, 1);
+  check(L, clc_npz_load(engine, path, new_handle(L, CLC_INTERNAL)));
+  int holder = lua_gettop(L), members = holder + 1, refusals = holder + 2;
   const clc_npz *npz = peek_object(L, holder);
+  bool has_refusals = false;
+  lua_newtable(L);
   lua_newtable(L);
   for (size_t i = 0; i < npz->count; i++) {
-    push_loaded(L, npz->members[i].array, npz->members[i].is_complex, type);
-    lua_setfield(L, -2, npz->members[i].name);
+    const clc_npz_member *member = &npz->members[i];
+    if (member->array)
+      push_loaded(L, member->array, member->is_complex, type);
+    else if (member->characters)
+      push_strings(L, member, 0, 0);
+    else
+      lua_pushfstring(L, "cannot load %s from '%s': %s",
+                      clc_excerpt(member->name, strlen(member->name)).text, path, member->refusal);
+    lua_setfield(L, member->refusal ? refusals : members, member->name);
+    if (member->refusal) has_refusals = true;
   }
   release_handle(L, holder);
+  if (has_refusals) {
+    lua_newtable(L);
+    lua_pushvalue(L, refusals);
+    lua_pushcclosure(L, raise_refusal, 1);
+    lua_setfield(L, -2, "__index");
+    lua_setmetatable(L, members);
+  }
+  lua_settop(L, members);
   return 1;
 }
 
@@ -148,12 +211,15 @@ static int array_load(lua_State *L) {
   bool is_table = format == CLC_CSV || format == CLC_TSV, is_complex = false;
   wanted_type type;
   luaL_checkstack(L, LUA_MINSTACK, NULL);
-  clc_engine *engine =
-      check_load_options(L, is_table ? "columns header decimal encoding" : NULL, &type);
+  const char *more_options = is_table ? "columns header decimal encoding"
+                             : format == CLC_PNG || format == CLC_JPEG ? "orient"
+                                                                       : NULL;
+  clc_engine *engine = check_load_options(L, more_options, &type);
   if (is_table) return load_table(L, engine, format, type);
   if (format == CLC_NPZ) return load_npz(L, engine, type);
+  bool orient = opt_boolean(L, 2, "orient", true);
   check(L, format == CLC_NPY ? clc_npy_load(engine, path, new_temporary(L), &is_complex)
-                             : clc_picture_load(engine, path, format, new_temporary(L)));
+                             : clc_picture_load(engine, path, format, orient, new_temporary(L)));
   return return_loaded(L, is_complex, type);
 }
 

@@ -128,6 +128,7 @@ function A.map(code, operands, type) end
 ---@field header? integer|false The row that has a table's names, or false for none; by default it is found.
 ---@field decimal? "."|"," A table's decimal mark; by default its numbers show it.
 ---@field encoding? string That of a table with no byte-order mark, as `iconv` names it; by default UTF-8.
+---@field orient? boolean False for the stored pixels of a picture with an Exif orientation; by default they are turned upright.
 
 ---@class clcore.SaveOptions
 ---@field names? string[] The header of a `.csv` or `.tsv` file.
@@ -135,7 +136,7 @@ function A.map(code, operands, type) end
 ---@field compress? boolean Whether to compress a `.npz` file; by default it is not.
 
 ---Reads a `.npy`, `.npz`, `.png`, `.jpg`, `.jpeg`, `.csv` or `.tsv` file. A `.npz` file gives a table
----of arrays by name. A picture has shape `{ height, width }` if it is grey, and else
+---of arrays by name, with lists for those of strings. A picture has shape `{ height, width }` if it is grey, and else
 ---`{ height, width, channels }`. A `.csv` or `.tsv` file gives a matrix, and its columns' names if it
 ---has a header.
 ---@param path string

@@ -87,6 +87,7 @@ function Image:save(path, options) end
 ---@field type? clcore.ChannelType By default "unorm_int8", or "unorm_int16" for a 16-bit file.
 ---@field data? number[]|string|clcore.Host The first content, as stored values.
 ---@field file? string A PNG file that gives the sizes and the content.
+---@field orient? boolean False for the stored pixels of a file with an Exif orientation; by default they are turned upright.
 ---@field buffer? clcore.Buffer A buffer whose memory the image uses.
 ---@field kernel_access? clcore.Access What kernels may do with it.
 

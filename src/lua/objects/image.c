@@ -152,7 +152,7 @@ static int return_new_image(lua_State *L) {
 /* ctx:image(options) -> image */
 static int context_image(lua_State *L) {
   clc_context *context = check_object(L, 1, CLC_CONTEXT);
-  check_options(L, 2, "width height depth layers order type data kernel_access file buffer");
+  check_options(L, 2, "width height depth layers order type data kernel_access file orient buffer");
   const char *path = opt_text(L, 2, "file");
   clc_image_options options = check_image_options(L, 2, path);
   clc_image **image = new_handle(L, CLC_IMAGE);
@@ -160,9 +160,11 @@ static int context_image(lua_State *L) {
   clc_host *data = NULL;
   if (path) {
     clc_host **pixels = new_handle(L, CLC_INTERNAL);
-    check(L, clc_image_load(context, path, options, pixels, image));
+    check(L,
+          clc_image_load(context, path, opt_boolean(L, 2, "orient", true), options, pixels, image));
     data = *pixels;
   } else {
+    if (push_option(L, 2, "orient")) fail(L, "orient goes only with file");
     check(L, clc_image_create(context, &options, image));
     if (options.buffer) return 1;
     if (push_option(L, 2, "data")) data = check_pixels(L, lua_gettop(L), *image);
