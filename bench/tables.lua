@@ -125,6 +125,24 @@ write(SIZE / 4, real "%.17g")
 local saved, numpy = medians(save, savetxt)
 report:ratio("Save 25 MB, 17 digits", saved[1], numpy[1])
 
+local function by_names(count)
+  local names = {}
+  for i = 1, count do
+    names[i] = "c" .. i
+  end
+  local wide = ("%s/%d.csv"):format(folder, count)
+  local file <close> = assert(io.open(wide, "wb"))
+  assert(file:write(table.concat(names, ","), "\n", ("1"):rep(count, ","), "\n"))
+  return lua([[
+    local _, names = A.load(path)
+    local start = cl.clock()
+    A.load(path, { columns = names })
+    print(cl.clock() - start)]], wide)
+end
+
+local few, many = medians(by_names(3000), by_names(30000))
+report:ratio("Pick 30,000 columns by name, beside 10 times 3,000", many[1], 10 * few[1], { at_most = 1.5 })
+
 local large_path = folder .. "/large.csv"
 write(10 * SIZE, real "%.17g")
 assert(os.rename(path, large_path))

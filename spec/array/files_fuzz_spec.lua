@@ -51,7 +51,7 @@ describe("a random file", function()
 
   local pieces =
     { "", ",", ";", "\t", "\n", "\r", '"', '""', " ", ".", "-", "e", "0", "7", "x", "'" }
-  for piece in ("sep= nan 000 e308 e-400 = # \u{A0} \u{2212} \u{FEFF}"):gmatch "[^ ]+" do
+  for piece in ("sep= nan 000 e308 e-400 = # NA ____ : \u{A0} \u{2212} \u{FEFF}"):gmatch "[^ ]+" do
     table.insert(pieces, piece)
   end
 
@@ -59,6 +59,7 @@ describe("a random file", function()
     local samples = {
       "1,2,3\n4,5,6\n",
       'Title\n\nname,x,y\n"a, ""b""",1.5,-2e3\r\nc,,"1,234.5"\n',
+      "# a note\n# x y\n 1  2.5\n3\tNA\n\nSource: office\n",
       "sep=;\nx;y;\n1,5;1.234,5;\n;;\n",
       "x\ty\n18446744073709551615\t0." .. ("123456789"):rep(90),
       "\xFF\xFEx\0,\0y\0\n\0001\0,\0002\0",
@@ -72,9 +73,10 @@ describe("a random file", function()
         { columns = { "x" }, decimal = "," },
         { header = any { false, 1, 3 }, type = any { "float", "half", "ulong", "char" } },
         { encoding = "windows-1252" },
+        { missing = { "x", 1 }, separator = any { " ", "," } },
       }
       local bytes = damage(any(samples), pieces)
-      local a, names = try(any { "/a.csv", "/a.tsv" }, bytes, options)
+      local a, names = try(any { "/a.csv", "/a.tsv", "/a.txt" }, bytes, options)
       if a then
         loaded = loaded + 1
         assert(a.ndim == 2 and a.count <= 2 * #bytes and (not names or #names == a.shape[2]), bytes)
@@ -90,7 +92,7 @@ describe("a random file", function()
         names[column] = any(pieces) .. any(pieces) .. any(pieces) .. any(pieces)
         rows[1][column] = random(-9999, 9999) / 8
       end
-      local path = scratch.path .. any { "/b.csv", "/b.tsv" }
+      local path = scratch.path .. any { "/b.csv", "/b.tsv", "/b.txt" }
       A.array(rows):save(path, { names = names })
       local a, back = A.load(path)
       assert.same({ names, rows }, { back, a:totable() })

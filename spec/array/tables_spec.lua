@@ -153,7 +153,7 @@ describe("a table", function()
   it("is refused by cause, rather than give a wrong number or lose a row", function()
     for text, cause in pairs {
       [""] = "it is empty",
-      ["x,y\n\n1,n/a\n"] = 'row 3, column 2 ("y"): "n/a" is not a number',
+      ["x,y\n\n1,few\n"] = 'row 3, column 2 ("y"): "few" is not a number',
       ["1,abc\n2,3\n"] = "with `columns`",
       ["x,y\nm,s\n1,2\n"] = 'row 2, column 1 ("x")',
       ["x\nabc\n1\n"] = '"abc" is not a number',
@@ -169,7 +169,7 @@ describe("a table", function()
       ["1.200;2,5\n"] = '"1.200" may have',
       ["2,5;1.200\n"] = '"1.200" may have',
       ["2,5;1.25\n"] = "another decimal mark",
-      ["9223372036854775808"] = "does not fit the type long",
+      ["-9223372036854775809"] = "does not fit the type long",
       ["1e999"] = "does not fit",
       [",0,1\n0,5,6\n"] = "header = 1",
       ["gr\xF6\xDFe\n1"] = 'encoding = "windows-1252"',
@@ -183,7 +183,7 @@ describe("a table", function()
       ["land,2023,2024\nPeru,1,2\n"] = "header = 1",
       ["Ann,\nBob,2\n"] = "header = false",
       ["name,7,total\nAnn,1,2\n"] = "header = 1",
-      ["name,x\nAnn,1\nBob,n/a\nCy,3\n"] = '"n/a" is not a number',
+      ["name,x\nAnn,1\nBob,few\nCy,3\n"] = '"few" is not a number',
       ["name,x\nAnn,1\n\nOthers\n\nBob,2\n"] = "row 4 has 1 cell",
       ['name,x\n"Ann,1\n"Bob",2\n'] = "not closed",
     } do

@@ -5,7 +5,7 @@
 #include <string.h>
 
 static inline bool is_space(char c, char separator) {
-  return (c == ' ' || c == '\t') && c != separator;
+  return (c == ' ' || c == '\t') && c != separator && separator != ' ';
 }
 
 static inline const char *skip_spaces(const char *at, char separator) {
@@ -59,6 +59,14 @@ bool clc_next_cell(clc_cells *cells, clc_cell *out) {
 clc_status clc_count_cells(clc_cells *cells, size_t *all, size_t *extent) {
   const char *start = cells->at, *end = start + strcspn(start, "\"\r\n");
   char separator = cells->separator;
+  if (*end != '"' && separator == ' ') {
+    *all = 1;
+    for (const char *at = start + 1; at < end; at++)
+      *all += is_space(at[-1], 0) && !is_space(*at, 0);
+    *extent = *all;
+    clc_pass_cell(cells, end);
+    return CLC_OK;
+  }
   if (*end != '"') { /* then every separator counts */
     size_t count = 1;
     for (const char *at = start; at < end; at++)
@@ -90,15 +98,31 @@ static bool skip_empty_row(clc_cells *cells) {
   return count > 1 || !cell.is_quoted;
 }
 
+/* Between other separators than spaces, a row may well begin with a cell such as "#1". */
+static bool is_comment(const char *line, char separator) {
+  if (*line != '#') return false;
+  if (separator != ' ') return line[1] == ' ' || clc_ends_cell(line[1], 0);
+  return !clc_cell_is_usual_mark((clc_cell){line, strcspn(line, " \t\r\n")});
+}
+
 bool clc_seek_row(clc_cells *cells) {
   for (clc_cell rest; cells->in_row;)
     clc_next_cell(cells, &rest);
-  for (cells->after_gap = false; *cells->at; cells->after_gap = true) {
+  for (cells->after_gap = false; *cells->at;) {
     cells->row++;
     cells->in_row = true;
+    if (cells->separator == ' ') cells->at = skip_spaces(cells->at, 0);
+    if (cells->has_comments && is_comment(cells->at, cells->separator)) {
+      if (cells->row != cells->uncommented_row) {
+        clc_pass_cell(cells, cells->at + strcspn(cells->at, "\r\n"));
+        continue;
+      }
+      cells->at += strspn(cells->at, cells->separator == ' ' ? "# \t" : "# ");
+    }
     clc_cells ahead = *cells;
     if (!skip_empty_row(&ahead)) return true;
     *cells = ahead;
+    cells->after_gap = true;
   }
   return false;
 }
@@ -111,9 +135,19 @@ clc_cell clc_cell_trimmed(clc_cell cell) {
   return cell;
 }
 
+bool clc_cell_is_usual_mark(clc_cell cell) {
+  /* Those of R, spreadsheets, databases, pandas, SAS and Stata, and of printed tables. */
+  static const char *const marks[] = {
+      "NA",   "N/A", "n/a", "na", "n.a.",   "#N/A",   "#NA", "<NA>", "null", "NULL", "Null",
+      "None", "\\N", "-",   "--", "\u2013", "\u2014", "?",   "***",  ".",    "..",   "..."};
+  for (size_t i = 0; i < CLC_LENGTH(marks); i++)
+    if (*cell.text == *marks[i] && clc_cell_is(cell, marks[i])) return true;
+  return false;
+}
+
 /* Whether a spreadsheet would run the name as a formula, or it or a loader would take it for a
- * number, a date or no name. Such a name is saved after an apostrophe. Those that it has already
- * are passed over here, so that loading can tell which to remove. */
+ * number, a date, a missing value or no name. Such a name is saved after an apostrophe. Those that
+ * it has already are passed over here, so that loading can tell which to remove. */
 static bool needs_apostrophe(const char *name) {
   /* The last four are the first four at full width. */
   static const char *const starts[] = {"=",  "+",    "-",      "@",      "\t",     "\r",
@@ -123,7 +157,8 @@ static bool needs_apostrophe(const char *name) {
     if (strncmp(name, starts[i], strlen(starts[i])) == 0) return true;
   clc_cell cell = clc_cell_trimmed((clc_cell){name, strlen(name)});
   clc_numeral numeral;
-  return !*name || clc_numeral_read(cell.text, cell.size, 0, &numeral) ||
+  return !*name || clc_cell_is_usual_mark(cell) ||
+         clc_numeral_read(cell.text, cell.size, 0, &numeral) ||
          (strpbrk(name, "0123456789") && !name[strspn(name, "0123456789 .,:/-%$()")]);
 }
 
@@ -140,7 +175,7 @@ void clc_cell_add_name(clc_cell cell, clc_text *out) {
 }
 
 void clc_name_add_cell(const char *name, clc_text *out) {
-  bool needs_quotes = strpbrk(name, ",;\t\r\n\"") || *name == ' ' ||
+  bool needs_quotes = strpbrk(name, ",;\t\r\n\"") || *name == ' ' || *name == '#' ||
                       (*name && name[strlen(name) - 1] == ' ') || strncmp(name, "\uFEFF", 3) == 0;
   clc_text_add(out, "\"", needs_quotes);
   clc_text_add(out, "'", needs_apostrophe(name));

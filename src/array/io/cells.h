@@ -6,10 +6,12 @@
 
 typedef struct {
   const char *at;
-  char separator;
-  size_t row;     /* from 1, and counting empty ones, as a spreadsheet shows it */
-  bool in_row;    /* it has cells left */
-  bool after_gap; /* an empty row lies just above */
+  char separator;         /* a space stands for any run of spaces and tabs */
+  bool has_comments;      /* lines that begin with #, which are passed over */
+  size_t uncommented_row; /* one that is read all the same, from after its #; or 0 */
+  size_t row;             /* from 1, and counting empty ones, as a spreadsheet shows it */
+  bool in_row;            /* it has cells left */
+  bool after_gap;         /* an empty row lies just above */
 } clc_cells;
 
 typedef struct {
@@ -22,7 +24,7 @@ typedef struct {
 /* Moves to the next row that has something in it, or gives false. Most show that at once. */
 bool clc_seek_row(clc_cells *cells);
 static inline bool clc_next_row(clc_cells *cells) {
-  if (cells->in_row || *cells->at <= '"' || *cells->at == cells->separator)
+  if (cells->in_row || *cells->at <= '#' || *cells->at == cells->separator)
     return clc_seek_row(cells);
   cells->row++;
   cells->in_row = true;
@@ -34,11 +36,18 @@ static inline bool clc_next_row(clc_cells *cells) {
 bool clc_next_cell(clc_cells *cells, clc_cell *out);
 
 static inline bool clc_ends_cell(char c, char separator) {
-  return c == separator || c == '\n' || c == '\r' || !c;
+  return c == separator || c == '\n' || c == '\r' || !c || (separator == ' ' && c == '\t');
 }
 
 /* Moves past a cell that is known to end there. */
 static inline void clc_pass_cell(clc_cells *cells, const char *end) {
+  if (cells->separator == ' ') {
+    while (*end == ' ' || *end == '\t')
+      end++;
+    cells->at = end;
+    cells->in_row = !clc_ends_cell(*end, ' ');
+    if (cells->in_row) return;
+  }
   cells->in_row = *end == cells->separator;
   cells->at = end + (cells->in_row ? 1 : *end == '\r' && end[1] == '\n' ? 2 : *end != '\0');
 }
@@ -48,6 +57,13 @@ clc_status clc_count_cells(clc_cells *cells, size_t *all, size_t *extent);
 
 /* The cell without spaces inside its quotes. */
 clc_cell clc_cell_trimmed(clc_cell cell);
+
+static inline bool clc_cell_is(clc_cell cell, const char *text) {
+  return strncmp(cell.text, text, cell.size) == 0 && !text[cell.size];
+}
+
+/* Whether a trimmed cell is one of the usual marks for a missing value, such as NA. */
+bool clc_cell_is_usual_mark(clc_cell cell);
 
 /* Appends the text that the cell stands for, and a NUL. */
 void clc_cell_add_name(clc_cell cell, clc_text *out);

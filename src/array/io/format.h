@@ -4,9 +4,15 @@
 
 #include "core/base/error.h"
 
-#define CLC_FILE_ENDINGS ".npy, .npz, .png, .jpg, .jpeg, .csv or .tsv"
+#include <stdbool.h>
 
-typedef enum { CLC_NPY, CLC_NPZ, CLC_PNG, CLC_JPEG, CLC_CSV, CLC_TSV } clc_file_format;
+#define CLC_FILE_ENDINGS ".npy, .npz, .png, .jpg, .jpeg, .csv, .tsv, .txt or .dat"
+
+typedef enum { CLC_NPY, CLC_NPZ, CLC_PNG, CLC_JPEG, CLC_CSV, CLC_TSV, CLC_TXT } clc_file_format;
+
+static inline bool clc_format_is_table(clc_file_format format) {
+  return format == CLC_CSV || format == CLC_TSV || format == CLC_TXT;
+}
 
 /* Refuses a name with no known ending. */
 clc_status clc_format_to_save(const char *path, clc_file_format *out);

@@ -87,6 +87,7 @@ static void take_groups(cursor *c, char decimal, digits *number, clc_numeral *ou
     *c = next;
     *number = longer;
     out->mark = implied;
+    out->has_groups = implied;
     return;
   }
 }

@@ -12,6 +12,7 @@ typedef struct {
   bool is_whole;    /* it has no decimal mark and no exponent */
   bool is_huge;     /* past 64 bits if it is whole, and else past a double */
   bool is_doubtful; /* as 1,234 and 1.234, whose mark may instead set off thousands */
+  bool has_groups;  /* points or commas set off its thousands */
   char mark;        /* the decimal mark that it has or implies: '.', ',' or 0 */
 } clc_numeral;
 

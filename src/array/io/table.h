@@ -1,23 +1,9 @@
-/* Matrices to and from .csv and .tsv files. A list of names is one text, with a NUL after each. */
+/* Matrices to and from tables of text. A list of names is one text, with a NUL after each. */
 #pragma once
 
-#include "array/graph/array.h"
 #include "array/io/format.h"
-#include "array/io/table_layout.h"
-
-typedef struct {
-  const char *name; /* or NULL */
-  int64_t place;    /* from 1, or from the end if it is negative */
-} clc_column;
-
-typedef struct {
-  clc_dtype type;       /* CLC_NO_DTYPE to go by the numbers */
-  const char *encoding; /* of a file with no byte-order mark; NULL for UTF-8 */
-  char decimal;         /* '.' or ',', or 0 to go by the numbers */
-  size_t header;        /* a row, CLC_FIND_HEADER or CLC_NO_HEADER */
-  const clc_column *columns;
-  size_t column_count; /* 0 for all */
-} clc_table_options;
+#include "array/io/table_options.h"
+#include "core/base/text.h"
 
 /* Appends the names of the matrix's columns to `names`, if the table has a header. */
 clc_status clc_table_load(clc_engine *engine, const char *path, clc_file_format format,

@@ -1,21 +1,24 @@
-/* Finding a table in its text: the separator, the header, and the first row of numbers. It goes by
- * the first rows. Where it is unsure it leaves a row among the numbers, so that loading fails there
- * and drops nothing. Any thread may call this. */
+/* Finding a table in its text: the header, and the first row of numbers. It goes by the first rows.
+ * Where it is unsure it leaves a row among the numbers, so that loading fails there and drops
+ * nothing. Any thread may call these. */
 #pragma once
 
 #include "array/io/cells.h"
-
-#include <stdint.h>
-
-#define CLC_FIND_HEADER ((size_t)0)
-#define CLC_NO_HEADER SIZE_MAX
+#include "array/io/format.h"
+#include "array/io/table_options.h"
 
 typedef struct {
   clc_cells header; /* in its row; with no header, in none */
   clc_cells body;   /* before the first row of numbers */
-  bool is_unsure;   /* there is no header, but that row may be one */
+  bool is_unsure;   /* that row may be the header */
 } clc_table_layout;
 
-/* `separator` is for a table that shows none. `decimal` and `header` are as in table.h. */
-clc_status clc_table_find(const char *text, char separator, char decimal, size_t header,
-                          clc_table_layout *out);
+clc_status clc_table_find(const char *text, clc_file_format format,
+                          const clc_table_options *options, clc_table_layout *out);
+
+/* For the end of an error: the value of `header` that may mend it, or an empty text. Following it
+ * leaves out no line that is like the rows below. */
+typedef struct {
+  char text[96];
+} clc_header_hint;
+clc_header_hint clc_table_hint(const clc_table_layout *layout, const clc_table_options *options);

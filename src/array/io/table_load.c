@@ -1,5 +1,7 @@
 /* A table is walked twice: to measure it, and then to read its numbers into an array of that size.
  */
+#include "array/io/table.h"
+#include "array/io/table_notes.h"
 #include "array/io/table_numbers.h"
 #include "core/base/encoding.h"
 #include "core/base/file.h"
@@ -11,6 +13,7 @@
 static void free_table(clc_table *self) {
   clc_text_free(&self->all_names);
   free(self->names);
+  free(self->by_name);
   free(self->picks);
 }
 
@@ -50,8 +53,14 @@ static clc_status measure(clc_table *self) {
   clc_cells cells = self->layout.header;
   length shortest = {cells.row, SIZE_MAX}, longest = {cells.row, 0};
   if (cells.in_row) CLC_TRY(clc_count_cells(&cells, &shortest.cells, &longest.cells));
-  for (cells = self->layout.body; clc_next_row(&cells); self->rows++) {
-    if (!self->rows) self->first_row = cells.row;
+  clc_cells last = cells = self->layout.body;
+  for (size_t no_notes_until = 0; clc_next_row(&cells); self->rows++) {
+    if (!self->rows)
+      self->first_row = cells.row;
+    else if (clc_may_begin_notes(&cells) && cells.row > no_notes_until &&
+             clc_only_notes_follow(last, longest.cells, self->options, &no_notes_until))
+      break;
+    last = cells;
     size_t all = 0, extent = 0;
     CLC_TRY(clc_count_cells(&cells, &all, &extent));
     if (all < shortest.cells) shortest = (length){cells.row, all};
@@ -59,8 +68,7 @@ static clc_status measure(clc_table *self) {
     if (shortest.cells < longest.cells)
       return CLC_FAIL("row %zu has %zu cell%s, and row %zu has %zu%s", shortest.row, shortest.cells,
                       shortest.cells == 1 ? "" : "s", longest.row, longest.cells,
-                      self->rows > 2 ? ""
-                                     : "; if the table begins lower, give its row as `header`");
+                      clc_table_hint(&self->layout, self->options).text);
   }
   self->width = longest.cells ? longest.cells : 1;
   return CLC_OK;
@@ -98,24 +106,46 @@ static clc_status no_such_name(const clc_table *self, const char *name) {
                   list.data, self->width > MOST_LISTED ? ", ..." : "");
 }
 
-static clc_status find_name(const clc_table *self, const char *name, size_t *out) {
+/* The names lie in the order of their columns, so equal ones keep that order. */
+static int by_name(const void *a, const void *b) {
+  const char *left = **(const char **const *)a, *right = **(const char **const *)b;
+  int order = strcmp(left, right);
+  return order ? order : (left > right) - (left < right);
+}
+
+static clc_status sort_names(clc_table *self) {
+  self->by_name = calloc(self->width, sizeof *self->by_name);
+  if (!self->by_name) return CLC_FAIL_MEMORY();
+  for (size_t column = 0; column < self->width; column++)
+    self->by_name[column] = &self->names[column];
+  qsort(self->by_name, self->width, sizeof *self->by_name, by_name);
+  return CLC_OK;
+}
+
+static clc_status find_name(clc_table *self, const char *name, size_t *out) {
   if (!self->names)
     return CLC_FAIL(
         "it has no header to find %s in; pick columns by place, or give header = %zu if "
         "that row has names",
         clc_excerpt(name, strlen(name)).text, self->first_row);
-  *out = SIZE_MAX;
-  for (size_t column = 0; column < self->width; column++) {
-    if (strcmp(self->names[column], name) != 0) continue;
-    if (*out != SIZE_MAX)
-      return CLC_FAIL("columns %zu and %zu are both called %s; pick one by its place", *out + 1,
-                      column + 1, clc_excerpt(name, strlen(name)).text);
-    *out = column;
+  if (!self->by_name) CLC_TRY(sort_names(self));
+  size_t low = 0;
+  for (size_t high = self->width; low < high;) {
+    size_t middle = low + (high - low) / 2;
+    if (strcmp(*self->by_name[middle], name) < 0)
+      low = middle + 1;
+    else
+      high = middle;
   }
-  return *out == SIZE_MAX ? no_such_name(self, name) : CLC_OK;
+  if (low == self->width || strcmp(*self->by_name[low], name) != 0) return no_such_name(self, name);
+  *out = self->by_name[low] - self->names;
+  if (low + 1 == self->width || strcmp(*self->by_name[low + 1], name) != 0) return CLC_OK;
+  return CLC_FAIL("columns %zu and %zu are both called %s; pick one by its place", *out + 1,
+                  (size_t)(self->by_name[low + 1] - self->names) + 1,
+                  clc_excerpt(name, strlen(name)).text);
 }
 
-static clc_status find_column(const clc_table *self, const clc_column *wanted, size_t *out) {
+static clc_status find_column(clc_table *self, const clc_column *wanted, size_t *out) {
   if (wanted->name) return find_name(self, wanted->name, out);
   int64_t width = (int64_t)self->width, place = wanted->place;
   if (!place || place > width || place < -width)
@@ -145,13 +175,13 @@ static clc_status pick_columns(clc_table *self, clc_text *names) {
   return clc_text_check(names);
 }
 
-static clc_status load(clc_engine *engine, clc_text *file, char separator,
+static clc_status load(clc_engine *engine, clc_text *file, clc_file_format format,
                        const clc_table_options *options, clc_array **out, clc_text *names) {
   __attribute__((cleanup(free_table))) clc_table self = {options};
   const char *text = NULL;
   CLC_TRY(decode(file, options->encoding, &text));
   self.end = file->data + file->size;
-  CLC_TRY(clc_table_find(text, separator, options->decimal, options->header, &self.layout));
+  CLC_TRY(clc_table_find(text, format, options, &self.layout));
   CLC_TRY(measure(&self));
   CLC_TRY(read_names(&self));
   CLC_TRY(pick_columns(&self, names));
@@ -164,6 +194,5 @@ clc_status clc_table_load(clc_engine *engine, const char *path, clc_file_format 
   CLC_TRY(clc_blame_load(check_room(clc_disk_look(path).size), path));
   CLC_TEXT(file);
   CLC_TRY(clc_file_read(path, SIZE_MAX, &file));
-  char separator = format == CLC_TSV ? '\t' : ',';
-  return clc_blame_load(load(engine, &file, separator, options, out, names), path);
+  return clc_blame_load(load(engine, &file, format, options, out, names), path);
 }

@@ -1,6 +1,6 @@
 #include "array/io/table_numbers.h"
 
-#include "array/io/numeral.h"
+#include "array/io/table_rows.h"
 #include "core/base/encoding.h"
 #include "core/memory/buffer.h"
 #include "core/runtime/host.h"
@@ -20,11 +20,13 @@ typedef struct {
 
 typedef struct {
   const clc_table *table;
+  const char
+      *decimals; /* NULL, or for each column the mark that its groups of digits imply, or 0 */
   clc_dtype type;
   bool has_fraction; /* so the type that was tried has to give way */
-  spot first_huge;
-  char mark;       /* the decimal one, once a number has shown it */
-  spot first_mark; /* the first number to show it; or to show it beyond doubt, once one has */
+  spot first_huge;   /* the first whole number that does not fit the type that was tried */
+  char mark;         /* the decimal one, once a number has shown it */
+  spot first_mark;   /* the first number to show it; or to show it beyond doubt, once one has */
   bool is_mark_sure;
 } reader;
 
@@ -38,14 +40,17 @@ static clc_status blame(const reader *self, const spot *at, clc_status status) {
 }
 
 static clc_status no_number(const reader *self, const spot *at) {
+  const clc_table *table = self->table;
   CLC_AUTO_FREE char *text = clc_copy_of(at->cell.text, at->cell.size);
-  bool may_be_names =
-      at->row < self->table->first_row + 5 && self->table->options->header == CLC_FIND_HEADER;
+  if (!text) return CLC_FAIL_MEMORY();
+  bool may_be_row = table->width == 1 && strpbrk(text, " |");
   return blame(
       self, at,
-      CLC_FAIL("is not a number; pick the columns that hold numbers with `columns`%s%s",
-               may_be_names ? ", or if this row has names, give it as `header`" : "",
-               text && !clc_is_utf8(text) ? "; it is not in UTF-8, so give `encoding`" : ""));
+      CLC_FAIL("is not a number; pick the columns that hold numbers with `columns`, or list it in "
+               "`missing` if it stands for a missing value%s%s%s",
+               clc_table_hint(&table->layout, table->options).text,
+               may_be_row ? "; if it is several cells, give their `separator`" : "",
+               clc_is_utf8(text) ? "" : "; it is not in UTF-8, so give `encoding`"));
 }
 
 static clc_status doubtful(const reader *self, const spot *at) {
@@ -54,7 +59,8 @@ static clc_status doubtful(const reader *self, const spot *at) {
                         "mark as decimal = \".\" or decimal = \",\""));
 }
 
-/* All the numbers have to agree on the decimal mark. Only the option makes 1.234 a thousand. */
+/* All the numbers have to agree on the decimal mark. Only the option, or a number such as
+ * 1.234.567 in its column, makes 1.234 a thousand. */
 static clc_status note_mark(reader *self, const clc_numeral *number, const spot *at) {
   if (self->mark && self->mark != number->mark) {
     if (self->table->options->decimal)
@@ -103,6 +109,7 @@ static bool store_integer(clc_dtype type, const clc_numeral *number, void *out) 
 
 /* Takes the next cell, and its number. Most are read without first finding where they end. */
 static inline clc_status take_number(reader *self, clc_cells *cells, spot *at, clc_numeral *out) {
+  const clc_table_options *options = self->table->options;
   const char *start = cells->at;
   char mark = self->mark == cells->separator ? 0 : self->mark;
   const char *end = clc_numeral_take_plain(start, self->table->end, mark, out);
@@ -113,10 +120,17 @@ static inline clc_status take_number(reader *self, clc_cells *cells, spot *at, c
     clc_next_cell(cells, &at->cell);
     at->cell = clc_cell_trimmed(at->cell);
     *out = (clc_numeral){.real = NAN};
-    if (at->cell.size &&
-        !clc_numeral_read(at->cell.text, at->cell.size, self->table->options->decimal, out))
-      return no_number(self, at);
+    if (!at->cell.size) return CLC_OK;
+    char decimal = self->decimals ? self->decimals[at->column] : options->decimal;
+    if (!clc_numeral_read(at->cell.text, at->cell.size, decimal, out)) {
+      *out = (clc_numeral){.real = NAN};
+      bool is_missing =
+          clc_cell_is_usual_mark(at->cell) || clc_is_listed_missing(options, at->cell, NULL);
+      return is_missing ? CLC_OK : no_number(self, at);
+    }
   }
+  if (options->missing_count && clc_is_listed_missing(options, at->cell, out))
+    *out = (clc_numeral){.real = NAN};
   bool is_news = out->mark && !(out->mark == self->mark && self->is_mark_sure);
   return is_news ? note_mark(self, out, at) : CLC_OK;
 }
@@ -162,8 +176,8 @@ static size_t read_short_wholes(clc_cells *cells, size_t most, clc_dtype type, c
 static clc_status read_rows(reader *self, clc_cells *cells, size_t rows, char *out) {
   const clc_table *table = self->table;
   size_t size = clc_dtypes[self->type].size;
-  bool is_direct =
-      !table->options->column_count && (self->type == CLC_LONG || self->type == CLC_DOUBLE);
+  bool is_direct = !table->options->column_count && !table->options->missing_count &&
+                   (self->type == CLC_LONG || self->type == CLC_DOUBLE);
   for (; rows && !self->has_fraction && clc_next_row(cells);
        rows--, out += table->pick_count * size) {
     size_t done = is_direct ? read_short_wholes(cells, table->width, self->type, (void *)out) : 0;
@@ -187,10 +201,6 @@ static clc_status check_doubts(const reader *self) {
   char usual_mark = self->table->layout.body.separator == ';' ? ',' : '.';
   if (self->mark && !self->is_mark_sure && self->mark != usual_mark)
     return doubtful(self, &self->first_mark);
-  if (self->first_huge.row && self->type == CLC_LONG)
-    return blame(self, &self->first_huge,
-                 CLC_FAIL("does not fit the type long; ask for another `type`, or leave the column "
-                          "out with `columns`"));
   if (self->table->layout.is_unsure)
     return CLC_FAIL(
         "row %zu may be a header or a row of numbers; give header = %zu or header = false",
@@ -208,6 +218,7 @@ static clc_status read_as(reader *self, clc_engine *engine, clc_dtype type, clc_
                     clc_shape_text(&shape).text, clc_dtypes[type].name, limit);
   self->type = type;
   self->has_fraction = false;
+  self->first_huge = (spot){0};
   CLC_AUTO clc_array *array = NULL;
   clc_cells cells = self->table->layout.body;
   size_t done = 0, step = PART_BYTES / row_size + 1;
@@ -224,15 +235,58 @@ static clc_status read_as(reader *self, clc_engine *engine, clc_dtype type, clc_
     clc_progress(array->object.runtime); /* frees the parts that have arrived */
     done += count;
   } while (done < rows);
+  if (self->first_huge.row) return CLC_OK;
   CLC_TRY(check_doubts(self));
   *out = clc_retain(array);
   return CLC_OK;
 }
 
-clc_status clc_table_numbers(clc_engine *engine, const clc_table *table, clc_array **out) {
+/* With no type given, it tries long, and then whichever the numbers turn out to need. */
+static clc_status read_table(clc_engine *engine, const clc_table *table, const char *decimals,
+                             clc_array **out) {
   const clc_table_options *options = table->options;
-  reader self = {table, .mark = options->decimal, .is_mark_sure = options->decimal};
+  reader self = {table, decimals, .mark = options->decimal, .is_mark_sure = options->decimal};
   CLC_TRY(read_as(&self, engine, options->type == CLC_NO_DTYPE ? CLC_LONG : options->type, out));
-  if (!self.has_fraction) return CLC_OK;
-  return read_as(&self, engine, engine->has_double ? CLC_DOUBLE : CLC_FLOAT, out);
+  if (self.has_fraction)
+    return read_as(&self, engine, engine->has_double ? CLC_DOUBLE : CLC_FLOAT, out);
+  spot past_long = self.first_huge;
+  if (!past_long.row) return CLC_OK;
+  CLC_TRY(read_as(&self, engine, CLC_ULONG, out));
+  if (!self.first_huge.row) return CLC_OK;
+  return blame(&self, &past_long,
+               CLC_FAIL("does not fit the type long, and not every number fits ulong; ask for "
+                        "another `type`, or leave the column "
+                        "out with `columns`"));
+}
+
+/* Notes the decimal mark of each picked column that has a number such as 1,234,567 or 1,234.5, and
+ * gives whether there is any. */
+static bool find_groups(const clc_table *table, char *decimals) {
+  bool has_any = false;
+  clc_cells cells = table->layout.body;
+  for (size_t row = 0; row < table->rows && clc_next_row(&cells); row++) {
+    const clc_table_pick *next = table->picks, *end = next + table->pick_count;
+    clc_cell cell;
+    for (size_t column = 0; next < end && clc_next_cell(&cells, &cell); column++) {
+      if (next->column != column) continue;
+      while (next < end && next->column == column)
+        next++;
+      clc_numeral number;
+      if (clc_cell_classify(cell, table->options, &number) != CLC_CELL_NUMBER || !number.has_groups)
+        continue;
+      decimals[column] = number.mark;
+      has_any = true;
+    }
+  }
+  return has_any;
+}
+
+/* A table with 1,234 and 1,234,567 always fails at first, since they disagree on the decimal mark.
+ * So only a failure pays for the search for groups. */
+clc_status clc_table_numbers(clc_engine *engine, const clc_table *table, clc_array **out) {
+  clc_status status = read_table(engine, table, NULL, out);
+  if (status != CLC_ERROR || table->options->decimal) return status;
+  CLC_AUTO_FREE char *decimals = calloc(table->width, 1);
+  return decimals && find_groups(table, decimals) ? read_table(engine, table, decimals, out)
+                                                  : status;
 }

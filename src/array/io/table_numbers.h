@@ -1,7 +1,7 @@
 /* The numbers of a table that has been found and measured. */
 #pragma once
 
-#include "array/io/table.h"
+#include "array/io/table_layout.h"
 
 /* A column of the file, and the one of the matrix that it becomes. Both count from 0. */
 typedef struct {
@@ -16,6 +16,7 @@ typedef struct {
   size_t first_row, rows, width;
   clc_text all_names;
   const char **names;    /* of each column of the file, or NULL */
+  const char ***by_name; /* the entries of `names`, sorted; or NULL until one is looked for */
   clc_table_pick *picks; /* in the order of the file */
   size_t pick_count;
 } clc_table;

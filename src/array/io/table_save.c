@@ -65,7 +65,7 @@ static clc_status save(void *job) {
 clc_status clc_table_save(const char *path, clc_file_format format, const clc_array *array,
                           const void *elements, const char *names) {
   CLC_TEXT(header);
-  saving job = {path, array, elements, 0, format == CLC_TSV ? '\t' : ',', &header};
+  saving job = {path, array, elements, 0, format == CLC_CSV ? ',' : '\t', &header};
   CLC_TRY(clc_table_width(array, &job.width));
   for (size_t column = 1; names && column <= job.width; column++, names += strlen(names) + 1) {
     clc_name_add_cell(names, &header);

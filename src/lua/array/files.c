@@ -177,6 +177,25 @@ static void opt_columns(lua_State *L, clc_table_options *options) {
   options->column_count = count;
 }
 
+static void opt_missing(lua_State *L, clc_table_options *options) {
+  if (!push_option(L, 2, "missing")) return;
+  int list = lua_gettop(L);
+  size_t count = check_list(L, list, "missing");
+  clc_missing *marks = new_scratch(L, count * sizeof *marks);
+  lua_newtable(L); /* keeps the strings, as for the columns */
+  for (size_t i = 0; i < count; i++) {
+    int kind = lua_rawgeti(L, list, (lua_Integer)i + 1), item = lua_gettop(L);
+    if (kind == LUA_TNUMBER)
+      marks[i] = (clc_missing){NULL, lua_tonumber(L, item), lua_tointeger(L, item),
+                               lua_isinteger(L, item)};
+    else
+      marks[i] = (clc_missing){check_text(L, item, "an item of missing that is no number")};
+    lua_rawseti(L, item - 1, (lua_Integer)i + 1);
+  }
+  options->missing = marks;
+  options->missing_count = count;
+}
+
 static size_t opt_header(lua_State *L) {
   if (!push_option(L, 2, "header")) return CLC_FIND_HEADER;
   if (!lua_toboolean(L, -1)) return CLC_NO_HEADER;
@@ -187,9 +206,13 @@ static size_t opt_header(lua_State *L) {
 
 static int load_table(lua_State *L, clc_engine *engine, clc_file_format format, wanted_type type) {
   static const char *const marks[] = {".", ",", NULL};
+  static const char *const separators[] = {",", ";", "\t", " ", "|", ":", NULL};
   clc_table_options options = {.type = type.type, .encoding = opt_text(L, 2, "encoding")};
   int mark = opt_choice(L, 2, "decimal", marks, -1);
   if (mark >= 0) options.decimal = *marks[mark];
+  int separator = opt_choice(L, 2, "separator", separators, -1);
+  if (separator >= 0) options.separator = *separators[separator];
+  opt_missing(L, &options);
   options.header = opt_header(L);
   opt_columns(L, &options);
   clc_text *names = new_text(L);
@@ -208,10 +231,10 @@ static int load_table(lua_State *L, clc_engine *engine, clc_file_format format, 
 static int array_load(lua_State *L) {
   const char *path = check_text(L, 1, "the path");
   clc_file_format format = clc_format_to_load(path);
-  bool is_table = format == CLC_CSV || format == CLC_TSV, is_complex = false;
+  bool is_table = clc_format_is_table(format), is_complex = false;
   wanted_type type;
   luaL_checkstack(L, LUA_MINSTACK, NULL);
-  const char *more_options = is_table ? "columns header decimal encoding"
+  const char *more_options = is_table ? "columns header missing separator decimal encoding"
                              : format == CLC_PNG || format == CLC_JPEG ? "orient"
                                                                        : NULL;
   clc_engine *engine = check_load_options(L, more_options, &type);
@@ -282,7 +305,7 @@ static int save_array(lua_State *L) {
   if (job->is_complex && job->format != CLC_NPY)
     fail(L, "only .npy and .npz files hold complex numbers; save the parts as real arrays");
 
-  bool is_table = job->format == CLC_CSV || job->format == CLC_TSV;
+  bool is_table = clc_format_is_table(job->format);
   check_options(L, 3, is_table ? "names" : job->format == CLC_JPEG ? "quality" : "");
   job->quality = opt_quality(L);
   if (is_table) {

@@ -126,19 +126,21 @@ function A.map(code, operands, type) end
 ---@class clcore.LoadOptions: clcore.ArrayOptions
 ---@field columns? (string|integer)[] The columns of a table to load, by name or place.
 ---@field header? integer|false The row that has a table's names, or false for none; by default it is found.
+---@field missing? (string|number)[] What stands for a missing value in a table, beside the usual marks such as `NA`.
+---@field separator? string What sets a table's columns apart: a comma, semicolon, tab, space, bar or colon; by default its rows show it.
 ---@field decimal? "."|"," A table's decimal mark; by default its numbers show it.
 ---@field encoding? string That of a table with no byte-order mark, as `iconv` names it; by default UTF-8.
 ---@field orient? boolean False for the stored pixels of a picture with an Exif orientation; by default they are turned upright.
 
 ---@class clcore.SaveOptions
----@field names? string[] The header of a `.csv` or `.tsv` file.
+---@field names? string[] The header of a table.
 ---@field quality? integer Of a JPEG file, from 1 to 100; by default 90.
 ---@field compress? boolean Whether to compress a `.npz` file; by default it is not.
 
----Reads a `.npy`, `.npz`, `.png`, `.jpg`, `.jpeg`, `.csv` or `.tsv` file. A `.npz` file gives a table
----of arrays by name, with lists for those of strings. A picture has shape `{ height, width }` if it is grey, and else
----`{ height, width, channels }`. A `.csv` or `.tsv` file gives a matrix, and its columns' names if it
----has a header.
+---Reads a `.npy`, `.npz`, `.png`, `.jpg`, `.jpeg`, `.csv`, `.tsv`, `.txt` or `.dat` file. A `.npz`
+---file gives a table of arrays by name, with lists for those of strings. A picture has shape
+---`{ height, width }` if it is grey, and else `{ height, width, channels }`. A table of text gives a
+---matrix, and its columns' names if it has a header.
 ---@param path string
 ---@param options? clcore.ArrayType|clcore.LoadOptions the file's own type by default
 ---@return clcore.Array|table<string, clcore.Array>
