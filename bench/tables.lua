@@ -133,15 +133,23 @@ local function by_names(count)
   local wide = ("%s/%d.csv"):format(folder, count)
   local file <close> = assert(io.open(wide, "wb"))
   assert(file:write(table.concat(names, ","), "\n", ("1"):rep(count, ","), "\n"))
-  return lua([[
+  return lua(
+    [[
     local _, names = A.load(path)
     local start = cl.clock()
     A.load(path, { columns = names })
-    print(cl.clock() - start)]], wide)
+    print(cl.clock() - start)]],
+    wide
+  )
 end
 
 local few, many = medians(by_names(3000), by_names(30000))
-report:ratio("Pick 30,000 columns by name, beside 10 times 3,000", many[1], 10 * few[1], { at_most = 1.5 })
+report:ratio(
+  "Pick 30,000 columns by name, beside 10 times 3,000",
+  many[1],
+  10 * few[1],
+  { at_most = 1.5 }
+)
 
 local large_path = folder .. "/large.csv"
 write(10 * SIZE, real "%.17g")

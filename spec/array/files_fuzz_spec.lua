@@ -103,8 +103,23 @@ describe("a random file", function()
     local path = scratch.path .. "/a.npy"
     A.array({ { 1, 2, 3 }, { 4, 5, 6 } }, "short"):save(path)
     local npy, loaded = sources.read(path), 0
-    local words =
-      { "", "'", "(", ")", ",", "}", "0", "7", ">", "c8", "U", "S", "True", ("9"):rep(19), "\255\255" }
+    local words = {
+      "",
+      "'",
+      "(",
+      ")",
+      ",",
+      "}",
+      "0",
+      "7",
+      ">",
+      "c8",
+      "U",
+      "S",
+      "True",
+      ("9"):rep(19),
+      "\255\255",
+    }
     for _ = 1, cases do
       local arrays = try("/a.npz", zip("x.npy", damage(npy, words)))
       local x = arrays and rawget(arrays, "x")

@@ -204,7 +204,8 @@ describe("array files", function()
     it("give strings as lists, beside the arrays", function()
       python [[
         grid = np.array([ ["a", "bc", ""], ["größe", "\U0001F600", "x\0y"] ])
-        np.savez_compressed("text.npz", x=np.float32([1]), names=["a"], one="word", raw=[b"\xff", b"ab"],
+        np.savez_compressed("text.npz", x=np.float32([1]), names=["a"], one="word",
+                            raw=[b"\xff", b"ab"],
                             rows=grid, columns=np.asfortranarray(grid.astype(">U7")),
                             none=np.zeros((2, 0), "U3"), many=np.arange(9000).astype("U"))]]
       local found = A.load(folder .. "/text.npz", "int")
@@ -212,7 +213,14 @@ describe("array files", function()
       assert.same({ 9000, "8999" }, { #found.many, found.many[9000] })
       found.x, found.many = nil, nil
       local grid = { { "a", "bc", "" }, { "größe", "\u{1F600}", "x\0y" } }
-      assert.same({ names = { "a" }, one = "word", raw = { "\xFF", "ab" }, rows = grid, columns = grid, none = { {}, {} } }, found)
+      assert.same({
+        names = { "a" },
+        one = "word",
+        raw = { "\xFF", "ab" },
+        rows = grid,
+        columns = grid,
+        none = { {}, {} },
+      }, found)
     end)
 
     it("raise for what arrays cannot hold only when it is asked for", function()

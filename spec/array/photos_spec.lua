@@ -40,7 +40,10 @@ for orientation in range(1, 9):
   teardown(function() local _ <close> = scratch end)
 
   local function read(name) return sources.read(scratch.path .. "/" .. name) end
-  local function pixels(name, options) return A.load(scratch.path .. "/" .. name, options):totable() end
+  local function pixels(name, options)
+    local path = scratch.path .. "/" .. name
+    return A.load(path, options):totable()
+  end
   local function decode(jpeg)
     os.remove(scratch.path .. "/a.jpg") -- writing over a file is far slower than making one
     return A.load(sources.write(scratch.path .. "/a.jpg", jpeg)):totable()
@@ -65,7 +68,8 @@ for orientation in range(1, 9):
   it("may have Exif data in either byte order, and after other data", function()
     for orientation = 1, 8 do
       for _, order in ipairs { "<", ">" } do
-        local jpeg = with_marker(read "plain.jpg", "Exif\0\0" .. exif(order, orientation, orientation == 5))
+        local jpeg =
+          with_marker(read "plain.jpg", "Exif\0\0" .. exif(order, orientation, orientation == 5))
         assert.same(pixels(orientation .. "rgb.jpg.npy"), decode(with_marker(jpeg, "XMP data")))
       end
     end
@@ -92,11 +96,17 @@ for orientation in range(1, 9):
   it("is upright as an image too", function()
     local ctx = cl.context()
     if not ctx.device.image_support then return pending "the device has no images" end
-    local file = scratch:write("deep.png", png.encode {
-      width = 2, height = 1, depth = 16, colour = png.GREY,
-      pixel = function(x) return 1000 + x end,
-      chunks = png.chunk("eXIf", exif("<", 8)),
-    })
+    local file = scratch:write(
+      "deep.png",
+      png.encode {
+        width = 2,
+        height = 1,
+        depth = 16,
+        colour = png.GREY,
+        pixel = function(x) return 1000 + x end,
+        chunks = png.chunk("eXIf", exif("<", 8)),
+      }
+    )
     local upright, stored = ctx:image { file = file }, ctx:image { file = file, orient = false }
     assert.same({ 1, 2, 1001 }, { upright.width, upright.height, upright:read()[1] })
     assert.same({ 2, 1, 1000 }, { stored.width, stored.height, stored:read()[1] })

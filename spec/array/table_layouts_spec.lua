@@ -75,7 +75,7 @@ describe("a table", function()
     end)
 
     it("raises if it may be one column with decimal commas", function()
-      raises('row 2 may be one number with a decimal comma', load, "1,5|2,0625")
+      raises("row 2 may be one number with a decimal comma", load, "1,5|2,0625")
       raises('decimal = ","', load, "-0,5|2,25")
       assert.same({ { { 1.5 }, { 2.0625 } } }, load("1,5|2,0625", { decimal = "," }))
       assert.same({ { { 1, 5 }, { 2, 625 } } }, load("1,5|2,0625", { decimal = "." }))
@@ -84,7 +84,9 @@ describe("a table", function()
 
   describe("with missing values", function()
     it("has NaN for the usual marks", function()
-      for mark in ("NA N/A n/a #N/A null NULL None <NA> - -- \u{2013} ? *** . .. \\N"):gmatch "[^ ]+" do
+      for mark in
+        ("NA N/A n/a #N/A null NULL None <NA> - -- \u{2013} ? *** . .. \\N"):gmatch "[^ ]+"
+      do
         for _, form in ipairs { "x,y|1,%s|2,3", 'x;y|1;" %s"|2;3', "x y|1 %s|2 3" } do
           assert.same({ { { 1, NaN }, { 2, 3 } }, { "x", "y" } }, load(form:format(mark)), mark)
         end
@@ -106,7 +108,13 @@ describe("a table", function()
     end)
 
     it("never takes a row of them for the header", function()
-      for _, text in ipairs { "a,NA|b,2|c,4", "a,M|b,2|c,4", "a,x,|b,y,2|c,z,4", "NA|2|4", "Title||a,NA|b,2|c,4" } do
+      for _, text in ipairs {
+        "a,NA|b,2|c,4",
+        "a,M|b,2|c,4",
+        "a,x,|b,y,2|c,z,4",
+        "NA|2|4",
+        "Title||a,NA|b,2|c,4",
+      } do
         local options = { columns = { -1 }, missing = { "M" } }
         raises("header = false", load, text, options)
         options.header = false
@@ -183,12 +191,20 @@ describe("a table", function()
         ["Rate,100,Hz|x,y,z|1,2,3|4,5,6"] = "2",
       } do
         assert.equal(hint, raises("give header", load, text):match "give header = (%w+)")
-        assert.same({ { 1, 2, 3 }, { 4, 5, 6 } }, load(text, { header = tonumber(hint) or false })[1])
+        assert.same(
+          { { 1, 2, 3 }, { 4, 5, 6 } },
+          load(text, { header = tonumber(hint) or false })[1]
+        )
       end
     end)
 
     it("names no header where each would lose a row", function()
-      for _, text in ipairs { "x,y|1,2|3,4,5", "x,y|1,M|2,3", "x,y|1,2|M,M|3,4", "x,y|a,1|b,M|c,3" } do
+      for _, text in ipairs {
+        "x,y|1,2|3,4,5",
+        "x,y|1,M|2,3",
+        "x,y|1,2|M,M|3,4",
+        "x,y|a,1|b,M|c,3",
+      } do
         assert.is_nil(raises("row ", load, text, second):match "header", text)
       end
     end)
@@ -259,6 +275,7 @@ np.savetxt("column.txt", a[0], header="Run 7, today\nx")]]
       assert.same({ { { 1 } }, { "Year 2024" } }, load "Year 2024|1")
       assert.same({ { { 5 }, { 6 } } }, load("Route 66 east,5|Route 7 west,6", second, "txt"))
       raises("is not a number", load, "1 234\t5|2 345\t6", nil, "txt")
+      raises('"1 234" is not a number', load, "1 234|5|6")
       raises("`separator`", load, "1 234|2 345")
       local rows = { { 1, 234 }, { 2, 345 } }
       assert.same({ rows }, load("1 234|2 345", { separator = " " }))

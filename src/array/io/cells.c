@@ -145,6 +145,19 @@ bool clc_cell_is_usual_mark(clc_cell cell) {
   return false;
 }
 
+bool clc_cell_has_spaced_numbers(clc_cell cell) {
+  size_t words = 0;
+  for (const char *at = cell.text, *end = at + cell.size; at < end; words++) {
+    const char *space = memchr(at, ' ', end - at);
+    clc_cell word = {at, (space ? space : end) - at};
+    if (!clc_cell_is_usual_mark(word) &&
+        !clc_numeral_read(word.text, word.size, 0, &(clc_numeral){0}))
+      return false;
+    at = skip_spaces(at + word.size, '\t');
+  }
+  return words > 1;
+}
+
 /* Whether a spreadsheet would run the name as a formula, or it or a loader would take it for a
  * number, a date, a missing value or no name. Such a name is saved after an apostrophe. Those that
  * it has already are passed over here, so that loading can tell which to remove. */
@@ -157,7 +170,7 @@ static bool needs_apostrophe(const char *name) {
     if (strncmp(name, starts[i], strlen(starts[i])) == 0) return true;
   clc_cell cell = clc_cell_trimmed((clc_cell){name, strlen(name)});
   clc_numeral numeral;
-  return !*name || clc_cell_is_usual_mark(cell) ||
+  return !*name || clc_cell_is_usual_mark(cell) || clc_cell_has_spaced_numbers(cell) ||
          clc_numeral_read(cell.text, cell.size, 0, &numeral) ||
          (strpbrk(name, "0123456789") && !name[strspn(name, "0123456789 .,:/-%$()")]);
 }

@@ -65,6 +65,9 @@ static inline bool clc_cell_is(clc_cell cell, const char *text) {
 /* Whether a trimmed cell is one of the usual marks for a missing value, such as NA. */
 bool clc_cell_is_usual_mark(clc_cell cell);
 
+/* Whether a trimmed cell is like "1 234", which is one number or two, but no name. */
+bool clc_cell_has_spaced_numbers(clc_cell cell);
+
 /* Appends the text that the cell stands for, and a NUL. */
 void clc_cell_add_name(clc_cell cell, clc_text *out);
 

@@ -117,7 +117,8 @@ static clc_status check_room_for_strings(const clc_npy *npy, size_t nbytes) {
     values *= (double)npy->shape.dims[axis];
     in_all += values;
   }
-  size_t needed = (size_t)fmin(2.0 * (double)nbytes + BYTES_PER_VALUE * in_all, SIZE_MAX / 4);
+  size_t needed =
+      (size_t)fmin(2.0 * (double)nbytes + BYTES_PER_VALUE * in_all, (double)(SIZE_MAX / 4));
   CLC_TRY(clc_room_take(needed));
   clc_room_give_back(needed);
   return CLC_OK;

@@ -127,9 +127,11 @@ static clc_status check_commas(clc_cells start, const clc_table_options *options
 /* Below the names, a row such as ",-,-" may say that the columns have no unit. A table that marks
  * missing values with a dash would hardly leave others empty. */
 static clc_status check_units(const clc_row *names, const clc_row *first) {
-  if (!first->count || first->missing != first->filled || first->filled >= names->extent || !clc_cell_is(first->first, "-"))
+  if (!first->count || first->missing != first->filled || first->filled >= names->extent ||
+      !clc_cell_is(first->first, "-"))
     return CLC_OK;
-  return CLC_FAIL("row %zu may have units or missing values; give header = %zu to load it as a row, or header = %zu to begin below it",
+  return CLC_FAIL("row %zu may have units or missing values; give header = %zu to load it as a "
+                  "row, or header = %zu to begin below it",
                   first->start.row, names->start.row, first->start.row);
 }
 
@@ -163,8 +165,9 @@ static clc_status find_layout(const clc_table_options *options, clc_table_layout
     return out->header.in_row ? CLC_OK : check_commas(out->body, options);
   }
   CLC_TRY(clc_judge_row(&names, out->body, options, &verdict));
-  out->is_unsure = is_lone || (verdict.has_blank && !verdict.names && first.count &&
-                               clc_rows_fit(&names, &first));
+  out->is_unsure =
+      is_lone || clc_cell_has_spaced_numbers(names.first) ||
+      (verdict.has_blank && !verdict.names && first.count && clc_rows_fit(&names, &first));
   if (!out->is_unsure) {
     out->header = names.start;
     return check_units(&names, &first);

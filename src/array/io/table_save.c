@@ -1,5 +1,6 @@
 #include "array/io/table.h"
 
+#include "array/io/cells.h"
 #include "array/io/numeral.h"
 #include "core/base/file.h"
 #include "core/base/system.h"

@@ -86,7 +86,7 @@ static size_t row_evidence(const clc_row *row, bool is_plain_text) {
       return 0;
     return row->texts ? WEAK : STRONG;
   }
-  if (!row->numbers) return row->count > 1 ? WEAK : 0;
+  if (!row->numbers || row->count == 1) return row->numbers || row->count > 1 ? WEAK : 0;
   /* Commas split "1,5 2,5" into two numbers with text between them. */
   return row->texts && separator == ',' && is_plain_text ? FAIR : STRONG;
 }
