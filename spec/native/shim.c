@@ -33,6 +33,8 @@ static void *find_real(const char *name) {
   X(NO_IMAGES, "no images")                                                                        \
   X(NO_DOUBLE, "no double")                                                                        \
   X(NVIDIA, "NVIDIA")                                                                              \
+  X(NO_PTX, "an H100 whose driver builds no PTX")                                                  \
+  X(COARSE_SIN, "a GPU with a coarse native_sin")                                                  \
   X(OTHER_VENDOR, "another vendor")                                                                \
   X(LATE_FAILURE, "a late failure")                                                                \
   X(OLD, "OpenCL 1.2")                                                                             \
@@ -50,7 +52,7 @@ enum { ROLES(X) ROLE_COUNT };
 static const char *const role_names[] = {ROLES(X) NULL};
 #undef X
 
-enum { LARGEST_GROUP = 128, LOCAL_BYTES = 4096, GLOBAL_BYTES = 256 << 20 };
+enum { LARGEST_GROUP = 128, LOCAL_BYTES = 4096, GLOBAL_BYTES = 256 << 20, ARM = 0x13B5 };
 static atomic_bool playing[ROLE_COUNT];
 static char empty_platform;
 /* They stand for the first platform and its first device, which then has another name. */
@@ -64,8 +66,8 @@ static void *_Atomic last_listener_data;
 
 /* Faults */
 
-static atomic_long countdown; /* the call that takes it from 1 fails */
-static atomic_int fault_code;
+static atomic_long countdown;          /* the call that takes it from 1 fails */
+static atomic_int fault_code, repeats; /* of the calls after it, that fail too */
 static atomic_bool refusing_builds, holding_builds;
 static const char *_Atomic failed_call;
 
@@ -88,6 +90,7 @@ static cl_int fault(const char *name) {
   if (refusing_builds && !strcmp(name, "clBuildProgram")) return CL_OUT_OF_RESOURCES;
   if (countdown <= 0 || atomic_fetch_sub(&countdown, 1) != 1) return CL_SUCCESS;
   failed_call = name;
+  if (atomic_fetch_sub(&repeats, 1) > 0) countdown = 1;
   return fault_code;
 }
 
@@ -281,6 +284,7 @@ cl_int clGetPlatformInfo(cl_platform_id platform, cl_uint id, size_t size, void 
     return answer(id == CL_PLATFORM_VERSION ? "OpenCL 1.1 Mesa" : "Clover", size, out, needed);
   if (playing[OLD] && id == CL_PLATFORM_VERSION) return answer("OpenCL 1.2 ", size, out, needed);
   if (playing[OTHER_VENDOR] && id == CL_PLATFORM_VENDOR) return answer("Other", size, out, needed);
+  if (playing[NO_PTX] && id == CL_PLATFORM_VENDOR) return answer("NVIDIA", size, out, needed);
   if (playing[NVIDIA] && id == CL_PLATFORM_NAME) {
     /* The real name stays in it: Oclgrind's quirks are still there, and two drivers must differ. */
     char name[256] = "NVIDIA CUDA, played by ";
@@ -308,14 +312,24 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_uint id, size_t size, void *out, 
   bool is_namesake = device == (cl_device_id)&namesake_device;
   if (is_namesake && id == CL_DEVICE_NAME) return answer("Arc", size, out, needed);
   if (is_namesake) REAL(clGetDeviceIDs)(first_platform(), CL_DEVICE_TYPE_ALL, 1, &device, NULL);
+  if (playing[NO_PTX] && id == CL_DEVICE_EXTENSIONS) {
+    char list[8192] = "cl_nv_device_attribute_query ";
+    REAL(clGetDeviceInfo)(device, id, sizeof list - strlen(list), list + strlen(list), NULL);
+    return answer(list, size, out, needed);
+  }
+  bool is_major = id == CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV;
+  if (playing[NO_PTX] && (is_major || id == CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV))
+    return *(cl_uint *)out = is_major ? 9 : 0, CL_SUCCESS;
   cl_int code = REAL(clGetDeviceInfo)(device, id, size, out, needed);
   if (code || !out) return code;
+  if (playing[COARSE_SIN] && id == CL_DEVICE_VENDOR_ID) *(cl_uint *)out = ARM;
   if (is_namesake && id == CL_DEVICE_PLATFORM) *(void **)out = &namesake_platform;
   if (playing[SMALL_LOCAL] && id == CL_DEVICE_LOCAL_MEM_SIZE) *(cl_ulong *)out = LOCAL_BYTES;
   if (playing[SMALL_MEMORY] && id == CL_DEVICE_GLOBAL_MEM_SIZE) *(cl_ulong *)out = GLOBAL_BYTES;
   if (playing[SMALL_MEMORY] && id == CL_DEVICE_MAX_MEM_ALLOC_SIZE)
     *(cl_ulong *)out = GLOBAL_BYTES / 4;
-  if (playing[NVIDIA] && id == CL_DEVICE_HOST_UNIFIED_MEMORY) memset(out, 0, size);
+  if ((playing[NVIDIA] || playing[COARSE_SIN]) && id == CL_DEVICE_HOST_UNIFIED_MEMORY)
+    memset(out, 0, size);
   if (playing[NO_IMAGES] && id == CL_DEVICE_IMAGE_SUPPORT) memset(out, 0, size);
   if (playing[NO_DOUBLE] && id == CL_DEVICE_DOUBLE_FP_CONFIG) memset(out, 0, size);
   if (playing[NO_DOUBLE] && id == CL_DEVICE_EXTENSIONS) {
@@ -358,10 +372,15 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const ch
                                      const size_t *lengths, cl_int *code) {
   cl_int failure = fault(__func__);
   if (failure) return refuse(failure, code);
-  if (!playing[NO_DOUBLE])
+  const char *prefix = playing[NO_DOUBLE] ? "#undef cl_khr_fp64\n#define double no_such_type\n"
+                       : playing[NO_PTX]  ? "#define __asm__ no_such_instruction\n"
+                       : playing[COARSE_SIN]
+                           ? "#undef native_sin\n#define native_sin(x) (rint(sin(x) * 256) / 256)\n"
+                           : NULL;
+  if (!prefix)
     return gain(REAL(clCreateProgramWithSource)(context, count, texts, lengths, code), __func__);
   assert(count == 1);
-  const char *both[] = {"#undef cl_khr_fp64\n#define double no_such_type\n", texts[0]};
+  const char *both[] = {prefix, texts[0]};
   size_t sizes[] = {strlen(both[0]), lengths && lengths[0] ? lengths[0] : strlen(texts[0])};
   return gain(REAL(clCreateProgramWithSource)(context, 2, both, sizes, code), __func__);
 }
@@ -379,10 +398,11 @@ void clSVMFree(cl_context context, void *data) {
 
 /* The module */
 
-/* shim.fail(n, code): the nth call from now fails. */
+/* shim.fail(n, code [, repeats]): the nth call from now fails, and so many after it. */
 static int shim_fail(lua_State *L) {
   failed_call = NULL;
   fault_code = (int)luaL_checkinteger(L, 2);
+  repeats = (int)luaL_optinteger(L, 3, 0);
   countdown = (long)luaL_checkinteger(L, 1);
   return 0;
 }
