@@ -30,6 +30,21 @@ describe("A.fft", function()
     assert.equal("true\ttrue\nfalse\ttrue\n", output)
   end)
 
+  it("keeps its passes in order on a queue that is out of order", function()
+    local output = child.run [[
+      local cl, A = require "clcore", require "clcore.array"
+      local x = A.random { 256, 192 }
+      local expected = A.fft.fft2(x):eval()
+      if cl.default().device.queue_properties.out_of_order_exec_mode_enable then
+        cl.default():set_default_queue(cl.default():queue { out_of_order = true })
+      end
+      for _ = 1, 20 do
+        assert(A.fft.fft2(x):eq(expected):all())
+      end
+      print "same"]]
+    assert.equal("same\n", output)
+  end)
+
   it("refuses what it cannot transform", function()
     support.raises("cannot transform 0 points", A.fft.fft, A.zeros(0))
     support.raises("at least one axis", A.fft.fft, 1)

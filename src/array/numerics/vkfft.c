@@ -28,15 +28,18 @@ static cl_program build(const char *text, cl_int *code) {
   return program;
 }
 
-/* The queue is in order, so the first launch takes the waits, and the last gives the event. */
+/* The first launch takes the waits, and the last gives the event. On a queue that is out of order
+ * there always is one, and through it each launch waits for the one before. */
 static cl_int launch(cl_command_queue queue, cl_kernel kernel, const size_t *items,
                      const size_t *group) {
   clc_slot *slot = &current.slot;
-  if (slot->event && *slot->event) clReleaseEvent(*slot->event);
-  if (slot->event) *slot->event = NULL;
+  cl_event previous = slot->event ? *slot->event : NULL;
+  if (previous) *slot = (clc_slot){slot->queue, 1, &previous, slot->event};
   current.status =
       CLC_CL(clEnqueueNDRangeKernel(queue, kernel, 3, NULL, items, group, CLC_WAITS(slot)),
              "cannot launch the transform");
+  if (previous) clReleaseEvent(previous);
+  if (current.status && slot->event) *slot->event = NULL;
   slot->count = 0;
   slot->list = NULL;
   return current.status;
@@ -79,6 +82,15 @@ clc_status clc_vkfft_check(void) {
   return CLC_OK;
 }
 
+/* Without a table VkFFT uses native_sin, whose error OpenCL leaves open. These two makers hold it
+ * to enough digits. */
+static bool has_accurate_native_sin(cl_device_id device) {
+  enum { AMD = 0x1002, NVIDIA = 0x10DE };
+  cl_uint maker = 0;
+  return !clGetDeviceInfo(device, CL_DEVICE_VENDOR_ID, sizeof maker, &maker, NULL) &&
+         (maker == AMD || maker == NVIDIA);
+}
+
 static VkFFTConfiguration configure(clc_vkfft *plan, const clc_context *context,
                                     const clc_transform_kind *kind) {
   VkFFTConfiguration setup = {.FFTdim = kind->rank,
@@ -96,8 +108,7 @@ static VkFFTConfiguration configure(clc_vkfft *plan, const clc_context *context,
                               .inputBufferSize = &plan->nbytes,
                               .buffer = &plan->out,
                               .bufferSize = &plan->nbytes};
-  /* Otherwise it uses native_sin, which only the large GPU makers hold to enough digits. */
-  setup.useLUT = context->on_cpu;
+  setup.useLUT = context->on_cpu || !has_accurate_native_sin(plan->device);
   return setup;
 }
 
