@@ -75,6 +75,20 @@ describe("the disk cache", function()
     assert.equal("1 fresh, 1 cached", build("TWICE=1 CLCORE_CACHE=" .. quote(cache)))
   end)
 
+  it("compiles nothing for itself while the script may still launch #threads", function()
+    -- On PoCL that would hold up the launch. Here it would fail, and leave no entry.
+    local pausing = [[
+      local shim, cl, A = require "shim", require "clcore", require "clcore.array"
+      cl.default():program "kernel void k(global int *x) { *x = 1; }"
+      A.range(3):totable()
+      shim.refuse_builds(true)
+      cl.sleep(1.3)
+      require("embedder").threads(1, 'require("clcore").context():buffer("int", 1):read()')
+      shim.refuse_builds(false)]]
+    assert.same({ "", 0 }, { support.script(pausing, { CLCORE_CACHE = cache }) })
+    assert.equal(2, #entries())
+  end)
+
   it("follows a header, a define and an option", function()
     build()
     folder:write("value.h", "#define VALUE 2")

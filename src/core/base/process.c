@@ -10,8 +10,6 @@
 
 enum { LEAST_STACK = 8 << 20 }; /* compilers run on our threads, and musl gives one 128 KiB */
 
-_Atomic double clc_process_last_activity;
-
 static const double compile_patience = 60; /* seconds */
 static const double queue_patience = 1;
 
@@ -23,7 +21,9 @@ static char *host_locale;
  */
 static char *driver_list, *host_driver_list;
 
-static atomic_size_t workers, quiescing;
+static atomic_size_t workers, open_runtimes;
+static bool (*_Atomic start_last_work)(void);
+static _Thread_local bool has_closed_runtime; /* and has not used a driver since */
 static pthread_mutex_t guard_lock = PTHREAD_MUTEX_INITIALIZER;
 static cl_event *guarded;
 static size_t guarded_count;
@@ -39,10 +39,6 @@ static void register_fork_handler(void) {
 static void watch_forks(void) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, register_fork_handler);
-}
-
-void clc_process_watch_exit(void) {
-  clc_system_before_exit(clc_process_quiesce);
 }
 
 void clc_process_enter_driver(void) {
@@ -152,13 +148,34 @@ static void wait_for_compilers(void) {
   }
 }
 
-void clc_process_quiesce(void) {
+static void quiesce(bool is_end) {
   if (clc_process_forked) return;
-  quiescing++;
+  /* A build that is still running may add to the last work. */
   wait_for_compilers();
-  quiescing--;
+  bool (*start)(void) = start_last_work;
+  if (is_end && start && start()) wait_for_compilers();
 }
 
-bool clc_process_is_quiescing(void) {
-  return quiescing;
+/* This also runs when a thread ends, which it does after it has closed its runtime. */
+static void before_exit(void) {
+  quiesce(!has_closed_runtime || !open_runtimes);
+}
+
+void clc_process_watch_exit(void) {
+  has_closed_runtime = false;
+  clc_system_before_exit(before_exit);
+}
+
+void clc_process_open_runtime(void) {
+  open_runtimes++;
+}
+
+void clc_process_close_runtime(bool has_used_driver) {
+  has_closed_runtime = true;
+  bool is_last = !--open_runtimes;
+  if (is_last || has_used_driver) quiesce(is_last);
+}
+
+void clc_process_at_end(bool (*start)(void)) {
+  start_last_work = start;
 }

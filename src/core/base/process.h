@@ -28,13 +28,15 @@ void clc_process_work_begin(void);
 void clc_process_work_end(void);
 void clc_process_guard(cl_event launch);
 void clc_process_unguard(cl_event launch); /* it has ended */
-void clc_process_quiesce(void);
+
+/* Brackets the life of a runtime. Closing one waits so. */
+void clc_process_open_runtime(void);
+void clc_process_close_runtime(bool has_used_driver);
 
 /* Makes `exit` on this thread wait so. */
 void clc_process_watch_exit(void);
 
-/* Whether exit or a closing runtime is waiting, so that work must not be put off. */
-bool clc_process_is_quiescing(void);
-
-/* When any Lua state last had a command come or go, by clc_clock. */
-extern _Atomic double clc_process_last_activity;
+/* Has `start` called when no script will launch anything more: at exit, or when the last runtime
+ * closes. It returns whether it began work, which is then waited for. Always pass the same
+ * function. */
+void clc_process_at_end(bool (*start)(void));

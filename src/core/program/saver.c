@@ -1,14 +1,13 @@
 #include "core/program/saver.h"
 
+#include "core/base/clock.h"
 #include "core/base/process.h"
-#include "core/runtime/runtime.h"
 
-#include <math.h>
 #include <string.h>
 
-/* Bounds the wait at exit. What is dropped is saved by a later run. */
+/* These bound the wait at exit. What is dropped is saved by a later run. */
 enum { MAX_WAITING = 64 };
-static const double pause_seconds = 1;
+static const double most_seconds = 10;
 
 typedef struct {
   clc_link link;
@@ -16,13 +15,15 @@ typedef struct {
   clc_text binary;
   clc_target target; /* with these two, if the binary still lacks its code */
   clc_text text, options;
+  double deadline; /* if it is not 0, the parcel is dropped after it */
 } parcel;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t saved = PTHREAD_COND_INITIALIZER;
 static clc_list waiting; /* the thread runs while there are any, and works on the first */
-static double last_build;
-static size_t awaiting;
+/* Those that lack their code. PoCL compiles again for that, and meanwhile holds up every launch in
+ * the process. So they are put off until nothing will be launched, or until one is asked for. */
+static clc_list deferred;
 
 static void free_parcel(parcel *item) {
   clc_cache_slot_free(&item->slot);
@@ -33,20 +34,8 @@ static void free_parcel(parcel *item) {
   free(item);
 }
 
-/* PoCL compiles one thing at a time, so to compile now would hold up the program's first launch,
- * and then take a core from its kernels. */
-static void wait_for_pause(void) {
-  for (;; clc_sleep(0.01)) {
-    pthread_mutex_lock(&lock);
-    double quiet = clc_clock() - fmax(last_build, clc_process_last_activity);
-    bool due = awaiting || waiting.count > MAX_WAITING * 3 / 4 || quiet > pause_seconds;
-    pthread_mutex_unlock(&lock);
-    if (due || clc_process_is_quiescing()) return;
-  }
-}
-
 static clc_status add_code(parcel *item) {
-  wait_for_pause();
+  if (item->deadline && clc_clock() > item->deadline) return CLC_ERROR;
   return clc_binary_finish_anew(&item->target, item->text.data, item->options.data, &item->binary);
 }
 
@@ -69,12 +58,12 @@ static bool same_text(const clc_text *a, const clc_text *b) {
   return a->size == b->size && !memcmp(a->data, b->data, a->size);
 }
 
-static bool is_waiting(const clc_cache_slot *slot) {
-  CLC_EACH (parcel, item, &waiting, link) {
+static parcel *find(clc_list *parcels, const clc_cache_slot *slot) {
+  CLC_EACH (parcel, item, parcels, link) {
     if (same_text(&item->slot.key, &slot->key) && same_text(&item->slot.folder, &slot->folder))
-      return true;
+      return item;
   }
-  return false;
+  return NULL;
 }
 
 static bool start_thread(parcel *first) {
@@ -85,12 +74,38 @@ static bool start_thread(parcel *first) {
   return false;
 }
 
-static bool enqueue(parcel *item) {
+/* With the lock held. Returns whether the parcel was taken. */
+static bool dispatch(parcel *item) {
+  if (!waiting.count && !start_thread(item)) return false;
+  clc_list_append(&waiting, &item->link);
+  return true;
+}
+
+static void dispatch_deferred(parcel *item) {
+  clc_list_remove(&deferred, &item->link);
+  if (!dispatch(item)) free_parcel(item);
+}
+
+static bool dispatch_all_deferred(void) {
   pthread_mutex_lock(&lock);
-  bool taken = waiting.count < MAX_WAITING && !is_waiting(&item->slot) &&
-               (waiting.count || start_thread(item));
-  if (taken) clc_list_append(&waiting, &item->link);
-  last_build = clc_clock();
+  bool any = deferred.count;
+  CLC_EACH (parcel, item, &deferred, link) {
+    item->deadline = clc_clock() + most_seconds;
+    dispatch_deferred(item);
+  }
+  pthread_mutex_unlock(&lock);
+  return any;
+}
+
+static bool enqueue(parcel *item) {
+  clc_process_at_end(dispatch_all_deferred);
+  pthread_mutex_lock(&lock);
+  clc_list *list = item->text.size ? &deferred : &waiting;
+  bool taken = list->count < MAX_WAITING && !find(list, &item->slot);
+  if (taken && list == &deferred)
+    clc_list_append(&deferred, &item->link);
+  else if (taken)
+    taken = dispatch(item);
   pthread_mutex_unlock(&lock);
   return taken;
 }
@@ -117,9 +132,9 @@ void clc_saver_add(clc_cache_slot *slot, const clc_target *target, const clc_man
 
 void clc_saver_await(const clc_cache_slot *slot) {
   pthread_mutex_lock(&lock);
-  awaiting++;
-  while (is_waiting(slot))
+  parcel *item = find(&deferred, slot);
+  if (item) dispatch_deferred(item);
+  while (find(&waiting, slot))
     pthread_cond_wait(&saved, &lock);
-  awaiting--;
   pthread_mutex_unlock(&lock);
 }

@@ -5,7 +5,8 @@
 #include "core/program/binary.h"
 #include "core/program/cache.h"
 
-/* Takes over the contents of `slot`. With `text`, the code comes from clc_binary_finish_anew. */
+/* Takes over the contents of `slot`. With `text`, the code comes from clc_binary_finish_anew, once
+ * the script has ended or a build awaits it. */
 void clc_saver_add(clc_cache_slot *slot, const clc_target *target, const clc_manifest *manifest,
                    cl_program program, const char *text);
 

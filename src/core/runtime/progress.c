@@ -1,6 +1,6 @@
 #include "core/runtime/progress.h"
 
-#include "core/base/process.h"
+#include "core/base/clock.h"
 #include "core/runtime/command.h"
 #include "core/runtime/job.h"
 #include "core/runtime/storage.h"
@@ -102,7 +102,7 @@ void clc_progress(clc_runtime *runtime) {
     changed |= each_queue(runtime, clc_command_send_held);
   }
   clc_job_resume(runtime);
-  if (runtime->stirred) clc_process_last_activity = runtime->last_activity = clc_clock();
+  if (runtime->stirred) runtime->last_activity = clc_clock();
   if (runtime->stirred || runtime->rearm) clc_watcher_arm(runtime);
   runtime->stirred = runtime->rearm = runtime->in_progress = false;
 }

@@ -64,6 +64,7 @@ clc_status clc_runtime_open(clc_runtime **out) {
   if (!runtime) return CLC_FAIL_MEMORY();
   const char *debug = getenv("CLCORE_DEBUG");
   runtime->debug = debug && *debug && strcmp(debug, "0") != 0;
+  clc_process_open_runtime();
   *out = runtime;
   return CLC_OK;
 }
@@ -80,7 +81,7 @@ void clc_runtime_close(clc_runtime *runtime) {
   double deadline = clc_clock() + close_patience;
   while (!drain(runtime) && clc_clock() < deadline)
     clc_progress_sleep(runtime, deadline);
-  if (runtime->discovered) clc_process_quiesce();
+  clc_process_close_runtime(runtime->discovered);
 
   pthread_mutex_lock(&orphans_lock);
   clc_list_append(&orphans, &runtime->link);
