@@ -46,6 +46,33 @@ describe("the list of devices", function()
   end)
 end)
 
+describe("a driver that fails to list its devices", function()
+  -- Each new Lua state looks for devices afresh, with its nth call failing and so many after it.
+  local source = [=[
+    local list = [[
+      local shim, cl = require "shim", require "clcore"
+      shim.fail(tonumber(...), -5, %d)
+      local ok, first = pcall(cl.devices, {})
+      local failed = shim.stop()
+      if not failed then return "end" end
+      return ok and failed == "clGetDeviceIDs" and #cl.devices {} - #first or ""]]
+    for n = 1, math.huge do
+      local lacking = require("embedder").run(list, n)
+      if lacking == "end" then break end
+      io.write(lacking)
+    end]=]
+
+  it(
+    "loses none of them if it fails once",
+    function() assert.matches("^00+$", playing("two platforms of one name", source:format(0))) end
+  )
+
+  it(
+    "is left out if it keeps failing, until a later call",
+    function() assert.matches("^%d*1$", playing("two platforms of one name", source:format(2))) end
+  )
+end)
+
 describe("a driver that copies what it was asked to share", function()
   it("still shows each side what the other wrote", function()
     local output = playing(

@@ -190,9 +190,15 @@ static bool is_listed(const clc_runtime *runtime, size_t count, const clc_device
 }
 
 static clc_status add_devices(clc_runtime *runtime, const clc_platform *platform) {
+  enum { MOST_TRIES = 3 };
   cl_uint count = 0;
-  /* A driver with no device, or a broken one, must not hide the others. */
-  cl_int code = clGetDeviceIDs(platform->handle, CL_DEVICE_TYPE_ALL, 0, NULL, &count);
+  /* A driver with no device, or a broken one, must not hide the others. But one that fails only for
+   * a moment must not leave the script on a worse device, so it is asked again. */
+  cl_int code = CL_SUCCESS;
+  for (int tries = 0; tries < MOST_TRIES; tries++) {
+    code = clGetDeviceIDs(platform->handle, CL_DEVICE_TYPE_ALL, 0, NULL, &count);
+    if (!code || code == CL_DEVICE_NOT_FOUND) break;
+  }
   runtime->driver_failed |= code && code != CL_DEVICE_NOT_FOUND;
   if (code || !count) return CLC_OK;
   CLC_AUTO_FREE cl_device_id *handles = calloc(count, sizeof(cl_device_id));
