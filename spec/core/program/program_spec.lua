@@ -1,6 +1,7 @@
 local cl = require "clcore"
 local host = require "spec.support.host"
 local sources = require "spec.support.sources"
+local support = require "spec.support"
 local raises, result = sources.raises, sources.result
 
 local ctx = cl.context()
@@ -95,6 +96,19 @@ describe("a program", function()
     assert.equal("seven", ctx:kernel(two, { name = "seven" }).name)
     raises(function() ctx:kernel(two) end, "several kernels", "add", "seven")
     raises(function() ctx:kernel "int f(void) { return 1; }" end, "no kernels")
+  end)
+
+  it("leaves to the driver an option of its own that has a separate value", function()
+    local list =
+      { "-cl-nv-arch sm_50", "-idirafter .", not support.simulated() and "-theirs 1" or nil }
+    for _, options in ipairs(list) do
+      local built, problem = pcall(ctx.program, ctx, two, { options = options })
+      assert(built or problem:find "CL_[A-Z_]+$", problem)
+    end
+    for _, options in ipairs { "-DX 1", "-D X 1", "-cl-std=CL1.2 1", "-cl-mad-enable 1" } do
+      raises(function() ctx:program(two, { options = options }) end, "'1' in the options")
+    end
+    raises(function() ctx:program(two, { options = "-cl-nv-arch" }) end, "needs a value")
   end)
 
   it("refuses a source or an option of the wrong kind", function()

@@ -15,11 +15,27 @@ clc_status clc_options_check_encoding(const clc_context *context, const char *op
   return CLC_FAIL("this driver takes only UTF-8 in options and in the paths of includes");
 }
 
+static const char with_value[] = "-D -I -U -x -s -include -imacros -iquote -isystem -idirafter "
+                                 "-isysroot -ferror-limit -mllvm -Xclang "
+                                 "-cl-nv-arch -cl-nv-maxrregcount -cl-nv-opt-level";
+
+/* Each driver has options of its own, so one that OpenCL does not define may have a value. */
+static bool may_take_value(const clc_context *context, clc_token option) {
+  static const char flags[] =
+      "-w -g -Werror -cl-single-precision-constant -cl-denorms-are-zero "
+      "-cl-fp32-correctly-rounded-divide-sqrt -cl-opt-disable -cl-strict-aliasing "
+      "-cl-uniform-work-group-size -cl-no-subgroup-ifp -cl-mad-enable -cl-no-signed-zeros "
+      "-cl-unsafe-math-optimizations -cl-finite-math-only -cl-fast-relaxed-math -create-library "
+      "-enable-link-options " CLC_ARG_INFO;
+  if (clc_token_among(option, with_value)) return true;
+  if (option.length < 2 || *option.start != '-' || context->quirks.runs_in_flush) return false;
+  bool has_value = strchr("DIUO", option.start[1]) || memchr(option.start, '=', option.length);
+  return !has_value && !clc_token_among(option, flags);
+}
+
 /* PoCL crashes on a last -D or -I, and Oclgrind on an open quote or a stray word. */
-static clc_status check_options(const char *options) {
+static clc_status check_options(const clc_context *context, const char *options) {
   static const char blanks[] = " \t\r\n";
-  static const char with_value[] = "-D -I -U -x -s -include -imacros -iquote -isystem -mllvm "
-                                   "-Xclang -cl-nv-maxrregcount -cl-nv-opt-level";
   clc_token previous = clc_name("");
   for (const char *at = options; *(at += strspn(at, blanks));) {
     clc_token word = {.start = at};
@@ -28,7 +44,7 @@ static clc_status check_options(const char *options) {
       quoted ^= *at == '"' && (at == options || at[-1] != '\\');
     word.length = (size_t)(at - word.start);
     if (quoted) return CLC_FAIL("a quote is not closed in the options '%.200s'", options);
-    if (*word.start != '-' && !clc_token_among(previous, with_value))
+    if (*word.start != '-' && !may_take_value(context, previous))
       return CLC_FAIL("'%.*s' in the options is no option: those begin with '-'",
                       CLC_TOKEN_TEXT(word));
     previous = word;
@@ -48,7 +64,7 @@ clc_status clc_options_write(const clc_context *context, const clc_recipe *recip
   clc_text_printf(out, "%s", "");
   for (size_t i = 0; i < CLC_LENGTH(parts); i++) {
     if (!parts[i] || !*parts[i]) continue;
-    CLC_TRY(check_options(parts[i]));
+    CLC_TRY(check_options(context, parts[i]));
     CLC_TRY(clc_options_check_encoding(context, parts[i]));
     clc_text_printf(out, "%s%s", out->size ? " " : "", parts[i]);
   }
