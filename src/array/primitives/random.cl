@@ -67,7 +67,7 @@ VALUES uniform_of(uint4 r) {
 #if PER == 4
   return convert_float4(as_int4(r >> (32 - PRECISION))) * (1.0f / (1 << PRECISION));
 #else
-  return JOIN(convert_, VALUES)(upsample(r.yw, r.xz) >> 11) * (T)0x1p-53f;
+  return convert_double2(upsample(r.yw, r.xz) >> 11) * 0x1p-53;
 #endif
 }
 
