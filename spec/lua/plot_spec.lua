@@ -340,6 +340,35 @@ describe("a plot", function()
     assert.is_nil((io.open(marker)))
   end)
 
+  it("takes long texts and many series, though gnuplot 6.0.5 cuts a long line", function()
+    local path = folder.path .. "/long.svg"
+    local real = support.shell("command -v gnuplot"):match "[^\n]+"
+    local variables =
+      stand_in("svg", ('cut -b -2040 "$2" >"$HERE/cut" && exec %s -d "$HERE/cut"'):format(real))
+    local source = [[
+      local all, labels = {}, {}
+      for i = 1, 40 do
+        all[i], labels[i] = { i, 2 * i }, "series " .. i
+      end
+      plot.line(all, { labels = labels, title = ("é\\#"):rep(200), file = %q })]]
+    assert.same({ "", 0 }, { child(source:format(path), variables) })
+    local picture = sources.read(path)
+    assert.is_true(shows(picture, ("é\\#"):rep(200)) and shows(picture, "series 40"))
+  end)
+
+  it("gives each kind of window options that it takes", function()
+    for terminal, ending in pairs {
+      aqua = 'size 1200 750 font "Helvetica,14"\n',
+      windows = 'size 1200,750 font "Arial,12"\npause mouse close\n',
+    } do
+      local variables = stand_in(terminal, 'grep -aE "^(set terminal|pause)" "$2" >"$HERE/log"')
+      variables.DISPLAY = "stand-in"
+      assert.same({ "", 0 }, { child("plot.line { 1 }", variables) })
+      local expected = ("set terminal %s noenhanced %s"):format(terminal, ending)
+      assert.equal(expected, sources.read(folder.path .. "/log"))
+    end
+  end)
+
   it("goes to a file of any name, and makes no other", function()
     local here <close> = sources.folder()
     local names = { "|touch m #.svg", "`touch m`$(touch m)'\".SVG", "-a\n;touch m;.Svg", "~.svg" }

@@ -12,12 +12,16 @@ local TERMINALS = {
   qt = ('size %d,%d font "sans,12" persist'):format(WIDTH, HEIGHT),
   wxt = ('size %d,%d font "sans,12" persist'):format(WIDTH, HEIGHT),
   x11 = ("size %d,%d persist"):format(WIDTH, HEIGHT),
+  aqua = ('size %d %d font "Helvetica,14"'):format(WIDTH, HEIGHT),
+  windows = ('size %d,%d font "Arial,12"'):format(WIDTH, HEIGHT),
   dumb = "size 79,24 nofeed",
 }
 -- The pixels, or the characters, that are left for an image inside the axes.
 local IMAGE_ROWS, IMAGE_COLUMNS, TEXT_ROWS, TEXT_COLUMNS = 540, 840, 16, 52
 -- An image that is longer than this for its width is stretched to fill the plot.
 local LONGEST_SHAPE = 4
+-- gnuplot 6.0.5 cuts a line at about 2,048 bytes.
+local LONGEST_LINE = 1000
 -- Beyond these, the margins and the ticks of an axis overflow or vanish.
 local LARGEST, SMALLEST = 1e305, 1e-300
 
@@ -64,8 +68,16 @@ local function drawable(value, log) return value > (log and 0 or -huge) and valu
 local Script = {}
 Script.__index = Script
 
+---Adds a command, which may be of any length. gnuplot joins a line that ends in a backslash to the
+---next before it reads either.
 ---@param format string
-function Script:add(format, ...) self.lines[#self.lines + 1] = format:format(...) end
+function Script:add(format, ...)
+  local command = format:format(...)
+  for at = 1, #command, LONGEST_LINE do
+    local piece = command:sub(at, at + LONGEST_LINE - 1)
+    table.insert(self.lines, at + LONGEST_LINE <= #command and piece .. "\\" or piece)
+  end
+end
 
 ---A string constant in which every byte is an octal escape. gnuplot expands macros and backquotes,
 ---and finds the end of the line and of the string, before it decodes those. Single quotes cannot
@@ -201,7 +213,7 @@ function Script:layer(rows, style, label)
   local source = "keyentry"
   if #rows > 0 then
     source = "$data" .. #self.plots
-    self:add("%s << END\n%s\nEND", source, table.concat(rows, "\n"))
+    table.insert(self.lines, ("%s << END\n%s\nEND"):format(source, table.concat(rows, "\n")))
   end
   -- A label of the key is one line high.
   local title = label and "title " .. self:quote((label:gsub("\n", " "))) or "notitle"
@@ -209,12 +221,20 @@ function Script:layer(rows, style, label)
   self.has_data = self.has_data or #rows > 0
 end
 
+---@param data string what the last command reads from the script
+---@return string
+function Script:text(data)
+  local text = table.concat(self.lines, "\n") .. "\n" .. data
+  -- This terminal's window would close when gnuplot ends.
+  return self.figure.target.terminal == "windows" and text .. "\npause mouse close\n" or text
+end
+
 ---@return string
 function Script:finish()
   -- With nothing else to draw, gnuplot would not draw the axes.
   if not self.has_data then table.insert(self.plots, "NaN notitle") end
-  self:add("plot %s\n", table.concat(self.plots, ", "))
-  return table.concat(self.lines, "\n")
+  self:add("plot %s", table.concat(self.plots, ", "))
+  return self:text ""
 end
 
 ---@param index integer
@@ -383,7 +403,7 @@ function Script:pixels(image)
   end
   local dx, dy = image.width / width, image.height / height
   self:add(
-    'plot "-" binary array=(%d,%d) dx=%s dy=%s origin=(%s,%s) format="%s" with %s notitle\n',
+    'plot "-" binary array=(%d,%d) dx=%s dy=%s origin=(%s,%s) format="%s" with %s notitle',
     width,
     height,
     number(dx),
@@ -393,7 +413,7 @@ function Script:pixels(image)
     channels == 1 and "%float64" or ("%uchar"):rep(4),
     channels == 1 and "image" or "rgbalpha"
   )
-  return table.concat(self.lines, "\n") .. table.concat(data)
+  return self:text(table.concat(data))
 end
 
 ---@param figure clcore.plot.Figure
