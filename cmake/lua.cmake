@@ -1,8 +1,10 @@
 # Finds Lua's headers as LUA_INCDIR, unless that is given, and sets lua_version to "5.4" or "5.5".
-find_path(LUA_INCDIR lua.h PATH_SUFFIXES lua5.4 lua54 lua-5.4 DOC "The folder that holds lua.h")
+# A plain lua.h may be of an older Lua that is installed beside these, so it comes last.
+find_path(LUA_INCDIR lua.h DOC "The folder that holds lua.h"
+          PATH_SUFFIXES lua5.4 lua54 lua-5.4 lua5.5 lua55 lua-5.5 lua)
 if(NOT EXISTS "${LUA_INCDIR}/lua.h")
-  message(FATAL_ERROR "lua.h was not found. Install Lua 5.4's headers (liblua5.4-dev on Debian), "
-                      "or pass -DLUA_INCDIR=FOLDER.")
+  message(FATAL_ERROR "lua.h was not found. Install the headers of Lua 5.4 or 5.5 (liblua5.4-dev "
+                      "on Debian), or pass -DLUA_INCDIR=FOLDER.")
 endif()
 
 # Lua 5.4 gives its minor version as a string, and 5.5 as a number.
