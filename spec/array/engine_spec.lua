@@ -316,6 +316,63 @@ describe("a loop", function()
     end
   )
 
+  it("builds as few kernels for rows and shifts at random as for those in order", function()
+    for _, term in ipairs { "m[%s]", "m[{ {}, %s }]", "m[1]:roll(%s - 25)" } do
+      local function kernels(index)
+        return count_kernels(([[
+          local m, s = A.range(2500):reshape({ 50, 50 }):eval(), A.zeros(50, "long")
+          local plain = 0
+          math.randomseed(1)
+          for i = 1, 400 do
+            local k = %s
+            s, plain = s + %s, plain + (%s)[1]
+          end
+          assert(s[1] == plain)]]):format(index, term:format "k", term:format "k"))
+      end
+      assert.is_true(kernels "math.random(50)" <= kernels "i % 50 + 1")
+    end
+  end)
+
+  it("may be followed by more different functions than can be interpreted", function()
+    local x, leaf, count = A.array({ 1 }, "int"), nil, 0
+    for i = 1, 50 do
+      x = -x
+      if i == 38 then leaf = x end
+    end
+    local function tree(size)
+      if size == 0 then return leaf end
+      local a, b = tree((size - 1) // 2), tree(size // 2)
+      count = count + 1
+      return A.map("a + b + " .. count, { a = a, b = b })
+    end
+    assert.equal(243 + 242 * 243 // 2, tree(242)[1])
+  end)
+
+  it(
+    "builds a few kernels for the sums that it logs",
+    function()
+      assert.is_true(count_kernels [[
+      local u, sums = A.array { 1, 2, 3, 4, 5, 6 }, {}
+      for i = 1, 100 do
+        u = u:roll(1) + 1
+        sums[i] = u:sum(1)
+      end
+      assert(A.stack(sums):sum() == 2100 + 6 * 5050)]] <= 3)
+    end
+  )
+
+  it(
+    "builds one kernel for one expression of a lazy array",
+    function()
+      assert.equal(
+        1,
+        count_kernels [[
+      local u = A.linspace(0, 1, 1000)
+      for _ = 1, 6 do assert((u:exp() * u:erf()):eval()[1] == 0) end]]
+      )
+    end
+  )
+
   it("gives the same bits as when each step is evaluated", function()
     local function run(step)
       local x, count = A.linspace(0.1, 0.9, 40), A.zeros(40, "int")
@@ -382,6 +439,22 @@ describe("a loop", function()
       assert.is_true(row.bytes < u.nbytes, row.name)
     end
     assert.equal(150, u:sum())
+  end)
+
+  large("that writes a line made of picked lines does not copy the array", function()
+    local u, picked = A.ones({ 1000, 1000 }):eval(), A.array { 1, 2, 3 }
+    u[1] = 1
+    local report = cl.profile(function()
+      for i = 11, 20 do
+        u[i] = u[picked]:sum(1)
+        u[{ {}, i }] = u[{ {}, picked }]:sum(2)
+        u[i + 10] = u:min(1)
+      end
+    end)
+    for _, row in ipairs(report) do
+      assert.is_true(row.bytes < u.nbytes, row.name)
+    end
+    assert.same({ 3, 9, 1 }, { u[{ 20, 1 }], u[{ 20, 20 }], u[{ 30, 1 }] })
   end)
 end)
 

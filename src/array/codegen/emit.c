@@ -222,7 +222,7 @@ static void write_ready(clc_writer *w, goal aim) {
     const clc_step *step = &plan->steps[i];
     if (needed[i] && !w->written_at[i] && step->kind != CLC_STEP_AXIS &&
         step->kind != CLC_STEP_FOLD &&
-        !(w->kind == CLC_AS_INTERPRETER && clc_step_is_arithmetic(step)) && is_ready(w, step))
+        !(w->kind == CLC_AS_INTERPRETER && clc_step_is_instruction(step)) && is_ready(w, step))
       clc_write_step(w, i);
   }
 }
@@ -348,7 +348,7 @@ static void number_steps(clc_writer *w) {
       w->numbers[plan->tiling.axes[role][k]] = next++;
   CLC_EACH_PLACE (i, plan)
     if (plan->steps[i].kind > CLC_STEP_AXIS &&
-        !(w->kind == CLC_AS_INTERPRETER && clc_step_is_arithmetic(&plan->steps[i])))
+        !(w->kind == CLC_AS_INTERPRETER && clc_step_is_instruction(&plan->steps[i])))
       w->numbers[i] = next++;
 }
 

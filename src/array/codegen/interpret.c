@@ -3,20 +3,53 @@
  * take far longer than to run them in this way. The results are the same to the bit.
  *
  * An instruction is 16 bytes: a case, the registers of the result and of three operands, and in the
- * second half a number. The registers are an array for each type. */
+ * second half a number. The registers are an array for each type. Loading from a view is an
+ * instruction too, whose number is the offset, so one kernel serves any choice of rows. */
 #include "array/codegen/writer.h"
 
-enum { MOST_ACCESSES = 16, INSTRUCTION_BYTES = 16, END = 255, FEWEST_REGISTERS = 16 };
+enum { MOST_ACCESSES = 16, INSTRUCTION_BYTES = 16, FEWEST_REGISTERS = 16 };
+
+/* The cases. Those below FIRST_LOAD give a number of that type. */
+enum { FIRST_LOAD = 16, FIRST_FUNCTION = FIRST_LOAD + MOST_ACCESSES, END = 255 };
+
+static bool loads_from_view(const clc_step *step) {
+  return step->kind == CLC_STEP_LOAD && step->from_origin;
+}
+
+static bool differ_only_in_offset(const clc_step *a, const clc_step *b) {
+  clc_position moved = a->position;
+  moved.offset = b->position.offset;
+  return a->slot == b->slot && a->wide == b->wide && clc_position_equal(&moved, &b->position);
+}
+
+/* The loads from views that have a case of their own. */
+typedef struct {
+  unsigned steps[MOST_ACCESSES + 1], count;
+} load_cases;
+
+/* Returns the place of the case that serves step `i`, which it adds if there is none. */
+static unsigned find_load_case(const clc_plan *plan, load_cases *cases, unsigned i) {
+  unsigned k = 0;
+  while (k < cases->count && !differ_only_in_offset(&plan->steps[cases->steps[k]], &plan->steps[i]))
+    k++;
+  if (k == cases->count) cases->steps[cases->count++] = i;
+  return k;
+}
 
 bool clc_plan_can_be_interpreted(const clc_plan *plan) {
-  unsigned others = 0, arithmetic = 0;
-  for (const clc_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
+  unsigned others = 0, instructions = 0, functions = 0;
+  load_cases loads = {0};
+  CLC_EACH_PLACE (i, plan) {
+    const clc_step *step = &plan->steps[i];
     if (step->kind == CLC_STEP_FOLD || step->kind == CLC_STEP_LOOKUP || step->input_count > 3)
       return false;
-    others += step->kind > CLC_STEP_AXIS && !clc_step_is_arithmetic(step);
-    arithmetic += clc_step_is_arithmetic(step);
+    if (loads_from_view(step)) find_load_case(plan, &loads, i);
+    others += step->kind > CLC_STEP_AXIS && !clc_step_is_instruction(step);
+    instructions += clc_step_is_instruction(step);
+    functions += step->kind == CLC_STEP_APPLY;
+    if (others + loads.count > MOST_ACCESSES) return false;
   }
-  return others <= MOST_ACCESSES && others + arithmetic < END;
+  return others + instructions < END && FIRST_FUNCTION + functions <= END;
 }
 
 typedef struct {
@@ -36,28 +69,34 @@ static void take_register(registers *all, unsigned step) {
 
 static bool is_given(const clc_step *step) {
   return step->kind >= CLC_STEP_LOAD && step->kind != CLC_STEP_STORE &&
-         !clc_step_is_arithmetic(step);
+         !clc_step_is_instruction(step);
 }
 
 static const char *bank(clc_dtype type) {
   return clc_dtype_computed(type)->name;
 }
 
-/* Cases below 16 load a number of that type. The others are those of the functions. */
-static void add_instruction(clc_writer *w, const registers *all, unsigned i) {
+static void add_instruction(clc_writer *w, const registers *all, load_cases *loads, unsigned i) {
   const clc_step *step = &w->plan->steps[i];
   clc_dtype type = (clc_dtype)clc_dtypes[step->type].computed;
-  uint8_t bytes[INSTRUCTION_BYTES] = {
-      (uint8_t)(step->input_count ? 16 + w->function[i] : (unsigned)type), all->of_step[i]};
+  uint8_t bytes[INSTRUCTION_BYTES] = {(uint8_t)type, all->of_step[i]};
+  size_t number_at = w->code->program.size + INSTRUCTION_BYTES / 2;
+  if (step->kind == CLC_STEP_APPLY) {
+    bytes[0] = (uint8_t)(FIRST_FUNCTION + w->function[i]);
+  } else if (step->kind == CLC_STEP_LOAD) {
+    bytes[0] = (uint8_t)(FIRST_LOAD + find_load_case(w->plan, loads, i));
+    clc_writer_blank(
+        w, (clc_blank){step->slot, number_at, CLC_LONG, true, true, step->position.offset});
+  } else {
+    clc_writer_blank(w, (clc_blank){step->slot, number_at, type, false, true, 0});
+  }
   for (unsigned k = 0; k < step->input_count; k++)
     bytes[2 + k] = all->of_step[step->inputs[k]];
-  if (!step->input_count)
-    clc_writer_blank(w, (clc_blank){step->slot, w->code->program.size + 8, type, false, true, 0});
   clc_text_add(&w->code->program, bytes, sizeof bytes);
 }
 
 /* The list ends with the registers of the results, after END. */
-static void write_program(clc_writer *w, registers *all) {
+static void write_program(clc_writer *w, registers *all, load_cases *loads) {
   const clc_plan *plan = w->plan;
   for (unsigned i = 0; i < plan->step_count; i++) {
     for (unsigned k = 0; k < plan->steps[i].input_count; k++) {
@@ -70,27 +109,34 @@ static void write_program(clc_writer *w, registers *all) {
   for (unsigned i = 0, stores = 0; i < plan->step_count; i++) {
     const clc_step *step = &plan->steps[i];
     if (step->kind == CLC_STEP_STORE) results[++stores] = all->of_step[step->inputs[0]];
-    if (!clc_step_is_arithmetic(step)) continue;
+    if (!clc_step_is_instruction(step)) continue;
     for (unsigned k = 0; k < step->input_count; k++)
       if (all->last_use[step->inputs[k]] == i) all->taken[all->of_step[step->inputs[k]]] = false;
     take_register(all, i);
-    add_instruction(w, all, i);
+    add_instruction(w, all, loads, i);
   }
   clc_text_add(&w->code->program, results, sizeof results);
 }
 
-static void write_cases(clc_writer *w, unsigned types) {
+static void write_cases(clc_writer *w, const load_cases *loads, unsigned types) {
   for (clc_dtype type = 0; type < CLC_SCALAR_COUNT; type++)
     if (types >> type & 1)
       EMIT(w, "case %d: r_%s[code.s1] = (%s)*(global const %s *)(next + 1); break;\n", type,
            bank(type), clc_writer_type(w, type).text, bank(type));
+  for (unsigned k = 0; k < loads->count; k++) {
+    unsigned i = loads->steps[k];
+    EMIT(w, "case %u: {\n", FIRST_LOAD + k);
+    clc_write_step(w, i);
+    EMIT(w, "r_%s[code.s1] = v%u;\n} break;\n", bank(w->plan->steps[i].type), w->numbers[i]);
+  }
   for (unsigned function = 0; function < w->plan->step_count; function++) {
     const clc_step *step = w->plan->steps, *end = step + w->plan->step_count;
     while (step < end &&
            (step->kind != CLC_STEP_APPLY || w->function[step - w->plan->steps] != function))
       step++;
     if (step == end) break;
-    EMIT(w, "case %u: r_%s[code.s1] = clc_op%u(", 16 + function, bank(step->type), function);
+    EMIT(w, "case %u: r_%s[code.s1] = clc_op%u(", FIRST_FUNCTION + function, bank(step->type),
+         function);
     for (unsigned k = 0; k < step->input_count; k++)
       EMIT(w, "%sr_%s[code.s%u]", k ? ", " : "", bank(w->plan->steps[step->inputs[k]].type), 2 + k);
     EMIT(w, "); break;\n");
@@ -100,7 +146,8 @@ static void write_cases(clc_writer *w, unsigned types) {
 void clc_write_interpreter(clc_writer *w) {
   const clc_plan *plan = w->plan;
   registers all = {.count = FEWEST_REGISTERS};
-  write_program(w, &all);
+  load_cases loads = {0};
+  write_program(w, &all, &loads);
   unsigned types = 0, size = FEWEST_REGISTERS;
   while (size < all.count)
     size *= 2;
@@ -118,7 +165,7 @@ void clc_write_interpreter(clc_writer *w) {
        "global const uchar8 *next = program;\n"
        "for (uchar8 code; (code = *next).s0 != %d; next += 2) switch (code.s0) {\n",
        END);
-  write_cases(w, types);
+  write_cases(w, &loads, types);
   EMIT(w, "}\n");
   bool chosen[CLC_MAX_STEPS] = {0};
   for (unsigned i = 0, stores = 0; i < plan->step_count; i++) {

@@ -111,6 +111,8 @@ void clc_writer_blank(clc_writer *w, clc_blank blank) {
 /* A step's own word: the offset of its position, or its number. */
 static clc_phrase own_word(clc_writer *w, unsigned i) {
   const clc_step *step = &w->plan->steps[i];
+  if (w->kind == CLC_AS_INTERPRETER && clc_step_is_instruction(step))
+    return clc_phrase_of("(clc_index)*(global const long *)(next + 1)");
   bool is_number = step->kind == CLC_STEP_NUMBER;
   clc_dtype type = is_number ? (clc_dtype)clc_dtypes[step->type].computed : index_type(w);
   size_t *word = &w->words[i].offset;

@@ -65,6 +65,11 @@ static inline bool clc_step_is_arithmetic(const clc_step *step) {
   return step->kind == CLC_STEP_APPLY || step->kind == CLC_STEP_NUMBER;
 }
 
+/* Whether interpreted code reads it from its list. */
+static inline bool clc_step_is_instruction(const clc_step *step) {
+  return clc_step_is_arithmetic(step) || (step->kind == CLC_STEP_LOAD && step->from_origin);
+}
+
 /* Whether the lanes of a step differ. */
 static inline bool clc_step_has_lanes(const clc_plan *plan, const clc_step *step) {
   return plan->tiling.axis_count[CLC_X] && step->axes >> plan->tiling.axes[CLC_X][0] & 1;

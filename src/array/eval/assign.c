@@ -17,22 +17,42 @@ static void replace(clc_array **target, clc_array *value) {
   clc_release(old);
 }
 
-/* It is not if only views depend on it, and copying those is less work than copying it. They are
- * often garbage, such as the rows that a loop has read. */
-bool clc_array_is_shared(const clc_array *array) {
-  if (array->form != CLC_STORED) return false;
-  size_t cost = 0;
-  CLC_EACH (clc_array, view, &array->views, view_link) {
-    cost += view->count + LAUNCH_COST;
-    if (cost > array->count) return true;
-  }
-  return array->object.refs != 1 + array->views.count;
+/* A view that only serves other selections, as a transpose does for a gather along its last axis.
+ * It goes once those are stored. */
+static bool is_intermediate(const clc_array *selection) {
+  return selection->form == CLC_VIEW && selection->object.refs == selection->selections.count;
 }
 
-static clc_status store_views(const clc_array *array) {
+/* The work of copying out what has been selected from it, in elements, or some number past `most`.
+ * A product has to read its operand where it did before; see clc_node_depends_on_order. */
+static size_t cost_of_selections(const clc_array *array, size_t most) {
+  size_t cost = 0;
+  CLC_EACH (clc_array, selection, &array->selections, selection_link) {
+    cost += is_intermediate(selection)                         ? cost_of_selections(selection, most)
+            : selection->is_operand && selection->was_computed ? most + 1
+                                                               : selection->count + LAUNCH_COST;
+    if (cost > most) break;
+  }
+  return cost;
+}
+
+/* It is not if only selections depend on it, and copying those is less work than copying it. They
+ * are often garbage, such as the rows that a loop has read. */
+bool clc_array_is_shared(const clc_array *array) {
+  return array->form == CLC_STORED && (array->object.refs != 1 + array->selections.count ||
+                                       cost_of_selections(array, array->count) > array->count);
+}
+
+static clc_status add_selections(clc_survey *survey, const clc_array *array) {
+  CLC_EACH (clc_array, selection, &array->selections, selection_link)
+    CLC_TRY(is_intermediate(selection) ? add_selections(survey, selection)
+                                       : clc_survey_add(survey, selection));
+  return CLC_OK;
+}
+
+static clc_status store_selections(const clc_array *array) {
   CLC_SURVEY(survey);
-  CLC_EACH (clc_array, view, &array->views, view_link)
-    CLC_TRY(clc_survey_add(&survey, view));
+  CLC_TRY(add_selections(&survey, array));
   return clc_evaluate(&survey, CLC_ONLY_ROOTS, NULL);
 }
 
@@ -47,7 +67,8 @@ static clc_status write_into(clc_array *target, const clc_layout *layout, clc_ar
   CLC_TRY(clc_survey_add(&survey, place));
   CLC_TRY(clc_survey_add(&survey, value));
   survey.entries[place->place].is_root = survey.entries[value->place].is_root = false;
-  return clc_evaluate(&survey, &(clc_goal){(int)value->place, (int)place->place, false}, NULL);
+  return clc_evaluate(&survey, &(clc_goal){(int)value->place, (int)place->place, CLC_FOR_SCRIPT},
+                      NULL);
 }
 
 clc_status clc_array_own(clc_array **array) {
@@ -57,7 +78,8 @@ clc_status clc_array_own(clc_array **array) {
     if (clc_node_is_reshape(lazy) && lazy->inputs[0]->object.refs == 1)
       clc_node_become(lazy, lazy->inputs[0]);
   }
-  if ((*array)->form == CLC_STORED && !clc_array_is_shared(*array)) CLC_TRY(store_views(*array));
+  if ((*array)->form == CLC_STORED && !clc_array_is_shared(*array))
+    CLC_TRY(store_selections(*array));
   if ((*array)->form != CLC_STORED || (*array)->object.refs > 1) {
     CLC_AUTO clc_array *old = clc_retain(*array);
     CLC_AUTO clc_array *copy = NULL;

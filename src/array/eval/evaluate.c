@@ -1,10 +1,11 @@
 #include "array/eval/evaluate.h"
 
+#include "array/eval/retention.h"
 #include "array/eval/schedule.h"
 #include "array/eval/trim.h"
 #include "array/graph/node.h"
 
-enum { MOST_SCHEDULES = 256, SMALL_SHARE = 8 };
+enum { MOST_SCHEDULES = 512, SMALL_SHARE = 8 };
 
 /* Steps times elements. Interpreting the first takes as long as a launch, and the second as long as
  * a build. */
@@ -29,27 +30,59 @@ static clc_event *open_build(const clc_schedule *schedule) {
  * often it went round, so that is compiled only once interpreting it has cost as much. */
 static bool deserves_compiling(const clc_engine *engine, const clc_schedule *schedule,
                                const clc_goal *goal) {
-  return goal->trims ? schedule->interpreted > trivial_work
-                     : schedule->interpreted * schedule->runs > work_of_a_build(engine);
+  return goal->purpose != CLC_FOR_SCRIPT
+             ? schedule->interpreted > trivial_work
+             : schedule->interpreted * schedule->runs > work_of_a_build(engine);
+}
+
+/* The key is in engine->key. */
+static clc_status make_key(const clc_survey *survey, const clc_goal *goal, bool with_uses) {
+  clc_text *key = clc_text_clear(&survey->entries[0].node->engine->key);
+  clc_text_add(key, goal, sizeof *goal);
+  clc_text_add(key, &with_uses, sizeof with_uses);
+  clc_survey_key(survey, with_uses, key);
+  return clc_text_check(key);
+}
+
+static bool has_failed(const clc_schedule *schedule) {
+  const clc_event *open = open_build(schedule);
+  return open && open->state == CLC_FAILED;
+}
+
+/* An expression that comes again finds its lazy operands used before, which is a reason to store
+ * them. That takes new kernels, so it waits until computing them again has cost a part of a build.
+ */
+static bool serves_again(clc_schedule *similar, const clc_survey *survey) {
+  if (!similar || similar->interpreted || has_failed(similar)) return false;
+  similar->wasted += clc_cost_of_recomputing(survey);
+  return similar->wasted < work_of_a_build(survey->entries[0].node->engine) / 10;
+}
+
+static clc_status remember(const clc_survey *survey, const clc_goal *goal, bool with_uses,
+                           clc_schedule *schedule) {
+  clc_engine *engine = survey->entries[0].node->engine;
+  CLC_TRY(make_key(survey, goal, with_uses));
+  return clc_lru_add(&engine->schedules, engine->key.data, engine->key.size, schedule,
+                     MOST_SCHEDULES);
 }
 
 static clc_status find_schedule(const clc_survey *survey, const clc_goal *goal,
                                 clc_schedule **out) {
   clc_engine *engine = survey->entries[0].node->engine;
-  clc_text *key = clc_text_clear(&engine->key);
-  clc_text_add(key, goal, sizeof *goal);
-  clc_survey_key(survey, key);
-  CLC_TRY(clc_text_check(key));
-  const clc_schedule *known = clc_lru_find(&engine->schedules, key->data, key->size);
-  const clc_event *open = known ? open_build(known) : NULL;
+  CLC_TRY(make_key(survey, goal, true));
+  const clc_schedule *known = clc_lru_find(&engine->schedules, engine->key.data, engine->key.size);
   bool compiles = known && deserves_compiling(engine, known, goal);
-  if (known && !compiles && !(open && open->state == CLC_FAILED))
-    return *out = clc_retain(known), CLC_OK;
-  CLC_TEXT(own_key);
-  own_key = *key;
-  *key = (clc_text){0};
+  if (known && !compiles && !has_failed(known)) return *out = clc_retain(known), CLC_OK;
+
+  bool may_share = !known && goal->purpose == CLC_FOR_SCRIPT;
+  if (may_share) {
+    CLC_TRY(make_key(survey, goal, false));
+    clc_schedule *similar = clc_lru_find(&engine->schedules, engine->key.data, engine->key.size);
+    if (serves_again(similar, survey)) return *out = clc_retain(similar), CLC_OK;
+  }
   CLC_TRY(clc_schedule_create(survey, goal, compiles ? 0 : work_of_a_build(engine), out));
-  return clc_lru_add(&engine->schedules, own_key.data, own_key.size, *out, MOST_SCHEDULES);
+  if (may_share) CLC_TRY(remember(survey, goal, false, *out));
+  return remember(survey, goal, true, *out);
 }
 
 clc_status clc_evaluate(const clc_survey *survey, const clc_goal *goal, clc_event **build) {
@@ -66,6 +99,7 @@ static clc_status evaluate_node(clc_array *node, clc_event **build) {
   if (node->form == CLC_STORED) return CLC_OK;
   CLC_SURVEY(survey);
   CLC_TRY(clc_survey_add(&survey, node));
+  if (clc_survey_keeps_much(&survey)) CLC_TRY(clc_survey_add_summaries(&survey));
   return clc_evaluate(&survey, CLC_ONLY_ROOTS, build);
 }
 
@@ -83,6 +117,7 @@ clc_status clc_arrays_compute(clc_array *const *arrays, size_t count) {
     clc_array *root = what_to_compute(arrays[i]);
     if (root->count && root->form != CLC_STORED) CLC_TRY(clc_survey_add(&survey, root));
   }
+  if (clc_survey_keeps_much(&survey)) CLC_TRY(clc_survey_add_summaries(&survey));
   return clc_evaluate(&survey, CLC_ONLY_ROOTS, NULL);
 }
 

@@ -18,4 +18,4 @@ clc_status clc_array_read(clc_array *array, clc_event **event, clc_array **sourc
 /* For the rest of this folder. With `build`, it runs nothing while it can give one to wait for. */
 clc_status clc_evaluate(const clc_survey *survey, const clc_goal *goal, clc_event **build);
 
-#define CLC_ONLY_ROOTS (&(clc_goal){-1, -1, false})
+#define CLC_ONLY_ROOTS (&(clc_goal){-1, -1, CLC_FOR_SCRIPT})

@@ -66,7 +66,8 @@ static void store_input_of_primitive(const model *m, const clc_array *node,
   const clc_array *base = input->form == CLC_VIEW ? input->inputs[0] : NULL;
   bool through = base && (clc_node_is_reshape(input) ||
                           (primitive->reads_view && primitive->reads_view(node, input) &&
-                           (base->form == CLC_STORED || 2 * input->count >= base->count)));
+                           (base->form == CLC_STORED || 2 * input->count >= base->count ||
+                            (input->is_operand && input->was_computed))));
   m->fates[(through ? base : input)->place].stored = true;
 }
 
@@ -162,7 +163,8 @@ static bool estimate_node(const model *m, const clc_array *node) {
     own->cost += 6;
     return false;
   case CLC_REDUCED: {
-    if (!should_unroll(node, own)) return true;
+    m->traits[node->place].stays_unrolled = node->was_computed && clc_node_depends_on_order(node);
+    if (!m->traits[node->place].stays_unrolled && !should_unroll(node, own)) return true;
     double length = (double)node->inputs[0]->count / (double)node->count;
     own->cost = length * (own->cost + 1);
     own->steps *= length;
@@ -226,4 +228,20 @@ clc_status clc_decide_fates(const clc_survey *survey, clc_fate *fates, clc_trait
                         node->depth >= LOOP_DEPTH;
   }
   return CLC_OK;
+}
+
+double clc_cost_of_recomputing(const clc_survey *survey) {
+  double cost = 0, largest = 0;
+  for (const clc_entry *entry = survey->entries; entry < survey->entries + survey->count; entry++) {
+    const clc_array *node = entry->node;
+    if (!node->input_count || (!node->was_computed && !clc_entry_is_used_outside(entry))) continue;
+    largest = fmax(largest, (double)node->count);
+    if (node->form == CLC_APPLIED)
+      cost += (double)node->count *
+              clc_op_cost(node->engine, node->op, node->inputs[node->input_count - 1]->type);
+    for (unsigned i = 0; i < node->input_count; i++)
+      if (node->inputs[i]->form == CLC_STORED)
+        cost += CLC_STORING_COST / 2.0 * (double)clc_at_most(node->inputs[i]->count, node->count);
+  }
+  return fmax(cost - CLC_STORING_COST / 2.0 * largest, 0);
 }

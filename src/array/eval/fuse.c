@@ -73,6 +73,10 @@ typedef struct {
   const clc_array *unrolled;
 } halving;
 
+static bool may_stop_unrolling(const clc_scheduler *s, unsigned entry) {
+  return s->fates[entry].unrolled && !s->traits[entry].stays_unrolled;
+}
+
 /* Returns the number of new nodes under it. It leaves their places alone. */
 static unsigned find_half(const clc_scheduler *s, clc_array *node, halving *search) {
   if (node->mark == search->mark || s->fates[node->place].done) return 0;
@@ -81,7 +85,7 @@ static unsigned find_half(const clc_scheduler *s, clc_array *node, halving *sear
   for (unsigned i = 0; i < node->input_count; i++)
     count += find_half(s, node->inputs[i], search);
   if (!node->input_count || s->fates[node->place].stored) return count;
-  if (s->fates[node->place].unrolled && node->inputs[0]->count > node->count)
+  if (may_stop_unrolling(s, node->place) && node->inputs[0]->count > node->count)
     search->unrolled = node;
   bool is_vast = clc_is_too_vast_to_store(node, true);
   unsigned distance =
@@ -113,7 +117,7 @@ bool clc_fuse_first(clc_scheduler *s, const clc_job *job, unsigned *needs) {
   }
   const clc_array *split =
       s->plan->needs < 0 ? choose_split(s, job) : s->entries[s->plan->needs].node;
-  if (!split && s->fates[job->entry].unrolled && !job->is_piece) {
+  if (!split && may_stop_unrolling(s, job->entry) && !job->is_piece) {
     s->fates[job->entry].unrolled = false;
     return clc_fuse_first(s, job, needs);
   }
@@ -238,7 +242,7 @@ static bool try_storing(clc_scheduler *s, unsigned entry, unsigned step, const b
 static void drop_needless_store(clc_scheduler *s, const clc_job *job) {
   const clc_entry *entry = &s->entries[job->entry];
   if (job->is_piece || entry->is_root || entry->node->was_computed ||
-      is_wanted_later(s, job->entry))
+      is_wanted_later(s, job->entry) || clc_must_keep(s, job->entry))
     return;
   for (clc_step *step = s->plan->steps; step < s->plan->steps + s->plan->step_count; step++)
     if (step->kind == CLC_STEP_STORE && step->slot == job->entry)

@@ -19,9 +19,11 @@ static void sort_by_age(clc_deed *steps, size_t count) {
   }
 }
 
-/* A view costs nothing, so its base stands for it. */
-static bool is_step(const clc_array *node) {
-  return node->input_count && (node->form != CLC_VIEW || node->inputs[0]->form == CLC_VIEW);
+/* A view costs nothing, so its base stands for it. A small one that is a root is copied out. */
+static bool is_step(const clc_survey *survey, const clc_array *node) {
+  if (node->form != CLC_VIEW) return node->input_count;
+  return node->inputs[0]->form == CLC_VIEW ||
+         (survey->entries[node->place].is_root && 2 * node->count <= node->inputs[0]->count);
 }
 
 static unsigned signature_of(const clc_array *node) {
@@ -29,9 +31,9 @@ static unsigned signature_of(const clc_array *node) {
                     (size_t)node->type);
 }
 
-static void note_use(clc_history *history, const unsigned *step_of, const clc_array *node,
-                     size_t by) {
-  if (node->form == CLC_VIEW && !is_step(node)) node = node->inputs[0];
+static void note_use(const clc_survey *survey, clc_history *history, const unsigned *step_of,
+                     const clc_array *node, size_t by) {
+  if (node->form == CLC_VIEW && !is_step(survey, node)) node = node->inputs[0];
   if (node->input_count) history->steps[step_of[node->place]].last_use = (unsigned)by;
 }
 
@@ -59,7 +61,7 @@ clc_status clc_history_of(const clc_survey *survey, clc_history *out) {
   if (!step_of || !out->steps) return CLC_FAIL_MEMORY();
   bool in_order = true;
   for (const clc_entry *entry = survey->entries; entry < survey->entries + survey->count; entry++) {
-    if (!is_step(entry->node)) continue;
+    if (!is_step(survey, entry->node)) continue;
     in_order &= !out->count || out->steps[out->count - 1].node->age < entry->node->age;
     out->steps[out->count++] = (clc_deed){entry->node, 0, signature_of(entry->node), false,
                                           clc_entry_is_used_outside(entry)};
@@ -70,10 +72,11 @@ clc_status clc_history_of(const clc_survey *survey, clc_history *out) {
     const clc_array *node = out->steps[i].node;
     step_of[node->place] = (unsigned)i;
     for (unsigned k = 0; k < node->input_count; k++)
-      note_use(out, step_of, node->inputs[k], i);
+      note_use(survey, out, step_of, node->inputs[k], i);
   }
   for (unsigned i = 0; i < survey->count; i++)
-    if (survey->entries[i].is_root) note_use(out, step_of, survey->entries[i].node, out->count);
+    if (survey->entries[i].is_root)
+      note_use(survey, out, step_of, survey->entries[i].node, out->count);
   return CLC_OK;
 }
 

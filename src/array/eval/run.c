@@ -224,6 +224,8 @@ clc_status clc_schedule_run(const clc_schedule *schedule, const clc_survey *surv
   for (unsigned i = 0; i < survey->count; i++) {
     if (!status && schedule->slots[i].kept) clc_node_become(entries[i].node, slots[i]);
     entries[i].node->was_computed |= !status;
+    self.engine->newest_evaluated =
+        clc_at_least(self.engine->newest_evaluated, entries[i].node->age);
     clc_release(slots[i]);
   }
   return status;

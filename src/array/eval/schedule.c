@@ -58,6 +58,11 @@ void clc_finish_job(clc_scheduler *s, const clc_job *job) {
   if (!job->is_piece || !--s->pieces[job->target.slot]) s->fates[job->target.slot].done = true;
 }
 
+bool clc_must_keep(const clc_scheduler *s, unsigned entry) {
+  const clc_array *node = s->entries[entry].node;
+  return node->is_operand || (clc_node_depends_on_order(node) && !s->fates[entry].unrolled);
+}
+
 /* Where a node's elements are, if it is stored or a view of what is. */
 static bool locate(const clc_scheduler *s, const clc_array *node, clc_destination *out) {
   *out = (clc_destination){node->place, clc_layout_dense(&node->shape), false};
@@ -153,8 +158,11 @@ static clc_status generate(maker *self, clc_code_kind kind, clc_task *task) {
   CLC_TRY(clc_code_generate(plan, kind, &task->code));
   for (size_t i = 0; i < task->code.pointer_count; i++)
     note_use(self->schedule, task->code.pointers[i].slot, task->code.pointers[i].written);
-  for (unsigned i = 0; i < plan->visit_count; i++)
-    CLC_TRY(note_computed(task, plan->visits[i].entry));
+  for (unsigned i = 0; i < plan->visit_count; i++) {
+    unsigned entry = plan->visits[i].entry;
+    CLC_TRY(note_computed(task, entry));
+    self->s.traits[entry].stays_unrolled |= clc_node_depends_on_order(plan->entries[entry].node);
+  }
   return CLC_OK;
 }
 
@@ -234,14 +242,17 @@ static void choose_kept(const maker *self, const clc_goal *goal) {
   for (unsigned i = 0; i < self->survey->count; i++)
     if (self->schedule->slots[i].filled)
       largest = clc_at_least(largest, clc_array_bytes(entries[i].node));
-  size_t budget = goal->trims ? 0 : largest + ((size_t)16 << 20);
+  bool for_script = goal->purpose == CLC_FOR_SCRIPT;
+  size_t budget = for_script ? largest + ((size_t)16 << 20) : 0;
   for (unsigned i = self->survey->count; i--;) {
     const clc_array *node = entries[i].node;
     clc_slot_plan *slot = &self->schedule->slots[i];
     bool has_twin = node->form == CLC_SECOND || (node->form == CLC_PRIMITIVE && node->op > 1);
-    bool is_source = node->form == CLC_PRIMITIVE && !node->input_count && !goal->trims;
-    slot->kept = slot->filled && (entries[i].is_root || clc_entry_is_used_outside(&entries[i]) ||
-                                  node->was_computed || has_twin || is_source);
+    bool is_source = node->form == CLC_PRIMITIVE && !node->input_count && for_script;
+    bool comes_again = goal->purpose != CLC_FOR_MEMORY &&
+                       (clc_entry_is_used_outside(&entries[i]) || node->was_computed);
+    slot->kept = slot->filled && (entries[i].is_root || clc_must_keep(&self->s, i) || has_twin ||
+                                  is_source || comes_again);
     if (slot->kept || !slot->filled || node->form <= CLC_POSITION || clc_array_bytes(node) > budget)
       continue;
     slot->kept = true;

@@ -42,6 +42,7 @@ typedef struct {
   clc_slot_plan *slots;
   double interpreted; /* steps times elements, in one run */
   double runs;
+  double wasted; /* instructions, on surveys that another schedule would have suited better */
 } clc_schedule;
 
 /* Also starts the builds of its kernels. Loops are interpreted where that is less work than

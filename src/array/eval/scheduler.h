@@ -31,6 +31,9 @@ clc_job clc_own_job(const clc_scheduler *s, unsigned entry);
 void clc_claim_job(clc_scheduler *s, clc_job *job);
 void clc_finish_job(clc_scheduler *s, const clc_job *job);
 
+/* Whether computing it again could give other bits; see clc_node_depends_on_order. */
+bool clc_must_keep(const clc_scheduler *s, unsigned entry);
+
 /* Whether a job needs no kernel. If so, and `task` is not NULL, fills that in. */
 bool clc_job_is_command(const clc_scheduler *s, const clc_job *job, clc_task *task);
 

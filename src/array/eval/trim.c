@@ -7,12 +7,16 @@
 
 #include "array/eval/evaluate.h"
 #include "array/eval/history.h"
+#include "array/eval/retention.h"
 #include "array/graph/node.h"
 #include "array/graph/sizes.h"
+#include "core/runtime/runtime.h"
 
-enum { MOST_PUT_OFF = 4 * CLC_MOST_DEPTH, MOST_TIPS = 64 };
-
-static const size_t least_patience = (size_t)16 << 20;
+enum {
+  MOST_PUT_OFF = 4 * CLC_MOST_DEPTH,
+  MOST_TIPS = 64,
+  MOST_KEPT_BYTES = 16 << 20 /* by a run of turns, before the collector gets a chance */
+};
 
 /* The age of the oldest step under a node that is not in the survey. Sets `*touches` if it uses one
  * that is. */
@@ -32,12 +36,14 @@ static uint64_t oldest_apart(const clc_survey *survey, clc_array *node, uint64_t
  * while from `start` to `end`, which garbage has not. */
 static clc_status add_side_chains(clc_survey *survey, clc_engine *engine, uint64_t start,
                                   uint64_t end) {
-  clc_link *link = engine->tips.last;
+  clc_link *link = engine->lazy.last;
   uint64_t mark = ++engine->serial;
-  for (unsigned i = 0; link && i < MOST_TIPS; link = link->prev, i++) {
-    clc_array *tip = CLC_OWNER(link, clc_array, tip_link);
+  for (unsigned tips = 0; link && tips < MOST_TIPS; link = link->prev) {
+    clc_array *tip = CLC_OWNER(link, clc_array, lazy_link);
     bool touches = false;
     if (tip->age < end) break;
+    if (tip->consumers || tip->was_computed) continue;
+    tips++;
     if (oldest_apart(survey, tip, mark, &touches) < start && touches)
       CLC_TRY(clc_survey_add(survey, tip));
   }
@@ -50,22 +56,38 @@ static clc_status evaluate_up_to(const clc_history *history, size_t first, size_
   for (const clc_deed *step = history->steps + first; step < history->steps + end; step++)
     if (step->last_use >= end && step->node->form != CLC_STORED)
       CLC_TRY(clc_survey_add(&older, step->node));
-  return clc_evaluate(&older, &(clc_goal){-1, -1, true}, NULL);
+  return clc_evaluate(&older, &(clc_goal){-1, -1, CLC_FOR_LOOP}, NULL);
 }
 
-/* Evaluates the steps before `end`, a turn at a time. What only the next turn needs is lent. */
-static clc_status evaluate_turns(const clc_history *history, size_t end, size_t period) {
+static bool may_be_lent(const clc_deed *step, size_t end_of_next_turn) {
+  const clc_array *node = step->node;
+  return step->last_use < end_of_next_turn && !step->is_used_outside && node->form != CLC_SECOND &&
+         !node->second && !clc_node_depends_on_order(node);
+}
+
+/* Evaluates the steps before `end`, a turn at a time. What only the next turn needs is lent. The
+ * rest stays until the collector finds it, so this sets `*is_unfinished` and stops once that is
+ * much. */
+static clc_status evaluate_turns(const clc_history *history, size_t end, size_t period,
+                                 bool *is_unfinished) {
+  if (!end) return CLC_OK;
+  const clc_deed *steps = history->steps;
   clc_status status = CLC_OK;
-  for (size_t earlier = 0, first = 0, next = end % period + period; earlier < end;
+  size_t earlier = 0, first = 0, kept = 0;
+  for (size_t next = end % period + period; first < end && !status && kept < MOST_KEPT_BYTES;
        earlier = first, first = next, next += period) {
-    for (const clc_deed *step = history->steps + first; next < end && step < history->steps + next;
-         step++)
-      step->node->loan.is_wanted = step->last_use < next + period && !step->is_used_outside &&
-                                   step->node->form != CLC_SECOND && !step->node->second;
-    if (!status && first < end) status = evaluate_up_to(history, first, next);
-    for (size_t i = earlier; i < first && i < end; i++)
-      clc_node_end_loan(history->steps[i].node);
+    for (size_t i = first; next < end && i < next; i++)
+      steps[i].node->loan.is_wanted = may_be_lent(&steps[i], next + period);
+    status = evaluate_up_to(history, first, next);
+    for (size_t i = earlier; i < first; i++)
+      clc_node_end_loan(steps[i].node, false);
+    for (size_t i = first; i < next; i++)
+      if (steps[i].node->form == CLC_STORED && !steps[i].node->loan.is_wanted)
+        kept += clc_array_bytes(steps[i].node);
   }
+  for (size_t i = earlier; i < first; i++)
+    clc_node_end_loan(steps[i].node, true);
+  *is_unfinished = first < end;
   return status;
 }
 
@@ -93,13 +115,14 @@ static size_t known_turns(const clc_history *history, const clc_engine *engine, 
 }
 
 /* The newest steps are left: what the script will still do with them is not known. */
-static clc_status cut(const clc_survey *survey, clc_history *history, clc_array *newest) {
+static clc_status cut(const clc_survey *survey, clc_history *history, clc_array *newest,
+                      bool *is_unfinished) {
   size_t last = history->count * 3 / 4, period = newest->engine->period;
   size_t end =
       known_turns(history, newest->engine,
                   clc_at_least(last + 1, history->count - clc_at_most(period, history->count)));
   if (newest->loop == CLC_REGULAR_LOOP && end >= history->count / 3)
-    return evaluate_turns(history, end, period);
+    return evaluate_turns(history, end, period, is_unfinished);
 
   clc_rhythm rhythm = clc_history_rhythm(history, last);
   period = rhythm.period;
@@ -116,7 +139,7 @@ static clc_status cut(const clc_survey *survey, clc_history *history, clc_array 
 
   newest->engine->period = period;
   newest->engine->period_hash = clc_history_hash(history, end - period, period);
-  return evaluate_turns(history, end, period);
+  return evaluate_turns(history, end, period, is_unfinished);
 }
 
 static clc_status add_what_grows_beside(clc_survey *survey, clc_engine *engine) {
@@ -127,18 +150,13 @@ static clc_status add_what_grows_beside(clc_survey *survey, clc_engine *engine) 
   return add_side_chains(survey, engine, oldest + span / 4, oldest + span * 5 / 8);
 }
 
-/* Those of the turn that the script is in are about to be used, however much a trim has allocated.
- */
-static void excuse_new_holders(clc_engine *engine) {
-  for (clc_link *link = engine->holders.last; link; link = link->prev) {
-    clc_array *holder = CLC_OWNER(link, clc_array, holder_link);
-    if (holder->age > engine->latest_trim) holder->holds_since = engine->allocated + 1;
-  }
-  engine->latest_trim = engine->serial;
+static void free_memory(clc_engine *engine) {
+  clc_runtime *runtime = engine->object.runtime;
+  runtime->pace(runtime->hook_data);
+  clc_engine_store_summaries(engine);
 }
 
-clc_status clc_array_trim(clc_array *array) {
-  if (array->depth <= CLC_MOST_DEPTH) return CLC_OK;
+static clc_status trim(clc_array *array, bool *is_unfinished) {
   CLC_SURVEY(whole);
   CLC_HISTORY(history);
   CLC_TRY(clc_survey_add(&whole, array));
@@ -146,41 +164,41 @@ clc_status clc_array_trim(clc_array *array) {
     clc_survey_measure(&whole, 0);
   if (array->depth <= CLC_MOST_DEPTH) return CLC_OK;
   CLC_TRY(add_what_grows_beside(&whole, array->engine));
+  CLC_TRY(clc_survey_add_summaries(&whole));
   CLC_TRY(clc_history_of(&whole, &history));
-  CLC_TRY(cut(&whole, &history, array));
-  clc_survey_measure(&whole, history.steps[history.count / 3].node->age);
-  excuse_new_holders(array->engine);
+  CLC_TRY(cut(&whole, &history, array, is_unfinished));
+  clc_survey_measure(&whole, *is_unfinished ? 0 : history.steps[history.count / 3].node->age);
   return CLC_OK;
 }
 
-clc_status clc_arrays_finish_turns(clc_array *const *arrays, size_t count) {
+clc_status clc_array_trim(clc_array *array) {
+  while (array->depth > CLC_MOST_DEPTH) {
+    bool is_unfinished = false;
+    CLC_TRY(trim(array, &is_unfinished));
+    if (!is_unfinished) break;
+    free_memory(array->engine);
+  }
+  return CLC_OK;
+}
+
+static clc_status finish_turns(clc_array *const *arrays, size_t count, bool *is_unfinished) {
   CLC_SURVEY(whole);
   CLC_HISTORY(history);
   for (size_t i = 0; i < count; i++)
     if (arrays[i]->loop == CLC_REGULAR_LOOP) CLC_TRY(clc_survey_add(&whole, arrays[i]));
   if (!whole.count) return CLC_OK;
+  CLC_TRY(clc_survey_add_summaries(&whole));
   CLC_TRY(clc_history_of(&whole, &history));
   const clc_engine *engine = arrays[0]->engine;
   return evaluate_turns(&history, known_turns(&history, engine, history.count - !!history.count),
-                        engine->period);
+                        engine->period, is_unfinished);
 }
 
-static bool is_old(const clc_array *holder, unsigned haste) {
-  size_t patience = clc_at_least(2 * holder->reach, least_patience) / haste;
-  return holder->engine->allocated + 1 - holder->holds_since > patience;
-}
-
-bool clc_engine_has_old_holder(const clc_engine *engine) {
-  return engine->holders.first &&
-         is_old(CLC_OWNER(engine->holders.first, clc_array, holder_link), 1);
-}
-
-void clc_engine_store_holders(clc_engine *engine) {
-  CLC_SURVEY(survey);
-  CLC_EACH (clc_array, holder, &engine->holders, holder_link) {
-    if (!is_old(holder, 2)) continue;
-    clc_node_unlist_holder(holder);
-    if (clc_survey_add(&survey, clc_node_is_reshape(holder) ? holder->inputs[0] : holder)) return;
+clc_status clc_arrays_finish_turns(clc_array *const *arrays, size_t count) {
+  for (;;) {
+    bool is_unfinished = false;
+    CLC_TRY(finish_turns(arrays, count, &is_unfinished));
+    if (!is_unfinished) return CLC_OK;
+    free_memory(arrays[0]->engine);
   }
-  (void)clc_evaluate(&survey, &(clc_goal){-1, -1, true}, NULL);
 }

@@ -72,22 +72,21 @@ struct clc_array {
   bool weak;                 /* a Lua number, which takes its type from the other operands */
   struct clc_builds *builds; /* that have to succeed for the elements to be right; or NULL */
 
-  /* How it is used. Only `views` and `second` depend on when the collector has run, so nothing
-   * that decides how a value is computed may look at those, or at the count of references. */
-  clc_list views;
-  clc_link view_link;
-  clc_array *second;    /* of a primitive; not owned */
-  unsigned consumers;   /* made of it, and not stored since */
-  unsigned depth;       /* at least that of the graph under it */
-  size_t reach;         /* the bytes of the largest stored array under it, or more */
-  uint64_t age;         /* greater than that of its inputs */
-  uint64_t holds_since; /* engine->allocated when it joined engine->holders, and 1; else 0 */
-  clc_link holder_link, tip_link;
-  uint64_t mark; /* of the latest survey to reach it, and its place in that survey */
+  /* How it is used. `selections`, `second` and the count of references depend on when the collector
+   * has run, so they never decide which kernels compute a value. */
+  clc_list selections; /* the views and gathers that have it as their first input */
+  clc_link selection_link;
+  clc_link lazy_link; /* in engine->lazy, while it has inputs */
+  clc_array *second;  /* of a primitive; not owned */
+  unsigned consumers; /* made of it, and not stored since */
+  unsigned depth;     /* at least that of the graph under it */
+  size_t reach;       /* the bytes of the largest stored array under it, or more */
+  uint64_t age;       /* greater than that of its inputs */
+  uint64_t mark;      /* of the latest survey to reach it, and its place in that survey */
   unsigned place;
   clc_loop loop;     /* of the graph that it comes from */
   bool was_computed; /* by an evaluation that did not keep it */
-  bool is_tip;       /* in engine->tips */
+  bool is_operand;   /* a view that one primitive has to itself; see clc_node_depends_on_order */
 };
 
 static inline clc_shape clc_shape_1d(size_t count) {

@@ -4,34 +4,19 @@
 #include "core/runtime/runtime.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* Large storage adds to a graph's depth, so that a graph never keeps many large arrays alive. */
 enum { LARGE_BYTES = 16 << 20, LARGE_DEPTH = 2 };
-enum { LEAST_HELD = 256 << 10, HOLDER_RATIO = 8 };
 
-void clc_node_unlist_holder(clc_array *node) {
-  if (node->holds_since) clc_list_remove(&node->engine->holders, &node->holder_link);
-  node->holds_since = 0;
-}
-
-void clc_node_list_holder(clc_array *node) {
-  clc_node_unlist_holder(node);
-  if (node->reach < LEAST_HELD || clc_array_bytes(node) > node->reach / HOLDER_RATIO) return;
-  node->holds_since = node->engine->allocated + 1;
-  clc_list_append(&node->engine->holders, &node->holder_link);
-}
-
-static void unlist(clc_array *node) {
-  clc_node_unlist_holder(node);
-  if (node->is_tip) clc_list_remove(&node->engine->tips, &node->tip_link);
-  node->is_tip = false;
+static bool is_selection(clc_form form) {
+  return form == CLC_VIEW || form == CLC_GATHERED;
 }
 
 static void drop_inputs(clc_array *node) {
-  unlist(node);
   if (!node->input_count) return;
-  if (node->form == CLC_VIEW) clc_list_remove(&node->inputs[0]->views, &node->view_link);
+  clc_list_remove(&node->engine->lazy, &node->lazy_link);
+  if (is_selection(node->form))
+    clc_list_remove(&node->inputs[0]->selections, &node->selection_link);
   if (node->form == CLC_SECOND) node->inputs[0]->second = NULL;
   while (node->input_count)
     clc_release(node->inputs[--node->input_count]);
@@ -73,6 +58,7 @@ clc_status clc_node_create(clc_engine *engine, clc_form form, clc_dtype type,
   CLC_TRY(clc_shape_count(shape, &elements));
   for (size_t i = 0; i < count; i++)
     if (inputs[i]->engine != engine) return CLC_FAIL("the arrays belong to different contexts");
+  if (!elements && form != CLC_STORED) form = CLC_CONSTANT, count = 0;
   CLC_AUTO clc_array *node = clc_new(engine->object.runtime, &array_class);
   if (!node) return CLC_NO_MEMORY;
   node->engine = clc_retain(engine);
@@ -90,13 +76,10 @@ clc_status clc_node_create(clc_engine *engine, clc_form form, clc_dtype type,
     node->inputs[node->input_count] = clc_retain(input);
     if (input->loop > node->loop) node->loop = input->loop;
     input->consumers++;
-    unlist(input);
   }
-  node->is_tip = count;
-  if (count) clc_list_append(&engine->tips, &node->tip_link);
-  if (form == CLC_VIEW) clc_list_append(&inputs[0]->views, &node->view_link);
+  if (count) clc_list_append(&engine->lazy, &node->lazy_link);
+  if (is_selection(form)) clc_list_append(&inputs[0]->selections, &node->selection_link);
   clc_node_measure(node);
-  clc_node_list_holder(node);
   *out = clc_retain(node);
   return CLC_OK;
 }
@@ -117,8 +100,7 @@ void clc_node_become(clc_array *node, const clc_array *result) {
     node->input_count = 0;
   }
   for (unsigned i = 0; i < node->input_count; i++)
-    if (!--node->inputs[i]->consumers && node->inputs[i]->input_count)
-      clc_node_list_holder(node->inputs[i]);
+    node->inputs[i]->consumers--;
   /* The result may be an input that nothing else holds. */
   CLC_AUTO clc_array *held = clc_retain(result);
   drop_inputs(node);
@@ -126,17 +108,23 @@ void clc_node_become(clc_array *node, const clc_array *result) {
   node->builds = clc_retain(held->builds);
 }
 
-void clc_node_end_loan(clc_array *node) {
-  if (node->loan.input_count) {
-    node->form = node->loan.form;
-    node->input_count = node->loan.input_count;
-    clc_release(node->buffer);
-    clc_release(node->builds);
-    node->buffer = NULL;
-    node->builds = NULL;
-    clc_node_measure(node);
-  }
-  memset(&node->loan, 0, sizeof node->loan);
+void clc_node_end_loan(clc_array *node, bool stays_stored) {
+  const clc_array result = {.buffer = node->buffer, .builds = node->builds};
+  node->loan.is_wanted = false;
+  if (!node->loan.input_count) return;
+  node->form = node->loan.form;
+  node->input_count = node->loan.input_count;
+  node->loan.input_count = 0;
+  node->buffer = NULL;
+  node->builds = NULL;
+  if (stays_stored) clc_node_become(node, &result);
+  clc_release(result.buffer);
+  clc_release(result.builds);
+  clc_node_measure(node);
+}
+
+bool clc_node_depends_on_order(const clc_array *node) {
+  return node->form == CLC_REDUCED && (node->snippet || clc_dtype_is_float(node->type));
 }
 
 clc_status clc_array_create(clc_engine *engine, clc_dtype type, const clc_shape *shape,

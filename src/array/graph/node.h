@@ -3,7 +3,8 @@
 
 #include "array/graph/array.h"
 
-/* A node of these inputs, which must be of its engine. */
+/* A node of these inputs, which must be of its engine. If it has no elements it is a constant, so
+ * that nothing ever has to compute an empty array. */
 clc_status clc_node_create(clc_engine *engine, clc_form form, clc_dtype type,
                            const clc_shape *shape, clc_array *const *inputs, size_t count,
                            clc_array **out);
@@ -12,8 +13,18 @@ clc_status clc_node_create(clc_engine *engine, clc_form form, clc_dtype type,
 void clc_node_become(clc_array *node, const clc_array *result);
 
 /* If `loan.is_wanted` was set when it became stored, it only put its inputs aside. This makes it
- * lazy again, so that its memory is free at once, though garbage refers to it. */
-void clc_node_end_loan(clc_array *node);
+ * lazy again, so that its memory is free at once, though garbage refers to it; or else stored for
+ * good. */
+void clc_node_end_loan(clc_array *node, bool stays_stored);
+
+/* Whether the bits of a reduction depend on the order in which its terms are combined.
+ *
+ * An array has one value, however often it is computed. A kernel that folds chooses its order to
+ * suit all that it does, so its result is always kept. A reduction that is unrolled has a fixed
+ * order, so one that was computed and not kept is unrolled again. Likewise, the order of a product
+ * depends on the layout of its operands, so it has views of its own, which it always reads in the
+ * way that it first did. */
+bool clc_node_depends_on_order(const clc_array *node);
 
 /* The elements of `base` at `layout`, which the caller has checked. */
 clc_status clc_node_view(clc_array *base, const clc_shape *shape, const clc_layout *layout,
@@ -27,7 +38,3 @@ bool clc_node_is_reshape(const clc_array *node);
 
 /* Works out `depth` and `reach` again from those of the inputs. */
 void clc_node_measure(clc_array *node);
-
-/* Puts it in engine->holders if it is small and keeps something large alive, or takes it out. */
-void clc_node_list_holder(clc_array *node);
-void clc_node_unlist_holder(clc_array *node);

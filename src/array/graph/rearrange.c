@@ -11,7 +11,8 @@
 clc_status clc_array_roll(clc_array *array, int64_t shift, unsigned axis, clc_array **out) {
   int64_t length = (int64_t)array->shape.dims[axis];
   size_t moved = array->count ? (size_t)((shift % length + length) % length) : 0;
-  if (!moved || array->form == CLC_CONSTANT) {
+  /* A shift of 0 gets a node too, so that the turns of a loop look alike whatever their shifts. */
+  if (!array->count || length == 1 || array->form == CLC_CONSTANT) {
     *out = clc_retain(array);
     return CLC_OK;
   }

@@ -77,14 +77,16 @@ static int64_t *write_details(const clc_survey *survey, const clc_array *node, i
   }
 }
 
-void clc_survey_key(const clc_survey *survey, clc_text *key) {
+void clc_survey_key(const clc_survey *survey, bool with_uses, clc_text *key) {
   int64_t words[256],
       *at = words, *const full = words + CLC_LENGTH(words) - 2 * (size_t)(CLC_MAX_RANK + 2);
   for (const clc_entry *entry = survey->entries; entry < survey->entries + survey->count; entry++) {
     const clc_array *node = entry->node;
     bool lazy = node->form > CLC_POSITION;
-    int64_t flags = entry->is_root | (lazy && clc_entry_is_used_outside(entry)) << 1 |
-                    (lazy && node->was_computed) << 2 | (node->loop == CLC_ELEMENTWISE_LOOP) << 3 |
+    bool has_uses = lazy && (with_uses || node->form >= CLC_REDUCED);
+    int64_t flags = entry->is_root | (has_uses && clc_entry_is_used_outside(entry)) << 1 |
+                    (has_uses && node->was_computed) << 2 |
+                    (node->loop == CLC_ELEMENTWISE_LOOP) << 3 |
                     clc_origin_class(entry->origin) << 4;
     *at++ = node->form | node->type << 4 | node->shape.rank << 8 | (lazy ? node->op : 0) << 12 |
             flags << 24 | (int64_t)node->input_count << 32;

@@ -50,8 +50,9 @@ static inline bool clc_entry_is_used_outside(const clc_entry *entry) {
 }
 
 /* Appends bytes that are equal for two surveys only if one schedule serves both. They leave out the
- * values of constants, the parameters of primitives and the origins. */
-void clc_survey_key(const clc_survey *survey, clc_text *key);
+ * values of constants, the parameters of primitives and the origins. Without `with_uses` they also
+ * leave out whether element-wise work has other uses, which only decides what is best to store. */
+void clc_survey_key(const clc_survey *survey, bool with_uses, clc_text *key);
 
 /* The same for what a schedule knows of an origin: whether it is 0, and how it is aligned. */
 static inline unsigned clc_origin_class(int64_t origin) {

@@ -33,6 +33,9 @@ struct clc_runtime {
 
   /* Called when an allocation has failed: collects the script's garbage. */
   void (*collect)(void *data);
+  /* Called between the parts of a long piece of work: collects if memory has grown enough. */
+  void (*pace)(void *data);
+  uint64_t collections; /* counts those that were made because it had */
   /* Called while the core itself has to block: true gives up the wait. */
   bool (*interrupted)(void *data);
   void *hook_data;

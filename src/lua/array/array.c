@@ -2,13 +2,15 @@
 #include "lua/array/array.h"
 
 #include "array/eval/assign.h"
+#include "array/eval/evaluate.h"
+#include "array/eval/retention.h"
 #include "array/eval/trim.h"
 #include "lua/objects/classes.h"
 #include "lua/support/wait.h"
 
 #include <string.h>
 
-enum { CHEAP_COLLECTION = 2 << 20, WORTH_A_STEP = 256 << 10 }; /* bytes */
+enum { WORTH_A_STEP = 256 << 10 }; /* bytes */
 
 void set_variable(clc_variable *variable, clc_array *value) {
   clc_array *old = variable->value;
@@ -69,6 +71,8 @@ clc_array **check_writable(lua_State *L, int index) {
   if (variable->read_only)
     fail(L, "what indexing, transpose and broadcast_to give is read-only: write a[{ i, j }] = v "
             "in place of a[i][j] = v, or change a :copy() of it");
+  /* The call that a finaliser interrupts may be using the value. */
+  if (in_finaliser(L)) keep_object(L, variable->value);
   return &variable->value;
 }
 
@@ -119,12 +123,6 @@ company find_company(lua_State *L, int first, int last) {
   return others;
 }
 
-static void bound_memory(lua_State *L, clc_engine *engine) {
-  if (!clc_engine_has_old_holder(engine)) return;
-  collect_garbage(L, CHEAP_COLLECTION);
-  clc_engine_store_holders(engine);
-}
-
 void trim(lua_State *L, int index) {
   /* The older turns of the loop are garbage by now, and hold what earlier trims stored. */
   clc_engine *engine = check_array(L, index)->engine;
@@ -138,8 +136,8 @@ void trim(lua_State *L, int index) {
 int return_value(lua_State *L, clc_array *value) {
   clc_engine *engine = value->engine;
   if (value->depth > CLC_MOST_DEPTH) trim(L, -1);
-  bound_memory(L, engine);
   settle_in_place(L, engine->context->default_queues[0]);
+  clc_engine_store_summaries(engine);
   return 1;
 }
 
@@ -153,15 +151,20 @@ int return_array(lua_State *L) {
 }
 
 int settle_arrays(lua_State *L, clc_engine *engine, int count) {
-  bound_memory(L, engine);
+  pace_collector(L);
+  clc_engine_store_summaries(engine);
   return settle(L, engine->context->default_queues[0], count);
 }
 
-void free_for_writing(lua_State *L, int index) {
+void free_for_writing(lua_State *L, int index, clc_array *value) {
   const clc_array *array = check_array(L, index);
   /* A copy moves about this many bytes in the time that the collector takes for one. */
   size_t worth = clc_array_bytes(array) / (array->engine->context->on_cpu ? 16 : 256);
   if (clc_array_bytes(array) < WORTH_A_STEP || !clc_array_is_shared(array)) return;
+  if (value && value->input_count && value->count <= array->count / 4) {
+    check(L, clc_arrays_compute(&value, 1));
+    if (!clc_array_is_shared(check_array(L, index))) return;
+  }
   collect_garbage(L, 0);
   if (clc_array_is_shared(check_array(L, index))) collect_garbage(L, worth);
 }

@@ -145,9 +145,10 @@ int return_value(lua_State *L, clc_array *value);
 /* The same for a call whose work is done, and which may suspend if the device is far behind. */
 int settle_arrays(lua_State *L, clc_engine *engine, int count);
 
-/* Before a write in place: collects garbage, if that may be all that shares the array's elements.
- */
-void free_for_writing(lua_State *L, int index);
+/* Before a write in place, to spare a copy of the array. What shares its elements may be only
+ * garbage, or the `value` that is to be written, if that is not NULL. This collects the one and
+ * evaluates the other. */
+void free_for_writing(lua_State *L, int index, clc_array *value);
 
 /* Pushes a holder of a context's engine. NULL is for the default context. */
 clc_engine *push_engine(lua_State *L, clc_context *context);

@@ -129,9 +129,8 @@ int array_assign(lua_State *L) {
   if (key_has_array(L)) return call_library(L, "assign");
   clc_slice slices[CLC_MAX_RANK];
   unsigned count = check_key(L, &(*target)->shape, slices);
-  if (clc_array_is_written_in_place(*target, slices, count)) free_for_writing(L, 1);
-
   clc_array *value = check_assigned(L, 3, *target);
+  if (clc_array_is_written_in_place(*target, slices, count)) free_for_writing(L, 1, value);
   check(L, clc_array_assign(target, slices, count, value));
   if ((*target)->depth > CLC_MOST_DEPTH) trim(L, 1);
   return settle_arrays(L, (*target)->engine, 0);

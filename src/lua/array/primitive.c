@@ -29,7 +29,7 @@ static int call_primitive(lua_State *L) {
   const clc_primitive *primitive = lua_touserdata(L, lua_upvalueindex(3));
   clc_request request;
   lua_settop(L, (int)strlen(primitive->arguments));
-  if (*primitive->arguments == 'w') free_for_writing(L, 1);
+  if (*primitive->arguments == 'w') free_for_writing(L, 1, NULL);
   read_request(L, primitive->arguments, &request);
   if (*primitive->arguments == 'w') {
     check(L, clc_array_update(primitive, &request, check_writable(L, 1)));

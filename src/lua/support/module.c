@@ -33,6 +33,11 @@ static void collect(void *data) {
   if (lua_checkstack(self->main_thread, LUA_MINSTACK)) lua_gc(self->main_thread, LUA_GCCOLLECT);
 }
 
+static void pace(void *data) {
+  module *self = data;
+  if (lua_checkstack(self->main_thread, LUA_MINSTACK)) pace_module(self->main_thread, self);
+}
+
 static bool interrupted(void *data) {
   return is_interrupted(data);
 }
@@ -60,6 +65,7 @@ module *push_module(lua_State *L) {
 
   if (clc_runtime_open(&self->runtime)) luaL_error(L, "%s", clc_error_message());
   self->runtime->collect = collect;
+  self->runtime->pace = pace;
   self->runtime->interrupted = interrupted;
   self->runtime->hook_data = self;
   lua_pushvalue(L, -1);

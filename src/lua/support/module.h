@@ -22,6 +22,12 @@ typedef struct {
   clc_list temporaries;
 } scope;
 
+/* What a Lua state holds outside its heap: the runtime's `weight`, and the part of that which is in
+ * buffers and host arrays. */
+typedef struct {
+  size_t weight, bytes;
+} usage;
+
 /* One for each Lua state. */
 typedef struct {
   clc_runtime *runtime; /* NULL once the state is closing */
@@ -45,8 +51,8 @@ typedef struct {
   struct deferred_release *deferred_releases; /* references to drop when the next call begins */
   size_t deferred_count;
 
-  size_t callbacks;                       /* that are registered */
-  size_t settled_weight, stepped_weight;  /* the least since a full collection, and since any */
+  size_t callbacks;       /* that are registered */
+  usage settled, stepped; /* the least since a full collection, and since a step of settle.c's */
   double collection_end, collection_time; /* of the latest full one that settle.c ran */
   double last_suspended, last_collected;
 } module;

@@ -7,20 +7,28 @@
 
 static const size_t least_slack = (size_t)32 << 20;
 
-/* Full collections get this share of the time, unless that leaves more than `most_slack`. */
-static const double share_of_time = 0.1;
-static const size_t most_slack = (size_t)896 << 20;
+/* Beside a large heap, full collections get a tenth of the time, and more as the garbage grows:
+ * as much time as the script at `costly_slack`, and whatever they need at `most_slack`. */
+static const double least_share_of_time = 0.1;
+static const size_t costly_slack = (size_t)512 << 20, most_slack = (size_t)896 << 20;
 
 enum { SMALL_HEAP = 2048 }; /* in KiB: so quick to go through that nothing is put off */
 
-static size_t growth_since(const module *self, size_t *mark) {
-  size_t weight = self->runtime->weight;
-  if (weight < *mark) *mark = weight;
-  return weight - *mark;
+static usage usage_of(const clc_runtime *runtime) {
+  return (usage){runtime->weight, runtime->device_bytes + runtime->host_bytes};
 }
 
-static bool is_much(size_t growth, size_t mark) {
-  return growth >= least_slack && growth >= mark / 2;
+static usage growth_since(const module *self, usage *mark) {
+  usage now = usage_of(self->runtime);
+  if (now.weight < mark->weight) mark->weight = now.weight;
+  if (now.bytes < mark->bytes) mark->bytes = now.bytes;
+  return (usage){now.weight - mark->weight, now.bytes - mark->bytes};
+}
+
+/* Bytes are judged apart, or the weight of many small live objects would excuse large garbage. */
+static bool is_much(usage growth, usage mark, size_t factor) {
+  return (factor * growth.weight >= least_slack && factor * growth.weight >= mark.weight / 2) ||
+         (factor * growth.bytes >= least_slack && factor * growth.bytes >= mark.bytes / 2);
 }
 
 static void collect_all(lua_State *L, module *self) {
@@ -29,12 +37,13 @@ static void collect_all(lua_State *L, module *self) {
   self->collection_end = clc_clock();
   /* Finalisers take as long whenever they run, so only what Lua's heap accounts for is counted. */
   self->collection_time = fmin(self->collection_end - start, lua_gc(L, LUA_GCCOUNT) * 4e-6);
-  self->settled_weight = self->stepped_weight = self->runtime->weight;
+  self->settled = self->stepped = usage_of(self->runtime);
 }
 
-static void collect_young(lua_State *L, module *self) {
-  lua_gc(L, LUA_GCSTEP, 0);
-  self->stepped_weight = self->runtime->weight;
+/* In generational mode this collects what is young, at a cost that the old heap does not change.
+ * But it never reaches a handle that has grown old, and in the other mode it does little. */
+static void collect_young(lua_State *L) {
+  lua_gc(L, LUA_GCSTEP, (size_t)0);
 }
 
 void collect_garbage(lua_State *L, size_t most_bytes) {
@@ -42,24 +51,36 @@ void collect_garbage(lua_State *L, size_t most_bytes) {
   if ((size_t)lua_gc(L, LUA_GCCOUNT) * 1024 <= most_bytes)
     collect_all(L, get_module(L));
   else
-    collect_young(L, get_module(L));
+    collect_young(L);
 }
 
-/* In generational mode a step collects what is young, at a cost that the old heap does not change.
- * But it never reaches a handle that has grown old, and in the other mode it does little. */
-static inline void pace(lua_State *L, module *self) {
-  size_t growth = growth_since(self, &self->settled_weight);
-  if (!is_much(growth_since(self, &self->stepped_weight), self->settled_weight) ||
-      lua_gc(L, LUA_GCISRUNNING) <= 0)
-    return;
+static bool can_afford_collecting(lua_State *L, const module *self, usage growth) {
+  double share = fmax(least_share_of_time, (double)growth.bytes / (double)costly_slack);
+  return growth.weight >= most_slack + (size_t)lua_gc(L, LUA_GCCOUNT) * 1024 ||
+         (clc_clock() - self->collection_end) * share > self->collection_time;
+}
+
+static void collect_some(lua_State *L, module *self, size_t slack) {
   bool heap_is_small = lua_gc(L, LUA_GCCOUNT) < SMALL_HEAP;
-  self->runtime->slack = heap_is_small ? 0 : growth < most_slack ? growth : most_slack;
-  collect_young(L, self);
-  growth = growth_since(self, &self->settled_weight);
-  if (!is_much(heap_is_small ? 2 * growth : growth, self->settled_weight)) return;
-  if (heap_is_small || growth >= most_slack + (size_t)lua_gc(L, LUA_GCCOUNT) * 1024 ||
-      (clc_clock() - self->collection_end) * share_of_time > self->collection_time)
+  self->runtime->slack = heap_is_small ? 0 : slack < most_slack ? slack : most_slack;
+  self->runtime->collections++;
+  collect_young(L);
+  self->stepped = usage_of(self->runtime);
+  usage growth = growth_since(self, &self->settled);
+  if (is_much(growth, self->settled, heap_is_small ? 2 : 1) &&
+      (heap_is_small || can_afford_collecting(L, self, growth)))
     collect_all(L, self);
+}
+
+static inline void pace(lua_State *L, module *self) {
+  usage growth = growth_since(self, &self->settled);
+  if (is_much(growth_since(self, &self->stepped), self->settled, 1) &&
+      lua_gc(L, LUA_GCISRUNNING) > 0)
+    collect_some(L, self, growth.weight);
+}
+
+void pace_module(lua_State *L, module *self) {
+  pace(L, self);
 }
 
 void pace_collector(lua_State *L) {

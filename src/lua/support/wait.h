@@ -40,8 +40,9 @@ int settle(lua_State *L, clc_queue *queue, int results);
 /* The same for a call that must not let other Lua code run: it blocks in place of waiting. */
 void settle_in_place(lua_State *L, clc_queue *queue);
 
-/* Only the first part of settle: never waits. */
+/* Only the first part of settle: never waits. The second form works outside an entry. */
 void pace_collector(lua_State *L);
+void pace_module(lua_State *L, module *self);
 
 /* A full collection if Lua's heap has no more than `most_bytes`; else a step. Nothing if the script
  * has stopped the collector. */

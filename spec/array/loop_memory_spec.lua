@@ -1,0 +1,99 @@
+local child = require "spec.support.child"
+local support = require "spec.support"
+
+local MIB = 1 << 20
+
+-- The most bytes that the device held in a loop, which has a `setup`, a `body` and a `check`. It
+-- looks seldom, so as not to prompt Lua's collector. The pool keeps what was in use in between.
+local function most_held(mode, loop)
+  local script = [[
+    local A, cl = require "clcore.array", require "clcore"
+    local most = 0
+    local function look()
+      most = math.max(most, cl.stats().device_bytes + cl.stats().pooled_bytes)
+    end
+    collectgarbage "$mode"
+    $setup
+    for t = 1, $steps do
+      $body
+      if t % 50 == 0 then look() end
+    end
+    assert($check)
+    look()
+    assert(collectgarbage "$mode" == "$mode", "the collector's mode has changed")
+    print(most)]]
+  return tonumber(child.run((script:gsub("%$mode", mode):gsub("%$(%a+)", loop))))
+end
+
+local function training(name, heap)
+  return {
+    name = name,
+    live = 12,
+    steps = 200,
+    setup = heap .. [[
+      local X, W, b = A.normal { 32768, 32 }, A.normal { 32, 32 }, A.zeros(32)
+      local M, V, m = W:zeros_like(), W:zeros_like(), b:zeros_like()]],
+    body = [[
+      local a = (X:matmul(W) + b):tanh()
+      local d = a * (1 - a * a)
+      local G, g = X.T:matmul(d), d:sum(1)
+      M = .9 * M + .1 * G; V = .999 * V + .001 * G * G; W = W - 1e-3 * M / (V:sqrt() + 1e-8)
+      m = .9 * m + .1 * g; b = b - 1e-3 * m
+      a:sum()]],
+    check = "W:isfinite():all()",
+  }
+end
+
+-- All the elements of u are t after step t.
+local function logging(name, steps, entry, next)
+  return {
+    name = name,
+    live = 16,
+    steps = steps,
+    setup = "local u, log = A.zeros({ 4096, 1024 }):eval(), {}",
+    body = ("log[t] = %s; u = %s"):format(entry, next),
+    check = "log[#log]:max() == #log - 1 and log[2]:max() == 1",
+  }
+end
+
+local loops = {
+  training("trains a network", ""),
+  logging("logs a maximum", 60, "u:max(1)", "u:roll(1, 1) + 1"),
+  logging("logs a row", 60, "u[1]", "u:roll(1, 1) + 1"),
+  logging("logs a row that it also uses", 200, "u[1]", "u:roll(1, 1) * 0 + log[t] + 1"),
+  logging("logs a maximum and evaluates each step", 30, "u:max(1)", "(u + 1):eval()"),
+  logging("ends before its graph is cut", 12, "u:max(1)", "u:roll(1, 1):tanh() * 0 + t"),
+  {
+    name = "carries the result of a long sum",
+    live = 8,
+    steps = 40,
+    setup = "local u, weights = A.ones(1 << 21):eval(), A.ones { 32, 1 } / 32",
+    body = "u = (u:roll(1) * weights):sum(1)",
+    check = "u:min() == 1",
+  },
+  {
+    name = "has many small arrays beside it",
+    live = 4,
+    steps = 100,
+    setup = "local u, log = A.zeros(1 << 20), {} for i = 1, 10000 do log[i] = A.zeros(1) end",
+    body = "u = (u + 1):eval()",
+    check = "u[1] == 100 and #log == 10000",
+  },
+}
+
+describe("a loop holds at most three times its live bytes and 64 MiB, if it", function()
+  local function is_bounded(mode, loop)
+    it(("%s (%s)"):format(loop.name, mode), function()
+      if support.simulated() then return pending "the simulator is too slow for large arrays" end
+      local held = most_held(mode, loop) / MIB
+      assert.is_true(held <= 3 * loop.live + 64, held)
+    end)
+  end
+
+  for _, loop in ipairs(loops) do
+    is_bounded("generational", loop)
+    is_bounded("incremental", loop)
+  end
+  local heap = "HEAP = {} for i = 1, 200000 do HEAP[i] = { i } end\n"
+  is_bounded("generational", training("trains beside a large heap", heap))
+end)
