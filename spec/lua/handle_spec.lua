@@ -116,6 +116,24 @@ describe("cl.stats", function()
     assert.same(before, cl.stats())
   end)
 
+  it("counts the programs that arrays build, as long as their context keeps them", function()
+    local script = [[
+      local cl, A = require "clcore", require "clcore.array"
+      local ctx = cl.context()
+      local x = A.array({ 1.0, 2, 3 }, { context = ctx })
+      for _ = 1, 2 do
+        x:sum()
+        print(cl.stats().programs)
+      end
+      ctx, x = nil, nil
+      repeat
+        collectgarbage()
+        cl.sleep(0.001)
+      until cl.stats().contexts == 0
+      print(cl.stats().programs)]]
+    assert.same({ "1\n1\n0\n", 0 }, { support.script(script) })
+  end)
+
   it("names the line that made each with CLCORE_DEBUG=1, and errors name the C line", function()
     local script = [[
       local cl = require "clcore"

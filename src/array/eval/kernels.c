@@ -5,6 +5,7 @@
 #include "core/program/plain_build.h"
 #include "core/program/program.h"
 #include "core/runtime/job.h"
+#include "core/runtime/runtime.h"
 #include "core/runtime/sweep.h"
 #include "embedded.h"
 
@@ -19,6 +20,7 @@ static void release_kernel(void *handle) {
 
 static void destroy_kernels(void *object) {
   clc_kernels *kernels = object;
+  kernels->object.runtime->array_programs--;
   if (!kernels->build) return;
   for (size_t i = 0; i < CLC_MOST_KERNELS; i++)
     clc_discard_when_idle(kernels->build->context, release_kernel, kernels->each[i].handle);
@@ -35,6 +37,11 @@ typedef struct {
   clc_cache_slot cache;
   clc_text text, error;
   bool skips_header, done;
+  struct {
+    clc_text text; /* empty if the same text serves */
+    const char *name;
+    size_t group;
+  } portable;
 } build;
 
 /* On the job's thread */
@@ -51,7 +58,7 @@ static void write_source(const build *job, clc_text *out) {
   clc_text_printf(out,
                   "#define GROUP %zu\n#define CPU_SHAPED %d\n#define PTX %u\n"
                   "#define KERNEL kernel %s void\n",
-                  job->kernels->group, engine->cpu_shaped, engine->ptx,
+                  job->kernels->group, engine->cpu_shaped, job->kernels->has_ptx ? engine->ptx : 0,
                   requires_group ? "__attribute__((reqd_work_group_size(GROUP, 1, 1)))" : "");
   clc_text_add(out, job->text.data, job->text.size);
 }
@@ -110,12 +117,26 @@ static void forget_program(clc_kernels *kernels) {
   kernels->program = NULL;
 }
 
+/* An older driver does not know every instruction that its card has. */
+static void give_up_ptx(build *job) {
+  job->kernels->has_ptx = false;
+  if (!job->portable.text.size) return;
+  clc_text_free(&job->text);
+  job->text = job->portable.text;
+  job->portable.text = (clc_text){0};
+  job->kernels->group = job->portable.group;
+}
+
 static clc_status compile_until_it_fits(build *job) {
   clc_kernels *kernels = job->kernels;
   for (bool fits = false;;) {
     clc_status status = compile(job);
     if (status == CL_BUILD_PROGRAM_FAILURE && job->skips_header) {
       job->skips_header = false;
+      continue;
+    }
+    if (status && kernels->has_ptx) {
+      give_up_ptx(job);
       continue;
     }
     CLC_TRY(status);
@@ -144,6 +165,7 @@ static void run_build(void *data) {
 static void free_build(build *job) {
   clc_cache_slot_free(&job->cache);
   clc_text_free(&job->text);
+  clc_text_free(&job->portable.text);
   clc_text_free(&job->error);
   clc_release(job->kernels);
   free(job);
@@ -154,8 +176,16 @@ static void finish_build(void *data, clc_event *event) {
   const char *error = job->error.failed ? "not enough host memory"
                       : job->error.size ? job->error.data
                                         : "cannot start a thread";
+  if (job->portable.name && !job->kernels->has_ptx)
+    snprintf(job->kernels->name, sizeof job->kernels->name, "%s", job->portable.name);
   clc_event_end(event, job->done ? NULL : error);
   free_build(job);
+}
+
+static clc_status write_text(const clc_kernel_source *source, clc_text *out) {
+  clc_text_printf(out, "%s%s%s", clc_embedded_prelude_cl, source->head,
+                  source->body ? source->body : "");
+  return clc_text_check(out);
 }
 
 static clc_status start_build(clc_engine *engine, const clc_kernel_source *source,
@@ -168,9 +198,12 @@ static clc_status start_build(clc_engine *engine, const clc_kernel_source *sourc
                  .skips_header =
                      engine->context->quirks.compiles_at_launch && !source->has_unknown_code};
   clc_cache_locate(&job->cache);
-  clc_text_printf(&job->text, "%s%s%s", clc_embedded_prelude_cl, source->head,
-                  source->body ? source->body : "");
-  clc_status status = clc_text_check(&job->text);
+  clc_status status = write_text(source, &job->text);
+  if (!status && source->portable) {
+    job->portable.name = source->portable->name;
+    job->portable.group = source->portable->group;
+    status = write_text(source->portable, &job->portable.text);
+  }
   if (!status) status = clc_job_start(engine->context, &build_class, job, &kernels->build);
   if (status)
     free_build(job);
@@ -190,8 +223,10 @@ clc_status clc_kernels_get(clc_engine *engine, const clc_kernel_source *source, 
 
   CLC_AUTO clc_kernels *kernels = clc_new(engine->object.runtime, &kernels_class);
   if (!kernels) return CLC_NO_MEMORY;
+  engine->object.runtime->array_programs++;
   kernels->asked_group = kernels->group = source->group;
   kernels->fallback = source->fallback;
+  kernels->has_ptx = engine->ptx;
   snprintf(kernels->name, sizeof kernels->name, "%s", source->name ? source->name : "");
   CLC_TRY(start_build(engine, source, kernels));
   CLC_TRY(clc_lru_add(&engine->programs, key->data, key->size, kernels, MOST_PROGRAMS));

@@ -12,14 +12,17 @@ typedef enum {
   CLC_GROUPS_OF_ONE   /* for a source with one form for its group, and one for a lone work-item */
 } clc_fallback;
 
-/* The text follows codegen/prelude.cl. */
-typedef struct {
+/* The text follows codegen/prelude.cl. If it does not build with NVIDIA's instructions, it is built
+ * again with PTX as 0. That happens after its launches were issued, so it must then do the same
+ * work with the same arguments and the same number of groups. */
+typedef struct clc_kernel_source {
   const char *head; /* made for the occasion, such as some #define lines */
   const char *body; /* static, so that it is known by its address; may be NULL */
-  const char *name; /* of the kernel, if there is just one */
+  const char *name; /* of the kernel, if there is just one; static in `portable` */
   size_t group;
   clc_fallback fallback;
   bool has_unknown_code; /* of the script's, which may use any built-in function */
+  const struct clc_kernel_source *portable; /* optional: what to build then, in its place */
 } clc_kernel_source;
 
 typedef struct {
@@ -41,6 +44,7 @@ typedef struct {
   cl_program program;
   clc_named_kernel each[CLC_MOST_KERNELS];
   size_t group;
+  bool has_ptx; /* whether they were built with NVIDIA's instructions */
 } clc_kernels;
 
 /* A build that has failed is started again, since its cause may have passed. */

@@ -7,10 +7,34 @@
 /* The data of a launch. After it come its arguments, each as a byte for its size and its value. */
 typedef struct {
   const char *name;
-  size_t groups;
+  size_t groups, finishing_groups;
 } header;
 
 enum { LARGEST_VALUE = 64 };
+
+static clc_status enqueue_groups(const clc_kernels *kernels, cl_kernel kernel, size_t groups,
+                                 const clc_slot *slot) {
+  size_t items =
+      groups * (kernels->fallback == CLC_MORE_GROUPS ? kernels->asked_group : kernels->group);
+  return CLC_CL(clEnqueueNDRangeKernel(slot->queue, kernel, 1, NULL, &items, &kernels->group,
+                                       CLC_WAITS(slot)),
+                "cannot launch the kernel");
+}
+
+static clc_status enqueue_stages(const clc_kernels *kernels, const header *launch, cl_uint stage_at,
+                                 const clc_slot *slot) {
+  cl_kernel kernel = kernels->each[0].handle;
+  cl_event first = NULL;
+  CLC_TRY(enqueue_groups(kernels, kernel, launch->groups,
+                         &(clc_slot){slot->queue, slot->count, slot->list, &first}));
+  clc_status status = CLC_CL(clSetKernelArg(kernel, stage_at, sizeof(cl_int), &(cl_int){1}),
+                             "the driver refuses the stage of a reduction");
+  if (!status)
+    status = enqueue_groups(kernels, kernel, launch->finishing_groups,
+                            &(clc_slot){slot->queue, 1, &first, slot->event});
+  clReleaseEvent(first);
+  return status;
+}
 
 static clc_status enqueue_launch(const clc_command *command, const clc_slot *slot) {
   const clc_kernels *kernels = command->objects[0];
@@ -24,16 +48,15 @@ static clc_status enqueue_launch(const clc_command *command, const clc_slot *slo
     kernel++;
 
   const unsigned char *at = (const unsigned char *)(launch + 1);
-  for (cl_uint i = 0; at < (const unsigned char *)launch + command->data_size; i++, at += 1 + *at) {
+  cl_uint i = 0;
+  for (; at < (const unsigned char *)launch + command->data_size; i++, at += 1 + *at) {
     _Alignas(LARGEST_VALUE) unsigned char value[LARGEST_VALUE];
     CLC_TRY(CLC_CL(clSetKernelArg(kernel->handle, i, *at, memcpy(value, at + 1, *at)),
                    "the driver refuses argument %u of %s", i + 1, kernel->name));
   }
-  size_t items = launch->groups *
-                 (kernels->fallback == CLC_MORE_GROUPS ? kernels->asked_group : kernels->group);
-  return CLC_CL(clEnqueueNDRangeKernel(slot->queue, kernel->handle, 1, NULL, &items,
-                                       &kernels->group, CLC_WAITS(slot)),
-                "cannot launch the kernel");
+  if (launch->finishing_groups && !kernels->has_ptx)
+    return enqueue_stages(kernels, launch, i - 1, slot);
+  return enqueue_groups(kernels, kernel->handle, launch->groups, slot);
 }
 
 clc_status clc_pass_builds_on(const clc_arg *args, size_t count, clc_event *build) {
@@ -47,11 +70,11 @@ clc_status clc_pass_builds_on(const clc_arg *args, size_t count, clc_event *buil
   return CLC_OK;
 }
 
-clc_status clc_launch(clc_engine *engine, clc_kernels *kernels, const char *name, size_t groups,
-                      const clc_arg *args, size_t count) {
-  if (!groups) return CLC_OK;
+static clc_status issue(clc_engine *engine, clc_kernels *kernels, header launch,
+                        const clc_arg *args, size_t count) {
+  if (!launch.groups) return CLC_OK;
   _Alignas(header) unsigned char data[sizeof(header) + count * (1 + LARGEST_VALUE)];
-  unsigned char *at = clc_put(data, &(header){name, groups}, sizeof(header));
+  unsigned char *at = clc_put(data, &launch, sizeof launch);
   void *objects[1 + count];
   size_t object_count = 0;
   objects[object_count++] = kernels;
@@ -67,14 +90,14 @@ clc_status clc_launch(clc_engine *engine, clc_kernels *kernels, const char *name
     if (!arg->size) objects[object_count++] = buffer;
   }
 
-  bool is_new = kernels->latest_groups != groups || name;
-  kernels->latest_groups = groups;
+  bool is_new = kernels->latest_groups != launch.groups || launch.name;
+  kernels->latest_groups = launch.groups;
   clc_order order;
   CLC_TRY(clc_engine_order(engine, NULL, &order));
   CLC_TRY(clc_pass_builds_on(args, count, kernels->build));
   return clc_command_issue(
       &order, &(clc_command){.name = "launch",
-                             .label = name ? name : kernels->name,
+                             .label = launch.name ? launch.name : kernels->name,
                              .enqueue = enqueue_launch,
                              .objects = objects,
                              .object_count = object_count,
@@ -83,6 +106,16 @@ clc_status clc_launch(clc_engine *engine, clc_kernels *kernels, const char *name
                              .ready = kernels->build,
                              .borrows_memory = true,
                              .may_compile = is_new && engine->context->quirks.compiles_at_launch});
+}
+
+clc_status clc_launch(clc_engine *engine, clc_kernels *kernels, const char *name, size_t groups,
+                      const clc_arg *args, size_t count) {
+  return issue(engine, kernels, (header){name, groups}, args, count);
+}
+
+clc_status clc_launch_with_tickets(clc_engine *engine, clc_kernels *kernels, size_t groups,
+                                   size_t finishing_groups, const clc_arg *args, size_t count) {
+  return issue(engine, kernels, (header){NULL, groups, finishing_groups}, args, count);
 }
 
 clc_status clc_copy_run(const clc_array *from, size_t from_at, clc_array *to, size_t to_at,

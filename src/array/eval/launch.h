@@ -46,6 +46,11 @@ clc_status clc_launch(clc_engine *engine, clc_kernels *kernels, const char *name
   clc_launch(engine, kernels, name, groups, (clc_arg[]){__VA_ARGS__},                              \
              CLC_LENGTH(((clc_arg[]){__VA_ARGS__})))
 
+/* For a reduction whose last groups go on to its second stage, which takes NVIDIA's instructions.
+ * If it was built without those, `finishing_groups` follow, with 1 for the last argument. */
+clc_status clc_launch_with_tickets(clc_engine *engine, clc_kernels *kernels, size_t groups,
+                                   size_t finishing_groups, const clc_arg *args, size_t count);
+
 /* Makes what is written depend on the builds that the other arguments do, and on `build` unless
  * that is NULL. For a command that is not made here. */
 clc_status clc_pass_builds_on(const clc_arg *args, size_t count, clc_event *build);

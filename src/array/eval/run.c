@@ -96,10 +96,12 @@ static clc_status launch_fold(clc_engine *engine, const clc_task *task, clc_arg 
   args[count++] = CLC_WRITES(partials);
   args[count++] = (clc_arg){.buffer = takes_tickets ? engine->tickets : NULL};
   args[count++] = CLC_INT_ARG(0);
+  if (takes_tickets)
+    return clc_launch_with_tickets(engine, task->kernels, code->groups, code->finishing_groups,
+                                   args, count);
   CLC_TRY(clc_launch(engine, task->kernels, NULL, code->groups, args, count));
   args[count - 1] = CLC_INT_ARG(1);
-  return clc_launch(engine, task->kernels, NULL, takes_tickets ? 0 : code->finishing_groups, args,
-                    count);
+  return clc_launch(engine, task->kernels, NULL, code->finishing_groups, args, count);
 }
 
 static clc_status upload_program(const runner *self, const clc_code *code, clc_array **out) {

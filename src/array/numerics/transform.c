@@ -3,6 +3,7 @@
 #include "array/eval/evaluate.h"
 #include "array/primitives/kit.h"
 #include "core/runtime/job.h"
+#include "core/runtime/runtime.h"
 #include "core/runtime/sweep.h"
 
 #include <stdio.h>
@@ -11,6 +12,7 @@ enum { MOST_PLANS = 64 };
 
 static void destroy_plan(void *object) {
   clc_transform_plan *plan = object;
+  plan->object.runtime->array_programs--;
   if (plan->build) clc_discard_when_idle(plan->build->context, clc_vkfft_free, plan->made);
   clc_release(plan->build);
 }
@@ -68,6 +70,7 @@ clc_status clc_transform_plan_get(clc_engine *engine, const clc_transform_kind *
   if (known && known->build->state != CLC_FAILED) return *out = clc_retain(known), CLC_OK;
   CLC_AUTO clc_transform_plan *plan = clc_new(engine->object.runtime, &plan_class);
   if (!plan) return CLC_NO_MEMORY;
+  engine->object.runtime->array_programs++;
   CLC_TRY(start_planning(engine, kind, plan));
   CLC_TRY(clc_lru_add(&engine->plans, kind, sizeof *kind, plan, MOST_PLANS));
   *out = clc_retain(plan);

@@ -12,6 +12,47 @@
 
 enum { NOTHING, TOTAL, PREFIX };
 
+#define WORDS ((sizeof(running) + 3) / 4)
+typedef union {
+  running value;
+  uint words[WORDS];
+} running_bits;
+
+void publish(volatile global ulong *slot, uint state, running value) {
+  running_bits b = {.value = value};
+#pragma unroll
+  for (uint i = 0; i < WORDS; i++)
+    slot[i] = upsample(state, b.words[i]);
+}
+
+uint peek(volatile global ulong *slot, running *value) {
+  running_bits b;
+  uint state = 0;
+#pragma unroll
+  for (uint i = 0; i < WORDS; i++) {
+    ulong word = slot[i];
+    b.words[i] = word;
+    state = i == 0 || state == word >> 32 ? word >> 32 : NOTHING;
+  }
+  *value = b.value;
+  return state;
+}
+
+/* Takes a tile's total into a prefix. It leaves what was lost to pile up, which keeps the chain
+ * from one tile to the next as short as one addition. */
+running follow(running before, T total) {
+#if COMPENSATED
+  T sum = before.value + total, share = sum - before.value;
+  T lost = (before.value - (sum - share)) + (total - share);
+  running result = {sum, before.lost + (lost == lost && lost != 0 ? lost : -0.0f)};
+  return result;
+#else
+  return extend(before, total);
+#endif
+}
+
+#if PTX
+
 typedef union {
   T value;
   uint halves[2];
@@ -63,45 +104,6 @@ KERNEL scan_rows(global const IN *restrict in, global T *restrict out, T identit
     }
     carry = extend(carry, ahead);
   }
-}
-
-#define WORDS ((sizeof(running) + 3) / 4)
-typedef union {
-  running value;
-  uint words[WORDS];
-} running_bits;
-
-void publish(volatile global ulong *slot, uint state, running value) {
-  running_bits b = {.value = value};
-#pragma unroll
-  for (uint i = 0; i < WORDS; i++)
-    slot[i] = upsample(state, b.words[i]);
-}
-
-uint peek(volatile global ulong *slot, running *value) {
-  running_bits b;
-  uint state = 0;
-#pragma unroll
-  for (uint i = 0; i < WORDS; i++) {
-    ulong word = slot[i];
-    b.words[i] = word;
-    state = i == 0 || state == word >> 32 ? word >> 32 : NOTHING;
-  }
-  *value = b.value;
-  return state;
-}
-
-/* Takes a tile's total into a prefix. It leaves what was lost to pile up, which keeps the chain
- * from one tile to the next as short as one addition. */
-running follow(running before, T total) {
-#if COMPENSATED
-  T sum = before.value + total, share = sum - before.value;
-  T lost = (before.value - (sum - share)) + (total - share);
-  running result = {sum, before.lost + (lost == lost && lost != 0 ? lost : -0.0f)};
-  return result;
-#else
-  return extend(before, total);
-#endif
 }
 
 /* Run by one warp. `place` is the tile's in its row, and is not 0. Lane 0 gets the result. */
@@ -212,3 +214,55 @@ KERNEL scan_tiles(global const IN *restrict in, global T *restrict out,
     }
   }
 }
+
+#else
+
+/* The same launches, for a driver that does not build the warp instructions. A work-item takes a
+ * short row, or a run of a tile, and each tile waits for the prefix of the one before it. */
+
+void scan_run(running carry, global const IN *in, global T *out, uint first, uint end) {
+  for (uint i = first; i < end; i++) {
+    carry = extend(carry, in[i]);
+    out[i] = carry.value;
+  }
+}
+
+KERNEL scan_rows(global const IN *restrict in, global T *restrict out, T identity, ulong rows,
+                 uint n) {
+  ulong row = GLOBAL_ITEM;
+  if (row < rows) scan_run(begin(identity), in + row * n, out + row * n, 0, n);
+}
+
+KERNEL scan_tiles(global const IN *restrict in, global T *restrict out, global ulong *board,
+                  T identity, ulong n, uint row_tiles) {
+  local T totals[GROUP];
+  local running before_tile;
+  local uint ticket;
+  if (ITEM == 0) ticket = atomic_inc((global uint *)board);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  uint tile = ticket, place = tile % row_tiles, first = ITEM * QUADS * 4;
+  ulong start = tile / row_tiles * n + (ulong)place * TILE;
+  uint end = min((ulong)first + QUADS * 4, n - (ulong)place * TILE);
+  running total = begin(identity);
+  for (uint i = first; i < end; i++)
+    total = extend(total, in[start + i]);
+  totals[ITEM] = total.value;
+  barrier(CLK_LOCAL_MEM_FENCE);
+
+  if (ITEM == 0) {
+    volatile global ulong *slot = board + 4 * ((ulong)tile + 1);
+    running so_far = begin(identity), prefix = so_far;
+    for (uint i = 0; i < GROUP; i++) {
+      T own = totals[i];
+      totals[i] = so_far.value;
+      so_far = extend(so_far, own);
+    }
+    while (place && peek(slot - 4, &prefix) != PREFIX) {}
+    publish(slot, PREFIX, follow(prefix, so_far.value));
+    before_tile = prefix;
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  scan_run(extend(before_tile, totals[ITEM]), in + start, out + start, first, end);
+}
+
+#endif

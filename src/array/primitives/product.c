@@ -38,6 +38,13 @@ static void choose_direct(const clc_product *p, clc_product_kernel *out) {
            engine->cpu_shaped ? 64 : 1, !engine->cpu_shaped && p->k <= 8 && p->type == CLC_FLOAT);
 }
 
+static void define_tiled(clc_product_kernel *out, size_t across, size_t quads, size_t depth,
+                         bool one_stretch) {
+  snprintf(out->defines, sizeof out->defines,
+           "#define WIDEST %zu\n#define QUADS %zu\n#define DEPTH %zu\n#define ONE_STRETCH %d\n",
+           across, quads, depth, one_stretch);
+}
+
 static void choose_tiled(const clc_product *p, clc_product_kernel *out) {
   size_t units = p->engine->device->compute_units, across = p->n <= 16   ? 4
                                                             : p->n <= 32 ? 8
@@ -52,9 +59,19 @@ static void choose_tiled(const clc_product *p, clc_product_kernel *out) {
     down /= 2;
   if (!is_large) out->rows = down * 4, out->columns = across * 4;
   out->group = clc_at_most(out->group, down * across);
-  snprintf(out->defines, sizeof out->defines,
-           "#define WIDEST %zu\n#define QUADS %d\n#define DEPTH %zu\n#define ONE_STRETCH %d\n",
-           across, is_large ? 2 : 1, depth, p->k <= depth);
+  define_tiled(out, across, is_large ? 2 : 1, depth, p->k <= depth);
+}
+
+/* The tiled kernel, on the tiles of NVIDIA's. Their sides are powers of two from 32. */
+static void choose_stand_in(const clc_product *p, const clc_product_kernel *nvidia,
+                            clc_product_kernel *out) {
+  bool is_double = p->type == CLC_DOUBLE;
+  size_t quads = !is_double && nvidia->rows > 64 && nvidia->columns > 32 ? 2 : 1;
+  size_t across = clc_at_most(nvidia->columns / 4 / quads, 16);
+  *out = (clc_product_kernel){
+      clc_embedded_product_tiled_cl, "matmul_tiled", nvidia->rows, nvidia->columns,
+      clc_at_most(nvidia->rows / 4 / quads * across, p->engine->group_size)};
+  define_tiled(out, across, quads, is_double ? 8 : 16, false);
 }
 
 static void choose_kernel(const clc_product *p, clc_product_kernel *out) {
@@ -132,15 +149,15 @@ static void find_steps(clc_product *p, const clc_input *a, const clc_input *b) {
   }
 }
 
-static clc_status get_kernels(const clc_product *p, const clc_product_kernel *kernel,
-                              clc_kernels **out) {
+/* `out` points into `head`. */
+static clc_status write_source(const clc_product *p, const clc_product_kernel *kernel,
+                               clc_text *head, clc_kernel_source *out) {
   const clc_finish *finish = p->call->finish;
   bool is_real = clc_dtype_is_float(p->type);
-  CLC_TEXT(head);
   /* Integers are taken as unsigned, where overflow is defined. */
-  clc_text_add(&head, finish->source, strlen(finish->source));
+  clc_text_add(head, finish->source, strlen(finish->source));
   clc_text_printf(
-      &head,
+      head,
       "#define IN %s\n#define T %s\n#define RESULT %s\n#define KIND '%c'\n#define SIZE %u\n"
       "#define BATCH_AXES %u\n#define ROWS %zu\n#define COLUMNS %zu\n"
       "#define A_INNER_MAJOR %d\n#define B_INNER_MAJOR %d\n%s",
@@ -149,14 +166,29 @@ static clc_status get_kernels(const clc_product *p, const clc_product_kernel *ke
       clc_dtype_computed(p->type)->name, clc_dtypes[p->type].kind, clc_dtypes[p->type].size,
       p->batch_axes, kernel->rows, kernel->columns, clc_factor_is_inner_major(&p->a),
       clc_factor_is_inner_major(&p->b), kernel->defines);
-  clc_text_add(&head, clc_embedded_product_cl, strlen(clc_embedded_product_cl));
-  CLC_TRY(clc_text_check(&head));
-  return clc_kernels_get(
-      p->engine,
-      &(clc_kernel_source){head.data, kernel->source, kernel->name, kernel->group,
-                           kernel->tile_for_each_item ? CLC_MORE_GROUPS : CLC_SMALLER_GROUPS,
-                           finish->has_unknown_code},
-      out);
+  clc_text_add(head, clc_embedded_product_cl, strlen(clc_embedded_product_cl));
+  *out = (clc_kernel_source){head->data,
+                             kernel->source,
+                             kernel->name,
+                             kernel->group,
+                             kernel->tile_for_each_item ? CLC_MORE_GROUPS : CLC_SMALLER_GROUPS,
+                             finish->has_unknown_code};
+  return clc_text_check(head);
+}
+
+static clc_status get_kernels(const clc_product *p, const clc_product_kernel *kernel,
+                              clc_kernels **out) {
+  CLC_TEXT(head);
+  CLC_TEXT(portable_head);
+  clc_kernel_source source, portable;
+  CLC_TRY(write_source(p, kernel, &head, &source));
+  if (kernel->source == clc_embedded_product_nvidia_cl) {
+    clc_product_kernel stand_in;
+    choose_stand_in(p, kernel, &stand_in);
+    CLC_TRY(write_source(p, &stand_in, &portable_head, &portable));
+    source.portable = &portable;
+  }
+  return clc_kernels_get(p->engine, &source, out);
 }
 
 static clc_status launch(const clc_call *call) {

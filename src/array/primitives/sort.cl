@@ -117,6 +117,11 @@ KERNEL sort_move(global const BITS *restrict in, global BITS *restrict out,
 
 #else
 
+/* The larger tiles of NVIDIA leave no local memory for the votes that stand in for its warps. */
+#if !PTX && ITEMS > 8
+#undef ITEMS
+#define ITEMS 4
+#endif
 #define TILE (GROUP * ITEMS)
 
 KERNEL sort_count(global const BITS *restrict in, global ulong *restrict counts,

@@ -21,6 +21,8 @@ struct clc_runtime {
   clc_device **devices; /* usable ones, best first */
   size_t platform_count, device_count;
 
+  size_t array_programs; /* that the arrays have built and keep; a transform's plan counts as one */
+
   size_t weight;       /* bytes outside Lua that a collection might free */
   size_t device_bytes; /* in live storage */
   size_t host_bytes;   /* in live host arrays */

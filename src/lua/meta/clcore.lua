@@ -146,7 +146,7 @@ function cl.error_name(code) end
 ---@field pipes integer Live pipes.
 ---@field hosts integer Live host arrays.
 ---@field samplers integer Live samplers.
----@field programs integer Live programs.
+---@field programs integer Live programs, with those that arrays have built and keep.
 ---@field kernels integer Live kernels.
 ---@field events integer Live events.
 ---@field arrays integer Live arrays.

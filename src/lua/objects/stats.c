@@ -54,7 +54,7 @@ static int cl_stats(lua_State *L) {
     size_t count = 0;
     CLC_EACH (clc_object, object, &runtime->objects[kind], link)
       count += !object->hidden;
-    set_count(L, plurals[kind], count);
+    set_count(L, plurals[kind], count + (kind == CLC_PROGRAM ? runtime->array_programs : 0));
     total += count;
   }
   set_count(L, "device_bytes", runtime->device_bytes);
