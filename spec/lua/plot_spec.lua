@@ -301,6 +301,41 @@ describe("an image", function()
   end)
 end)
 
+describe("on a device without double, times stay apart", function()
+  local function drawn(call)
+    local path = folder.path .. "/times.svg"
+    local source = [[
+      local A, t, options = require "clcore.array", 1700000000, { file = %q }
+      local times = { t + 1, t + 2, t + 2, t + 4, t + 4, t + 4 }
+      %s]]
+    local variables = { LUA_INIT = 'require "shim".play "no double"' }
+    assert.same({ "", 0 }, { child(source:format(path, call), variables) })
+    return sources.read(path)
+  end
+
+  it("in a histogram", function()
+    assert.same({ 1, 2, 3 }, bars(drawn "plot.histogram(A.array(times), options)", 1))
+    local edges = "times[7], options.bins = 0, { t, t + 1.5, t + 5 } plot.histogram(times, options)"
+    assert.same({ 1, 5 }, bars(drawn(edges), 1))
+  end)
+
+  it(
+    "in an image's colour scale",
+    function()
+      assert.is_true(shows(drawn "plot.image({ { t + 1, t + 11 } }, options)", "1700000006"))
+    end
+  )
+
+  large("in a line that is thinned", function()
+    local line = "local y = A.range(20000):eq(7777):astype 'long' + t plot.line(y, options)"
+    local heights = {}
+    for _, point in ipairs(strokes(drawn(line), 1)[1]) do
+      heights[point.y] = true
+    end
+    assert.is_not_nil(next(heights, (next(heights))))
+  end)
+end)
+
 describe("a plot", function()
   it("of nothing, or of one value, still has axes", function()
     for _, data in ipairs { {}, { NAN }, { 0.0, 0 }, { 1, 1 + 2e-16 }, { 5e-324, 1e-323 } } do

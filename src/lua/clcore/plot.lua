@@ -160,14 +160,18 @@ local function image_script(figure, m)
   local height, width, channels = table.unpack(m.shape)
   local drawn = { height = height, width = width, rows = {}, channels = channels > 1 and 4 or 1 }
   if m.count > 0 then
-    local real, rows, columns = series.real(m), script.room(figure.target, height, width)
+    local origin = channels == 1 and series.origin({ m }, figure.log.y) or 0
+    local real, rows, columns = series.real(m, origin), script.room(figure.target, height, width)
     local thinned = thin.image(real, rows, columns, figure.log.y)
     if channels == 1 then
-      drawn.low, drawn.high = thin.extent(real, figure.log.y)
+      local low, high = thin.extent(real, figure.log.y)
+      drawn.low, drawn.high = low + origin, high + origin
     else
       thinned = as_rgba(thinned, BRIGHTEST[m.type] or 255)
     end
-    drawn.rows = thinned:reshape({ #thinned, -1 }):totable()
+    for i, row in ipairs(thinned:reshape({ #thinned, -1 }):totable()) do
+      drawn.rows[i] = series.moved(row, origin)
+    end
   end
   return script.image(figure, drawn)
 end

@@ -88,20 +88,24 @@ end
 ---@return number[][] counts
 function M.count(all, bins, log)
   local arrays, counts = {}, {}
+  local given = bins
+    and type(bins) ~= "number"
+    and given_edges(bins --[[@as clcore.plot.Series]], log)
+  local origin = series.origin(
+    given and { given } or all,
+    log,
+    type(all[1]) ~= "table" and all[1].context or nil
+  )
   for i, one in ipairs(all) do
-    arrays[i] = series.real(one):flatten()
+    arrays[i] = series.real(one, origin):flatten()
   end
-  local edges
-  if bins == nil or type(bins) == "number" then
-    edges = chosen_edges(arrays, bins, log)
-  else
-    edges = given_edges(bins --[[@as clcore.plot.Series]], log)
-  end
+  local edges = given and series.moved(given, -origin)
+    or chosen_edges(arrays, bins --[[@as integer?]], log)
   for i, a in ipairs(arrays) do
     local place = { type = a.type, context = a.context }
     counts[i] = #edges > 0 and series.read((a:histogram(A.array(edges, place)))) or {}
   end
-  return edges, counts
+  return given or series.moved(edges, origin), counts
 end
 
 return M

@@ -8,6 +8,8 @@ local cl = require "clcore"
 local MOST_SERIES = 256
 -- The types that lose digits as a float.
 local WIDE = { int = true, uint = true, long = true, ulong = true, double = true }
+-- It is subtracted from integers as a long.
+local LARGEST_ORIGIN = 2 ^ 62
 
 ---@alias clcore.plot.Series clcore.Array|number[]
 
@@ -119,17 +121,80 @@ function M.vectors(value, what)
   return all
 end
 
----The series on the device as floats, or as doubles where it needs them and they exist.
 ---@param series clcore.plot.Series
 ---@param context? clcore.Context where a list goes
+---@return clcore.Context
+local function place_of(series, context)
+  return type(series) ~= "table" and series.context or context or cl.default()
+end
+
+---The least and the greatest finite value of a list, or of an array of integers.
+---@param series clcore.plot.Series
+---@return number, number
+local function bounds(series)
+  local low, high = math.huge, -math.huge
+  if type(series) == "table" then
+    for _, value in ipairs(series) do
+      if math.abs(value) < math.huge then
+        low, high = math.min(low, value), math.max(high, value)
+      end
+    end
+  elseif series.count > 0 then
+    low, high = series:min(), series:max()
+    -- Lua shows the upper half of ulong as negative. Bounds around 0 leave such an array as it is.
+    if series.type == "ulong" and high < 0 then return -1, 1 end
+  end
+  return low, high
+end
+
+---What to subtract from some series so that they keep their digits as floats. It is 0 unless the
+---device has no double, and they lie close together far from 0, as times do.
+---@param all clcore.plot.Series[]
+---@param log? boolean a logarithmic axis needs the values themselves
+---@param context? clcore.Context where a list goes
+---@return number
+function M.origin(all, log, context)
+  local low, high = math.huge, -math.huge
+  for _, series in ipairs(all) do
+    if log or place_of(series, context).device.extensions.cl_khr_fp64 then return 0 end
+    if type(series) == "table" or WIDE[series.type] then
+      local least, most = bounds(series)
+      low, high = math.min(low, least + 0.0), math.max(high, most + 0.0)
+    end
+  end
+  local is_far = low < high and math.min(math.abs(low), math.abs(high)) > high - low
+  return is_far and math.abs(low) < LARGEST_ORIGIN and low or 0
+end
+
+---The series on the device as floats, or as doubles where it needs them and they exist.
+---@param series clcore.plot.Series
+---@param origin number is subtracted before it is rounded
+---@param context? clcore.Context where a list goes
 ---@return clcore.Array
-function M.real(series, context)
+function M.real(series, origin, context)
   local is_list = type(series) == "table"
-  context = not is_list and series.context or context or cl.default()
-  local wide = (is_list or WIDE[series.type]) and context.device.extensions.cl_khr_fp64
-  local real = wide and "double" or "float"
-  if is_list then return A.array(series, { type = real, context = context }) end
-  return A.astype(series --[[@as clcore.Array]], real)
+  context = place_of(series, context)
+  local wide = is_list or WIDE[series.type]
+  local real = wide and context.device.extensions.cl_khr_fp64 and "double" or "float"
+  if is_list then
+    return A.array(M.moved(series --[[@as number[] ]], -origin), { type = real, context = context })
+  end
+  local a = series --[[@as clcore.Array]]
+  if origin == 0 then return a:astype(real) end
+  local whole = wide and math.floor(origin) or 0
+  return (wide and a:astype "long" - whole or a):astype(real) - (origin - whole)
+end
+
+---@param list number[]
+---@param by number
+---@return number[] list with `by` added to each
+function M.moved(list, by)
+  if by == 0 then return list end
+  local sums = {}
+  for i, value in ipairs(list) do
+    sums[i] = value + by
+  end
+  return sums
 end
 
 ---Reads a series, or only the elements at some indices.

@@ -53,10 +53,13 @@ end
 
 ---@param x clcore.plot.Series?
 ---@param y clcore.plot.Series
----@return clcore.Array, clcore.Array
-local function on_device(x, y)
-  local ys = series.real(y, type(x) == "userdata" and (x --[[@as clcore.Array]]).context or nil)
-  return x and series.real(x, ys.context) or range(1, #ys, ys):astype "float", ys
+---@param log clcore.plot.Log
+---@return clcore.Array, clcore.Array # they may be shifted, which changes no choice of points
+local function on_device(x, y, log)
+  local context = type(x) == "userdata" and (x --[[@as clcore.Array]]).context or nil
+  local ys = series.real(y, series.origin({ y }, log.y, context), context)
+  if not x then return range(1, #ys, ys):astype "float", ys end
+  return series.real(x, series.origin({ x }, log.x, ys.context), ys.context), ys
 end
 
 ---Reads the points at some indices, or all of them. Without `x`, an index is its own x.
@@ -164,7 +167,7 @@ end
 ---@return clcore.plot.Points
 function M.line(x, y, log)
   if #y <= MOST_POINTS then return points(x, y) end
-  local xs, ys = on_device(x, y)
+  local xs, ys = on_device(x, y, log)
   local picks, gaps = {}, {}
   local function pick(index)
     if picks[#picks] ~= index then picks[#picks + 1] = index end
@@ -209,7 +212,7 @@ end
 ---@return clcore.plot.Points
 function M.scatter(x, y, log)
   if #y <= MOST_POINTS then return points(x, y) end
-  local xs, ys = on_device(x, y)
+  local xs, ys = on_device(x, y, log)
   local valid, cells = drawable(xs, log.x) & drawable(ys, log.y), CELLS_ACROSS * CELLS_UP
   local cell = cell_of(xs, log.x, valid, CELLS_ACROSS) * CELLS_UP
     + cell_of(ys, log.y, valid, CELLS_UP)
