@@ -8,7 +8,7 @@ local counting, launches = helpers.counting, helpers.launches
 
 describe("fusion", function()
   it("makes one kernel of operations, casts, broadcasts and views", function()
-    local m, row = counting { 3, 4 }, counting({ 3 }, "float")
+    local m, row = counting({ 3, 4 }, "short"), counting({ 3 }, "float")
     local result
     local calls = launches(function() result = ((m * 2).T + row)[{ { 2, 3 } }]:eval() end)
     assert.same({ store_add_cast_multiply = 1 }, calls)

@@ -226,6 +226,13 @@ def numeric(d):
     )
 
 
+def quantile(a, q):
+    """Along the last axis. Beside an infinity NumPy gives NaN, and this gives the limit."""
+    low, high = (np.quantile(a, q, -1, method=way) for way in ("lower", "higher"))
+    weight = q * (a.shape[-1] - 1) % 1
+    return low * (1 - weight) + high * weight if weight else low * 1.0
+
+
 def searching(d):
     case = d.case
     a = d.array(d.shape(2), "bool " + REAL)
@@ -279,7 +286,10 @@ def searching(d):
         q = d.pick(0, 0.3, 0.77, 1)
         yield case(
             f"r:quantile({q}), r:quantile({{ {q}, 0.5 }}, 2, {{ keepdims = true }})",
-            lambda r, q=float(q): (np.quantile(r, q), np.quantile(r, [q, 0.5], 1, keepdims=True)),
+            lambda r, q=float(q): (
+                quantile(r.ravel(), q),
+                np.stack([quantile(r, q), quantile(r, 0.5)])[..., None],
+            ),
             scale=1,
             r=r,
         )

@@ -1,5 +1,6 @@
 #include "array/codegen/function.h"
 
+#include "array/codegen/mixed.h"
 #include "array/graph/snippet.h"
 #include "core/program/struct.h"
 #include "embedded.h"
@@ -21,8 +22,8 @@ static word vector_of(clc_dtype type, unsigned lanes) {
   return with_lanes(clc_dtype_computed(type)->name, lanes);
 }
 
-/* Appends code with its placeholders (see ops.h) filled in. */
-static void expand(clc_text *source, const char *code, clc_dtype type, unsigned lanes) {
+void clc_expand(clc_text *source, const char *code, const char *name, clc_dtype type,
+                unsigned lanes) {
   unsigned size = (unsigned)clc_dtype_computed(type)->size;
   for (const char *mark; (mark = strchr(code, '$')); code = mark + 2) {
     clc_text_add(source, code, (size_t)(mark - code));
@@ -31,12 +32,16 @@ static void expand(clc_text *source, const char *code, clc_dtype type, unsigned 
     if (mark[1] == 'T') filled = vector_of(type, lanes);
     if (mark[1] == 'U') filled = vector_of(clc_dtype_of('u', size), lanes);
     if (mark[1] == 'S') filled = with_lanes(clc_dtype_mask(type)->name, lanes);
-    clc_text_printf(source, "%s", filled.text);
+    clc_text_printf(source, "%s", mark[1] == 'N' ? name : filled.text);
   }
   clc_text_printf(source, "%s", code);
 }
 
-static void write_head(clc_text *source, const clc_function *function, const char *suffix) {
+static void expand(clc_text *source, const char *code, clc_dtype type, unsigned lanes) {
+  clc_expand(source, code, "", type, lanes);
+}
+
+void clc_write_head(clc_text *source, const clc_function *function, const char *suffix) {
   clc_text_printf(source, "static %s %s%s(", vector_of(function->type, function->lanes).text,
                   function->name, suffix);
   for (unsigned i = 0; i < function->count; i++)
@@ -149,6 +154,10 @@ static void write_body(clc_text *source, const clc_engine *engine, const clc_fun
 
 void clc_generate_function(clc_text *source, const clc_engine *engine,
                            const clc_function *function) {
+  if (clc_function_is_mixed(function)) {
+    clc_generate_mixed(source, engine, function);
+    return;
+  }
   bool is_code = function->op == CLC_OP_CODE, is_half = function->type == CLC_HALF;
   method how = method_of(engine, function);
   if (is_code)
@@ -157,11 +166,11 @@ void clc_generate_function(clc_text *source, const clc_engine *engine,
   if (how == LANE_BY_LANE) {
     clc_function scalar = *function;
     scalar.lanes = 1;
-    write_head(source, &scalar, "_lane");
+    clc_write_head(source, &scalar, "_lane");
     write_body(source, engine, &scalar);
     clc_text_printf(source, "}\n");
   }
-  write_head(source, function, is_half ? "_in_float" : "");
+  clc_write_head(source, function, is_half ? "_in_float" : "");
   if (how == FROM_MATH_CL)
     clc_text_printf(source, "  return clc_%s_%s(%s); /* math.cl */\n", clc_ops[function->op].name,
                     clc_dtype_computed(function->type)->name, function->count > 1 ? "a, b" : "a");
@@ -173,7 +182,7 @@ void clc_generate_function(clc_text *source, const clc_engine *engine,
   if (!is_half) return;
 
   /* Few devices compute in half, but all can round to it. */
-  write_head(source, function, "");
+  clc_write_head(source, function, "");
   expand(source, "  ushort$W bits;\n  vstore_half$W(", CLC_HALF, function->lanes);
   write_call(source, function, "_in_float", "");
   expand(source,

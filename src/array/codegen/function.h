@@ -17,6 +17,13 @@ typedef struct {
 void clc_generate_function(clc_text *source, const clc_engine *engine,
                            const clc_function *function);
 
+/* Appends code with its placeholders (see ops.h) filled in, and `name` for $N. */
+void clc_expand(clc_text *source, const char *code, const char *name, clc_dtype type,
+                unsigned lanes);
+
+/* The function's first line, with `suffix` after its name. Its operands are a, b, c... */
+void clc_write_head(clc_text *source, const clc_function *function, const char *suffix);
+
 /* What goes before the functions of a program, all of `lanes` lanes, whose text is `functions`. */
 void clc_generate_math(clc_text *source, const clc_engine *engine, unsigned lanes,
                        const char *functions);

@@ -90,6 +90,7 @@ clc_status clc_array_own(clc_array **array) {
     return CLC_OK;
   }
   (*array)->index_bound = 0;
+  (*array)->fits_float = false;
   return CLC_OK;
 }
 

@@ -70,6 +70,7 @@ struct clc_array {
     unsigned input_count;
   } loan;                    /* see clc_node_end_loan */
   bool weak;                 /* a Lua number, which takes its type from the other operands */
+  bool fits_float;           /* its elements are known to be integers that a float holds */
   struct clc_builds *builds; /* that have to succeed for the elements to be right; or NULL */
 
   /* How it is used. `selections`, `second` and the count of references depend on when the collector

@@ -1,5 +1,6 @@
 #include "array/graph/dtype.h"
 
+#include <math.h>
 #include <string.h>
 
 const clc_dtype_info clc_dtypes[CLC_DTYPE_COUNT] = {
@@ -86,6 +87,34 @@ clc_number clc_number_load(clc_dtype type, const void *bytes) {
   if (size == 2) return (clc_number){is_signed ? value.as_short : value.as_ushort};
   if (size == 4) return (clc_number){is_signed ? (int64_t)value.as_int : value.as_uint};
   return (clc_number){value.as_long};
+}
+
+static double float_beside(clc_dtype type, int64_t integer, bool up) {
+  double near = type == CLC_FLOAT ? (float)integer : (double)integer;
+  bool is_above = near >= 0x1p63 || (int64_t)near > integer;
+  if (up ? is_above || (int64_t)near == integer : !is_above) return near;
+  float end = up ? INFINITY : -INFINITY;
+  return type == CLC_FLOAT ? nextafterf((float)near, end) : nextafter(near, end);
+}
+
+clc_number clc_number_beside(clc_dtype type, clc_dtype from, clc_number number, bool up,
+                             int *side) {
+  bool is_real = clc_dtype_is_float(from), is_signed = clc_dtypes[type].kind == 'i';
+  *side = 0;
+  if (clc_dtype_is_float(type))
+    return is_real ? number : (clc_number){.real = float_beside(type, number.integer, up)};
+  int bits = 8 * (int)clc_dtypes[type].size - is_signed;
+  uint64_t most = UINT64_MAX >> (64 - bits);
+  int64_t least = is_signed ? -(int64_t)most - 1 : 0;
+  if (is_real ? number.real < (double)least : number.integer < least)
+    *side = -1;
+  else if (is_real ? !(ceil(number.real) < ldexp(1, bits))
+                   : number.integer > 0 && (uint64_t)number.integer > most)
+    *side = 1;
+  if (*side) return (clc_number){*side < 0 ? least : (int64_t)most};
+  if (!is_real) return number;
+  double whole = up ? ceil(number.real) : floor(number.real);
+  return (clc_number){whole < 0 ? (int64_t)whole : (int64_t)(uint64_t)whole};
 }
 
 bool clc_number_fits(clc_dtype type, int64_t integer) {

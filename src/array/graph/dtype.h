@@ -53,5 +53,10 @@ typedef union {
 void clc_number_store(clc_dtype type, clc_number number, void *out);
 clc_number clc_number_load(clc_dtype type, const void *bytes);
 
+/* The value of `type` next to a long or a double, at or above it if `up`, and else at or below.
+ * Past an end of an integer type it is that end, and `*side` is -1 or 1; NaN is past the top. A
+ * double is left as it is for a float type. */
+clc_number clc_number_beside(clc_dtype type, clc_dtype from, clc_number number, bool up, int *side);
+
 /* Whether an integer type holds a Lua integer. A ulong takes any 64 bits. */
 bool clc_number_fits(clc_dtype type, int64_t integer);

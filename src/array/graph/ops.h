@@ -120,9 +120,14 @@ typedef enum {
 // clang-format on
 
 /* Those that scripts do not call by name. A power with a small whole exponent, the same in every
- * lane, is a product that keeps what each rounding loses. */
+ * lane, is a product that keeps what each rounding loses. `binade` is the power of two at or below
+ * a number's size, kept to those whose reciprocals are normal too. */
 #define CLC_INNER_OPS(X)                                                                           \
   X(reciprocal, 1, RATIO, "one / a", NULL, NULL, NULL)                                             \
+  X(binade, 1, RATIO,                                                                              \
+    "const $T least = as_$T(($S)1 << ($B == 32 ? 23 : 52));"                                       \
+    "return fmin(fmax(as_$T(as_$S(a) & as_$S(($T)INFINITY)), least), one / least);",               \
+    NULL, NULL, NULL)                                                                              \
   X(product_power, 2, RATIO,                                                                       \
     "$T high = a, low = zero;"                                                                     \
     "for (int n = (int)b$0; n > 1; n--) {"                                                         \

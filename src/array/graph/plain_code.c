@@ -179,10 +179,47 @@ static bool is_free(const char *name) {
          !clc_type_named(name, length) && !clc_token_among(clc_name(name), reserved);
 }
 
-bool clc_code_is_plain(const char *code, const char *const *names, const clc_dtype *types,
-                       unsigned count, bool has_double) {
+clc_dtype clc_plain_code_type(const char *code, const char *const *names, const clc_dtype *types,
+                              unsigned count, bool has_double) {
   for (unsigned i = 0; i < count; i++)
-    if (!is_free(names[i])) return false;
+    if (!is_free(names[i])) return UNKNOWN;
   parser p = {code, names, types, count, 0, has_double};
-  return read_expression(&p) != UNKNOWN && !p.at[strspn(p.at, " \t\n")];
+  clc_dtype type = read_expression(&p);
+  return p.at[strspn(p.at, " \t\n")] ? UNKNOWN : type;
+}
+
+static bool is_integer_literal(clc_token number) {
+  bool is_hex = number.length > 1 && tolower((unsigned char)number.start[1]) == 'x';
+  for (size_t i = 0; i < number.length; i++)
+    if (tolower((unsigned char)number.start[i]) == (is_hex ? 'p' : 'e')) return false;
+  return true;
+}
+
+bool clc_code_may_be_float(const char *code, const char *const *names, unsigned count) {
+  static const char of_integers[] =
+      "char uchar short ushort int uint long ulong unsigned bool true false abs abs_diff add_sat "
+      "bitselect clamp clz hadd mad24 max min mul24 mul_hi popcount rhadd rotate select sub_sat";
+  for (clc_lexer lexer = clc_lex(code, strlen(code)); lexer.token.kind; clc_lex_next(&lexer)) {
+    clc_token token = lexer.token;
+    bool is_integer = token.kind == CLC_TOKEN_NUMBER ? is_integer_literal(token)
+                      : token.kind == CLC_TOKEN_WORD ? clc_token_among(token, of_integers)
+                                                     : !clc_token_is(token, ".");
+    for (unsigned i = 0; i < count; i++)
+      is_integer |= clc_token_is(token, names[i]);
+    if (!is_integer) return true;
+  }
+  return false;
+}
+
+bool clc_code_ignores_signs(const char *code) {
+  for (clc_lexer lexer = clc_lex(code, strlen(code)); lexer.token.kind;) {
+    clc_token token = clc_lex_next(&lexer);
+    bool is_call = token.kind == CLC_TOKEN_WORD && clc_token_is(lexer.token, "(");
+    if (clc_token_among(token, "< >") && clc_token_same(token, lexer.token))
+      clc_lex_next(&lexer);
+    else if (clc_token_among(token, "< > / % . float double") ||
+             (is_call && !clc_token_among(token, "bitselect clz popcount rotate select")))
+      return false;
+  }
+  return true;
 }

@@ -30,7 +30,8 @@ clc_status clc_snippet_create(clc_engine *engine, const char *code, const char *
   clc_text_printf(tail, ") { return (\n#line 1 \"code\"\n%s\n)%s; }\n", code,
                   type == CLC_BOOL ? " != 0" : "");
   CLC_TRY(clc_text_check(tail));
-  snippet->is_plain = clc_code_is_plain(code, names, types, count, engine->has_double);
+  snippet->is_plain =
+      clc_plain_code_type(code, names, types, count, engine->has_double) != CLC_NO_DTYPE;
   *out = clc_retain(snippet);
   return CLC_OK;
 }

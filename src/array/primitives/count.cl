@@ -1,14 +1,15 @@
-/* Counts elements of IN into bins. With EDGE defined, bin i holds edges[i] <= x < edges[i + 1], the
+/* Counts elements of IN into bins. With HAS_EDGES, bin i holds edges[i] <= x < edges[i + 1], the
  * last holds its right edge too, and other values are left out. Otherwise a value is its own bin.
+ * GAP holds the difference of two edges, and REAL is a float type.
  *
  * A group counts a chunk into a table of its own if the bins fit in TABLE words. */
 
-#ifdef EDGE
+#if HAS_EDGES
 
 /* Even spacing gives a guess, but the edges as they are rounded decide. */
-ulong bin_of(EDGE x, global const EDGE *edges, uint bins, EDGE low, EDGE high, EDGE scale) {
+ulong bin_of(EDGE x, global const EDGE *edges, uint bins, EDGE low, EDGE high, REAL scale) {
   if (!(x >= low && x <= high)) return bins;
-  EDGE scaled = (x - low) * scale;
+  REAL scaled = ((GAP)x - (GAP)low) * scale;
   uint guess = min((uint)(int)(scaled < 0x1p30f ? scaled : 0), bins - 1);
   if (x >= edges[guess] && x < edges[guess + 1]) return guess;
   uint first = 0, last = bins - 1;
@@ -51,9 +52,10 @@ KERNEL count_bins(global const IN *restrict in, global ulong *counts,
                              ulong bins) {
   BEGIN;
   local uint table[TABLE];
-#ifdef EDGE
+#if HAS_EDGES
   global const EDGE *edges = any_edges;
-  EDGE low = edges[0], high = edges[bins], scale = bins / (high - low);
+  EDGE low = edges[0], high = edges[bins];
+  REAL scale = bins / (REAL)((GAP)high - (GAP)low);
 #endif
   uint id = get_local_id(0), used = bins <= TABLE ? bins : 0;
   ulong start = get_group_id(0) * chunk;

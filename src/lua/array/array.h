@@ -47,6 +47,7 @@ int call_with_all(lua_State *L);
  * where NULL stands for its own name. has_complex looks for an array, a number, a list or a type.
  */
 bool has_complex(lua_State *L);
+bool begins_complex(lua_State *L); /* the same, but it looks only at the start of a list */
 int call_complex(lua_State *L, const char *name);
 _Noreturn void refuse_complex(lua_State *L);
 clc_variable *test_complex(lua_State *L, int index);
@@ -102,6 +103,13 @@ clc_array *weak_number(lua_State *L, int index, clc_engine *engine, clc_array *r
 
 /* Uploads a nested list. `type` may be CLC_NO_DTYPE, to go by its values. */
 void array_from_list(lua_State *L, int index, company others, clc_dtype type, clc_array **out);
+
+/* The same for A.array. If an item is complex, it returns false, and may leave values on the stack.
+ */
+bool array_from_real_list(lua_State *L, int index, company others, clc_dtype type, clc_array **out);
+
+/* What the items of a nested list lose as floats (see graph/mixed.h), or NULL. Pushes a holder. */
+clc_array *push_list_rests(lua_State *L, int index, clc_engine *engine);
 
 /* Pushes a new array's handle, and returns where to store its value. */
 clc_array **new_array(lua_State *L);
@@ -195,6 +203,9 @@ void open_array_library(lua_State *L);
 /* Each adds to the table on top, which the functions of lib/array get as `internal`. */
 void set_array_internals(lua_State *L);
 void set_complex_internals(lua_State *L);
+void set_elementwise_internals(lua_State *L);
+void set_list_internals(lua_State *L);
+void set_reduce_internals(lua_State *L);
 void set_library_internals(lua_State *L);
 void set_primitives(lua_State *L);
 

@@ -7,10 +7,12 @@
 #include "array/eval/evaluate.h"
 #include "array/graph/pairs.h"
 
+#include <math.h>
 #include <string.h>
 
-/* No more numbers of a list than this are looked at, or a long one would be read twice. */
-enum { MOST_LOOKED_AT = 256 };
+/* The items of a list that are looked at in any case, and the most that an array could take. */
+enum { FEW_ITEMS = 256 };
+static const double most_items = 0x1p32;
 
 static const struct {
   const char *name, *numpy_name;
@@ -46,7 +48,7 @@ static bool names_complex_type(lua_State *L, int index) {
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as an array has axes */
-static bool is_complex(lua_State *L, int index, int depth, int *numbers) {
+static bool is_complex(lua_State *L, int index, int depth, double *items) {
   int type = lua_type(L, index);
   if (type == LUA_TUSERDATA) return test_complex(L, index);
   if (type != LUA_TTABLE || depth > CLC_MAX_RANK + 1) return names_complex_type(L, index);
@@ -57,18 +59,44 @@ static bool is_complex(lua_State *L, int index, int depth, int *numbers) {
     found |= names_complex_type(L, -1);
     lua_pop(L, 1);
   }
-  for (lua_Integer i = 1; i <= length && !found && *numbers < MOST_LOOKED_AT; i++) {
-    *numbers += lua_rawgeti(L, index, i) != LUA_TUSERDATA;
-    found = is_complex(L, lua_gettop(L), depth + 1, numbers);
+  for (lua_Integer i = 1; i <= length && !found && *items > 0; i++) {
+    int kind = lua_rawgeti(L, index, i);
+    *items -= kind != LUA_TUSERDATA;
+    found = kind != LUA_TNUMBER && is_complex(L, lua_gettop(L), depth + 1, items);
     lua_pop(L, 1);
   }
   return found;
 }
 
-bool has_complex(lua_State *L) {
-  for (int index = lua_gettop(L); index; index--)
-    if (is_complex(L, index, 0, &(int){0})) return true;
+/* How many items and inner lists a list has, by its first ones. This bounds the search of one that
+ * holds itself, or the same list many times over. */
+static double count_items(lua_State *L, int index) {
+  double count = 0, level = 1;
+  lua_pushvalue(L, index);
+  for (int depth = 0; lua_istable(L, -1) && lua_rawlen(L, -1) && count <= most_items; depth++) {
+    level *= (double)lua_rawlen(L, -1);
+    count += depth < CLC_MAX_RANK ? level : INFINITY;
+    lua_rawgeti(L, -1, 1);
+    lua_remove(L, -2);
+  }
+  lua_pop(L, 1);
+  return count <= most_items ? count : 0;
+}
+
+static bool find_complex(lua_State *L, bool is_thorough) {
+  for (int index = lua_gettop(L); index; index--) {
+    double items = FEW_ITEMS + (is_thorough && lua_istable(L, index) ? count_items(L, index) : 0);
+    if (is_complex(L, index, 0, &items)) return true;
+  }
   return false;
+}
+
+bool has_complex(lua_State *L) {
+  return find_complex(L, true);
+}
+
+bool begins_complex(lua_State *L) {
+  return find_complex(L, false);
 }
 
 int call_complex(lua_State *L, const char *name) {

@@ -121,7 +121,7 @@ static int refuse(lua_State *L) {
   X(making) X(random) X(combining) X(ordering) X(indexing) X(counting) X(statistics) X(arranging)  \
   X(types) X(numeric) X(searching) X(ranking) X(filtering) X(complex) X(complex_math)              \
   X(complex_reductions) X(fft) X(matrices) X(norms) X(solving) X(factoring) X(common) X(lapack)    \
-  X(parts)
+  X(parts) X(exact) X(own_code)
 // clang-format on
 
 static const struct {
@@ -166,6 +166,9 @@ void open_array_library(lua_State *L) {
   set_entries(L, internal);
   set_array_internals(L);
   set_complex_internals(L);
+  set_elementwise_internals(L);
+  set_list_internals(L);
+  set_reduce_internals(L);
   set_library_internals(L);
   set_primitives(L);
   push_private(L, "array", NULL);

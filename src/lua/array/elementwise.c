@@ -2,12 +2,25 @@
 #include "lua/array/array.h"
 
 #include "array/graph/elementwise.h"
+#include "array/graph/mixed.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-static int apply(lua_State *L, clc_op op) {
+/* Beside integers, a list of floats is taken with all its digits. */
+static void find_rests(lua_State *L, clc_op op, clc_array *const *operands, clc_array **rests) {
+  int arity = (int)clc_ops[op].arity;
+  bool has_integers = false;
+  for (int i = 0; i < arity; i++)
+    has_integers |= operands[i] ? !clc_dtype_is_float(operands[i]->type) : lua_isinteger(L, i + 1);
+  for (int i = 0; has_integers && clc_op_needs_exact_operands(op) && i < arity; i++)
+    if (lua_istable(L, i + 1) && operands[i] && operands[i]->type == CLC_FLOAT)
+      rests[i] = push_list_rests(L, i + 1, operands[i]->engine);
+}
+
+/* The last two are as for clc_array_apply_as. What is in `rests` must be held below the top. */
+static int apply_as(lua_State *L, clc_op op, clc_dtype type, clc_array **rests) {
   int arity = (int)clc_ops[op].arity;
   if (op == CLC_OP_where && lua_isboolean(L, 1))
     fail(L, "the condition is a Lua boolean: == compares arrays by identity, so use a:eq(b)");
@@ -22,19 +35,56 @@ static int apply(lua_State *L, clc_op op) {
     if (operands[i]) others.engine = operands[i]->engine;
   }
   if (!is_usual || !others.engine) {
-    lua_settop(L, arity);
+    if (!rests[0] && !rests[1]) lua_settop(L, arity);
     if (has_complex(L)) return call_complex(L, clc_ops[op].name);
     others = find_company(L, 1, arity);
     for (int i = 0; i < arity; i++)
       if (lua_type(L, i + 1) != LUA_TNUMBER) operands[i] = check_operand(L, i + 1, others);
+    find_rests(L, op, operands, rests);
   }
   clc_array **result = new_array(L);
 
   clc_array numbers[3];
   for (int i = 0; i < arity; i++)
     if (!operands[i]) operands[i] = weak_number(L, i + 1, others.engine, &numbers[i]);
-  check(L, clc_array_apply(op, operands, result));
+  check(L, clc_array_apply_as(op, type, operands, rests, result));
   return return_value(L, *result);
+}
+
+static int apply(lua_State *L, clc_op op) {
+  return apply_as(L, op, CLC_NO_DTYPE, (clc_array *[3]){0});
+}
+
+/* internal.apply(a, b, name, type, a_rest, b_rest) -> array, for an op of one or two operands */
+static int apply_named(lua_State *L) {
+  const char *name = check_text(L, 3, "the name");
+  clc_op op = 0;
+  while (strcmp(clc_ops[op].name, name) != 0)
+    op++;
+  return apply_as(L, op, lua_isnil(L, 4) ? CLC_NO_DTYPE : check_dtype(L, 4),
+                  (clc_array *[3]){test_array(L, 5), test_array(L, 6)});
+}
+
+/* internal.rounds(operand, type) -> whether that float type may not hold the integer or integers */
+static int rounds(lua_State *L) {
+  clc_array room;
+  const clc_array *array = test_model(L, 1);
+  bool is_known = array && clc_array_fits_float(array);
+  if (!array) array = weak_number(L, 1, NULL, &room);
+  lua_pushboolean(L, !is_known && clc_rounds_integer(array, check_dtype(L, 2)));
+  return 1;
+}
+
+/* internal.fits_float(a), which notes that it does */
+static int fits_float(lua_State *L) {
+  check_array(L, 1)->fits_float = true;
+  return 0;
+}
+
+void set_elementwise_internals(lua_State *L) {
+  static const entry functions[] = {
+      {"apply", apply_named, 6}, {"rounds", rounds, 2}, {"fits_float", fits_float, 1}, {0}};
+  set_entries(L, functions);
 }
 
 #define X(name, ...)                                                                               \
@@ -100,6 +150,13 @@ static int array_map(lua_State *L) {
   for (unsigned i = 0; i < count; i++) {
     names[i] = bindings[i].name;
     operands[i] = check_operand(L, bindings[i].index, others);
+  }
+  bool is_sure = true;
+  if (type == CLC_NO_DTYPE) type = clc_map_type(code, names, operands, count, &is_sure);
+  if (!is_sure) {
+    lua_settop(L, 2);
+    lua_pushstring(L, clc_dtypes[type].name);
+    return call_library(L, "map_of_integers");
   }
   clc_array **result = new_array(L);
   check(L, clc_array_map(code, names, operands, count, type, result));

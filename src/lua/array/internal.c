@@ -156,27 +156,37 @@ static int entropy(lua_State *L) {
   return 1;
 }
 
-/* internal.even_edges(like, low, high) -> an array, or nil unless its type tells them apart. They
- * are worked out in doubles, which the device may lack, and then rounded. */
+/* internal.even_edges(like, low, high, strictly) -> an array, and how many edges are below and
+ * above its type's range. They are worked out in doubles, which the device may lack. A float type
+ * rounds them, and with `strictly` gives nil unless it tells them apart. An integer type gives the
+ * least value at or above each, and the greatest at or below the last. */
 static int even_edges(lua_State *L) {
   const clc_array *model = check_array(L, 1);
   double low = lua_tonumber(L, 2), high = lua_tonumber(L, 3), previous = -INFINITY;
   double step = (high - low) / (double)(model->count - 1);
+  bool is_float = clc_dtype_is_float(model->type), strictly = lua_toboolean(L, 4);
+  lua_Integer outside[3] = {0};
   clc_host **host = new_handle(L, CLC_INTERNAL);
   check(L, clc_host_staging(model->engine->context, clc_dtype_stored(model->type), model->count,
                             host));
   for (size_t i = 0; i < model->count; i++) {
     char *at = (char *)(*host)->data + i * clc_dtypes[model->type].size;
-    clc_number_store(model->type,
-                     (clc_number){.real = i + 1 == model->count ? high : low + (double)i * step},
+    bool is_last = i + 1 == model->count;
+    clc_number edge = {.real = is_last ? high : low + (double)i * step};
+    int side = 0;
+    clc_number_store(model->type, clc_number_beside(model->type, CLC_DOUBLE, edge, !is_last, &side),
                      at);
-    double edge = clc_number_load(model->type, at).real;
-    if (!(edge > previous) || isinf(edge)) return 0;
-    previous = edge;
+    outside[1 + side]++;
+    if (!is_float || !strictly) continue;
+    edge = clc_number_load(model->type, at);
+    if (!(edge.real > previous) || isinf(edge.real)) return 0;
+    previous = edge.real;
   }
   check(L, clc_array_upload(model->engine, model->type, &model->shape, *host, new_array(L)));
-  release_handle(L, 4);
-  return 1;
+  release_handle(L, 5);
+  lua_pushinteger(L, outside[0]);
+  lua_pushinteger(L, outside[2]);
+  return 3;
 }
 
 void set_array_internals(lua_State *L) {
@@ -197,7 +207,7 @@ void set_array_internals(lua_State *L) {
                                     {"writable", writable, 1},
                                     {"read_only", read_only, 1},
                                     {"entropy", entropy, 0},
-                                    {"even_edges", even_edges, 3},
+                                    {"even_edges", even_edges, 4},
                                     {"shape_text", shape_text, 1},
                                     {"integer_text", integer_text, 2},
                                     {"slice", array_slice, 2},

@@ -1,16 +1,24 @@
 /* Arrays from nested lists. */
 #include "lua/array/array.h"
 
+#include "array/graph/mixed.h"
 #include "lua/support/value.h"
 
 #include <stdio.h>
 
+/* What is stored for a number: itself, its rest, or the value of the type next below or above it.
+ */
+typedef enum { ITSELF, REST, BELOW, ABOVE } conversion;
+
 typedef struct {
   lua_State *L;
+  conversion how;
   clc_shape shape;
   size_t at[CLC_MAX_RANK]; /* the indices of the current item, from 1 */
   clc_dtype type;
   unsigned char *next; /* NULL while the type is being found */
+  bool may_be_complex, is_complex, has_large, has_rest;
+  lua_Integer outside[2]; /* how many are below the type's range, and above */
 } reader;
 
 /* "[2][3]" */
@@ -48,15 +56,41 @@ static _Noreturn void refuse_element(const reader *self) {
   fail(L, "%s needs a number or a boolean, got %s", what, describe(L, top));
 }
 
+static clc_number convert(reader *self) {
+  lua_State *L = self->L;
+  clc_array room;
+  const clc_array *given = weak_number(L, -1, NULL, &room);
+  if (lua_isboolean(L, -1)) room.number.real = lua_toboolean(L, -1);
+  if (self->how == REST) {
+    clc_number rest = clc_rest_of(given->type, given->number);
+    self->has_rest |= rest.integer != 0;
+    return rest;
+  }
+  int side = 0;
+  clc_number next =
+      clc_number_beside(self->type, given->type, given->number, self->how == ABOVE, &side);
+  self->outside[side > 0] += side != 0;
+  return next;
+}
+
 static void read_element(reader *self, int kind) {
   lua_State *L = self->L;
-  if (kind != LUA_TNUMBER && kind != LUA_TBOOLEAN) refuse_element(self);
+  if (kind != LUA_TNUMBER && kind != LUA_TBOOLEAN) {
+    int top = lua_gettop(L);
+    self->is_complex = self->may_be_complex && kind == LUA_TTABLE &&
+                       (push_option(L, top, "re") || push_option(L, top, "im"));
+    if (self->is_complex) return;
+    refuse_element(self);
+  }
   if (!self->next) {
-    if (kind == LUA_TNUMBER && self->type != CLC_FLOAT)
-      self->type = lua_isinteger(L, -1) ? CLC_LONG : CLC_FLOAT;
+    if (kind != LUA_TNUMBER) return;
+    self->type = lua_isinteger(L, -1) ? CLC_LONG : CLC_FLOAT;
+    self->has_large |= self->type == CLC_LONG && !clc_integer_fits_float(lua_tointeger(L, -1));
     return;
   }
-  if (kind == LUA_TBOOLEAN || self->type == CLC_BOOL)
+  if (self->how != ITSELF)
+    clc_number_store(self->type, convert(self), self->next);
+  else if (kind == LUA_TBOOLEAN || self->type == CLC_BOOL)
     clc_number_store(self->type, check_number(L, lua_gettop(L), self->type, "an element"),
                      self->next);
   else if (to_value(L, lua_gettop(L), clc_dtype_stored(self->type), self->next))
@@ -79,32 +113,82 @@ static void read_list(reader *self, unsigned depth) {
       read_list(self, depth + 1);
     else
       read_element(self, kind);
+    if (self->is_complex) return;
     lua_pop(L, 1);
   }
 }
 
-void array_from_list(lua_State *L, int index, company others, clc_dtype type, clc_array **out) {
+/* Leaves `*out` alone if the list is complex, or if its rests are wanted and it has none. */
+static void upload(reader *self, int index, company others, clc_array **out) {
+  lua_State *L = self->L;
   clc_engine *engine = others.engine;
   luaL_checkstack(L, CLC_MAX_RANK + LUA_MINSTACK, NULL);
-  reader self = {.L = L, .shape = measure(L, index), .type = type};
+  self->shape = measure(L, index);
   size_t count = 0;
-  check(L, clc_shape_count(&self.shape, &count));
+  check(L, clc_shape_count(&self->shape, &count));
   if (count > engine->context->max_alloc_size)
     fail(L, "a list of shape %s is above the device's max_mem_alloc_size",
-         clc_shape_text(&self.shape).text);
+         clc_shape_text(&self->shape).text);
 
   clc_host **host = new_handle(L, CLC_INTERNAL);
   lua_pushvalue(L, index);
-  if (type == CLC_NO_DTYPE) {
-    self.type = count ? CLC_BOOL : CLC_FLOAT;
-    read_list(&self, 0);
-    if (self.type == CLC_FLOAT) self.type = others.real;
+  bool finds_type = self->type == CLC_NO_DTYPE;
+  if (finds_type) {
+    self->type = count ? CLC_BOOL : CLC_FLOAT;
+    read_list(self, 0);
+    if (self->is_complex) return;
+    if (self->type == CLC_FLOAT) self->type = others.real;
   }
   unsigned char nothing = 0;
-  check(L, clc_host_staging(engine->context, clc_dtype_stored(self.type), count, host));
-  self.next = count ? (*host)->data : &nothing;
-  read_list(&self, 0);
-  check(L, clc_array_upload(engine, self.type, &self.shape, *host, out));
+  check(L, clc_host_staging(engine->context, clc_dtype_stored(self->type), count, host));
+  self->next = count ? (*host)->data : &nothing;
+  read_list(self, 0);
+  self->next = NULL;
+  if (self->is_complex) return;
+  if (self->how != REST || self->has_rest) {
+    check(L, clc_array_upload(engine, self->type, &self->shape, *host, out));
+    (*out)->fits_float = finds_type && self->type == CLC_LONG && !self->has_large;
+  }
   release_handle(L, lua_gettop(L) - 1);
   lua_pop(L, 2);
+}
+
+void array_from_list(lua_State *L, int index, company others, clc_dtype type, clc_array **out) {
+  upload(&(reader){L, .type = type}, index, others, out);
+}
+
+bool array_from_real_list(lua_State *L, int index, company others, clc_dtype type,
+                          clc_array **out) {
+  reader self = {L, .type = type, .may_be_complex = true};
+  upload(&self, index, others, out);
+  return !self.is_complex;
+}
+
+clc_array *push_list_rests(lua_State *L, int index, clc_engine *engine) {
+  clc_array **rests = new_temporary(L);
+  upload(&(reader){L, REST, .type = CLC_ULONG}, index, (company){engine, CLC_FLOAT}, rests);
+  return *rests;
+}
+
+/* internal.rests(list, near) -> an array, or nothing */
+static int rests(lua_State *L) {
+  clc_array *found = push_list_rests(L, 1, check_model(L, 2)->engine);
+  if (found) *new_array(L) = clc_retain(found);
+  return found != NULL;
+}
+
+/* internal.beside(list, near, type, up) -> an array, and how many items are below and above the
+ * type's range; see clc_number_beside */
+static int beside(lua_State *L) {
+  reader self = {L, lua_toboolean(L, 4) ? ABOVE : BELOW, .type = check_dtype(L, 3)};
+  company others = company_of(check_model(L, 2));
+  upload(&self, 1, others, new_array(L));
+  lua_pushinteger(L, self.outside[0]);
+  lua_pushinteger(L, self.outside[1]);
+  return 3;
+}
+
+void set_list_internals(lua_State *L) {
+  static const entry functions[] = {{"rests", rests, 2}, {"beside", beside, 4}, {0}};
+  set_entries(L, functions);
 }

@@ -66,7 +66,7 @@ static clc_engine *place_near(lua_State *L, clc_context *home, clc_dtype *type) 
 
 /* A.array(list | host array | buffer | array | value [, type or options]) -> array */
 static int array_array(lua_State *L) {
-  if (has_complex(L)) return call_complex(L, NULL);
+  if (begins_complex(L)) return call_complex(L, NULL);
   clc_dtype type = CLC_NO_DTYPE;
   clc_array *array = test_array(L, 1);
   clc_buffer *buffer = test_object(L, 1, CLC_BUFFER);
@@ -82,7 +82,10 @@ static int array_array(lua_State *L) {
     clc_array **same = new_temporary(L);
     *same = clc_retain(check_operand(L, 1, (company){engine, CLC_FLOAT}));
   } else if (lua_istable(L, 1)) {
-    array_from_list(L, 1, (company){engine, CLC_FLOAT}, type, new_temporary(L));
+    if (!array_from_real_list(L, 1, (company){engine, CLC_FLOAT}, type, new_temporary(L))) {
+      lua_settop(L, 2);
+      return call_complex(L, NULL);
+    }
   } else if (lua_isboolean(L, 1) || lua_type(L, 1) == LUA_TNUMBER) {
     if (type == CLC_NO_DTYPE && lua_isboolean(L, 1)) type = CLC_BOOL;
     if (type == CLC_NO_DTYPE) type = lua_isinteger(L, 1) ? CLC_LONG : CLC_FLOAT;

@@ -2,6 +2,8 @@
 #include "lua/array/array.h"
 
 #include "array/graph/elementwise.h"
+#include "array/graph/mixed.h"
+#include "array/graph/plain_code.h"
 #include "array/graph/reduce.h"
 #include "array/graph/snippet.h"
 #include "array/primitives/matmul.h"
@@ -68,8 +70,8 @@ static int reduce(lua_State *L, clc_reduction reduction) {
 CLC_REDUCTIONS(X)
 #undef X
 
-/* a:reduce(code, identity [, axis [, options]]) -> value or array */
-static int array_reduce(lua_State *L) {
+/* internal.reduce(a, code, identity, axis, options), which keeps the array's type */
+static int reduce_with_code(lua_State *L) {
   clc_array *array = check_array(L, 1);
   const char *code = check_text(L, 2, "the code");
   clc_number identity = check_number(L, 3, array->type, "the identity");
@@ -82,13 +84,35 @@ static int array_reduce(lua_State *L) {
                     gives_value(&options) ? return_read : return_array);
 }
 
+/* a:reduce(code, identity [, axis [, options]]) -> value or array */
+static int array_reduce(lua_State *L) {
+  bool is_sure =
+      clc_dtype_is_float(check_array(L, 1)->type) ||
+      !clc_code_may_be_float(check_text(L, 2, "the code"), (const char *[]){"a", "b"}, 2);
+  return is_sure ? reduce_with_code(L) : call_library(L, "reduce_integers");
+}
+
+static bool may_round(const clc_array *operand, clc_dtype type) {
+  return clc_dtype_is_float(type) && !operand->weak && clc_rounds_integer(operand, type) &&
+         !clc_array_fits_float(operand);
+}
+
 /* a:matmul(b) -> array */
 static int array_matmul(lua_State *L) {
   if (has_complex(L)) return call_complex(L, NULL);
   company others = find_company(L, 1, 2);
   clc_array *a = check_operand(L, 1, others), *b = check_operand(L, 2, others);
+  clc_dtype type = clc_dtype_promote(a->type, b->type);
   check(L, clc_array_matmul(a, b, new_array(L)));
-  return return_array(L);
+  if (!may_round(a, type) && !may_round(b, type)) return return_array(L);
+  release_handle(L, lua_gettop(L));
+  lua_settop(L, 2);
+  return call_library(L, "mixed_matmul");
+}
+
+void set_reduce_internals(lua_State *L) {
+  static const entry functions[] = {{"reduce", reduce_with_code, 5}, {0}};
+  set_entries(L, functions);
 }
 
 void open_array_reduce(lua_State *L) {

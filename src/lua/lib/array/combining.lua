@@ -1,5 +1,5 @@
 -- Small compositions of several arrays.
-local library, internal = ...
+local library, internal, use = ...
 
 local format, math_type, type = string.format, math.type, type
 
@@ -25,6 +25,7 @@ function F.clip(a, low, high)
   if low == nil and high == nil then
     internal.refuse "needs a lower bound, an upper bound or both"
   end
+  if internal.is_array(a) and a.type == "ulong" then use("exact").check_sign(a, high) end
   if type(a) == "table" or not internal.is_array(a) and not internal.is_array(low) then
     a = internal.operand(a, low, high)
   end

@@ -1,6 +1,7 @@
 -- What the files of the library share.
 local A, internal = ...
 
+local abs = math.abs
 local format, ipairs, move, rawget, type = string.format, ipairs, table.move, rawget, type
 
 ---@class clcore.ReduceOptions
@@ -14,6 +15,11 @@ M.IS_FLOAT = { half = true, float = true, double = true }
 ---@param a clcore.Array
 ---@return string
 function M.kind(a) return (select(2, internal.type_info(a.type))) end
+
+---Whether an array is of integers or bools.
+---@param a clcore.Array
+---@return boolean
+function M.is_whole(a) return not M.IS_FLOAT[M.real_type(a.type)] end
 
 ---The type of the parts of a complex type; any other as it is.
 ---@param name string
@@ -166,6 +172,36 @@ function M.deliver(result, axes, options)
   if axes then return result:squeeze(axes) end
   return result:item { timeout = options.timeout }
 end
+
+---The same for a result that plain arithmetic may lose to overflow or underflow on its way.
+---`compute(true)` guards against that, at a cost. A Lua value needs it only if the plain one is not
+---finite, or is below `least`.
+---@param compute fun(is_careful: boolean): clcore.Array
+---@param least number
+---@param axes clcore.Axes?
+---@param options clcore.ReduceOptions
+---@return any, "timeout"?
+function M.deliver_in_range(compute, least, axes, options)
+  if not axes and not options.keepdims then
+    local value = M.deliver(compute(false), nil, options)
+    if not value then return nil, "timeout" end
+    local size = type(value) == "table" and abs(value.re) + abs(value.im) or abs(value)
+    if size >= least and size < math.huge then return value end
+  end
+  return M.deliver(compute(true), axes, options)
+end
+
+---The power of two at or below the size of each float, such that it and its reciprocal are normal.
+---Dividing by it is exact, and brings the float near to 1.
+---@param a clcore.Array
+---@return clcore.Array
+function M.binade(a) return internal.apply(a, nil, "binade") end
+
+---The least that a mean or a sum of powers may be for its terms not to have lost digits to
+---underflow.
+---@param a clcore.Array
+---@return number
+function M.least_sum(a) return M.real_type(a.type) == "double" and 2 ^ -900 or 2 ^ -64 end
 
 ---An array with no axes as a Lua value, and any other as it is.
 ---@param result clcore.Array

@@ -1,9 +1,9 @@
 -- Counting values into bins. Arrays are copied before a wait, in which other tasks may change them.
 local A, internal, use = ...
 
-local common = use "common"
+local common, exact = use "common", use "exact"
 local abs, format, huge, max, ult = math.abs, string.format, math.huge, math.max, math.ult
-local type = type
+local math_type, type = math.type, type
 
 ---@class clcore.BincountOptions
 ---@field weights? clcore.Array|number[] What each element counts for. The result is then of floats.
@@ -61,7 +61,14 @@ function F.bincount(a, options)
   if not weights or values.count == 0 then return sums end
   local indices = values:astype "long" + 1
   internal.bound(indices, bins)
-  return sums:add_at(indices, weights:astype(sum_type))
+  if not exact.is_rounded(weights, sums) then
+    return sums:add_at(indices, weights:astype(sum_type))
+  end
+  local function total(part) return sums:astype("long"):add_at(indices, part:astype "long") end
+  if A.iinfo(weights).bits < 64 then return total(weights):astype(sum_type) end
+  -- In two halves, whose sums cannot overflow. What the lower one carries is moved up.
+  local low = total(weights & 0xFFFFFFFF)
+  return (total(weights >> 32) + (low >> 32)):fma(2 ^ 32, low & 0xFFFFFFFF)
 end
 
 ---@param count integer
@@ -70,9 +77,44 @@ local function check_bin_count(count)
   internal.refuse(format("needs from 1 to %d bins, got %d", MOST_BINS, count))
 end
 
----@param a clcore.Array
----@param bins number[]|clcore.Array
+---The edges of a histogram.
+---@class (private) clcore.Edges
+---@field shown clcore.Array As floats, for the script.
+---@field bounds clcore.Array In a type that holds the elements, with the same of them in each bin.
+---@field below integer How many are below all the values of that type.
+---@field above integer And above.
+
+---The least value of a type at or above each element; or unless `up`, the greatest at or below.
+---@param edges clcore.Array
+---@param name clcore.ArrayType
+---@param up boolean
 ---@return clcore.Array
+local function bounds_of(edges, name, up)
+  local near = exact.adjacent({ array = edges }, name)
+  local is_short = up and near:lt(edges) or near:gt(edges)
+  if common.IS_FLOAT[name] then
+    return A.where(is_short, near:nextafter(up and huge or -huge), near)
+  end
+  local range = A.iinfo(name)
+  local step = (is_short & near:ne(up and range.max or range.min)):astype(name)
+  return up and near + step or near - step
+end
+
+---@param edges any a list or an array
+---@return boolean
+local function rises(edges)
+  if type(edges) ~= "table" then return edges[{ { 1, -2 } }]:le(edges[{ { 2, -1 } }]):all() end
+  for i = 2, rawlen(edges) do
+    local before, edge = rawget(edges, i - 1), rawget(edges, i)
+    local is_in_order = not (math_type(before) and math_type(edge)) or before <= edge
+    if not is_in_order then return false end
+  end
+  return true
+end
+
+---@param a clcore.Array
+---@param bins any a list or an array
+---@return clcore.Edges
 local function given_edges(a, bins)
   local edges = internal.typed(bins, a, a.type == "double" and "double" or "float")
   if edges.ndim ~= 1 or edges.count < 2 then
@@ -81,59 +123,107 @@ local function given_edges(a, bins)
     )
   end
   check_bin_count(edges.count - 1)
-  edges = edges:astype((a.type == "double" or edges.type == "double") and "double" or "float")
-  if not edges[{ { 1, -2 } }]:le(edges[{ { 2, -1 } }]):all() then
+  local shown = edges:astype((a.type == "double" or edges.type == "double") and "double" or "float")
+  local is_list, name = type(bins) == "table", exact.wide_type(a)
+  local below, above, lefts, rights = 0, 0, shown, shown
+  if is_list then
+    lefts, below, above = internal.beside(bins, a, name, true)
+    rights = internal.beside({ rawget(bins, edges.count) }, a, name, false)
+  elseif exact.is_rounded(a, shown) or exact.is_rounded(edges, shown) then
+    lefts, rights = bounds_of(edges, name, true), bounds_of(edges, name, false)
+    if not common.IS_FLOAT[name] then
+      local range, placement = A.iinfo(name), { type = name, context = a.context }
+      below = edges:lt(A.array(range.min, placement)):sum()
+      above = edges:gt(A.array(range.max, placement)):sum()
+    end
+  end
+  if not rises(is_list and bins or edges) then
     internal.refuse "the edges must rise from each to the next"
   end
-  return edges
+  local bounds = lefts == rights and lefts
+    or A.concatenate { lefts[{ { 1, -2 } }], rights[{ { -1, -1 } }] }
+  return { shown = shown, bounds = bounds, below = below, above = above }
 end
 
 ---@param a clcore.Array
----@return number, number
-local function range_as_floats(a)
-  if a.count == 0 then return 0.0, 1.0 end
-  local least, most = read_range(a)
-  local function as_float(value)
-    return a.type == "ulong" and value < 0 and value + 2 ^ 64 or value + 0.0
+---@param low any
+---@param high any
+---@return number low, number high, integer? first, integer? last the same two, if they are integers
+local function read_ends(a, low, high)
+  local is_given = low ~= nil or high ~= nil
+  exact.check_sign(a, low)
+  exact.check_sign(a, high)
+  if not is_given and a.count == 0 then return 0.0, 1.0 end
+  if not is_given then
+    low, high = read_range(a)
   end
-  return as_float(least), as_float(most)
+  local function as_float(value, what)
+    value = internal.element(value, "double", what)
+    return not is_given and a.type == "ulong" and value < 0 and value + 2 ^ 64 or value
+  end
+  local from, to = as_float(low, "low"), as_float(high, "high")
+  if not (abs(from) < huge and abs(to) < huge) then
+    local hint = is_given and "" or "; give low and high"
+    internal.refuse(format("the range from %g to %g is not finite%s", from, to, hint))
+  end
+  if is_given and math_type(low) and math_type(high) and low > high or from > to then
+    internal.refuse(format("low is %g, above high, %g", from, to))
+  end
+  if math_type(low) == "integer" and math_type(high) == "integer" then
+    return from, to, low, high
+  end
+  return from, to
+end
+
+---Past 2^53 a double cannot hold the edges, so they are counted from the first.
+---@param like clcore.Array
+---@param first integer
+---@param last integer
+---@return clcore.Array
+local function far_bounds(like, first, last)
+  local span, zeros = last - first, like:astype "ulong"
+  local offsets = internal.even_edges(zeros, 0, span < 0 and span + 2 ^ 64 or span)
+  local places = internal.positions(like)
+  -- One value alone is in the middle of its range.
+  if span == 0 then offsets = (2 * places):gt(like.count - 1):astype "ulong" end
+  return (A.where(places:eq(like.count - 1), span, offsets) + first):astype(like.type)
 end
 
 ---@param a clcore.Array
 ---@param count integer
 ---@param low any
 ---@param high any
----@return clcore.Array
+---@return clcore.Edges
 local function even_edges(a, count, low, high)
-  local has_range, edge_type = low ~= nil or high ~= nil, a.type == "double" and "double" or "float"
   check_bin_count(count)
-  if has_range then
-    low, high = internal.element(low, "double", "low"), internal.element(high, "double", "high")
+  local from, to, first, last = read_ends(a, low, high)
+  local margin, edge_type = from == to and 0.5 or 0, a.type == "double" and "double" or "float"
+  from, to = from - margin, to + margin
+  local like, is_whole = common.zeros(a, count + 1, exact.wide_type(a)), common.is_whole(a)
+  local shown = internal.even_edges(like:astype(edge_type), from, to, not is_whole)
+  if not shown then
+    local message = "a %s cannot tell apart the edges of %d bins from %.17g to %.17g%s"
+    local hint = edge_type == "double" and "" or '; use fewer bins, or astype "double"'
+    internal.refuse(format(message, edge_type, count, from, to, hint))
+  end
+  local edges = { shown = shown, bounds = shown, below = 0, above = 0 }
+  if not is_whole then
+    -- An end that is an integer keeps out what it would let in once it is rounded.
+    if first ~= last and (internal.rounds(first, a.type) or internal.rounds(last, a.type)) then
+      local left = internal.beside({ first }, a, a.type, true)
+      local right = internal.beside({ last }, a, a.type, false)
+      edges.bounds = A.concatenate { left, shown[{ { 2, -2 } }], right }
+    end
+  elseif first and last and max(abs(from), abs(to)) >= 2 ^ 52 and A.iinfo(like).bits == 64 then
+    edges.bounds = far_bounds(like, first, last)
   else
-    low, high = range_as_floats(a)
+    edges.bounds, edges.below, edges.above = internal.even_edges(like, from, to)
   end
-  if not (abs(low) < huge and abs(high) < huge) then
-    internal.refuse(
-      format(
-        "the range from %g to %g is not finite%s",
-        low,
-        high,
-        has_range and "" or "; give low and high"
-      )
-    )
-  end
-  if low > high then internal.refuse(format("low is %g, above high, %g", low, high)) end
-  if low == high then
-    low, high = low - 0.5, high + 0.5
-  end
-  local edges = internal.even_edges(common.zeros(a, count + 1, edge_type), low, high)
-  if edges then return edges end
-  local message = "a %s cannot tell apart the edges of %d bins from %.17g to %.17g%s"
-  local hint = edge_type == "double" and "" or '; use fewer bins, or astype "double"'
-  return internal.refuse(format(message, edge_type, count, low, high, hint))
+  return edges
 end
 
----Counts the elements into bins, each of which holds its left edge; the last holds both.
+---Counts the elements into bins, each of which holds its left edge; the last holds both. Integers
+---are compared with the edges exactly, though the edges that it gives are floats.
 ---@param a clcore.Array
 ---@param bins? integer|number[]|clcore.Array how many of equal width (10 by default), or the edges
 ---@param low? number|boolean the least element by default
@@ -152,11 +242,17 @@ function F.histogram(a, bins, low, high)
   elseif low ~= nil or high ~= nil then
     internal.refuse "low and high go with a number of bins, not with a list of edges"
   else
-    edges = given_edges(values, bins --[[@as number[] ]])
+    edges = given_edges(values, bins)
   end
-  ---@cast edges clcore.Array
-  if values.count > 0 then return internal.count_between(values, edges), edges end
-  return A.zeros(edges.count - 1, { type = "long", context = values.context }), edges
+  ---@cast edges -?
+  local count = edges.shown.count
+  if values.count == 0 or edges.below == count or edges.above == count then
+    return common.zeros(values, count - 1, "long"), edges.shown
+  end
+  -- A bin that begins above the type's range is empty.
+  local empty = max(edges.above - 1, 0)
+  local counts = internal.count_between(values, edges.bounds[{ { 1, count - empty } }])
+  return counts:pad { 0, empty }, edges.shown
 end
 
 return F

@@ -1,7 +1,7 @@
 -- Signals, pictures and volumes: their edges, filters over them, and other sizes of them.
 local A, internal, use = ...
 
-local common = use "common"
+local common, exact = use "common", use "exact"
 local format, ipairs, rawget, type = string.format, ipairs, rawget, type
 
 ---@class clcore.PadOptions
@@ -173,32 +173,57 @@ function F.convolve(a, taps, mode, boundary)
   if mode == "valid" and is_longer and is_shorter then
     internal.refuse("in the mode 'valid', one must fit inside the other; got " .. shapes)
   end
-  if mode == "valid" then
-    return is_longer and correlate_any(taps, a:flip()) or correlate_any(a, taps:flip())
-  end
   if mode == "full" and boundary == "constant" and taps.count > a.count then
     return taps:convolve(a)
   end
-  return correlate_any(a:pad(widths, boundary), taps:flip())
+  local function convolve(x, y)
+    if mode ~= "valid" then return correlate_any(x:pad(widths, boundary), y:flip()) end
+    return is_longer and correlate_any(y, x:flip()) or correlate_any(x, y:flip())
+  end
+  local is_mixed = exact.is_rounded(a, taps) or exact.is_rounded(taps, a)
+  if not is_mixed or internal.is_complex(a, taps) then return convolve(a, taps) end
+  return exact.bilinear(convolve, a, taps)
 end
 
+---Where the middle of each new element lies among the old, in units of `1 / (2 * length)`.
 ---@param a clcore.Array
 ---@param axis integer
 ---@param length integer
----@param is_linear boolean
 ---@return clcore.Array
-local function resize(a, axis, length, is_linear)
-  local n, unit = a.shape[axis], 2 * length
-  -- Where the middle of each new element lies among the old, as a whole number of units.
-  local middle = (2 * common.count_up(a, length) + 1) * n
-  if not is_linear then return common.gather(a, (middle // unit):eval(), axis) end
-  local place = (middle - length):clip(0, (n - 1) * unit)
+local function middles(a, axis, length)
+  local places = common.count_up(a, length)
+  return (2 * places + 1) * a.shape[axis]
+end
+
+---The old elements on either side of each new one, and the weight of the second.
+---@param a clcore.Array of floats
+---@param axis integer
+---@param length integer
+---@return clcore.Array low, clcore.Array high, clcore.Array weight
+local function neighbours(a, axis, length)
+  local unit = 2 * length
+  local place = (middles(a, axis, length) - length):clip(0, (a.shape[axis] - 1) * unit)
   local low, weight = place // unit, (place % unit):astype(common.real_type(a.type)) / unit
   local high = low + weight:gt(0)
   A.eval(low, high, weight)
-  weight = weight:reshape(common.count_up(a, length, a.ndim - axis).shape)
+  return low, high, weight:reshape(common.count_up(a, length, a.ndim - axis).shape)
+end
+
+---Large integers stay as they are in `whole`, and `a` has only how far the result is from those.
+---@param a clcore.Array
+---@param whole clcore.Array?
+---@param axis integer
+---@param length integer
+---@return clcore.Array, clcore.Array?
+local function resize(a, whole, axis, length)
+  local low, high, weight = neighbours(a, axis, length)
   local first, second = common.gather(a, low, axis), common.gather(a, high, axis)
-  return A.where(first:eq(second), first, first * (1 - weight) + second * weight)
+  local mixed = A.where(first:eq(second), first, first * (1 - weight) + second * weight)
+  if not whole then return mixed end
+  local is_first = weight:lt(0.5)
+  first, second = common.gather(whole, low, axis), common.gather(whole, high, axis)
+  local rise = internal.apply(second, first, "subtract", a.type)
+  return mixed + rise * A.where(is_first, weight, weight - 1), A.where(is_first, first, second)
 end
 
 ---The array at another size, of the same type. Axes past those of `shape` stay as they are.
@@ -215,13 +240,25 @@ function F.resample(a, shape, method)
     local message = "an array of shape %s cannot be resampled to %s"
     internal.refuse(format(message, internal.shape_text(a), internal.shape_text(like)))
   end
+  a = a:copy()
   local result = is_linear and a:astype(common.promote(a.type, "float")) or a
+  local whole = exact.has_large(a, result) and a or nil ---@type clcore.Array?
+  if whole then
+    result = common.zeros(a, a.shape, select(2, internal.traits(a)) and "double" or "float")
+  end
   for axis = like.ndim, 1, -1 do
     local length = like.shape[axis]
-    if length ~= a.shape[axis] then result = resize(result, axis, length, is_linear) end
+    if length ~= a.shape[axis] and is_linear then
+      result, whole = resize(result, whole, axis, length)
+    elseif length ~= a.shape[axis] then
+      result = common.gather(result, (middles(a, axis, length) // (2 * length)):eval(), axis)
+    end
   end
-  local is_whole = result.type ~= a.type and a.type ~= "half"
-  return (is_whole and (result + result:sign() / 2):trunc() or result):astype(a.type)
+  if not is_linear or not common.is_whole(a) then return result:astype(a.type) end
+  -- Halves are rounded away from zero.
+  if not whole then return (result + result:sign() / 2):trunc():astype(a.type) end
+  local steps = A.where((whole + result):lt(0), (result - 0.5):ceil(), (result + 0.5):floor())
+  return whole + steps:astype("long"):astype(a.type)
 end
 
 return F

@@ -274,6 +274,7 @@ end
 ---@param values clcore.Operand
 ---@return clcore.Array
 local function combine_at(how, a, indices, values)
+  if how ~= SUM then use("exact").check_sign(a, values) end
   local has_array = false
   for i = 1, type(indices) == "table" and MOST_AXES or 0 do
     has_array = has_array or internal.is_array(rawget(indices --[[@as table]], i))

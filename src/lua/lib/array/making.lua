@@ -4,6 +4,7 @@ local library, internal, use = ...
 local common = use "common"
 local abs, floor, max, min, huge = math.abs, math.floor, math.max, math.min, math.huge
 local format, math_type, pack, unpack = string.format, math.type, string.pack, string.unpack
+local tointeger = math.tointeger
 
 ---@class clcore.LinspaceOptions: clcore.ArrayOptions
 ---@field endpoint? boolean Whether `to` is the last; true by default. If not, it would be the next.
@@ -75,6 +76,20 @@ local function count_steps(span, step)
   return math.ult(span - steps * step, step) and steps or steps + 1
 end
 
+---The floors of evenly spaced numbers between two integers, exactly.
+---@param like clcore.Array
+---@param from integer
+---@param to integer
+---@param steps integer
+---@return clcore.Array
+local function spaced_integers(like, from, to, steps)
+  local index, span = internal.positions(like):astype "ulong", from < to and to - from or from - to
+  local step = count_steps(span, steps)
+  local gone = index * step
+    + (index * (span - step * steps) + (from < to and 0 or steps - 1)) // steps
+  return (from < to and from + gone or from - gone):astype(like.type)
+end
+
 ---@param from integer
 ---@param to integer
 ---@param step integer
@@ -141,9 +156,11 @@ function A.range(from, to, step, options)
   end
 
   -- The end is included even if rounding puts it a hair too far, as for 0.3 by 0.1.
+  local is_exact = math_type(to - from) == "integer" and (to - from < 0) == (to < from)
+  local span = is_exact and to - from or to + 0.0 - from
   from, to = from + 0.0, to + 0.0
-  local slack = (abs(from) + abs(to)) / abs(step) * 2 ^ -50
-  local count = max(((to - from) / step + min(slack, 0.25)) // 1 + 1, 0)
+  local slack = (is_exact and abs(span) or abs(from) + abs(to)) / abs(step) * 2 ^ -50
+  local count = max((span / step + min(slack, 0.25)) // 1 + 1, 0)
   if count ~= count or count > 2 ^ 62 then internal.refuse "the range has too many elements" end
   local last = (step > 0 and min or max)(from + (count - 1) * step, to)
   return spaced(internal.like(count, options, "float"), from, step + 0.0, last)
@@ -163,16 +180,33 @@ function A.linspace(from, to, n, options)
     internal.refuse(format("endpoint needs a boolean, got %s", internal.describe(endpoint)))
   end
   local like = internal.like(internal.count(n, "the count"), placement, "float")
-  local step = n > 1 and (to + 0.0 - from) / (endpoint == false and n or n - 1) or 0.0
+  local steps = endpoint == false and like.count or like.count - 1
+  local _, has_double = internal.traits(like)
+  local size, first, final = max(abs(from + 0.0), abs(to + 0.0)), tointeger(from), tointeger(to)
+  if common.is_whole(like) then
+    if first and final and size >= (has_double and 2 ^ 53 or 2 ^ 24) then
+      return spaced_integers(like, first, final, max(steps, 1))
+    end
+  elseif
+    size > library.finfo(like).max / 4
+    and size <= library.finfo(like).max
+    and like.type ~= "half"
+  then
+    -- The distance between the ends may overflow.
+    return library.linspace(from / 4, to / 4, n, options) * 4
+  end
+  local step = n > 1 and (to + 0.0 - from) / steps or 0.0
   local last = n > 1 and endpoint ~= false and to or from + (n - 1) * step
   if internal.is_complex(like) then
     return spaced(like:real(), from + 0.0, step, last):astype(like.type)
   end
   if common.IS_FLOAT[like.type] then return spaced(like, from + 0.0, step, last) end
-  local _, has_double = internal.traits(like)
-  return spaced(like:astype(has_double and "double" or "float"), from + 0.0, step, last)
-    :floor()
-    :astype(like.type)
+  if has_double then
+    return spaced(like:astype "double", from + 0.0, step, last):floor():astype(like.type)
+  end
+  local origin = size >= 2 ^ 24 and tointeger(from // 1) or 0
+  local offsets = spaced(like:astype "float", from - origin + 0.0, step, last - origin):floor()
+  return (offsets:astype "long" + origin):astype(like.type)
 end
 
 ---A matrix with ones on its diagonal, `float` by default.

@@ -1,7 +1,7 @@
 -- Products and diagonals.
 local A, internal, use = ...
 
-local common = use "common"
+local common, exact = use "common", use "exact"
 local format, rawget, type = string.format, rawget, type
 
 ---@class clcore.TraceOptions
@@ -74,6 +74,17 @@ local function as_vectors(a, b, axis)
   return x, y
 end
 
+---Sums of products, which for halves are rounded only at the end.
+---@param fn fun(x: clcore.Array, y: clcore.Array): clcore.Array
+---@param a clcore.Array
+---@param b clcore.Array
+---@return clcore.Array
+local function sum_products(fn, a, b)
+  local name = common.promote(a.type, b.type)
+  if name == "half" then return fn(a:astype "float", b:astype "float"):astype(name) end
+  return (internal.is_complex(a, b) and fn(a, b) or exact.bilinear(fn, a, b)):astype(name)
+end
+
 ---The inner products of the vectors along an axis, the last by default, with those of `a`
 ---conjugated.
 ---@param a clcore.ArrayLike
@@ -81,9 +92,16 @@ end
 ---@param axis? integer
 ---@return any
 function F.vecdot(a, b, axis)
-  local x, y = as_vectors(a, b, axis)
-  local products = x:conj() * y
-  return common.value_if_single(products:sum(-1):astype(products.type))
+  local function inner(x, y) return (x:conj() * y):sum(-1) end
+  return common.value_if_single(sum_products(inner, as_vectors(a, b, axis)))
+end
+
+---@param a clcore.Array
+---@param b clcore.Array
+---@return clcore.Array
+local function cross(a, b)
+  local forward = a:roll(-1, -1) * b:roll(1, -1)
+  return forward - a:roll(1, -1) * b:roll(-1, -1)
 end
 
 ---The cross products of the vectors of 3 along an axis, the last by default.
@@ -94,7 +112,7 @@ end
 function linalg.cross(a, b, axis)
   local x, y = as_vectors(a, b, axis)
   if x.shape[x.ndim] ~= 3 then refuse_shapes(a, b, "do not have vectors of 3") end
-  return (x:roll(-1, -1) * y:roll(1, -1) - x:roll(1, -1) * y:roll(-1, -1)):moveaxis(-1, axis or -1)
+  return sum_products(cross, x, y):moveaxis(-1, axis or -1)
 end
 
 ---The product of each element of one vector with each of another.

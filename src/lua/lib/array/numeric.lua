@@ -1,8 +1,8 @@
 -- Element-wise functions, and differences, that are made of others.
 local A, internal, use = ...
 
-local common = use "common"
-local format, huge, type = string.format, math.huge, type
+local common, exact = use "common", use "exact"
+local format, huge, next, type = string.format, math.huge, next, type
 
 ---@class clcore.CloseOptions
 ---@field rtol? number The share of `b` that they may differ by; 1e-5 by default.
@@ -39,7 +39,8 @@ function F.reciprocal(a) return 1 / a end
 function F.logaddexp(a, b)
   local high, low = A.maximum(a, b), A.minimum(a, b)
   high = high:astype(common.promote(high.type, "half"))
-  return high + A.where(high:eq(low), 0, low - high):exp():log1p()
+  local wide = high:astype(common.promote(high.type, "float"))
+  return (wide + A.where(high:eq(low), 0, low - wide):exp():log1p()):astype(high.type)
 end
 
 ---@param a any
@@ -50,8 +51,14 @@ function P.round_to_digits(a, digits)
   local kind = common.kind(a)
   if kind == "c" then return A.complex(a:real():round(digits), a:imag():round(digits)) end
   if kind == "f" then
-    local scale = 10.0 ^ math.abs(digits)
-    return digits < 0 and (a / scale):round() * scale or (a * scale):round() / scale
+    local wide, scale = a:astype(common.promote(a.type, "float")), 10.0 ^ math.abs(digits)
+    -- A scale past the type's range is applied in two steps.
+    local first = math.min(scale, 10.0 ^ (wide.type == "double" and 308 or 38))
+    local second = math.min(scale / first, 1e20)
+    local units = digits < 0 and wide / first / second or wide * first * second
+    local rounded = digits < 0 and units:round() * first * second or units:round() / first / second
+    -- A float that is whole in those units has no digits to lose.
+    return A.where(units:abs():lt(1 / common.epsilon(wide)), rounded, wide):astype(a.type)
   end
   if digits >= 0 then return a end
   if digits < -18 then return common.zeros(a, a.shape) end
@@ -67,15 +74,17 @@ end
 ---@return clcore.Array
 function F.isclose(a, b, options)
   ---@cast options -?
+  exact.check_sign(a, b)
+  exact.check_sign(b, a)
   local equal = A.eq(a, b)
-  local is_whole = not string.find("fc", common.kind(A.add(a, b)))
-  local distance = is_whole and A.maximum(a, b) * 1 - A.minimum(a, b) or A.subtract(a, b):abs()
-  if is_whole then
-    distance = distance:astype((string.gsub(distance.type, "^u?", "u", 1))):astype "float"
-  end
-  local size = common.inexact(internal.operand(b, distance)):abs()
-  local most = size * (options.rtol or 1e-5) + (options.atol or 1e-8)
-  local close = equal | distance:le(most) & size:isfinite()
+  local name = common.promote(A.add(a, b).type, "float")
+  local difference = internal.is_complex(name) and A.subtract(a, b)
+    or internal.apply(a, b, "subtract", name)
+  local distance, reference = difference:abs(), internal.operand(b, difference)
+  -- Half of a complex number's size cannot overflow.
+  local half = (reference:astype(common.promote(reference.type, distance.type)) / 2):abs()
+  local most = half * (2 * (options.rtol or 1e-5)) + (options.atol or 1e-8)
+  local close = equal | distance:le(most) & half:isfinite()
   if not options.equal_nan then return close end
   return close | internal.operand(a, close):isnan() & internal.operand(b, close):isnan()
 end
@@ -117,6 +126,38 @@ local function as_edge(a, axis, value)
   return edge.ndim == 0 and edge:broadcast_to(shape) or edge
 end
 
+---The first differences of an array and its edges, if joining them would round an integer.
+---@param a clcore.Array
+---@param axis integer
+---@param options clcore.DiffOptions
+---@param name clcore.ArrayType
+---@return clcore.Array?
+local function exact_differences(a, axis, options, name)
+  if not common.IS_FLOAT[name] or a.shape[axis] == 0 then return end
+  local pieces, is_needed = { [2] = { array = a } }, false
+  for side, value in next, { [1] = options.prepend, [3] = options.append } do
+    local _, edge = exact.pair(a, value)
+    if edge.array.count > 0 then
+      pieces[side] = exact.rearranged(edge, function(part) return as_edge(a, axis, part) end)
+      is_needed = is_needed or edge.rest ~= nil or internal.rounds(edge.array, name)
+    end
+  end
+  if not (is_needed or internal.rounds(a, name)) then return end
+  local list, before = {}, nil
+  local function add(later, later_range, earlier, earlier_range)
+    later = exact.rearranged(later, common.slice, axis, later_range)
+    earlier = exact.rearranged(earlier, common.slice, axis, earlier_range)
+    list[#list + 1] = exact.apply("subtract", later, earlier, name)
+  end
+  for i = pieces[1] and 1 or 2, pieces[3] and 3 or 2 do
+    local piece = pieces[i]
+    if before then add(piece, { 1, 1 }, before, { -1, -1 }) end
+    add(piece, { 2, -1 }, piece, { 1, -2 })
+    before = piece
+  end
+  return A.concatenate(list, axis)
+end
+
 ---The differences between neighbours along an axis, the last by default, taken `n` times.
 ---@param a clcore.ArrayLike
 ---@param n? integer
@@ -128,10 +169,10 @@ function F.diff(a, n, axis, options)
   axis, n = common.axis_or_last(a, axis), n or 1
   if n < 0 then internal.refuse(format("n cannot be %d", n)) end
   if n > 0 and (options.prepend ~= nil or options.append ~= nil) then
-    a = A.concatenate(
-      { as_edge(a, axis, options.prepend), a, as_edge(a, axis, options.append) },
-      axis
-    )
+    local before, after = as_edge(a, axis, options.prepend), as_edge(a, axis, options.append)
+    local joined = A.concatenate({ before, a, after }, axis)
+    local differences = exact_differences(a, axis, options, joined.type)
+    a, n = differences or joined, differences and n - 1 or n
   end
   for _ = 1, math.min(n, a.shape[axis]) do
     local later, earlier = common.slice(a, axis, { 2, -1 }), common.slice(a, axis, { 1, -2 })

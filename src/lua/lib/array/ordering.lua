@@ -105,12 +105,16 @@ function F.cumsum(a, axis, options) return running(a, "+", axis, options or {}) 
 function F.cumprod(a, axis, options) return running(a, "*", axis, options or {}) end
 
 ---The running results of an associative OpenCL C expression of `a` and `b`, where `a` comes first.
+---Integers give `float` if the expression is a float.
 ---@param a clcore.Array
 ---@param code string
 ---@param identity number|boolean the value that changes nothing on either side
 ---@param axis? clcore.Axis all the elements by default
 ---@return clcore.Array
-function F.scan(a, code, identity, axis) return scan(a, a.type, code, identity, axis) end
+function F.scan(a, code, identity, axis)
+  a = use("own_code").as_combined(a, code)
+  return scan(a, a.type, code, identity, axis)
+end
 
 ---@param primitive fun(a: clcore.Array): clcore.Array
 ---@param a clcore.Array

@@ -66,6 +66,16 @@ function M.split(value, placement)
   return real, common.zeros(real, {})
 end
 
+---The same, but the real part of what is no complex array stays as it was given.
+---@param value any
+---@param placement clcore.ArrayOptions
+---@return any real, clcore.Array imaginary
+function M.split_exactly(value, placement)
+  local real, imaginary = M.split(value, placement)
+  if internal.parts(value) then return real, imaginary end
+  return type(value) == "table" and part_of(value, "re", 0) or value, imaginary
+end
+
 ---@param real clcore.Array
 ---@param imaginary clcore.Array
 ---@return clcore.Array

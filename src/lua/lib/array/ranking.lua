@@ -51,18 +51,33 @@ local function read_fractions(q)
   return fractions, type(given) == "table"
 end
 
----As NumPy does it, for arrays or numbers. The median is a mean, which an infinity does not spoil.
----@param low any
----@param high any
+---Between two floats. An infinite end is the result unless it has no weight, and the distance
+---between finite ones may overflow.
+---@param low clcore.Array
+---@param high clcore.Array
 ---@param weight number
 ---@param is_median boolean
----@return any
-local function between(low, high, weight, is_median)
-  if is_median then return weight == 0 and low or (low + high) / 2 end
-  return weight < 0.5 and low + (high - low) * weight or high - (high - low) * (1 - weight)
+---@return clcore.Array
+local function between_floats(low, high, weight, is_median)
+  if weight == 0 then return low end
+  local plain = is_median and (low + high) / 2
+    or weight < 0.5 and low + (high - low) * weight
+    or high - (high - low) * (1 - weight)
+  return A.where(plain:isfinite(), plain, low * (1 - weight) + high * weight)
 end
 
----A quantile of integers as a Lua number, which has more digits than `float`.
+---Between two integers, as a `float`. Their distance always fits a `ulong`.
+---@param low clcore.Array
+---@param high clcore.Array
+---@param weight number
+---@return clcore.Array
+local function between_integers(low, high, weight)
+  local distance = high:astype "ulong" - low:astype "ulong"
+  if weight ~= 0.5 then return distance:fma(weight + 0.0, low) end
+  return (low + (distance >> 1):astype(low.type)) + (distance & 1):astype "float" / 2
+end
+
+---The same as a Lua number, which has more digits.
 ---@param low clcore.Array
 ---@param high clcore.Array
 ---@param weight number
@@ -71,10 +86,13 @@ end
 local function read_between(low, high, weight, timeout)
   local ends = A.concatenate({ low:flatten(), high:flatten() }):totable { timeout = timeout }
   if not ends then return nil, "timeout" end
-  for i, value in ipairs(ends) do
-    ends[i] = value + (low.type == "ulong" and value < 0 and 2 ^ 64 or 0.0)
-  end
-  return between(ends[1], ends[2], weight, false)
+  local distance = ends[2] - ends[1]
+  local middle = ends[1] + (distance >> 1)
+  local function unsigned(bits) return (bits >> 11) * 2048.0 + (bits & 2047) end
+  local function value(bits) return low.type == "ulong" and unsigned(bits) or bits + 0.0 end
+  if weight == 0.5 then return value(middle) + (distance & 1) / 2 end
+  if weight < 0.5 then return value(ends[1]) + unsigned(distance) * weight end
+  return value(ends[2]) - unsigned(distance) * (1 - weight)
 end
 
 ---@param a clcore.Array
@@ -96,12 +114,17 @@ local function quantiles(a, q, axes, options, is_median)
     local rank = floor(place)
     local result = common.zeros(a, kept, computed) + 0 / 0
     if at then
-      local low, high = at(rank, rank < n - 1 and (place > rank or is_float and not is_median))
+      local low, high = at(rank, place > rank)
       if not (is_float or is_list or axes or options.keepdims) then
         return read_between(low, high, place - rank, options.timeout)
       end
-      result = between(low:astype(computed), high:astype(computed), place - rank, is_median)
-      if is_float then result = A.where(has_nan, 0 / 0, result) end
+      if is_float then
+        result =
+          between_floats(low:astype(computed), high:astype(computed), place - rank, is_median)
+        result = A.where(has_nan, 0 / 0, result)
+      else
+        result = between_integers(low, high, place - rank)
+      end
     end
     results[i] = result:astype(result_type):reshape(kept)
     if is_list and not options.keepdims then
