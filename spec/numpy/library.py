@@ -2,8 +2,9 @@
 
 usage: library.py write|check FOLDER GROUP SEED ROUNDS SIZE HAS_DOUBLE
 
-`write` leaves N.lua and N.npz for each case of a group of library_cases.py. The spec runs those, and
-leaves N-outK.npy, or N-outK.txt for a Lua value, or N.error. `check` then judges them.
+`write` leaves N.lua and N.npz for each case of a group of one of the files of cases. The
+spec runs those, and leaves N-outK.npy, or N-outK.txt for a Lua value, or N.error. `check`
+then judges them.
 """
 
 import itertools
@@ -13,7 +14,12 @@ import warnings
 
 import numpy as np
 
-from library_cases import GROUPS, Draw, Judged
+import edge_cases
+import exact_cases
+import library_cases
+from library_cases import Draw, Judged
+
+GROUPS = {**library_cases.GROUPS, **exact_cases.GROUPS, **edge_cases.GROUPS}
 
 
 def cases(group, seed, rounds, size, has_double):

@@ -10,9 +10,9 @@ T times(T a, T b) {
 
 /* Scaled, so that the squares neither overflow nor vanish. */
 T over(T a, T b) {
-  const REAL scale = SIZE(b);
+  const REAL scale = fmax(fabs(b.x), fabs(b.y));
   b /= scale;
-  return times(a / scale, (T)(b.x, -b.y)) / (b.x * b.x + b.y * b.y);
+  return times(a / scale, (T)(b.x, -b.y) / (b.x * b.x + b.y * b.y));
 }
 #else
 #define T REAL

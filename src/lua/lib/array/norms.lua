@@ -23,21 +23,40 @@ end
 
 ---@param a clcore.Array
 ---@param axes clcore.Axes?
----@param ord any
+---@param is_careful boolean
 ---@return clcore.Array
-local function of_vectors(a, axes, ord)
+local function euclidean(a, axes, is_careful)
+  local x, y = internal.parts(a)
+  x = x or a:astype(common.promote(a.type, "float"))
+  if not is_careful or a.type == "half" then
+    return (y and x:square() + y:square() or x:square()):sum(axes, KEEP):sqrt()
+  end
+  local unit = common.binade(extreme(y and x:abs():maximum(y:abs()) or x:abs(), true, axes))
+  local scale = 1 / unit
+  return euclidean(y and A.complex(x * scale, y * scale) or x * scale, axes, false) * unit
+end
+
+---The elements are taken as shares of the one that counts most, so that their powers neither
+---overflow nor vanish. For an `ord` of 2, only with `is_careful`.
+---@param a clcore.Array
+---@param axes clcore.Axes?
+---@param ord any
+---@param is_careful boolean
+---@return clcore.Array
+local function of_vectors(a, axes, ord, is_careful)
   if type(ord) ~= "number" or ord ~= ord then
     internal.refuse(
       format("the ord of a vector's norm is a number, not %s", internal.describe(ord))
     )
   end
-  if ord == 2 and internal.is_complex(a) then
-    return (a:real():square() + a:imag():square()):sum(axes, KEEP):sqrt()
-  end
+  if ord == 2 then return euclidean(a, axes, is_careful) end
   local values = sizes(a)
   if ord == huge or ord == -huge then return extreme(values, ord > 0, axes) end
   if ord == 0 then return values:ne(0):sum(axes, KEEP):astype(values.type) end
-  return (values ^ ord):sum(axes, KEEP) ^ (1 / ord)
+  if ord == 1 then return values:sum(axes, KEEP) end
+  local unit = extreme(values, ord > 0, axes)
+  unit = A.where(unit:gt(0) & unit:lt(huge), unit, 1)
+  return ((values / unit) ^ ord):sum(axes, KEEP) ^ (1 / ord) * unit
 end
 
 ---@param a clcore.Array
@@ -45,7 +64,6 @@ end
 ---@param ord any
 ---@return clcore.Array
 local function of_matrices(a, axes, ord)
-  if ord == "fro" then return of_vectors(a, axes, 2) end
   if ord == 1 or ord == -1 or ord == huge or ord == -huge then
     local summed = (ord == 1 or ord == -1) and 1 or 2
     return extreme(sizes(a):sum(axes[summed], KEEP), ord > 0, axes[3 - summed])
@@ -61,17 +79,24 @@ local function of_matrices(a, axes, ord)
 end
 
 ---@param a clcore.Array
----@param norms clcore.Array
+---@param of fun(a: clcore.Array, axes: any, ord: any, is_careful: boolean): clcore.Array
 ---@param axes clcore.Axes?
----@param options clcore.ReduceOptions
+---@param ord any
+---@param options clcore.ReduceOptions?
 ---@return any, "timeout"?
-local function deliver(a, norms, axes, options)
-  local is_whole = #common.list_axes(a, axes) == a.ndim
-  return common.deliver(
-    a.type == "half" and norms:astype "half" or norms,
-    not is_whole and axes or nil,
-    options
-  )
+local function deliver(a, of, axes, ord, options)
+  if of == of_matrices and ord == "fro" then
+    of, ord = of_vectors, 2
+  end
+  local function compute(is_careful)
+    local norms = of(a, axes, ord, is_careful)
+    return a.type == "half" and norms:astype "half" or norms
+  end
+  local left = #common.list_axes(a, axes) < a.ndim and axes or nil
+  if of == of_matrices or ord ~= 2 then
+    return common.deliver(compute(true), left, options or {})
+  end
+  return common.deliver_in_range(compute, common.least_sum(a) ^ 0.5, left, options or {})
 end
 
 ---The norm of the vectors along some axes, or of all the elements. `ord` is 2 by default.
@@ -82,7 +107,7 @@ end
 ---@return any
 ---@return "timeout"?
 function linalg.vector_norm(a, axis, ord, options)
-  return deliver(a, of_vectors(a, axis, ord or 2), axis, options or {})
+  return deliver(a, of_vectors, axis, ord or 2, options)
 end
 
 ---The norm of each matrix. `ord` is `fro` (the default), `nuc`, or plus or minus 1, 2 or
@@ -95,7 +120,7 @@ end
 function linalg.matrix_norm(a, ord, options)
   common.check_matrices(a)
   local axes = { a.ndim - 1, a.ndim }
-  return deliver(a, of_matrices(a, axes, ord or "fro"), axes, options or {})
+  return deliver(a, of_matrices, axes, ord or "fro", options)
 end
 
 ---`vector_norm` along one axis, and `matrix_norm` along two. By default, the root of the sum of
@@ -111,8 +136,7 @@ function linalg.norm(a, ord, axis, options)
   if ord and #axes ~= 1 and #axes ~= 2 then
     internal.refuse(format("an ord needs one axis or two, not %d", #axes))
   end
-  local norms = ord and #axes == 2 and of_matrices(a, axes, ord) or of_vectors(a, axes, ord or 2)
-  return deliver(a, norms, axes, options or {})
+  return deliver(a, ord and #axes == 2 and of_matrices or of_vectors, axes, ord or 2, options)
 end
 
 return linalg

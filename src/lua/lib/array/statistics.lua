@@ -109,13 +109,42 @@ end
 
 ---@param a clcore.Array
 ---@param axis clcore.Axes?
+---@param is_careful boolean? whether to allow for a sum that overflows
+---@param count clcore.Array? what to divide by, if not the number of elements
 ---@return clcore.Array
-local function float_mean(a, axis)
+local function float_mean(a, axis, is_careful, count)
   if internal.is_complex(a) then
-    return A.complex(float_mean(a:real(), axis), float_mean(a:imag(), axis))
+    local real = float_mean(a:real(), axis, is_careful, count)
+    return A.complex(real, float_mean(a:imag(), axis, is_careful, count))
   end
-  local values = a.type == "double" and a or a:astype "float"
-  return values:sum(axis, KEEP) / count_along(a, axis)
+  local values, divisor =
+    a.type == "double" and a or a:astype "float", count or count_along(a, axis)
+  local mean = values:sum(axis, KEEP) / divisor
+  if not is_careful or a.type == "half" then return mean end
+  local unit = 2.0 ^ (63 - digit_bits(count_along(a, axis)))
+  return A.where(mean:isfinite(), mean, (values / unit):sum(axis, KEEP) / divisor * unit)
+end
+
+---The variance of floats, as a number times the square of a unit in which nothing overflows or
+---vanishes. It takes two passes, as in NumPy: one would lose all accuracy to a large mean.
+---@param a clcore.Array
+---@param axis clcore.Axes?
+---@param is_careful boolean
+---@return clcore.Array variance, clcore.Array? unit
+local function float_variance(a, axis, is_careful)
+  local parts = { internal.parts(a) }
+  parts[1] = parts[1] or a.type == "double" and a or a:astype "float"
+  is_careful = is_careful and a.count > 0 and a.type ~= "half"
+  local sizes = parts[2] and parts[1]:abs():maximum(parts[2]:abs()) or parts[1]:abs()
+  local unit, variance = is_careful and common.binade(sizes:max(axis, KEEP)) or nil, nil
+  for _, part in ipairs(parts) do
+    local mean = float_mean(part, axis, is_careful)
+    local distances = unit and part * (1 / unit) - mean / unit or part - mean
+    local own = float_mean(distances:square(), axis)
+    variance = variance and variance + own or own
+  end
+  return variance, --[[@as clcore.Array]]
+    unit
 end
 
 ---@param a clcore.Array
@@ -124,7 +153,7 @@ end
 local function integer_mean(a, axis)
   local count = count_along(a, axis)
   local sums = digit_sums(a, count, axis)
-  if count < 1 << 24 >> INTEGER_BITS[a.type] then return sums[1] / count end
+  if count < 1 << 24 >> INTEGER_BITS[a.type] then return sums[1]:astype "float" / count end
   local whole, rest = divide(sums, count)
   local near = (a.type == "ulong" and whole:astype "ulong" or whole):astype "float"
   local is_small = near:abs():le(1 + (1 << 24) // count)
@@ -159,7 +188,17 @@ local function read_integer_variance(a, timeout)
   return (means[4] or 0) * 2 ^ 64 + (means[3] or 0) * 2 ^ 33 + (means[2] - offset * offset)
 end
 
----In two passes, as NumPy does: one would lose all accuracy to a large mean.
+---@param a clcore.Array
+---@param axis clcore.Axes?
+---@return clcore.Array
+local function integer_variance(a, axis)
+  local count, far, rest = count_along(a, axis), distances_from_mean(a, axis)
+  local offset = rest:minimum(count - rest) / count
+  -- Scaled, so that the squares of longs do not overflow.
+  local unit = INTEGER_BITS[a.type] == 64 and 2 ^ 32 or 1
+  return float_mean((far:astype "float" / unit):square(), axis) * unit ^ 2 - offset:square()
+end
+
 ---@param a clcore.Array
 ---@param axis clcore.Axes?
 ---@param options clcore.SpreadOptions
@@ -168,27 +207,42 @@ end
 local function spread(a, axis, options, root)
   local terms = count_along(a, axis)
   local correction = options.ddof and terms / math.max(terms - options.ddof, 0)
-  local result
-  if internal.is_complex(a) then
-    result = a:real():var(axis, KEEP) + a:imag():var(axis, KEEP)
-  elseif not INTEGER_BITS[a.type] or a.count == 0 then
-    local values = a.type == "double" and a or a:astype "float"
-    result = float_mean((values - float_mean(values, axis)):square(), axis)
-  elseif axis or options.keepdims then
-    local count, far, rest = count_along(a, axis), distances_from_mean(a, axis)
-    local offset = rest:minimum(count - rest) / count
-    -- Scaled, so that the squares of longs do not overflow.
-    local unit = INTEGER_BITS[a.type] == 64 and 2 ^ 32 or 1
-    result = float_mean((far:astype "float" / unit):square(), axis) * unit ^ 2 - offset:square()
-  else
-    local variance = read_integer_variance(a, options.timeout)
-    if not variance then return nil, "timeout" end
-    variance = variance * (correction or 1)
-    return root and sqrt(variance) or variance
+  local function finish(result, unit)
+    if correction then result = result * correction end
+    if root then result = result:sqrt() end
+    if unit then result = root and result * unit or result * unit * unit end
+    return a.type == "half" and result:astype "half" or result
   end
-  if correction then result = result * correction end
-  if root then result = result:sqrt() end
-  return deliver(a.type == "half" and result:astype "half" or result, axis, options)
+  if not INTEGER_BITS[a.type] or a.count == 0 then
+    a = a:copy()
+    local function compute(is_careful) return finish(float_variance(a, axis, is_careful)) end
+    return common.deliver_in_range(
+      compute,
+      common.least_sum(a) ^ (root and 0.5 or 1),
+      axis,
+      options
+    )
+  end
+  if axis or options.keepdims then
+    return deliver(finish(integer_variance(a, axis)), axis, options)
+  end
+  local variance = read_integer_variance(a, options.timeout)
+  if not variance then return nil, "timeout" end
+  variance = variance * (correction or 1)
+  return root and sqrt(variance) or variance
+end
+
+---@param a clcore.Array
+---@param axis clcore.Axes?
+---@param options clcore.ReduceOptions
+---@param count clcore.Array?
+---@return any, "timeout"?
+local function deliver_float_mean(a, axis, options, count)
+  a = a:copy()
+  return common.deliver_in_range(function(is_careful)
+    local mean = float_mean(a, axis, is_careful, count)
+    return a.type == "half" and mean:astype "half" or mean
+  end, 0, axis, options)
 end
 
 ---The mean. It is a Lua value with no axis, and else an array.
@@ -203,8 +257,7 @@ function F.mean(a, axis, options)
     return deliver(a:astype(options.type):mean(axis, KEEP):astype(options.type), axis, options)
   end
   if not INTEGER_BITS[a.type] or a.count == 0 then
-    local mean = float_mean(a, axis)
-    return deliver(a.type == "half" and mean:astype "half" or mean, axis, options)
+    return deliver_float_mean(a, axis, options --[[@as any]])
   end
   if axis or options.keepdims then return deliver(integer_mean(a, axis), axis, options) end
   local means = read_means({ a }, options.timeout)
@@ -265,9 +318,7 @@ function F.nanmean(a, axis, options)
   if INTEGER_BITS[a.type] then
     return a:mean(axis, options --[[@as any]])
   end
-  local values = without_nan(a, 0):astype(common.promote(a.type, "float"))
-  local mean = values:sum(axis, KEEP) / (~a:isnan()):sum(axis, KEEP)
-  return deliver(mean:astype(a.type), axis, options)
+  return deliver_float_mean(without_nan(a, 0), axis, options or {}, (~a:isnan()):sum(axis, KEEP))
 end
 
 ---@param way "min"|"max"
