@@ -1,10 +1,14 @@
 """Random arrays, and random expressions of them whose results IEEE 754 fixes to the bit."""
 
 import numpy as np
-from model import (BOOL, CHAR, DOUBLE, NAMES, Value, compare, floating, math_type, promote, to_lua)
+from model import (BOOL, CHAR, DOUBLE, FLOAT, HALF, NAMES, Value, compare, floating,
+                   is_rounded_first, math_type, promote, to_lua)
 
 LENGTHS = [1, 1, 2, 2, 3, 3, 4, 5, 7, 8, 16, 17, 31, 33, 64, 65, 127, 255, 256, 257, 1023, 4097]
 SPECIALS = [np.nan, np.inf, -np.inf, 0.0, -0.0, 0.5, -0.5, 1.5, 2.5, 1.0, -1.0]
+
+# Where float, double and long stop holding every integer.
+LIMITS = [2**24, -(2**24), 2**53, -(2**53), 2**63]
 
 ARITHMETIC = {"+": "add", "-": "subtract", "*": "multiply", "/": "true_divide",
               "//": "floor_divide", "%": "remainder"}
@@ -71,8 +75,14 @@ class Case:
             if not tame and self.chance(0.5):
                 odd = self.numpy.random_sample(shape) < self.pick([0.002, 0.3])
                 data = np.where(odd, self.numpy.choice(SPECIALS, shape), data)
-            return data.astype(dtype)
+            if not tame and dtype.itemsize > 2 and self.chance(0.15):
+                data = data.round() + self.pick(LIMITS)
+            return np.array(data, dtype)
         info = np.iinfo(dtype)
+        limits = [n for n in LIMITS if info.min <= n <= info.max + 1]
+        if not tame and limits and self.chance(0.3):
+            near = self.pick(limits) + np.array(self.numpy.randint(-3, 4, shape), object)
+            return np.array(np.minimum(near, np.array(info.max, object)), dtype)
         if tame or self.chance(0.5):
             return np.array(self.numpy.randint(max(info.min, -9), 10, shape), dtype)
         data = np.array(self.numpy.randint(info.min, info.max + 1, shape, dtype), dtype)
@@ -170,6 +180,8 @@ def arithmetic(case, shape, depth, kinds):
         return None
     if dtype == BOOL and sign in ("//", "%"):
         dtype = CHAR
+    if is_rounded_first(dtype, a, b):
+        return None  # see the family `mixed`
     data = getattr(np, ARITHMETIC[sign])(a.cast(dtype), b.cast(dtype))
     return Value(f"({a.lua} {sign} {b.lua})", data)
 
@@ -212,7 +224,7 @@ def named(case, shape, depth, kinds):
     name = case.pick(["fmod", "fmin", "fmax", "nextafter",
                       "logical_and", "logical_or", "logical_xor"])
     dtype = BOOL if name.startswith("logical") else promote(a, b)
-    if name == "nextafter" and dtype.kind != "f":
+    if name == "nextafter" and dtype.kind != "f" or name == "fmod" and is_rounded_first(dtype, a, b):
         return None
     if name == "fmod" and dtype == BOOL:
         dtype = CHAR
@@ -259,6 +271,18 @@ def astype(case, shape, depth, kinds):
     return Value(a.call("astype", f'"{name}"'), a.cast(dtype))
 
 
+def mapped(case, shape, depth, kinds):
+    """A.map, whose result is a float if its expression is."""
+    a = case.expression(shape, depth, kinds)
+    if a.dtype == HALF or a.dtype == BOOL:
+        return None
+    code, data = case.pick([
+        ("x * 0.5f", lambda: a.cast(floating(a.dtype)) / np.array(2, floating(a.dtype))),
+        ("(float)x - 0.25f", lambda: (a.cast(FLOAT) - np.float32(0.25)).astype(floating(a.dtype))),
+        ("x > 2 ? x : 2", lambda: np.where(a.data > 2, a.data, np.array(2, a.dtype)))])
+    return Value(f'A.map("{code}", {{ x = {a.lua} }})', data())
+
+
 def broadcast(case, shape, depth, kinds):
     a = case.expression(case.smaller(shape), depth, kinds)
     return Value(a.call("broadcast_to", shape), np.broadcast_to(a.data, shape))
@@ -270,4 +294,4 @@ def reverse(case, shape, depth, kinds):
 
 
 OPERATIONS = [arithmetic] * 5 + [unary] * 2 + [
-    bitwise, comparison, extreme, named, clip, where, astype, broadcast, reverse]
+    bitwise, comparison, extreme, named, clip, where, astype, mapped, broadcast, reverse]

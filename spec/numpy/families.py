@@ -1,8 +1,12 @@
 """The kinds of case. Each takes a Case, and returns the values that its chunk should return."""
 
+import operator
+from fractions import Fraction
+
 import numpy as np
 from expressions import unsigned_zeros
-from graphs import graph, loop
+from graphs import empty_graph, empty_loop, generational_loop, graph, incremental_loop, loop
+from readings import one_value
 from model import (BOOL, DOUBLE, FLOAT, HALF, LONG, NAMES, Value, floating, math_type,
                    promote, sum_type, to_lua, ulps)
 
@@ -41,7 +45,7 @@ def math(case):
     if case.chance(0.2):
         b = case.number(a.dtype) if case.chance(0.5) else case.leaf(shape, case.dtype(), True)
         dtype = floating(promote(a, b))
-        base, power = (x.cast(dtype).astype(np.longdouble) for x in (a, b))
+        base, power = wide(a), b.cast(dtype).astype(np.longdouble)
         if b.weak and b.data == 0.5:  # NumPy's versions differ on whether this is sqrt
             a, base = Value(a.call("astype", quoted(dtype)) + ":abs()", a.data), np.abs(base)
         return [rounded(f"({a.lua} ^ {b.lua})", np.power(base, power), dtype, 17)]
@@ -49,8 +53,28 @@ def math(case):
     function = getattr(np, theirs)
     operands = [a] + [case.leaf(shape, a.dtype) for _ in range(function.nin - 1)]
     dtype = math_type(a.dtype)
-    exact = function(*(x.cast(dtype).astype(np.longdouble) for x in operands))
+    exact = function(*map(wide, operands))
     return [rounded(f"A.{name}({', '.join(x.lua for x in operands)})", exact, dtype, error + 1)]
+
+
+def mixed(case):
+    """Arithmetic of integers with floats, which rounds only its result."""
+    shape = tuple(min(n, 17) for n in case.shape(most_rank=2))
+    a = case.expression(shape, 1, "iu")
+    b = case.leaf(case.smaller(shape), case.dtype("f"))
+    if case.chance(0.4):
+        number = case.pick([0.1, 2.0**24 - 0.25, 2.0**53 + 2, 2.0**63])
+        b = Value(to_lua(number), number)
+    a, b = case.random.sample([a, b], 2)
+    sign, function = case.pick([("+", operator.add), ("-", operator.sub), ("*", operator.mul),
+                                ("/", operator.truediv), ("%", operator.mod)])
+    result = np.array(function(a.cast(DOUBLE), b.cast(DOUBLE)))
+    operands = np.broadcast_arrays(*(np.array(x.data, object) for x in (a, b)))
+    for at in np.ndindex(result.shape):
+        x, y = (operand[at] for operand in operands)
+        if np.isfinite([float(x), float(y)]).all() and y:
+            result[at] = function(Fraction(x), Fraction(y))
+    return [rounded(f"({a.lua} {sign} {b.lua})", result, promote(a, b), 1)]
 
 
 def constructors(case):
@@ -318,18 +342,19 @@ def histogram(case):
     how, bins = case.pick(["found", "given", "edges"]), case.pick([1, 3, 10, 257, 5000])
     a = case.leaf(case.shape(empty=False), case.dtype(), how == "found")
     dtype = DOUBLE if a.dtype == DOUBLE else FLOAT
-    values = a.cast(dtype)
+    values = a.cast(dtype if a.dtype.kind == "f" else DOUBLE)
     low, high = (float(values.min()), float(values.max())) if how == "found" else (-2.5, 7)
     if low == high:
         low, high = low - 0.5, high + 0.5
-    edges = np.linspace(low, high, bins + 1).astype(dtype)
+    # Floats meet the edges as their type rounds them, and integers as they are.
+    edges = np.linspace(low, high, bins + 1).astype(values.dtype)
     arguments = [bins] if how == "found" else [bins, low, high]
     if how == "edges":
         edges = np.sort(case.data((bins + 1,), dtype, True)).round(1) + np.array(0, dtype)
         arguments = [case.load(edges).lua]
     case.lines.append(f"local counts, edges = {a.call('histogram', *arguments)}")
     return [Value("counts", np.histogram(values[np.isfinite(values)], edges)[0].astype(LONG)),
-            Value("edges", edges, 0)]
+            Value("edges", edges.astype(dtype), 0)]
 
 
 def product(case, kinds):
@@ -361,4 +386,5 @@ FAMILIES = [
     elementwise, sums, views, assignment, extremes, sorts, scans, gather, scatter, math, joins,
     constructors, add_at, nonzero, histogram, bincount, own_code, centred, integer_product,
     float_product, graph, loop, graph, elementwise, graph, sums, extremes, loop, views, elementwise,
+    mixed, empty_graph, empty_loop, incremental_loop, generational_loop, one_value,
 ]

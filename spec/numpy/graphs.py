@@ -1,7 +1,7 @@
 """Random graphs in which values are shared, shifted, joined and reduced, and loops over them.
 
-All values are small whole numbers, so every order of summing gives the same. Each graph is computed
-twice: as it is written, and with every value evaluated at once.
+All values are small whole numbers, or for floats quarters, so every order of summing gives the same.
+Each graph is computed twice: as it is written, and with every value evaluated at once.
 """
 
 import numpy as np
@@ -26,6 +26,13 @@ class Graph:
         bounded = f'({lua}):clip(-{BOUND}, {BOUND}):astype "{NAMES[self.dtype]}"'
         return self.add(bounded, lambda *given: np.clip(function(*given), -BOUND, BOUND), *inputs)
 
+    def add_product(self, lua, function, *inputs):
+        """A product of quarters is cut back to quarters."""
+        if self.dtype.kind != "f":
+            return self.add_bounded(lua, function, *inputs)
+        return self.add_bounded(f"(({lua}) * 4):floor() / 4",
+                                lambda *given: np.floor(function(*given) * 4) / 4, *inputs)
+
     def pick(self, fits=lambda data: True):
         places = [i for i, data in enumerate(self.values) if fits(data)]
         return self.case.pick(places[-3:] if self.case.chance(0.7) else places)
@@ -46,7 +53,33 @@ class Graph:
             ("%s + %s", np.add), ("%s - %s", np.subtract), ("%s * %s", np.multiply),
             (f"%s * {to_lua(number)} - %s", lambda x, y: x * number - y),
             ("A.where(%s:gt(0), %s, 1)", lambda x, y: np.where(x > 0, y, 1))])
-        return self.add_bounded(lua, function, a, b)
+        return (self.add_product if function is np.multiply else self.add_bounded)(lua, function, a, b)
+
+    def map(self, a):
+        b, number = self.pick(self.broadcasts(self.values[a].shape)), self.case.between(-9, 9)
+        return self.add_bounded(f'A.map("x < y ? x + {number} : y - x", {{ x = %s, y = %s }})',
+                                lambda x, y: np.where(x < y, x + number, y - x), a, b)
+
+    def nothing(self, a):
+        """None of the elements along an axis, by a range or by a mask."""
+        axis = self.case.random.randrange(self.values[a].ndim)
+        if axis == 0 and self.case.chance(0.4):
+            key = to_lua([[]] + [1] * (self.values[a].ndim - 1))
+            if all(self.values[a].shape[1:]):
+                return self.add(f"%s[%s[{key}]:gt({BOUND})]", lambda x, _: x[:0], a, a)
+        key = to_lua([[]] * axis + [[2, 1]])
+        return self.add(f"%s[{key}]", lambda x: x[(slice(None),) * axis + (slice(0),)], a)
+
+    def beside_nothing(self, a):
+        """An empty array, with a value that is not empty under it."""
+        none, shape = self.nothing(a), self.values[a].shape
+        axes = [i for i, n in enumerate(self.values[none].shape) if n != shape[i]]
+        total = self.total(a, axes[0]) if axes else a
+        return self.add_bounded("%s - %s", np.subtract, none, total)
+
+    def total(self, a, axis):
+        return self.add_bounded(f"%s:sum({axis + 1}, {{ keepdims = true }})",
+                                lambda x: x.sum(axis, keepdims=True), a)
 
     def roll(self, a):
         axis, shift = self.case.axis(self.values[a].ndim), self.case.pick([1, -1, 2, 5, -17])
@@ -55,8 +88,12 @@ class Graph:
     def box(self, shape, steps=(1,)):
         slices, words = [], []
         for length in shape:
-            low, high = (self.case.between(0, min(2, (length - 1) // 2)) for _ in range(2))
+            low, high = (self.case.between(0, min(2, max(length - 1, 0) // 2)) for _ in range(2))
             step = self.case.pick(steps)
+            if not length:
+                slices.append(slice(None))
+                words.append("{}")
+                continue
             ends = (low + 1, length - high)[:: 1 if step > 0 else -1]
             slices.append(slice(low, length - high, step) if step > 0
                           else slice(length - high - 1, low - 1 if low else None, step))
@@ -102,6 +139,8 @@ class Graph:
 
     def reduce(self, a):
         name, axis = self.case.pick(["sum", "sum", "max", "min", "argmax"]), self.case.axis(self.values[a].ndim)
+        if not self.values[a].size:
+            name = "sum"
         if self.case.chance(0.15) and name != "argmax":
             axis = None, "nil"
         return self.add_bounded(f"%s:{name}({axis[1]}, {{ keepdims = true }})",
@@ -109,6 +148,8 @@ class Graph:
 
     def gather(self, a):
         length = len(self.values[a])
+        if not length:
+            return a
         rows = [self.case.between(1, length) for _ in range(min(length, 40))]
         return self.add(f"%s[A.array {to_lua(rows)}]", lambda x: x[np.array(rows) - 1], a)
 
@@ -116,7 +157,7 @@ class Graph:
         data, axis = self.values[a], self.case.axis(self.values[a].ndim)
         if data.ndim > 1 and data.shape[-2] <= 2 * data.shape[-1] and data.shape[-2] < 300 and self.case.chance(0.6):
             swap = [*range(1, data.ndim - 1), data.ndim, data.ndim - 1]
-            return self.add_bounded(f"%s:matmul(%s:transpose {to_lua(swap)})", lambda x, y: x @ y.swapaxes(-1, -2),
+            return self.add_product(f"%s:matmul(%s:transpose {to_lua(swap)})", lambda x, y: x @ y.swapaxes(-1, -2),
                                     a, self.pick(lambda x: x.shape == data.shape))
         name = self.case.pick(["cumsum", "sort"])
         return self.add_bounded(f"%s:{name}({axis[1]})", lambda x: getattr(np, name)(x, axis[0]), a)
@@ -124,6 +165,10 @@ class Graph:
     def grow(self, count, kinds):
         for _ in range(count):
             self.case.pick(kinds)(self.pick())
+
+    def kinds(self):
+        return [self.combine] * 5 + [self.map, self.roll, self.slice, self.patch, self.rearrange, self.join,
+                                     self.reduce, self.reduce, self.gather, self.primitive]
 
     def lua(self):
         first = len(self.values) - len(self.steps) + 1
@@ -139,7 +184,9 @@ class Graph:
 def start(case, count):
     dtype = case.pick([dtype for dtype in case.dtypes if dtype.name in ("float32", "int32", "float64")])
     shape = case.shape(1, 3, empty=False)
-    inputs = [case.load(case.numpy.randint(-BOUND, BOUND + 1, shape).astype(dtype)) for _ in range(count)]
+    parts = 4 if dtype.kind == "f" else 1
+    inputs = [case.load((case.numpy.randint(-BOUND * parts, BOUND * parts + 1, shape) / parts).astype(dtype))
+              for _ in range(count)]
     return Graph(case, dtype, [value.data for value in inputs]), ", ".join(value.lua for value in inputs)
 
 
@@ -153,24 +200,58 @@ def both_ways(case, inputs, body, wanted, expected):
             for way in ("fused", "unfused") for place, i in enumerate(wanted, 1)]
 
 
-def graph(case):
+def graph(case, has_empty=False):
     made, inputs = start(case, 2)
-    made.grow(case.between(4, 16), [made.combine] * 5 + [made.roll, made.slice, made.patch, made.rearrange, made.join,
-                                                         made.reduce, made.reduce, made.gather, made.primitive])
+    made.grow(case.between(4, 16), made.kinds() + [made.nothing, made.beside_nothing] * 2 * has_empty)
     wanted = sorted({len(made.values) - 1, *(made.pick() for _ in range(2))})
     return both_ways(case, inputs, made.lua(), wanted, made.values)
 
 
-def loop(case):
+def loop(case, turns=None, has_empty=False):
     count = case.between(1, 3)
     made, inputs = start(case, count)
     values, shape = list(made.values), made.values[0].shape
-    others = [made.roll, made.patch, made.reduce] if case.chance(0.6) else []
+    others = [made.roll, made.patch, made.reduce, made.map] if case.chance(0.6) else []
     made.grow(case.between(2, 7), [made.combine] * 3 + others)
     carried = [made.add_bounded("%s - %s", np.subtract, i, made.pick(made.broadcasts(shape))) for i in range(count)]
-    turns = case.between(5, 30)
+    wanted, before, beside = list(range(count)), [], []
+    if has_empty:
+        # One empty array is carried from turn to turn, and another is dropped in each.
+        empty_shape = (0, *shape)
+        before = [f'local none = A.zeros({to_lua(empty_shape)}, "{NAMES[made.dtype]}")']
+        beside = [f"none = made(none + v[{case.pick(carried) + 1}])"]
+        if case.chance(0.5):
+            made.beside_nothing(made.pick())
+    turns = turns or case.between(5, 30)
     for _ in range(turns):
         after = made.run(values)
         values = [after[i] for i in carried]
-    body = [f"for _ = 1, {turns} do", *made.lua(), f"v = {{ {', '.join(f'v[{i + 1}]' for i in carried)} }}", "end"]
-    return both_ways(case, inputs, body, range(count), values)
+    body = [*before, f"for _ = 1, {turns} do", *made.lua(), *beside,
+            f"v = {{ {', '.join(f'v[{i + 1}]' for i in carried)} }}", "end"]
+    if has_empty:
+        body.append(f"v[{count + 1}] = none")
+        wanted, values = wanted + [count], values + [np.zeros(empty_shape, made.dtype)]
+    return both_ways(case, inputs, body, wanted, values)
+
+
+def empty_graph(case):
+    return graph(case, True)
+
+
+def empty_loop(case):
+    return loop(case, case.between(40, 150), True)
+
+
+def long_loop(case, mode):
+    """What is stored must not depend on when the collector runs."""
+    case.lines.append(f'collectgarbage "{mode}"')
+    case.most = min(case.most, 4000)
+    return loop(case, case.between(200, 500) if case.most == 4000 else 60, case.chance(0.3))
+
+
+def incremental_loop(case):
+    return long_loop(case, "incremental")
+
+
+def generational_loop(case):
+    return long_loop(case, "generational")

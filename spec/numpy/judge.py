@@ -1,11 +1,11 @@
-"""usage: judge.py write|check FOLDER SEED FIRST LAST MOST TYPE...
+"""usage: judge.py write|check FOLDER SEED FIRST LAST MOST FAMILIES TYPE...
 
 `write` makes cases FIRST to LAST in FOLDER: N.lua, and the N-inK.npy that it loads. They use arrays
-of the named types, of about MOST elements at most. Whoever runs them saves result K as N-outK.npy,
-or as N-outK.txt if it is a Lua value. `check` prints each case whose results are not NumPy's.
+of the named types, of about MOST elements at most. FAMILIES is `all`, or names with commas between.
+Whoever runs them saves result K as N-outK.npy, or as N-outK.txt if it is a Lua value. `check` prints
+each case whose results are not NumPy's.
 """
 
-import os
 import random
 import sys
 import warnings
@@ -17,10 +17,9 @@ from families import FAMILIES
 from model import DOUBLE, TYPES, ULONG
 
 
-def make(seed, number, dtypes, most):
+def make(seed, number, dtypes, most, only):
     case = Case(random.Random(f"{seed} {number}"), dtypes, most)
-    only = os.environ.get("CLCORE_NUMPY_FAMILIES")
-    families = [family for family in FAMILIES if not only or family.__name__ in only.split(",")]
+    families = [family for family in FAMILIES if only == "all" or family.__name__ in only.split(",")]
     family = families[(number - 1) % len(families)]
     results = family(case)
     returned = "return " + ", ".join(result.lua for result in results)
@@ -62,10 +61,10 @@ def difference(got, result):
             f"{[int(i) + 1 for i in at]} got {got[at]!r}, expected {want[at]!r}")
 
 
-def main(action, folder, seed, first, last, most, *types):
+def main(action, folder, seed, first, last, most, only, *types):
     dtypes, folder, failed = [np.dtype(TYPES[name]) for name in types], Path(folder), False
     for number in range(int(first), int(last) + 1):
-        case, results, source = make(seed, number, dtypes, int(most))
+        case, results, source = make(seed, number, dtypes, int(most), only)
         if action == "write":
             (folder / f"{number}.lua").write_text(source)
             for i, (data, version) in enumerate(case.inputs, 1):

@@ -82,11 +82,26 @@ def ulps(count, size, dtype):
     return count * (np.abs(size).astype(DOUBLE) * float(info.eps) + float(info.tiny))
 
 
+def is_whole(value):
+    return type(value.data) in (bool, int) if value.weak else value.dtype.kind in "biu"
+
+
+def is_rounded_first(dtype, *values):
+    """Whether there are integers among the operands, and converting one to `dtype` would round it."""
+    def exact(value):
+        return np.array(value.data, object)
+
+    def is_rounded(value):
+        converted = value.cast(dtype)
+        return np.any((converted.astype(object) != exact(value)) & (converted == converted))
+
+    return dtype.kind == "f" and any(is_whole(x) and not x.weak for x in values) and any(map(is_rounded, values))
+
+
 def compare(name, a, b):
-    """NumPy 2 compares integers by value, whatever their types."""
+    """Integers are compared by value, with each other and with floats, as Python's own numbers are."""
     function = getattr(np, name)
-    if all(type(x.data) is int or (not x.weak and x.dtype.kind in "iub") for x in (a, b)):
-        exact = [np.array(x.data, object) for x in (a, b)]
-        return np.array(function(*exact), BOOL)
+    if any(is_whole(x) and not x.weak for x in (a, b)):
+        return np.array(function(*(np.array(x.data, object) for x in (a, b))), BOOL)
     dtype = promote(a, b)
     return function(a.cast(dtype), b.cast(dtype))
