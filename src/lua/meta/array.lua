@@ -116,7 +116,8 @@ function A.concatenate(arrays, axis) end
 function A.stack(arrays, axis) end
 
 ---Applies an OpenCL C expression of up to 16 named operands to each element; it fuses like any
----other operation. The type is by default the operands' promotion.
+---other operation. The type is by default the operands' promotion, or `float` if they are integers
+---and the expression is a float.
 ---@param code string
 ---@param operands table<string, clcore.Operand>
 ---@param type? clcore.ArrayType
@@ -297,6 +298,7 @@ function F.any(a, axis, options) end
 function F.all(a, axis, options) end
 
 ---Reduces by an OpenCL C expression of `a` and `b`, which must be associative and commutative.
+---Integers are reduced as `float` if the expression is a float.
 ---@param a clcore.Array
 ---@param code string
 ---@param identity number|boolean
