@@ -1,5 +1,6 @@
 -- Results that a type holds, although the plain way to them overflows or underflows.
 local A = require "clcore.array"
+local helpers = require "spec.support.algorithms"
 local library = require "spec.support.library"
 
 local huge = math.huge
@@ -54,9 +55,8 @@ describe("near the ends of a type's range", function()
 
   it("linspace spans the whole range", function()
     assert.same({ -2 ^ 127, 0, 2 ^ 127 }, A.linspace(-2 ^ 127, 2 ^ 127, 3):totable())
-    assert.same(
-      { -3 * 2 ^ 126, 0 },
-      A.linspace(-3 * 2 ^ 126, 3 * 2 ^ 126, 2, { endpoint = false }):totable()
-    )
+    if not helpers.has_double() then return end
+    local most = 2 ^ 1023
+    assert.same({ -most, 0, most }, A.linspace(-most, most, 3, "double"):totable())
   end)
 end)
