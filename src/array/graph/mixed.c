@@ -43,7 +43,9 @@ clc_number clc_rest_of(clc_dtype type, clc_number number) {
 #define OF_GAP "$N_plain(" GAP("a", "b") ", zero)"
 #define ADD_REST(sign)                                                                             \
   "a1 + b1 == zero ? rounded : rounded + ($N_lost(a0, " sign "b0) + (a1 " sign " b1))"
-#define IS_ODD(x) "(convert_$S(convert_long$W(" x "1) ^ convert_long$W(" x "2)) & 1) != 0"
+/* By arithmetic, since with a test of the lowest bit Oclgrind gave even powers the wrong sign. */
+#define MINUS_ONE_TO(x)                                                                            \
+  "(one - 2 * convert_$T((convert_long$W(" x "1) ^ convert_long$W(" x "2)) & 1))"
 #define DIVISION(wanted) "$N_division(" wanted ", a0, a1, a2, b0, b1, b2)"
 #define FUSED "fma(a0, b0, c0) + ((a0 * b1 + a1 * b0 + c1) + (a0 * b2 + a1 * b1 + a2 * b0 + c2))"
 #define MAGNITUDE(wins)                                                                            \
@@ -55,7 +57,7 @@ clc_number clc_rest_of(clc_dtype type, clc_number number) {
 #define POWER                                                                                      \
   "const $T power = $N_plain(a0, b0), lost = b0 * (a1 / a0) + b1 * (fabs(a0) - one);"              \
   "const $T size = fabs(power) < ($T)INFINITY && power != zero ? fma(power, lost, power) : power;" \
-  "const $T result = a0 < zero && " IS_ODD("b") " ? -size : size;"
+  "const $T result = a0 < zero ? size * " MINUS_ONE_TO("b") " : size;"
 
 static const struct {
   const char *code;
@@ -87,7 +89,7 @@ static const struct {
     [CLC_OP_sin] = {"copysign(one, a0) * $N_sine(a, 0)"},
     [CLC_OP_cos] = {"$N_sine(a, 1)"},
     [CLC_OP_tan] = {"copysign(one, a0) * $N_sine(a, 0) / $N_sine(a, 1)"},
-    [CLC_OP_cospi] = {IS_ODD("a") " ? -one : one"},
+    [CLC_OP_cospi] = {MINUS_ONE_TO("a")},
     [CLC_OP_fma] = {FUSED, true},
     [CLC_OP_mad] = {FUSED, true},
     [CLC_OP_mix] = {"const $T gap = " GAP("b",
