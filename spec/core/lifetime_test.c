@@ -1,7 +1,8 @@
 /* References between the core's objects, and its threads, with no Lua above them. */
 #undef NDEBUG
-#include "core/memory/buffer.h"
+#include "core/memory/transfer.h"
 #include "core/runtime/job.h"
+#include "core/runtime/lifecycle.h"
 #include "core/runtime/progress.h"
 #include "core/runtime/watcher.h"
 
@@ -36,7 +37,7 @@ static void commands_outlive_their_objects(unsigned first_to_go) {
   clc_event *gate = NULL;
   clc_event *read = NULL;
   assert(!clc_context_queue(context, NULL, &queue));
-  assert(!clc_buffer_create(context, type, COUNT, &(clc_buffer_options){0}, NULL, &buffer));
+  assert(!clc_buffer_create(context, type, COUNT, &(clc_buffer_options){0}, &buffer));
   assert(!clc_host_create(runtime, context, type, COUNT, &host));
   assert(!clc_event_create_user(runtime, context, &gate));
   assert(!clc_buffer_fill(&(clc_order){queue, &gate, 1, false, NULL}, buffer, 1, 2, &(int){7}));
@@ -53,7 +54,7 @@ static void commands_outlive_their_objects(unsigned first_to_go) {
   clc_release(read);
   clc_release(host);
   clc_progress(runtime);
-  assert(!live_objects(runtime) && !runtime->weight && !runtime->doomed_bytes);
+  assert(!live_objects(runtime) && !runtime->weight && !runtime->deferred_bytes);
   clc_runtime_close(runtime);
 }
 
@@ -65,14 +66,14 @@ static void end_job(void *data, clc_event *event) {
   clc_event_end(event, pthread_equal(*(pthread_t *)data, pthread_self()) ? "it did not run" : NULL);
 }
 
-static bool has_rung_within_a_minute(clc_bell *bell) {
+static bool is_woken_within_a_minute(clc_wakeup *wakeup) {
   for (int turn = 0; turn < 120; turn++)
-    if (clc_bell_wait(bell, 0.5)) return true;
+    if (clc_wakeup_wait(wakeup, 0.5)) return true;
   return false;
 }
 
-/* An event loop that sleeps only on the bell hears of jobs and of commands. */
-static void the_bell_wakes_a_loop(void) {
+/* An event loop that sleeps only on the wakeup hears of jobs and of commands. */
+static void a_loop_is_woken(void) {
   static const clc_job_class job = {"test", note_thread, end_job, false};
   clc_runtime *runtime = NULL;
   clc_context *context = open_context(&runtime);
@@ -89,8 +90,8 @@ static void the_bell_wakes_a_loop(void) {
   }
   clc_progress(runtime);
   for (size_t heard = 0; heard < JOBS;) {
-    assert(has_rung_within_a_minute(runtime->bell));
-    clc_wake_clear(runtime);
+    assert(is_woken_within_a_minute(runtime->wakeup));
+    clc_runtime_clear_wakeup(runtime);
     clc_progress(runtime);
     for (clc_event *event = NULL; (event = clc_event_take_ready(runtime)); heard++) {
       assert(event->state == CLC_COMPLETE);
@@ -105,7 +106,7 @@ static void the_bell_wakes_a_loop(void) {
 static void *run_all(void *unused) {
   for (unsigned order = 0; order < 3; order++)
     commands_outlive_their_objects(order);
-  the_bell_wakes_a_loop();
+  a_loop_is_woken();
   return unused;
 }
 

@@ -4,9 +4,9 @@
 #include "core/program/log.h"
 #include "core/program/plain_build.h"
 #include "core/program/program.h"
+#include "core/runtime/discard.h"
 #include "core/runtime/job.h"
 #include "core/runtime/runtime.h"
-#include "core/runtime/sweep.h"
 #include "embedded.h"
 
 #include <stdio.h>

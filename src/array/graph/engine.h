@@ -6,7 +6,7 @@
 #include "array/graph/dtype.h"
 #include "array/graph/lru.h"
 #include "core/base/text.h"
-#include "core/memory/buffer.h"
+#include "core/memory/transfer.h"
 
 typedef struct clc_array clc_array;
 

@@ -2,9 +2,9 @@
 
 #include "array/eval/evaluate.h"
 #include "array/primitives/kit.h"
+#include "core/runtime/discard.h"
 #include "core/runtime/job.h"
 #include "core/runtime/runtime.h"
-#include "core/runtime/sweep.h"
 
 #include <stdio.h>
 

@@ -38,12 +38,12 @@ static const struct {
              {"BIG5", 950}};
 
 static UINT find_page(const char *encoding) {
-  char bare[32] = "";
-  for (size_t length = 0; *encoding && length + 1 < sizeof bare; encoding++)
-    if (!strchr("-_", *encoding)) bare[length++] = *encoding;
+  char letters[32] = "";
+  for (size_t length = 0; *encoding && length + 1 < sizeof letters; encoding++)
+    if (!strchr("-_", *encoding)) letters[length++] = *encoding;
   for (size_t i = 0; i < CLC_LENGTH(names); i++) {
-    const char *rest = bare + strlen(names[i].name);
-    if (_strnicmp(bare, names[i].name, strlen(names[i].name)) != 0) continue;
+    const char *rest = letters + strlen(names[i].name);
+    if (_strnicmp(letters, names[i].name, strlen(names[i].name)) != 0) continue;
     if (!names[i].takes_number && !*rest) return names[i].page;
     if (names[i].takes_number && *rest && !rest[strspn(rest, "0123456789")])
       return names[i].page + strtoul(rest, NULL, 10);

@@ -12,11 +12,11 @@ enum { SIGNATURE_SIZE = 8 };
 /* What libpng's callbacks are given. */
 typedef struct {
   const char *verb, *path;
-} errand;
+} error_subject;
 
 static void on_error(png_structp png, png_const_charp message) {
-  const errand *task = png_get_error_ptr(png);
-  (void)CLC_FAIL("cannot %s %s: %s", task->verb, task->path, message);
+  const error_subject *subject = png_get_error_ptr(png);
+  (void)CLC_FAIL("cannot %s %s: %s", subject->verb, subject->path, message);
   png_longjmp(png, 1);
 }
 
@@ -59,7 +59,7 @@ static unsigned read_orientation(png_structp png, png_infop info) {
 static clc_status decode(png_structp png, png_infop info, const limits *most, bool orient,
                          clc_picture *out) {
   if (setjmp(png_jmpbuf(png))) return CLC_ERROR;
-  const errand *task = png_get_error_ptr(png);
+  const error_subject *subject = png_get_error_ptr(png);
   png_set_sig_bytes(png, SIGNATURE_SIZE);
   png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
   /* By default a damaged tRNS chunk is dropped, which would change the picture. */
@@ -83,11 +83,11 @@ static clc_status decode(png_structp png, png_infop info, const limits *most, bo
          height = is_turned ? out->width : out->height;
   if (width > most->width || height > most->height)
     return CLC_FAIL("cannot load %s: it is %zu x %zu pixels, and the limit is %zu x %zu",
-                    task->path, width, height, most->width, most->height);
+                    subject->path, width, height, most->width, most->height);
   size_t pitch = row_size(out);
   if (pitch > most->bytes / out->height)
     return CLC_FAIL("cannot load %s: its %zu x %zu pixels are more than the limit of %zu bytes",
-                    task->path, out->width, out->height, most->bytes);
+                    subject->path, out->width, out->height, most->bytes);
 
   png_set_expand(png);
   use_host_byte_order(png);
@@ -111,8 +111,8 @@ static clc_status load(FILE *file, const char *path, const limits *most, bool or
   if (png_sig_cmp(signature, 0, sizeof signature))
     return CLC_FAIL("cannot load %s: it is not a PNG file", path);
 
-  errand task = {"load", path};
-  png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &task, on_error, on_warning);
+  error_subject subject = {"load", path};
+  png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &subject, on_error, on_warning);
   png_infop info = png_create_info_struct(png);
   png_set_read_fn(png, file, read_bytes);
   clc_status status = info ? decode(png, info, most, orient, out) : CLC_FAIL_MEMORY();
@@ -152,14 +152,14 @@ static clc_status encode(png_structp png, png_infop info, const clc_picture *pic
 }
 
 typedef struct {
-  errand task;
+  error_subject subject;
   const clc_picture *picture;
 } saving;
 
 static clc_status write_file(FILE *file, const void *data) {
   const saving *job = data;
   png_structp png =
-      png_create_write_struct(PNG_LIBPNG_VER_STRING, (void *)&job->task, on_error, on_warning);
+      png_create_write_struct(PNG_LIBPNG_VER_STRING, (void *)&job->subject, on_error, on_warning);
   png_infop info = png_create_info_struct(png);
   png_set_write_fn(png, file, write_bytes, NULL);
   clc_status status = info ? encode(png, info, job->picture) : CLC_FAIL_MEMORY();

@@ -62,15 +62,7 @@ void clc_process_leave_driver(void) {
   pthread_mutex_unlock(&driver_lock);
 }
 
-static pthread_mutex_t turn_lock = PTHREAD_MUTEX_INITIALIZER;
-
-void clc_process_take_turn(bool needed) {
-  if (needed) pthread_mutex_lock(&turn_lock);
-}
-
-void clc_process_end_turn(bool needed) {
-  if (needed) pthread_mutex_unlock(&turn_lock);
-}
+pthread_mutex_t clc_process_turn = PTHREAD_MUTEX_INITIALIZER;
 
 clc_status clc_process_thread(pthread_t *thread, void *(*run)(void *data), void *data) {
   watch_forks();

@@ -12,8 +12,13 @@ void clc_process_leave_driver(void);
 /* Brackets an enqueue, a flush or a build, where `needed`. Oclgrind keeps pending commands and the
  * running kernel in globals, so two threads at once skip work-groups or run them twice. Its builds
  * share the compiler's state with each other and with running kernels. */
-void clc_process_take_turn(bool needed);
-void clc_process_end_turn(bool needed);
+extern pthread_mutex_t clc_process_turn;
+static inline void clc_process_take_turn(bool needed) {
+  if (needed) pthread_mutex_lock(&clc_process_turn);
+}
+static inline void clc_process_end_turn(bool needed) {
+  if (needed) pthread_mutex_unlock(&clc_process_turn);
+}
 
 /* True in a child that was forked after a driver or a thread of ours had started: the child has
  * none of their threads. */

@@ -17,21 +17,22 @@ bool clc_system_entropy(void *out, size_t size);
 /* Calls `run` with a point for the decimal mark, whatever the script's locale. */
 clc_status clc_system_in_plain_locale(clc_status (*run)(void *data), void *data);
 
-/* Wake-ups. Any thread rings a bell, and one waits for it. It stays rung until it is cleared. */
+/* Any thread may signal a wakeup, and one waits for it. It stays signalled until it is cleared. */
 
-typedef struct clc_bell clc_bell;
+typedef struct clc_wakeup clc_wakeup;
 
-clc_status clc_bell_open(clc_bell **out);
-void clc_bell_close(clc_bell *bell);
-void clc_bell_ring(clc_bell *bell);
+clc_status clc_wakeup_open(clc_wakeup **out);
+void clc_wakeup_close(clc_wakeup *wakeup);
+void clc_wakeup_signal(clc_wakeup *wakeup);
 
-/* Both return whether it had rung. A wait lasts less than a second, and a signal may end it. */
-bool clc_bell_wait(clc_bell *bell, double seconds);
-bool clc_bell_clear(clc_bell *bell);
+/* Both return whether it was signalled. A wait lasts less than a second, and a signal may end it.
+ */
+bool clc_wakeup_wait(clc_wakeup *wakeup, double seconds);
+bool clc_wakeup_clear(clc_wakeup *wakeup);
 
 /* What an event loop can poll: a file descriptor, or on Windows a socket. It is readable while the
- * bell is rung. Only the thread that waits may ask. */
-clc_status clc_bell_descriptor(clc_bell *bell, int64_t *out);
+ * wakeup is signalled. Only the thread that waits may ask. */
+clc_status clc_wakeup_descriptor(clc_wakeup *wakeup, int64_t *out);
 
 /* Threads and the process */
 

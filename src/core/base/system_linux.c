@@ -16,41 +16,41 @@ const char *const clc_system_openblas_names[] = {"libopenblas.so.0", "libopenbla
 
 /* Wake-ups */
 
-struct clc_bell {
+struct clc_wakeup {
   int fd;
 };
 
-clc_status clc_bell_open(clc_bell **out) {
-  CLC_AUTO_FREE clc_bell *bell = malloc(sizeof *bell);
-  if (!bell) return CLC_FAIL_MEMORY();
-  bell->fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-  if (bell->fd < 0) return CLC_FAIL("cannot make a descriptor: %s", strerror(errno));
-  *out = bell;
-  bell = NULL;
+clc_status clc_wakeup_open(clc_wakeup **out) {
+  CLC_AUTO_FREE clc_wakeup *wakeup = malloc(sizeof *wakeup);
+  if (!wakeup) return CLC_FAIL_MEMORY();
+  wakeup->fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+  if (wakeup->fd < 0) return CLC_FAIL("cannot make a descriptor: %s", strerror(errno));
+  *out = wakeup;
+  wakeup = NULL;
   return CLC_OK;
 }
 
-void clc_bell_close(clc_bell *bell) {
-  if (bell) close(bell->fd);
-  free(bell);
+void clc_wakeup_close(clc_wakeup *wakeup) {
+  if (wakeup) close(wakeup->fd);
+  free(wakeup);
 }
 
-void clc_bell_ring(clc_bell *bell) {
-  eventfd_write(bell->fd, 1);
+void clc_wakeup_signal(clc_wakeup *wakeup) {
+  eventfd_write(wakeup->fd, 1);
 }
 
-bool clc_bell_wait(clc_bell *bell, double seconds) {
-  struct pollfd wake = {.fd = bell->fd, .events = POLLIN};
+bool clc_wakeup_wait(clc_wakeup *wakeup, double seconds) {
+  struct pollfd wake = {.fd = wakeup->fd, .events = POLLIN};
   return ppoll(&wake, 1, &(struct timespec){.tv_nsec = (long)(seconds * 1e9)}, NULL) > 0;
 }
 
-bool clc_bell_clear(clc_bell *bell) {
+bool clc_wakeup_clear(clc_wakeup *wakeup) {
   eventfd_t ignored = 0;
-  return !eventfd_read(bell->fd, &ignored);
+  return !eventfd_read(wakeup->fd, &ignored);
 }
 
-clc_status clc_bell_descriptor(clc_bell *bell, int64_t *out) {
-  *out = bell->fd;
+clc_status clc_wakeup_descriptor(clc_wakeup *wakeup, int64_t *out) {
+  *out = wakeup->fd;
   return CLC_OK;
 }
 

@@ -18,60 +18,60 @@ const char *const clc_system_openblas_names[] = {
 
 /* Wake-ups. `poll` counts whole milliseconds, so the pipe is waited for through a kqueue. */
 
-struct clc_bell {
+struct clc_wakeup {
   int ends[2], queue;
 };
 
-static bool connect_bell(clc_bell *bell) {
-  if (pipe(bell->ends) || (bell->queue = kqueue()) < 0) return false;
+static bool connect_pipe(clc_wakeup *wakeup) {
+  if (pipe(wakeup->ends) || (wakeup->queue = kqueue()) < 0) return false;
   for (int i = 0; i < 2; i++)
-    if (fcntl(bell->ends[i], F_SETFD, FD_CLOEXEC) || fcntl(bell->ends[i], F_SETFL, O_NONBLOCK))
+    if (fcntl(wakeup->ends[i], F_SETFD, FD_CLOEXEC) || fcntl(wakeup->ends[i], F_SETFL, O_NONBLOCK))
       return false;
-  struct kevent readable = {(uintptr_t)bell->ends[0], EVFILT_READ, EV_ADD};
-  return !kevent(bell->queue, &readable, 1, NULL, 0, NULL);
+  struct kevent readable = {(uintptr_t)wakeup->ends[0], EVFILT_READ, EV_ADD};
+  return !kevent(wakeup->queue, &readable, 1, NULL, 0, NULL);
 }
 
-clc_status clc_bell_open(clc_bell **out) {
-  clc_bell *bell = malloc(sizeof *bell);
-  if (!bell) return CLC_FAIL_MEMORY();
-  *bell = (clc_bell){{-1, -1}, -1};
-  if (connect_bell(bell)) {
-    *out = bell;
+clc_status clc_wakeup_open(clc_wakeup **out) {
+  clc_wakeup *wakeup = malloc(sizeof *wakeup);
+  if (!wakeup) return CLC_FAIL_MEMORY();
+  *wakeup = (clc_wakeup){{-1, -1}, -1};
+  if (connect_pipe(wakeup)) {
+    *out = wakeup;
     return CLC_OK;
   }
   clc_status status = CLC_FAIL("cannot make a descriptor: %s", strerror(errno));
-  clc_bell_close(bell);
+  clc_wakeup_close(wakeup);
   return status;
 }
 
-void clc_bell_close(clc_bell *bell) {
-  if (!bell) return;
-  close(bell->queue);
-  close(bell->ends[0]);
-  close(bell->ends[1]);
-  free(bell);
+void clc_wakeup_close(clc_wakeup *wakeup) {
+  if (!wakeup) return;
+  close(wakeup->queue);
+  close(wakeup->ends[0]);
+  close(wakeup->ends[1]);
+  free(wakeup);
 }
 
-void clc_bell_ring(clc_bell *bell) {
-  (void)write(bell->ends[1], "", 1); /* a full pipe is readable already */
+void clc_wakeup_signal(clc_wakeup *wakeup) {
+  (void)write(wakeup->ends[1], "", 1); /* a full pipe is readable already */
 }
 
-bool clc_bell_wait(clc_bell *bell, double seconds) {
+bool clc_wakeup_wait(clc_wakeup *wakeup, double seconds) {
   struct kevent readable;
   struct timespec patience = {.tv_nsec = (long)(seconds * 1e9)};
-  return kevent(bell->queue, NULL, 0, &readable, 1, &patience) > 0;
+  return kevent(wakeup->queue, NULL, 0, &readable, 1, &patience) > 0;
 }
 
-bool clc_bell_clear(clc_bell *bell) {
-  char rings[256];
-  bool had_rung = false;
-  while (read(bell->ends[0], rings, sizeof rings) > 0)
-    had_rung = true;
-  return had_rung;
+bool clc_wakeup_clear(clc_wakeup *wakeup) {
+  char bytes[256];
+  bool was_signalled = false;
+  while (read(wakeup->ends[0], bytes, sizeof bytes) > 0)
+    was_signalled = true;
+  return was_signalled;
 }
 
-clc_status clc_bell_descriptor(clc_bell *bell, int64_t *out) {
-  *out = bell->ends[0];
+clc_status clc_wakeup_descriptor(clc_wakeup *wakeup, int64_t *out) {
+  *out = wakeup->ends[0];
   return CLC_OK;
 }
 

@@ -49,60 +49,60 @@ clc_status clc_system_in_plain_locale(clc_status (*run)(void *data), void *data)
 
 /* Wake-ups. Event loops can poll only sockets, so a pair is made for the first that asks. */
 
-struct clc_bell {
-  HANDLE rung, timer;
+struct clc_wakeup {
+  HANDLE signalled, timer;
   SOCKET reader;
   _Atomic SOCKET writer;
 };
 
-clc_status clc_bell_open(clc_bell **out) {
+clc_status clc_wakeup_open(clc_wakeup **out) {
   enum { HIGH_RESOLUTION = 2 }; /* or a pause lasts 16 ms; from Windows 10, version 1803 */
-  clc_bell *bell = malloc(sizeof *bell);
-  if (!bell) return CLC_FAIL_MEMORY();
-  *bell = (clc_bell){CreateEventW(NULL, TRUE, FALSE, NULL),
-                     CreateWaitableTimerExW(NULL, NULL, HIGH_RESOLUTION, TIMER_ALL_ACCESS),
-                     INVALID_SOCKET, INVALID_SOCKET};
-  if (bell->rung && bell->timer) {
-    *out = bell;
+  clc_wakeup *wakeup = malloc(sizeof *wakeup);
+  if (!wakeup) return CLC_FAIL_MEMORY();
+  *wakeup = (clc_wakeup){CreateEventW(NULL, TRUE, FALSE, NULL),
+                         CreateWaitableTimerExW(NULL, NULL, HIGH_RESOLUTION, TIMER_ALL_ACCESS),
+                         INVALID_SOCKET, INVALID_SOCKET};
+  if (wakeup->signalled && wakeup->timer) {
+    *out = wakeup;
     return CLC_OK;
   }
   DWORD code = GetLastError();
-  clc_bell_close(bell);
+  clc_wakeup_close(wakeup);
   return CLC_FAIL("cannot make a timer (Windows error %lu); clcore needs Windows 10, version 1803",
                   code);
 }
 
-void clc_bell_close(clc_bell *bell) {
-  if (!bell) return;
-  if (bell->rung) CloseHandle(bell->rung);
-  if (bell->timer) CloseHandle(bell->timer);
-  if (bell->reader != INVALID_SOCKET) {
-    closesocket(bell->reader);
-    closesocket(bell->writer);
+void clc_wakeup_close(clc_wakeup *wakeup) {
+  if (!wakeup) return;
+  if (wakeup->signalled) CloseHandle(wakeup->signalled);
+  if (wakeup->timer) CloseHandle(wakeup->timer);
+  if (wakeup->reader != INVALID_SOCKET) {
+    closesocket(wakeup->reader);
+    closesocket(wakeup->writer);
     WSACleanup();
   }
-  free(bell);
+  free(wakeup);
 }
 
-void clc_bell_ring(clc_bell *bell) {
-  SetEvent(bell->rung);
-  if (bell->writer != INVALID_SOCKET) send(bell->writer, "", 1, 0);
+void clc_wakeup_signal(clc_wakeup *wakeup) {
+  SetEvent(wakeup->signalled);
+  if (wakeup->writer != INVALID_SOCKET) send(wakeup->writer, "", 1, 0);
 }
 
-bool clc_bell_wait(clc_bell *bell, double seconds) {
+bool clc_wakeup_wait(clc_wakeup *wakeup, double seconds) {
   LARGE_INTEGER from_now = {.QuadPart = -1 - (LONGLONG)(seconds * 1e7)};
-  SetWaitableTimer(bell->timer, &from_now, 0, NULL, NULL, FALSE);
-  return WaitForMultipleObjects(2, (HANDLE[]){bell->rung, bell->timer}, FALSE, 1000) ==
+  SetWaitableTimer(wakeup->timer, &from_now, 0, NULL, NULL, FALSE);
+  return WaitForMultipleObjects(2, (HANDLE[]){wakeup->signalled, wakeup->timer}, FALSE, 1000) ==
          WAIT_OBJECT_0;
 }
 
-bool clc_bell_clear(clc_bell *bell) {
-  char rings[256];
-  bool had_rung = false;
-  while (bell->reader != INVALID_SOCKET && recv(bell->reader, rings, sizeof rings, 0) > 0)
-    had_rung = true;
-  if (WaitForSingleObject(bell->rung, 0) != WAIT_OBJECT_0) return had_rung;
-  ResetEvent(bell->rung);
+bool clc_wakeup_clear(clc_wakeup *wakeup) {
+  char bytes[256];
+  bool was_signalled = false;
+  while (wakeup->reader != INVALID_SOCKET && recv(wakeup->reader, bytes, sizeof bytes, 0) > 0)
+    was_signalled = true;
+  if (WaitForSingleObject(wakeup->signalled, 0) != WAIT_OBJECT_0) return was_signalled;
+  ResetEvent(wakeup->signalled);
   return true;
 }
 
@@ -120,16 +120,16 @@ static SOCKET open_socket(struct sockaddr_in *address) {
 }
 
 /* Each is connected to the other, so neither takes datagrams from anyone else. */
-static clc_status open_sockets(clc_bell *bell) {
+static clc_status open_sockets(clc_wakeup *wakeup) {
   int code = WSAStartup(MAKEWORD(2, 2), &(WSADATA){0});
   if (code) return CLC_FAIL("cannot start Windows Sockets (error %d)", code);
   struct sockaddr_in from, to;
   SOCKET writer = open_socket(&from), reader = open_socket(&to);
   if (!connect(writer, (struct sockaddr *)&to, sizeof to) &&
       !connect(reader, (struct sockaddr *)&from, sizeof from)) {
-    bell->reader = reader;
-    bell->writer = writer;
-    if (WaitForSingleObject(bell->rung, 0) == WAIT_OBJECT_0) clc_bell_ring(bell);
+    wakeup->reader = reader;
+    wakeup->writer = writer;
+    if (WaitForSingleObject(wakeup->signalled, 0) == WAIT_OBJECT_0) clc_wakeup_signal(wakeup);
     return CLC_OK;
   }
   code = WSAGetLastError();
@@ -139,9 +139,9 @@ static clc_status open_sockets(clc_bell *bell) {
   return CLC_FAIL("cannot make a socket (Windows error %d)", code);
 }
 
-clc_status clc_bell_descriptor(clc_bell *bell, int64_t *out) {
-  if (bell->reader == INVALID_SOCKET) CLC_TRY(open_sockets(bell));
-  *out = (int64_t)bell->reader;
+clc_status clc_wakeup_descriptor(clc_wakeup *wakeup, int64_t *out) {
+  if (wakeup->reader == INVALID_SOCKET) CLC_TRY(open_sockets(wakeup));
+  *out = (int64_t)wakeup->reader;
   return CLC_OK;
 }
 
@@ -151,27 +151,27 @@ clc_status clc_bell_descriptor(clc_bell *bell, int64_t *out) {
 typedef struct {
   void *(*run)(void *data);
   void *data;
-} errand;
+} thread_start;
 
 /* Wine runs the host's driver on a second stack of 1 MiB, and a compiler that needs more runs on
  * into the top of the thread's own. So the work is done lower down, and the top is put back after
  * it. */
-__attribute__((noinline)) static void *run_and_mend(errand task, char *top, size_t size) {
+__attribute__((noinline)) static void *run_and_restore(thread_start start, char *top, size_t size) {
   char kept[size];
   memcpy(kept, top, size);
-  void *result = task.run(task.data);
+  void *result = start.run(start.data);
   memcpy(top, kept, size);
   return result;
 }
 
 static void *run_below_gap(void *data) {
   enum { GAP = 6 << 20 };
-  errand task = *(errand *)data;
+  thread_start start = *(thread_start *)data;
   free(data);
   ULONG_PTR bottom = 0, end = 0;
   GetCurrentThreadStackLimits(&bottom, &end);
   char *volatile gap = alloca(GAP);
-  void *volatile result = run_and_mend(task, gap + GAP, end - (ULONG_PTR)(gap + GAP));
+  void *volatile result = run_and_restore(start, gap + GAP, end - (ULONG_PTR)(gap + GAP));
   return result;
 }
 
@@ -179,11 +179,11 @@ int clc_system_thread(pthread_t *thread, const pthread_attr_t *attributes, void 
                       void *data) {
   if (!clc_system_function(GetModuleHandleA("ntdll.dll"), "wine_get_version"))
     return pthread_create(thread, attributes, run, data);
-  errand *task = malloc(sizeof *task);
-  if (!task) return ENOMEM;
-  *task = (errand){run, data};
-  int code = pthread_create(thread, attributes, run_below_gap, task);
-  if (code) free(task);
+  thread_start *start = malloc(sizeof *start);
+  if (!start) return ENOMEM;
+  *start = (thread_start){run, data};
+  int code = pthread_create(thread, attributes, run_below_gap, start);
+  if (code) free(start);
   return code;
 }
 

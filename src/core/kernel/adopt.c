@@ -3,8 +3,8 @@
 #include "core/memory/image.h"
 #include "core/memory/pipe.h"
 #include "core/memory/sampler.h"
-#include "core/runtime/progress.h"
-#include "core/runtime/sweep.h"
+#include "core/runtime/lifecycle.h"
+#include "core/runtime/pool.h"
 
 #define ASK(query, handle, name, out)                                                              \
   CLC_CL(query(handle, name, sizeof(__typeof__(*(out))), out, NULL),                               \
@@ -126,11 +126,8 @@ static clc_storage *find_storage(clc_context *context, cl_mem handle) {
       clc_storage *storage = clc_storage_of(view);
       if (storage && storage->handle == handle) return clc_retain(storage);
     }
-  CLC_EACH (clc_storage, storage, &context->doomed, link) {
-    if (storage->handle != handle) continue;
-    clc_sweep_revive(storage);
-    return storage;
-  }
+  CLC_EACH (clc_storage, storage, &context->deferred_storage, link)
+    if (storage->handle == handle) return clc_storage_reuse(storage);
   return NULL;
 }
 
@@ -225,31 +222,4 @@ clc_status clc_adopt_program_of(clc_runtime *runtime, cl_kernel kernel, clc_prog
 clc_status clc_adopt_name_of(cl_kernel kernel, char *name, size_t size) {
   return CLC_CL(clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, size, name, NULL),
                 "cannot get the kernel's name");
-}
-
-/* Of the views that have one pointer, clc_adopt then finds this one first. */
-static void move_to_front(clc_object *object) {
-  clc_list *list = &object->runtime->objects[object->cls->kind];
-  if (list->first == &object->link) return;
-  clc_list_remove(list, &object->link);
-  object->link = (clc_link){.next = list->first};
-  list->first->prev = &object->link;
-  list->first = &object->link;
-  list->count++;
-}
-
-clc_status clc_export(void *object, clc_event **ready) {
-  clc_kind kind = ((clc_object *)object)->cls->kind;
-  clc_storage *storage = clc_storage_of(object);
-  if (storage && !clc_object_handle(object))
-    return CLC_FAIL("a buffer of no elements has no OpenCL object");
-  if (storage) move_to_front(object);
-  if (storage) return clc_storage_export(storage, ready);
-  if (kind == CLC_HOST) return clc_host_refresh(object);
-  if (kind == CLC_QUEUE) ((clc_queue *)object)->shared = true;
-  if (kind == CLC_KERNEL) ((clc_kernel *)object)->shared = true;
-  if (kind == CLC_EVENT) CLC_TRY(clc_event_export(object));
-  /* Other code may wait for a command of ours, which must then have been flushed. */
-  if (kind == CLC_EVENT || kind == CLC_QUEUE) clc_progress(((clc_object *)object)->runtime);
-  return CLC_OK;
 }

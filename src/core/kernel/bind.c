@@ -16,7 +16,7 @@ void clc_binding_free(clc_binding *binding) {
   free(binding->is_fixed);
   free(binding->values);
   free((void *)binding->objects);
-  free((void *)binding->held);
+  free((void *)binding->bound);
   free(binding);
 }
 
@@ -42,12 +42,12 @@ static clc_status allocate(clc_binding *self, clc_kernel *parent) {
   self->is_fixed = calloc(room, sizeof *self->is_fixed);
   self->values = malloc(parent->values_size);
   self->objects = calloc(room, sizeof *self->objects);
-  self->held = calloc(room + (earlier ? earlier->held_count : 0), sizeof *self->held);
+  self->bound = calloc(room + (earlier ? earlier->bound_count : 0), sizeof *self->bound);
   if (!self->open.params || !self->places || !self->late || !self->is_fixed || !self->values ||
-      !self->objects || !self->held)
+      !self->objects || !self->bound)
     return CLC_FAIL_MEMORY();
-  for (; earlier && self->held_count < earlier->held_count; self->held_count++)
-    self->held[self->held_count] = earlier->held[self->held_count];
+  for (; earlier && self->bound_count < earlier->bound_count; self->bound_count++)
+    self->bound[self->bound_count] = earlier->bound[self->bound_count];
   return CLC_OK;
 }
 
@@ -82,7 +82,7 @@ clc_status clc_kernel_bind(const clc_arguments *arguments, const bool *chosen, v
     }
     CLC_TRY(clc_arguments_check(arguments, i, &local_bytes));
     self->objects[i] = clc_retain(arguments->objects[i]);
-    if (self->objects[i]) self->held[self->held_count++] = self->objects[i];
+    if (self->objects[i]) self->bound[self->bound_count++] = self->objects[i];
   }
   const clc_context *context = kernel->program->context;
   bool fits = false;

@@ -1,8 +1,8 @@
 #include "core/kernel/info.h"
 
+#include "core/base/newer.h"
 #include "core/kernel/kernel.h"
 #include "core/memory/sampler.h"
-#include "core/runtime/newer.h"
 
 static const clc_device *device_of(const void *object) {
   const clc_context *context = NULL;

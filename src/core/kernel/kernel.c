@@ -2,8 +2,8 @@
 
 #include "core/memory/sampler.h"
 #include "core/program/options.h"
+#include "core/runtime/discard.h"
 #include "core/runtime/runtime.h"
-#include "core/runtime/sweep.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -166,14 +166,15 @@ static inline bool same_value(const void *a, const void *b, size_t size) {
 static clc_status send_changes(clc_kernel *kernel, const clc_command *command) {
   const unsigned char *values = command->data;
   const size_t *offsets = kernel->offsets, count = kernel->signature->count;
+  unsigned char *sent = kernel->sent;
   bool was_sent = kernel->is_sent;
   kernel->is_sent = false;
   if (kernel->shared) CLC_TRY(clc_binding_send(kernel->binding, kernel->handle));
   for (size_t i = 0; i < count; i++) {
     size_t at = offsets[i], size = offsets[i + 1] - at;
-    if (was_sent && same_value(kernel->sent + at, values + at, size)) continue;
+    if (was_sent && same_value(sent + at, values + at, size)) continue;
     CLC_TRY(clc_kernel_send(kernel->handle, kernel, i, values + at, command->objects[i + 1]));
-    memcpy(kernel->sent + at, values + at, size);
+    memcpy(sent + at, values + at, size);
   }
   kernel->is_sent = !kernel->shared;
   return CLC_OK;
@@ -236,11 +237,13 @@ inline clc_status clc_arguments_check(const clc_arguments *arguments, size_t i,
                                       size_t *local_bytes) {
   const clc_kernel *kernel = arguments->kernel;
   clc_param_kind kind = kernel->signature->params[i].kind;
-  if (kind == CLC_PARAM_VALUE || kind == CLC_PARAM_LOCAL) {
+  if (kind == CLC_PARAM_LOCAL) {
     size_t nbytes = 0;
-    arguments->objects[i] = NULL;
-    if (kind == CLC_PARAM_LOCAL) memcpy(&nbytes, clc_argument(arguments, i), sizeof nbytes);
+    memcpy(&nbytes, clc_argument(arguments, i), sizeof nbytes);
     if (__builtin_add_overflow(*local_bytes, nbytes, local_bytes)) *local_bytes = SIZE_MAX;
+  }
+  if (kind == CLC_PARAM_VALUE || kind == CLC_PARAM_LOCAL) {
+    arguments->objects[i] = NULL;
     return CLC_OK;
   }
   const clc_sampler *sampler = arguments->objects[i];
@@ -254,15 +257,12 @@ inline clc_status clc_arguments_check(const clc_arguments *arguments, size_t i,
 }
 
 /* Writes the ids of the objects, and checks what depends on the device. */
-static clc_status complete_arguments(const clc_arguments *arguments, const clc_queue *queue,
-                                     void **objects) {
-  const clc_kernel *kernel = arguments->kernel;
+static clc_status complete_arguments(clc_arguments arguments, const clc_queue *queue) {
+  const clc_kernel *kernel = arguments.kernel;
   size_t local_bytes = kernel->limits[queue->device_index].local_bytes;
-  for (size_t i = 0; i < kernel->signature->count; i++) {
-    if (clc_arguments_check(arguments, i, &local_bytes))
+  for (size_t i = 0, count = kernel->signature->count; i < count; i++)
+    if (clc_arguments_check(&arguments, i, &local_bytes))
       return clc_kernel_blame(kernel, i), CLC_ERROR;
-    objects[i] = arguments->objects[i];
-  }
   /* PoCL aborts on too much. */
   if (local_bytes > queue->device->local_mem_size)
     return CLC_FAIL("needs %zu bytes of local memory, more than the device's local_mem_size of %zu",
@@ -275,32 +275,29 @@ clc_status clc_kernel_launch(const clc_order *order, const clc_range *given,
   clc_kernel *kernel = arguments->kernel;
   const clc_queue *queue = order->queue;
   CLC_TRY(clc_context_same(queue->context, kernel->program->context, "kernel"));
-  clc_range range;
+  clc_range *range = (clc_range *)arguments->values;
   size_t items = 0;
   CLC_TRY(
-      complete_range(&range, given, &kernel->limits[queue->device_index], queue->device, &items));
-  if (!queue->device->uneven_groups || !kernel->uneven_groups) CLC_TRY(check_division(&range));
-  memcpy(arguments->values, &range, sizeof range);
-  size_t count = kernel->signature->count + 1,
-         held = kernel->binding ? kernel->binding->held_count : 0;
-  void *objects[count + held];
+      complete_range(range, given, &kernel->limits[queue->device_index], queue->device, &items));
+  if (!queue->device->uneven_groups || !kernel->uneven_groups) CLC_TRY(check_division(range));
+  CLC_TRY(complete_arguments(*arguments, queue));
+  void **objects = arguments->objects - 1;
   objects[0] = kernel;
-  if (held)
-    memcpy((void *)(objects + count), (const void *)kernel->binding->held, held * sizeof *objects);
-  CLC_TRY(complete_arguments(arguments, queue, objects + 1));
+  for (size_t i = 0; kernel->binding && i < kernel->binding->bound_count; i++)
+    arguments->objects[kernel->signature->count + i] = kernel->binding->bound[i];
 
   bool may_compile =
       queue->context->quirks.compiles_at_launch &&
       // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): complete_range zeroes the padding
-      memcmp(&kernel->last_range, &range, sizeof range) != 0;
+      memcmp(&kernel->last_range, range, sizeof *range) != 0;
   CLC_TRY(clc_command_issue(order, &(clc_command){.name = "launch",
                                                   .label = kernel->signature->name,
                                                   .enqueue = items ? enqueue_launch : NULL,
                                                   .objects = objects,
-                                                  .object_count = count + held,
+                                                  .object_count = clc_kernel_object_count(kernel),
                                                   .data = arguments->values,
                                                   .data_size = kernel->values_size,
                                                   .may_compile = may_compile}));
-  if (may_compile) memcpy(&kernel->last_range, &range, sizeof range);
+  if (may_compile) memcpy(&kernel->last_range, range, sizeof *range);
   return CLC_OK;
 }

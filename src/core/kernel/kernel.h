@@ -1,4 +1,4 @@
-/* A kernel, and launching it. It holds its program. Every launch gives all the arguments
+/* A kernel, and launching it. It retains its program. Every launch gives all the arguments
  * that are not bound. */
 #pragma once
 
@@ -27,9 +27,9 @@ typedef struct {
   size_t late_count;
   bool *is_fixed; /* for each of the parent's parameters, as are the next two */
   unsigned char *values;
-  void **objects; /* it holds them */
-  void **held;    /* those that are not NULL, with the parent's */
-  size_t held_count;
+  void **objects; /* it retains them */
+  void **bound;   /* those that are not NULL, with the parent's */
+  size_t bound_count;
 } clc_binding;
 
 struct clc_kernel {
@@ -73,10 +73,15 @@ typedef struct {
   unsigned char *values;
 } clc_arguments;
 
+/* A launch's command lists the kernel, then these objects, then the bound ones. */
+static inline size_t clc_kernel_object_count(const clc_kernel *kernel) {
+  return 1 + kernel->signature->count + (kernel->binding ? kernel->binding->bound_count : 0);
+}
+
 #define CLC_ARGUMENTS(name, of_kernel)                                                             \
-  void *name##_objects[(of_kernel)->signature->count + 1];                                         \
+  void *name##_objects[clc_kernel_object_count(of_kernel)];                                        \
   _Alignas(clc_range) unsigned char name##_values[(of_kernel)->values_size];                       \
-  clc_arguments name = {of_kernel, name##_objects, name##_values}
+  clc_arguments name = {of_kernel, name##_objects + 1, name##_values}
 
 static inline void *clc_argument(const clc_arguments *arguments, size_t i) {
   return arguments->values + arguments->kernel->offsets[i];

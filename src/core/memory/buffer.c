@@ -1,10 +1,9 @@
 #include "core/memory/buffer.h"
 
+#include "core/base/newer.h"
 #include "core/base/room.h"
-#include "core/runtime/newer.h"
-#include "core/runtime/runtime.h"
-#include "core/runtime/sub_buffer.h"
-#include "core/runtime/sweep.h"
+#include "core/memory/sub_buffer.h"
+#include "core/runtime/pool.h"
 
 enum { SLACK = 128 }; /* 16 doubles */
 
@@ -89,15 +88,11 @@ static clc_status share(clc_context *context, clc_host *host, cl_mem_flags acces
   cl_mem_flags flags = access | CL_MEM_USE_HOST_PTR;
   if (host->mapped) return CLC_FAIL("a mapping cannot be shared");
   /* OpenCL leaves two buffers over the same memory undefined, so they get one storage. */
-  clc_storage *storage = host->sharer;
+  clc_storage *storage = host->shared_by;
   if (storage) {
     if (storage->context != context || storage->flags != flags)
       return CLC_FAIL("the host array is already shared, in another context or with other access");
-    if (storage->lingers_in)
-      clc_sweep_revive(storage);
-    else
-      clc_retain(storage);
-    *out = storage;
+    *out = clc_storage_reuse(storage);
     return CLC_OK;
   }
   clc_queue *for_refreshing = NULL;
@@ -105,7 +100,7 @@ static clc_status share(clc_context *context, clc_host *host, cl_mem_flags acces
   CLC_TRY(clc_storage_create(context, host->nbytes, flags, allocate_buffer, host->data, out));
   if (!host->nbytes) return CLC_OK;
   (*out)->shared = clc_retain(host);
-  host->sharer = *out;
+  host->shared_by = *out;
   host->host_newer = true;
   host->device_newer = false;
   clc_host_test_sharing(host);
@@ -113,14 +108,10 @@ static clc_status share(clc_context *context, clc_host *host, cl_mem_flags acces
 }
 
 clc_status clc_buffer_create(clc_context *context, const clc_type *type, size_t count,
-                             const clc_buffer_options *options, clc_event **upload,
-                             clc_buffer **out) {
+                             const clc_buffer_options *options, clc_buffer **out) {
   size_t nbytes = 0;
   CLC_TRY(clc_type_bytes(type, count, &nbytes));
   clc_host *initial = options->initial;
-  if (initial) CLC_TRY(clc_host_access(initial, false));
-  /* On NVIDIA the first use of a buffer made with a copy blocks behind every running kernel. */
-  bool copies = initial && context->unified_memory && !options->svm;
   cl_mem_flags flags = options->access | (options->pinned ? CL_MEM_ALLOC_HOST_PTR : 0);
 
   CLC_AUTO clc_storage *storage = NULL;
@@ -132,20 +123,11 @@ clc_status clc_buffer_create(clc_context *context, const clc_type *type, size_t 
   } else if (options->share && initial) {
     CLC_TRY(share(context, initial, options->access, &storage));
   } else {
-    CLC_TRY(clc_storage_create(context, nbytes, flags | (copies ? CL_MEM_COPY_HOST_PTR : 0),
-                               allocate_buffer, copies ? initial->data : NULL, &storage));
+    CLC_TRY(clc_storage_create(context, nbytes, flags | (initial ? CL_MEM_COPY_HOST_PTR : 0),
+                               allocate_buffer, initial ? initial->data : NULL, &storage));
   }
   storage->needs_zero = nbytes && !initial && !options->uninitialized;
-
-  CLC_AUTO clc_buffer *buffer = NULL;
-  CLC_TRY(clc_buffer_view(storage, type, 0, count, NULL, &buffer));
-  if (nbytes && initial && !copies && !options->share) {
-    clc_order order = {.event = upload};
-    CLC_TRY(clc_context_setup_queue(context, &order.queue));
-    CLC_TRY(clc_buffer_write(&order, buffer, 0, count, initial));
-  }
-  *out = clc_retain(buffer);
-  return CLC_OK;
+  return clc_buffer_view(storage, type, 0, count, NULL, out);
 }
 
 static cl_mem allocate_with_slack(clc_storage *storage, const void *unused, cl_int *code) {

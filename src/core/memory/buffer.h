@@ -1,7 +1,10 @@
-/* A typed view of storage, and the commands on it. Offsets and counts are in elements. */
+/* A typed view of storage. Offsets and counts are in elements. */
 #pragma once
 
-#include "core/runtime/host.h"
+#include "core/memory/allocate.h"
+#include "core/memory/host_memory.h"
+#include "core/runtime/host_access.h"
+#include "core/runtime/issue.h"
 
 typedef struct {
   clc_memory memory; /* its handle is a sub-buffer if the view is a part; NULL if it is empty */
@@ -15,13 +18,11 @@ typedef struct {
   cl_mem_flags access; /* for kernels; 0 allows reading and writing */
   bool uninitialized, pinned, svm;
   bool share;        /* use the memory of `initial` in place */
-  clc_host *initial; /* NULL for zeros */
+  clc_host *initial; /* NULL for zeros. Callers go through clc_buffer_from_host to give one */
 } clc_buffer_options;
 
-/* If `*upload` is set, the buffer is ready once that event has ended. */
 clc_status clc_buffer_create(clc_context *context, const clc_type *type, size_t count,
-                             const clc_buffer_options *options, clc_event **upload,
-                             clc_buffer **out);
+                             const clc_buffer_options *options, clc_buffer **out);
 
 /* Uninitialised, from the context's pool, and hidden from the statistics. Earlier commands may
  * still use the storage, so every command on it must be `safe`. Its handle is the whole storage,
@@ -48,20 +49,6 @@ size_t clc_buffer_alignment(const clc_buffer *buffer);
 
 /* An error unless `count` elements from `offset` lie within `total`. */
 clc_status clc_check_span(size_t offset, size_t count, size_t total, const char *what);
-
-/* The transfers move `count` elements of the buffer's type, at the start of the host array. */
-clc_status clc_buffer_read(const clc_order *order, clc_buffer *buffer, size_t offset, size_t count,
-                           clc_host *into);
-clc_status clc_buffer_write(const clc_order *order, clc_buffer *buffer, size_t offset, size_t count,
-                            clc_host *from);
-clc_status clc_buffer_copy(const clc_order *order, clc_buffer *from, size_t from_offset,
-                           clc_buffer *to, size_t to_offset, size_t count);
-clc_status clc_buffer_fill(const clc_order *order, clc_buffer *buffer, size_t offset, size_t count,
-                           const void *value);
-
-/* Between places in the storages, which the caller has checked, and which do not overlap. */
-clc_status clc_buffer_copy_bytes(const clc_order *order, clc_buffer *from, size_t from_at,
-                                 clc_buffer *to, size_t to_at, size_t nbytes);
 
 /* The memory of a command's i-th object. PoCL 3 crashes in a copy with a sub-buffer, so a buffer is
  * addressed through its storage. */

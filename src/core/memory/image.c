@@ -1,4 +1,3 @@
-/* Making images. Their commands are in image_command.c. */
 #include "core/memory/image.h"
 
 #include "core/base/text.h"
@@ -194,14 +193,6 @@ clc_status clc_image_create(clc_context *context, const clc_image_options *optio
   }
   *out = clc_retain(image);
   return CLC_OK;
-}
-
-clc_status clc_image_initialize(clc_image *image, clc_host *data, clc_event **ready) {
-  clc_order order = {.event = ready};
-  CLC_TRY(clc_context_setup_queue(image->memory.context, &order.queue));
-  clc_box box = clc_image_whole(image);
-  if (data) return clc_image_write(&order, image, &box, data);
-  return clc_image_fill(&order, image, &box, &(cl_uint4){{0}});
 }
 
 static void free_picture(clc_picture *picture) {

@@ -1,7 +1,7 @@
-/* An image, and the commands on it. It has a storage of its own, or is a view of a buffer's.
+/* An image. It has a storage of its own, or is a view of a buffer's.
  *
  * Positions have three coordinates, as OpenCL's do: an array's layer comes after its last
- * dimension, and the rest are 0. On the host, pixels lie row after row with no padding. */
+ * dimension, and the rest are 0. */
 #pragma once
 
 #include "core/memory/buffer.h"
@@ -61,10 +61,6 @@ typedef struct {
   clc_buffer *buffer; /* with one, the width may be 0 for all of it */
 } clc_image_options;
 
-typedef struct {
-  size_t origin[3], region[3];
-} clc_box;
-
 /* An error unless every device of the context has images. */
 clc_status clc_image_check_support(const clc_context *context);
 
@@ -75,9 +71,6 @@ clc_status clc_image_formats(const clc_context *context, cl_mem_object_type type
 /* Unless it is over a buffer, its content is undefined until clc_image_initialize. */
 clc_status clc_image_create(clc_context *context, const clc_image_options *options,
                             clc_image **out);
-
-/* Gives a new image `data`, or zeros for NULL. It is ready once `*ready` has ended. */
-clc_status clc_image_initialize(clc_image *image, clc_host *data, clc_event **ready);
 
 /* A 2-D image for a PNG file, and the data to initialize it with. The options give the format and
  * the access; a channel type of 0 stands for the file's own. */
@@ -90,32 +83,3 @@ clc_status clc_image_wrap(clc_storage *storage, cl_mem handle, cl_mem_object_typ
 
 /* The message reads on from the argument's name: "needs a 2-D image, got a 3-D image". */
 clc_status clc_image_check_argument(const clc_image *image, const clc_param *param);
-
-clc_box clc_image_whole(const clc_image *image);
-
-/* Checks that the box lies within the image, and gives its number of channel values. */
-clc_status clc_image_measure(const clc_image *image, const clc_box *box, size_t *values);
-
-/* The host array of a write must be just the box's size. That of a read may be longer. */
-clc_status clc_image_read(const clc_order *order, clc_image *image, const clc_box *box,
-                          clc_host *into);
-clc_status clc_image_write(const clc_order *order, clc_image *image, const clc_box *box,
-                           clc_host *from);
-
-/* `pixel` is the stored bytes of one. */
-clc_status clc_image_fill(const clc_order *order, clc_image *image, const clc_box *box,
-                          const void *pixel);
-
-/* The event's result is a host array of channel values, with the driver's pitches. */
-clc_status clc_image_map(const clc_order *order, clc_image *image, const clc_box *box,
-                         cl_map_flags access);
-
-/* The images may be the same, and the boxes may overlap. */
-clc_status clc_image_copy(const clc_order *order, clc_image *from, const clc_box *box,
-                          clc_image *to, const size_t to_origin[3]);
-
-/* `offset` is in the buffer's elements. */
-clc_status clc_image_to_buffer(const clc_order *order, clc_image *from, const clc_box *box,
-                               clc_buffer *to, size_t offset);
-clc_status clc_image_from_buffer(const clc_order *order, clc_buffer *from, size_t offset,
-                                 clc_image *to, const clc_box *box);

@@ -1,7 +1,8 @@
-/* The commands on images. */
-#include "core/memory/image.h"
+#include "core/memory/image_command.h"
+
+#include "core/memory/chain.h"
 #include "core/memory/map.h"
-#include "core/memory/relay.h"
+#include "core/memory/transfer.h"
 
 #include <string.h>
 
@@ -149,10 +150,10 @@ static clc_status exchange_by_host(const clc_order *order, clc_command copy, con
   clc_command write = {.name = copy.name, .host = host};
   read.enqueue = to_image ? enqueue_buffer_side : enqueue_read;
   write.enqueue = to_image ? enqueue_write : enqueue_buffer_side;
-  CLC_RELAY(relay);
-  clc_relay_split(&relay, order);
-  CLC_TRY(issue(&relay.first, read, with, image, buffer));
-  return issue(&relay.second, write, with, image, buffer);
+  CLC_CHAIN(chain);
+  clc_chain_split(&chain, order);
+  CLC_TRY(issue(&chain.first, read, with, image, buffer));
+  return issue(&chain.second, write, with, image, buffer);
 }
 
 /* To the start of a scratch buffer, and from there to byte `at` of the buffer's storage. */
@@ -160,10 +161,10 @@ static clc_status copy_by_scratch(const clc_order *order, clc_image *image, cons
                                   size_t values, clc_buffer *buffer, size_t at) {
   CLC_TRY(clc_context_same(order->queue->context, image->memory.context, "image"));
   CLC_TRY(clc_context_same(order->queue->context, buffer->memory.context, "buffer"));
-  CLC_RELAY(relay);
-  CLC_TRY(clc_relay_begin(&relay, order, image->format.value, values));
-  CLC_TRY(clc_image_to_buffer(&relay.first, image, box, relay.scratch, 0));
-  return clc_buffer_copy_bytes(&relay.second, relay.scratch, 0, buffer, at, relay.scratch->nbytes);
+  CLC_CHAIN(chain);
+  CLC_TRY(clc_chain_begin(&chain, order, image->format.value, values));
+  CLC_TRY(clc_image_to_buffer(&chain.first, image, box, chain.scratch, 0));
+  return clc_buffer_copy_bytes(&chain.second, chain.scratch, 0, buffer, at, chain.scratch->nbytes);
 }
 
 static clc_status exchange(const clc_order *order, clc_command copy, clc_image *image,
@@ -220,10 +221,10 @@ clc_status clc_image_copy(const clc_order *order, clc_image *from, const clc_box
   /* OpenCL forbids an overlap, and drivers disagree on how the coordinates of two kinds pair up. */
   bool direct = from->memory.storage != to->memory.storage && from->type == to->type;
   if (values && (!direct || is_linear(from))) {
-    CLC_RELAY(relay);
-    CLC_TRY(clc_relay_begin(&relay, order, from->format.value, values));
-    CLC_TRY(clc_image_to_buffer(&relay.first, from, box, relay.scratch, 0));
-    return clc_image_from_buffer(&relay.second, relay.scratch, 0, to, &target);
+    CLC_CHAIN(chain);
+    CLC_TRY(clc_chain_begin(&chain, order, from->format.value, values));
+    CLC_TRY(clc_image_to_buffer(&chain.first, from, box, chain.scratch, 0));
+    return clc_image_from_buffer(&chain.second, chain.scratch, 0, to, &target);
   }
   parameters with = {.box = *box};
   memcpy(with.to_origin, to_origin, sizeof with.to_origin);
@@ -250,11 +251,11 @@ clc_status clc_image_fill(const clc_order *order, clc_image *image, const clc_bo
     clc_command clear = {.name = "fill", .enqueue = enqueue_clear};
     return issue(order, clear, &(parameters){.box = *box}, image, NULL);
   }
-  CLC_RELAY(relay);
-  CLC_TRY(clc_relay_begin(&relay, order, type, values / type->width));
-  CLC_TRY(clc_buffer_fill(&relay.first, relay.scratch, 0, relay.scratch->count, pixel));
+  CLC_CHAIN(chain);
+  CLC_TRY(clc_chain_begin(&chain, order, type, values / type->width));
+  CLC_TRY(clc_buffer_fill(&chain.first, chain.scratch, 0, chain.scratch->count, pixel));
   clc_command fill = {.name = "fill", .enqueue = enqueue_from_buffer};
-  return exchange(&relay.second, fill, image, box, relay.scratch, 0);
+  return exchange(&chain.second, fill, image, box, chain.scratch, 0);
 }
 
 static clc_status enqueue_map(const clc_command *command, const clc_slot *slot) {
@@ -289,12 +290,14 @@ clc_status clc_image_map(const clc_order *order, clc_image *image, const clc_box
   CLC_TRY(clc_image_measure(image, box, &values));
   CLC_TRY(clc_mapping_write_back(image->memory.storage, 0, image->memory.storage->nbytes));
   parameters with = {.box = *box, .access = access};
-  void *objects[] = {image};
-  clc_command map = {.name = "map",
-                     .enqueue = enqueue_map,
-                     .objects = objects,
-                     .object_count = CLC_LENGTH(objects),
-                     .data = &with,
-                     .data_size = sizeof with};
+  clc_command map = {.name = "map", .enqueue = enqueue_map, CLC_OBJECTS(image), CLC_DATA(with)};
   return clc_mapping_issue(order, map, &image->memory, image->format.value, values, access);
+}
+
+clc_status clc_image_initialize(clc_image *image, clc_host *data, clc_event **ready) {
+  clc_order order = {.event = ready};
+  CLC_TRY(clc_context_setup_queue(image->memory.context, &order.queue));
+  clc_box box = clc_image_whole(image);
+  if (data) return clc_image_write(&order, image, &box, data);
+  return clc_image_fill(&order, image, &box, &(cl_uint4){{0}});
 }

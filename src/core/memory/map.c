@@ -1,9 +1,64 @@
 #include "core/memory/map.h"
 
 #include "core/memory/image.h"
-#include "core/runtime/runtime.h"
 
 #include <string.h>
+
+clc_status clc_mapping_issue(const clc_order *order, clc_command command, clc_memory *memory,
+                             const clc_type *type, size_t count, cl_map_flags access) {
+  CLC_AUTO clc_host *host = NULL;
+  CLC_TRY(clc_host_new(memory->object.runtime, type, count, &host));
+  command.host = host;
+  command.fills_host = command.may_be_mapped = true;
+  if (!count) command.enqueue = NULL;
+  CLC_TRY(clc_command_issue(order, &command));
+
+  clc_event *event = *order->event;
+  event->result = clc_retain(host);
+  if (event->state == CLC_FAILED && !host->data) return CLC_OK;
+  host->read_only = access == CL_MAP_READ;
+  host->mapped = clc_retain(memory);
+  host->free = clc_mapping_end;
+  host->map_queue = clc_retain(order->queue);
+  clc_list_append(&memory->storage->mappings, &host->map_link);
+  return CLC_OK;
+}
+
+static clc_status enqueue_unmap(const clc_command *command, const clc_slot *slot) {
+  const clc_memory *memory = command->objects[0];
+  cl_mem mapped = memory->object.cls->kind == CLC_BUFFER ? memory->storage->handle : memory->handle;
+  return CLC_CL(
+      clEnqueueUnmapMemObject(slot->queue, mapped, *(void *const *)command->data, CLC_WAITS(slot)),
+      "cannot unmap the memory");
+}
+
+void clc_mapping_end(clc_host *host) {
+  if (!host->mapped) return;
+  host->unmap_wanted = host->readers || host->writers;
+  if (host->unmap_wanted) return;
+  CLC_AUTO clc_memory *memory = host->mapped;
+  CLC_AUTO clc_queue *map_queue = host->map_queue;
+  void *data = host->data;
+  host->mapped = NULL;
+  host->free = NULL;
+  host->map_queue = NULL;
+  host->data = NULL;
+  host->count = host->nbytes = 0;
+  clc_list_remove(&memory->storage->mappings, &host->map_link);
+  if (!data) return;
+
+  /* Every queue will wait for this, so it must not get stuck behind a user event. */
+  clc_order order = {.queue = map_queue};
+  if (clc_queue_may_stall(map_queue)) (void)clc_context_setup_queue(memory->context, &order.queue);
+  /* A release cannot fail, so the next wait on the queue reports it. */
+  if (clc_command_issue(&order, &(clc_command){.name = "unmap",
+                                               .enqueue = enqueue_unmap,
+                                               CLC_OBJECTS(memory),
+                                               CLC_DATA(data),
+                                               .may_be_mapped = true,
+                                               .storage_barrier = true}))
+    clc_queue_note_error(map_queue, clc_error_message());
+}
 
 /* A mapping's memory, and where it belongs. */
 typedef struct {
@@ -45,27 +100,24 @@ static mapped_part part_within(const clc_host *host, size_t at, size_t end) {
 
 clc_status clc_mapping_write_back(clc_storage *storage, size_t at, size_t nbytes) {
   /* Issuing may end mappings, so the search starts again each time. */
-  uint64_t turn = ++storage->object.runtime->serial;
+  uint64_t call = ++storage->object.runtime->serial;
   for (clc_link *link = storage->mappings.first; link;) {
     clc_host *host = CLC_OWNER(link, clc_host, map_link);
     link = link->next;
-    if (!host->data || host->writers || host->read_only || host->written_back == turn) continue;
-    host->written_back = turn;
+    if (!host->data || host->writers || host->read_only || host->written_back == call) continue;
+    host->written_back = call;
     mapped_part part = part_within(host, at, at + nbytes);
     if (!part.nbytes) continue;
     CLC_AUTO clc_host *kept = clc_retain(host);
     clc_order order = {0};
     CLC_TRY(clc_context_setup_queue(storage->context, &order.queue));
-    void *objects[] = {kept->mapped};
     CLC_TRY(clc_command_issue(&order, &(clc_command){.name = "write",
                                                      .enqueue = enqueue_write_back,
-                                                     .objects = objects,
-                                                     .object_count = 1,
-                                                     .data = &part,
-                                                     .data_size = sizeof part,
+                                                     CLC_OBJECTS(kept->mapped),
+                                                     CLC_DATA(part),
                                                      .nbytes = part.nbytes,
                                                      .may_be_mapped = true,
-                                                     .gate = true}));
+                                                     .storage_barrier = true}));
     link = storage->mappings.first;
   }
   return CLC_OK;
@@ -91,12 +143,6 @@ clc_status clc_buffer_map(const clc_order *order, clc_buffer *buffer, size_t off
   CLC_TRY(clc_check_span(offset, count, buffer->count, "buffer"));
   map_arguments map = {buffer->origin + offset * buffer->type->size, access};
   CLC_TRY(clc_mapping_write_back(buffer->memory.storage, map.at, count * buffer->type->size));
-  void *objects[] = {buffer};
-  clc_command command = {.name = "map",
-                         .enqueue = enqueue_map,
-                         .objects = objects,
-                         .object_count = 1,
-                         .data = &map,
-                         .data_size = sizeof map};
+  clc_command command = {.name = "map", .enqueue = enqueue_map, CLC_OBJECTS(buffer), CLC_DATA(map)};
   return clc_mapping_issue(order, command, &buffer->memory, buffer->type, count, access);
 }

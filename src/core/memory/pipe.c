@@ -1,6 +1,6 @@
 #include "core/memory/pipe.h"
 
-#include "core/runtime/newer.h"
+#include "core/base/newer.h"
 
 static void destroy(void *object) {
   clc_pipe *pipe = object;

@@ -1,8 +1,8 @@
-/* A pipe: a queue of packets that only kernels read and write. It holds its type. */
+/* A pipe: a queue of packets that only kernels read and write. It retains its type. */
 #pragma once
 
+#include "core/memory/allocate.h"
 #include "core/program/signature.h"
-#include "core/runtime/storage.h"
 
 typedef struct {
   clc_memory memory;

@@ -1,7 +1,6 @@
 #include "core/memory/rect.h"
 
-#include "core/base/text.h"
-#include "core/memory/relay.h"
+#include "core/memory/chain.h"
 
 static bool is_empty(const size_t region[3]) {
   return !region[0] || !region[1] || !region[2];
@@ -129,10 +128,10 @@ static clc_status issue_in_parts(const clc_order *order, clc_command command, co
   const size_t regions[][3] = {
       {size[0], size[1], size[2] - 1}, {size[0], size[1] - 1, 1}, {size[0], 1, 1}};
   const size_t skips[][3] = {{0, 0, 0}, {0, 0, size[2] - 1}, {0, size[1] - 1, size[2] - 1}};
-  CLC_RELAY(slices);
-  CLC_RELAY(rows);
-  clc_relay_split(&slices, order);
-  clc_relay_split(&rows, &slices.second);
+  CLC_CHAIN(slices);
+  CLC_CHAIN(rows);
+  clc_chain_split(&slices, order);
+  clc_chain_split(&rows, &slices.second);
   const clc_order *orders[] = {&slices.first, &rows.first, &rows.second};
   for (size_t i = 0; i < CLC_LENGTH(orders); i++) {
     transfer part = {{regions[i][0], regions[i][1], regions[i][2]},
@@ -214,43 +213,11 @@ clc_status clc_rect_copy(const clc_order *order, const size_t region[3], clc_buf
     return issue(order, copy, &with, from, to);
 
   /* Within one buffer OpenCL refuses an overlap, and also pitches that differ. */
-  CLC_RELAY(relay);
-  CLC_TRY(clc_relay_begin(&relay, order, from->type, region[0] * region[1] * region[2]));
-  side scratch = side_of(relay.scratch, &(clc_rect){.row_pitch = 0}, "scratch buffer");
+  CLC_CHAIN(chain);
+  CLC_TRY(clc_chain_begin(&chain, order, from->type, region[0] * region[1] * region[2]));
+  side scratch = side_of(chain.scratch, &(clc_rect){.row_pitch = 0}, "scratch buffer");
   CLC_TRY(plan(region, size, source, scratch, &with));
-  CLC_TRY(issue(&relay.first, copy, &with, from, relay.scratch));
+  CLC_TRY(issue(&chain.first, copy, &with, from, chain.scratch));
   CLC_TRY(plan(region, size, scratch, target, &with));
-  return issue(&relay.second, copy, &with, relay.scratch, to);
-}
-
-/* Each storage goes once, and whole: so a part of one cannot give up its content. */
-static clc_status enqueue_migration(const clc_command *command, const clc_slot *slot) {
-  CLC_AUTO_FREE cl_mem *handles = calloc(command->object_count, sizeof(cl_mem));
-  if (!handles) return CLC_FAIL_MEMORY();
-  cl_mem_migration_flags flags = *(const cl_mem_migration_flags *)command->data;
-  cl_uint count = 0;
-  for (size_t i = 0; i < command->object_count; i++) {
-    cl_mem whole = clc_storage_handle(command, i);
-    if (!whole) continue;
-    if (whole != clc_object_handle(command->objects[i]))
-      flags &= ~CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
-    cl_uint place = 0;
-    while (place < count && handles[place] != whole)
-      place++;
-    if (place == count) handles[count++] = whole;
-  }
-  return CLC_CL(clEnqueueMigrateMemObjects(slot->queue, count, handles, flags, CLC_WAITS(slot)),
-                "cannot migrate the memory");
-}
-
-clc_status clc_migrate(const clc_order *order, void *const *objects, size_t count,
-                       cl_mem_migration_flags flags) {
-  clc_command migrate = {.name = "migrate",
-                         .objects = objects,
-                         .object_count = count,
-                         .data = &flags,
-                         .data_size = sizeof flags};
-  for (size_t i = 0; i < count; i++)
-    if (clc_storage_handle(&migrate, i)) migrate.enqueue = enqueue_migration;
-  return clc_command_issue(order, &migrate);
+  return issue(&chain.second, copy, &with, chain.scratch, to);
 }

@@ -1,4 +1,4 @@
-/* Rectangular transfers, and migration. Everything is counted in elements of the buffer's type. */
+/* Rectangular transfers. Everything is counted in elements of the buffer's type. */
 #pragma once
 
 #include "core/memory/buffer.h"
@@ -22,7 +22,3 @@ clc_status clc_rect_write(const clc_order *order, const size_t region[3], clc_ho
 /* The two sides may overlap. */
 clc_status clc_rect_copy(const clc_order *order, const size_t region[3], clc_buffer *from,
                          const clc_rect *from_rect, clc_buffer *to, const clc_rect *to_rect);
-
-/* `objects` are buffers and images. */
-clc_status clc_migrate(const clc_order *order, void *const *objects, size_t count,
-                       cl_mem_migration_flags flags);

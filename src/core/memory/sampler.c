@@ -1,8 +1,7 @@
 #include "core/memory/sampler.h"
 
 #include "core/memory/image.h"
-#include "core/runtime/runtime.h"
-#include "core/runtime/sweep.h"
+#include "core/runtime/discard.h"
 
 static void release(void *handle) {
   clReleaseSampler(handle);

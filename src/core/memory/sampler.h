@@ -1,4 +1,4 @@
-/* A sampler: how a kernel reads an image. It holds its context. */
+/* A sampler: how a kernel reads an image. It retains its context. */
 #pragma once
 
 #include "core/runtime/context.h"

@@ -1,10 +1,11 @@
-/* The commands of buffer.h. They work on the whole storage, with byte offsets. */
-#include "core/memory/buffer.h"
+#include "core/memory/transfer.h"
+
+#include "core/memory/chain.h"
 #include "core/memory/map.h"
-#include "core/memory/relay.h"
 
 #include <string.h>
 
+/* A part of the whole storage, in bytes. */
 typedef struct {
   size_t at, nbytes;
   size_t from;           /* of a copy */
@@ -56,11 +57,9 @@ static clc_status transfer(const clc_order *order, clc_buffer *buffer, size_t of
     return CLC_FAIL("the host array is a mapping of the same buffer");
   if (reads && storage->mappings.count)
     CLC_TRY(clc_mapping_write_back(storage, where.at, where.nbytes));
-  void *objects[] = {buffer};
   clc_command command = {.name = reads ? "read" : "write",
                          .enqueue = enqueue_transfer,
-                         .objects = objects,
-                         .object_count = 1,
+                         CLC_OBJECTS(buffer),
                          .host = host,
                          .fills_host = reads,
                          .may_be_mapped = reads};
@@ -82,6 +81,26 @@ clc_status clc_buffer_write(const clc_order *order, clc_buffer *buffer, size_t o
   return transfer(order, buffer, offset, count, from, false);
 }
 
+clc_status clc_buffer_from_host(clc_context *context, const clc_type *type, size_t count,
+                                clc_buffer_options options, clc_event **upload, clc_buffer **out) {
+  clc_host *data = options.initial;
+  CLC_TRY(clc_host_access(data, false));
+  /* On NVIDIA the first use of a buffer made with a copy blocks behind every running kernel. */
+  if (options.share || (context->unified_memory && !options.svm))
+    return clc_buffer_create(context, type, count, &options, out);
+  options.initial = NULL;
+  options.uninitialized = true;
+  CLC_AUTO clc_buffer *buffer = NULL;
+  CLC_TRY(clc_buffer_create(context, type, count, &options, &buffer));
+  if (count) {
+    clc_order order = {.event = upload};
+    CLC_TRY(clc_context_setup_queue(context, &order.queue));
+    CLC_TRY(clc_buffer_write(&order, buffer, 0, count, data));
+  }
+  *out = clc_retain(buffer);
+  return CLC_OK;
+}
+
 static clc_status enqueue_copy(const clc_command *command, const clc_slot *slot) {
   const extent *where = command->data;
   return CLC_CL(clEnqueueCopyBuffer(slot->queue, where->source, where->target, where->from,
@@ -91,13 +110,11 @@ static clc_status enqueue_copy(const clc_command *command, const clc_slot *slot)
 
 clc_status clc_buffer_copy_bytes(const clc_order *order, clc_buffer *from, size_t from_at,
                                  clc_buffer *to, size_t to_at, size_t nbytes) {
-  void *objects[] = {to, from};
   return issue(
       order,
       (clc_command){.name = "copy",
                     .enqueue = enqueue_copy,
-                    .objects = objects,
-                    .object_count = 2,
+                    CLC_OBJECTS(to, from),
                     .borrows_memory = order->borrows_memory},
       &(extent){to_at, nbytes, from_at, to->memory.storage->handle, from->memory.storage->handle},
       true);
@@ -118,10 +135,10 @@ clc_status clc_buffer_copy(const clc_order *order, clc_buffer *from, size_t from
   if (!overlaps) return clc_buffer_copy_bytes(order, from, source.at, to, target.at, nbytes);
 
   /* OpenCL refuses an overlap. */
-  CLC_RELAY(relay);
-  CLC_TRY(clc_relay_begin(&relay, order, from->type, count));
-  CLC_TRY(clc_buffer_copy_bytes(&relay.first, from, source.at, relay.scratch, 0, nbytes));
-  return clc_buffer_copy_bytes(&relay.second, relay.scratch, 0, to, target.at, nbytes);
+  CLC_CHAIN(chain);
+  CLC_TRY(clc_chain_begin(&chain, order, from->type, count));
+  CLC_TRY(clc_buffer_copy_bytes(&chain.first, from, source.at, chain.scratch, 0, nbytes));
+  return clc_buffer_copy_bytes(&chain.second, chain.scratch, 0, to, target.at, nbytes);
 }
 
 static clc_status enqueue_fill(const clc_command *command, const clc_slot *slot) {
@@ -165,13 +182,11 @@ clc_status clc_buffer_fill(const clc_order *order, clc_buffer *buffer, size_t of
   if ((!is_pattern || is_far) && count)
     return fill_by_doubling(order, buffer, offset, &where, value);
   if (is_pattern) memcpy(where.pattern, value, where.pattern_size = size);
-  void *objects[] = {buffer};
   where.target = buffer->memory.storage->handle;
   return issue(order,
                (clc_command){.name = "fill",
                              .enqueue = enqueue_fill,
-                             .objects = objects,
-                             .object_count = 1,
+                             CLC_OBJECTS(buffer),
                              .borrows_memory = order->borrows_memory},
                &where, true);
 }

@@ -1,14 +1,14 @@
 #include "core/program/build.h"
 
+#include "core/base/newer.h"
 #include "core/base/vector.h"
+#include "core/program/header_sum.h"
 #include "core/program/log.h"
 #include "core/program/options.h"
 #include "core/program/probe.h"
 #include "core/program/saver.h"
 #include "core/program/spirv.h"
-#include "core/program/surroundings.h"
 #include "core/runtime/job.h"
-#include "core/runtime/newer.h"
 #include "core/runtime/runtime.h"
 
 #include <inttypes.h>
@@ -177,9 +177,9 @@ static void save(build *job, double seconds) {
 
 /* The checksum of the headers that the compiler reads itself becomes an option. So it is in our
  * key, and in that of a driver's own cache. */
-static clc_status add_surroundings(build *job, uint64_t *sum) {
+static clc_status add_header_sum(build *job, uint64_t *sum) {
   clc_text *options = &job->program->manifest.options;
-  if (clc_surroundings_sum(&job->source, options->data, sum))
+  if (clc_header_sum(&job->source, options->data, sum))
     clc_text_printf(options, " -DCLCORE_HEADERS=%" PRIu64, *sum);
   else
     clc_cache_slot_free(&job->slot);
@@ -194,7 +194,7 @@ static clc_status from_text(build *job) {
   if ((program->context->quirks.runs_in_flush && !job->slot.folder.size) ||
       strstr(source->text.data, "__FILE__"))
     CLC_TRY(name_lines(job));
-  if (source->incomplete && job->slot.folder.size) CLC_TRY(add_surroundings(job, &sum));
+  if (source->incomplete && job->slot.folder.size) CLC_TRY(add_header_sum(job, &sum));
   const char *text = source->text.data;
   bool caching = job->slot.folder.size &&
                  !clc_cache_complete_key(&job->slot, &job->target, manifest->options.data, text);
@@ -213,7 +213,7 @@ static clc_status from_text(build *job) {
   CLC_TRY(clc_probe_resolve(&probe, &manifest->signatures));
   /* A header may have changed while the compiler was reading. */
   if (caching && source->incomplete)
-    caching = clc_surroundings_sum(source, manifest->options.data, &sum_after) && sum_after == sum;
+    caching = clc_header_sum(source, manifest->options.data, &sum_after) && sum_after == sum;
   if (caching) save(job, seconds);
   return CLC_OK;
 }
@@ -304,14 +304,14 @@ static clc_status drop_info(clc_unit *unit) {
   return CLC_OK;
 }
 
-/* Links again, once each unit that has a text has been mended and compiled anew. */
-static clc_status link_mended(const build *job, clc_status (*mend)(clc_unit *unit)) {
+/* Links again, once each unit that has a text has been amended and compiled anew. */
+static clc_status link_amended(const build *job, clc_status (*amend)(clc_unit *unit)) {
   clc_program *program = job->program;
   for (size_t i = 0; i < program->units.count; i++) {
     clc_unit *unit = &program->units.items[i];
     if (!unit->text) continue;
     cl_program old = unit->handle;
-    CLC_TRY(mend(unit));
+    CLC_TRY(amend(unit));
     CLC_TRY(clc_compiler_quietly(&job->target, unit->text, unit->options, false, &unit->handle));
     clReleaseProgram(old);
   }
@@ -323,9 +323,9 @@ static clc_status from_objects(build *job) {
   clc_program *program = job->program;
   clc_status status = link_units(job, SIZE_MAX, NULL, &program->manifest.log, &program->handle);
   if (is_rejection(status) && program->context->quirks.mute_linker)
-    status = link_mended(job, drop_info);
+    status = link_amended(job, drop_info);
   if (versions_are_to_blame(status, &program->manifest.log))
-    status = link_mended(job, raise_version);
+    status = link_amended(job, raise_version);
   CLC_TRY(status);
   CLC_TRY(query_signatures(job));
   CLC_TRY(learn_signatures(job, rebuild_units));

@@ -1,6 +1,6 @@
 #include "core/program/compiler.h"
 
-#include "core/runtime/newer.h"
+#include "core/base/newer.h"
 
 #include <string.h>
 

@@ -6,7 +6,7 @@
 #include "core/base/text.h"
 #include "core/runtime/context.h"
 
-/* What to compile for. It holds the driver's context and devices, so it may outlive ours. */
+/* What to compile for. It retains the driver's context and devices, so it may outlive ours. */
 typedef struct {
   cl_context context;
   cl_device_id *devices;

@@ -1,8 +1,8 @@
 #include "core/program/program.h"
 
 #include "core/base/vector.h"
+#include "core/runtime/discard.h"
 #include "core/runtime/job.h"
-#include "core/runtime/sweep.h"
 
 #include <stdio.h>
 
@@ -247,8 +247,8 @@ static bool must_not_run(const clc_program *program) {
 }
 
 clc_status clc_program_fetch_binary(clc_program *program, clc_event **out) {
-  static const clc_job_class classes[] = {{"binary", run_fetch, finish_fetch, .quiet = false},
-                                          {"binary", run_fetch, finish_fetch, .quiet = true}};
+  static const clc_job_class classes[] = {{"binary", run_fetch, finish_fetch, .exclusive = false},
+                                          {"binary", run_fetch, finish_fetch, .exclusive = true}};
   fetch *job = malloc(sizeof *job);
   if (!job) return CLC_FAIL_MEMORY();
   *job = (fetch){.program = clc_retain(program), .error = "cannot start a thread"};

@@ -1,4 +1,4 @@
-/* A built program. It holds its context, and owns its kernels' signatures. */
+/* A built program. It retains its context, and owns its kernels' signatures. */
 #pragma once
 
 #include "core/program/binary.h"

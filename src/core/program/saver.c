@@ -15,8 +15,8 @@ typedef struct {
   clc_text binary;
   clc_target target; /* with these two, if the binary still lacks its code */
   clc_text text, options;
-  double deadline; /* if it is not 0, the parcel is dropped after it */
-} parcel;
+  double deadline; /* if it is not 0, the entry is dropped after it */
+} entry;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t saved = PTHREAD_COND_INITIALIZER;
@@ -25,7 +25,7 @@ static clc_list waiting; /* the thread runs while there are any, and works on th
  * the process. So they are put off until nothing will be launched, or until one is asked for. */
 static clc_list deferred;
 
-static void free_parcel(parcel *item) {
+static void free_entry(entry *item) {
   clc_cache_slot_free(&item->slot);
   clc_target_free(&item->target);
   clc_text_free(&item->binary);
@@ -34,21 +34,21 @@ static void free_parcel(parcel *item) {
   free(item);
 }
 
-static clc_status add_code(parcel *item) {
+static clc_status add_code(entry *item) {
   if (item->deadline && clc_clock() > item->deadline) return CLC_ERROR;
   return clc_binary_finish_anew(&item->target, item->text.data, item->options.data, &item->binary);
 }
 
 static void *run(void *first) {
-  for (parcel *item = first, *next; item; item = next) {
+  for (entry *item = first, *next; item; item = next) {
     if (!item->text.size || !add_code(item))
       clc_cache_write(&item->slot, (clc_bytes){item->binary.data, item->binary.size});
     pthread_mutex_lock(&lock);
     clc_list_remove(&waiting, &item->link);
-    next = CLC_OWNER(waiting.first, parcel, link);
+    next = CLC_OWNER(waiting.first, entry, link);
     pthread_cond_broadcast(&saved);
     pthread_mutex_unlock(&lock);
-    free_parcel(item);
+    free_entry(item);
   }
   clc_process_work_end();
   return NULL;
@@ -58,15 +58,15 @@ static bool same_text(const clc_text *a, const clc_text *b) {
   return a->size == b->size && !memcmp(a->data, b->data, a->size);
 }
 
-static parcel *find(clc_list *parcels, const clc_cache_slot *slot) {
-  CLC_EACH (parcel, item, parcels, link) {
+static entry *find(clc_list *entries, const clc_cache_slot *slot) {
+  CLC_EACH (entry, item, entries, link) {
     if (same_text(&item->slot.key, &slot->key) && same_text(&item->slot.folder, &slot->folder))
       return item;
   }
   return NULL;
 }
 
-static bool start_thread(parcel *first) {
+static bool start_thread(entry *first) {
   pthread_t thread;
   clc_process_work_begin();
   if (!clc_process_thread(&thread, run, first)) return pthread_detach(thread), true;
@@ -74,22 +74,22 @@ static bool start_thread(parcel *first) {
   return false;
 }
 
-/* With the lock held. Returns whether the parcel was taken. */
-static bool dispatch(parcel *item) {
+/* With the lock held. Returns whether the entry was taken. */
+static bool dispatch(entry *item) {
   if (!waiting.count && !start_thread(item)) return false;
   clc_list_append(&waiting, &item->link);
   return true;
 }
 
-static void dispatch_deferred(parcel *item) {
+static void dispatch_deferred(entry *item) {
   clc_list_remove(&deferred, &item->link);
-  if (!dispatch(item)) free_parcel(item);
+  if (!dispatch(item)) free_entry(item);
 }
 
 static bool dispatch_all_deferred(void) {
   pthread_mutex_lock(&lock);
   bool any = deferred.count;
-  CLC_EACH (parcel, item, &deferred, link) {
+  CLC_EACH (entry, item, &deferred, link) {
     item->deadline = clc_clock() + most_seconds;
     dispatch_deferred(item);
   }
@@ -97,7 +97,7 @@ static bool dispatch_all_deferred(void) {
   return any;
 }
 
-static bool enqueue(parcel *item) {
+static bool enqueue(entry *item) {
   clc_process_at_end(dispatch_all_deferred);
   pthread_mutex_lock(&lock);
   clc_list *list = item->text.size ? &deferred : &waiting;
@@ -110,7 +110,7 @@ static bool enqueue(parcel *item) {
   return taken;
 }
 
-static clc_status pack(parcel *item, const clc_target *target, const clc_manifest *manifest,
+static clc_status pack(entry *item, const clc_target *target, const clc_manifest *manifest,
                        cl_program program, const char *text) {
   CLC_TRY(clc_binary_start(manifest, &item->binary));
   if (!text) return clc_binary_finish(target, program, &item->binary);
@@ -123,16 +123,16 @@ static clc_status pack(parcel *item, const clc_target *target, const clc_manifes
 
 void clc_saver_add(clc_cache_slot *slot, const clc_target *target, const clc_manifest *manifest,
                    cl_program program, const char *text) {
-  parcel *item = clc_cache_prepare(slot) ? calloc(1, sizeof *item) : NULL;
+  entry *item = clc_cache_prepare(slot) ? calloc(1, sizeof *item) : NULL;
   if (!item) return;
   item->slot = *slot;
   *slot = (clc_cache_slot){0};
-  if (pack(item, target, manifest, program, text) || !enqueue(item)) free_parcel(item);
+  if (pack(item, target, manifest, program, text) || !enqueue(item)) free_entry(item);
 }
 
 void clc_saver_await(const clc_cache_slot *slot) {
   pthread_mutex_lock(&lock);
-  parcel *item = find(&deferred, slot);
+  entry *item = find(&deferred, slot);
   if (item) dispatch_deferred(item);
   while (find(&waiting, slot))
     pthread_cond_wait(&saved, &lock);

@@ -1,5 +1,5 @@
 /* What a kernel's parameters are, with typedefs and structs resolved. A signature is plain data
- * that never changes once made; it holds its types. Its program owns it. */
+ * that never changes once made; it retains its types. Its program owns it. */
 #pragma once
 
 #include "core/program/struct.h"

@@ -1,7 +1,7 @@
 /* The one text that a driver compiles: structs, defines, and the user's source with its headers
  * written in. So no path or value passes through a compiler option, and the text alone says what
  * was built. Where only the compiler can tell which headers count, it is left to read them; see
- * surroundings.h. It is plain data, which belongs to one thread at a time. */
+ * header_sum.h. It is plain data, which belongs to one thread at a time. */
 #pragma once
 
 #include "core/program/struct.h"

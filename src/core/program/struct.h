@@ -9,7 +9,7 @@
 enum { CLC_MAX_FIELDS = 1024, CLC_MAX_STRUCTS = 1024, CLC_MAX_NAME = 255 };
 #define CLC_MAX_STRUCT_SIZE ((size_t)1 << 30)
 
-/* Structs, each after those that it contains. It holds them. Start from {0}. */
+/* Structs, each after those that it contains. It retains them. Start from {0}. */
 typedef struct {
   const clc_type **items;
   size_t count;

@@ -3,15 +3,10 @@
 #include "core/base/process.h"
 #include "core/base/text.h"
 #include "core/runtime/dependency.h"
-#include "core/runtime/mapping.h"
+#include "core/runtime/discard.h"
 #include "core/runtime/profile.h"
-#include "core/runtime/progress.h"
-#include "core/runtime/sweep.h"
 
 #include <string.h>
-
-/* Commands between two polls that nobody asked for. */
-enum { POLL_EVERY = 256 };
 
 /* NVIDIA takes this much unpinned data behind a running kernel before its enqueue blocks. */
 static const size_t most_staged = (size_t)4 << 20;
@@ -36,8 +31,8 @@ static bool driver_has_room(const clc_queue *queue) {
          !clc_context_paused(queue->context);
 }
 
-static bool can_send(const clc_queue *queue, const clc_command *command,
-                     const clc_dependencies *list) {
+static inline bool can_send(const clc_queue *queue, const clc_command *command,
+                            const clc_dependencies *list) {
   size_t staged = staged_bytes(queue, command);
   bool must_start_now =
       staged && queue->staged + staged > most_staged && !queue->object.runtime->foreign.count;
@@ -48,8 +43,8 @@ static bool can_send(const clc_queue *queue, const clc_command *command,
   return true;
 }
 
-static clc_status call_driver(clc_queue *queue, const clc_command *command,
-                              const clc_dependencies *list, cl_event *event) {
+static inline clc_status call_driver(clc_queue *queue, const clc_command *command,
+                                     const clc_dependencies *list, cl_event *event) {
   clc_slot slot = {.event = event};
   CLC_AUTO_FREE cl_event *waits = list->count ? malloc(list->count * sizeof(cl_event)) : NULL;
   if (list->count && !waits) return CLC_FAIL_MEMORY();
@@ -59,34 +54,36 @@ static clc_status call_driver(clc_queue *queue, const clc_command *command,
     waits[slot.count++] = clc_event_end_handle(list->items[i].event);
     slot.list = waits;
   }
-  if (queue->spoilt && !queue->active) clc_queue_renew(queue);
+  if (queue->is_broken && !queue->active) clc_queue_renew(queue);
   bool profiled = queue->object.runtime->profile;
-  if (profiled || queue->twin) CLC_TRY(clc_profile_route(queue, profiled));
+  if (profiled || queue->profiled_handle) CLC_TRY(clc_profile_route(queue, profiled));
   slot.queue = queue->target;
   clc_process_take_turn(queue->context->quirks.runs_in_flush);
   clc_status status = (command->enqueue ? command->enqueue : enqueue_marker)(command, &slot);
   clc_process_end_turn(queue->context->quirks.runs_in_flush);
   if (status && event) *event = NULL; /* Intel sets it even then */
   if (profiled && queue->shared) (void)clc_profile_route(queue, false);
-  queue->unflushed = queue->object.runtime->stirred = true;
+  queue->unflushed = queue->object.runtime->has_news = true;
   return status;
 }
 
-static void take_off(clc_event *event, const clc_command *command) {
+static void put_in_flight(clc_event *event, const clc_command *command) {
   clc_queue *queue = event->queue;
-  event->load = CLC_EVENT_LOAD + queue->bare;
+  event->load = CLC_EVENT_LOAD + queue->eventless;
   event->staged = staged_bytes(queue, command);
   queue->load += CLC_EVENT_LOAD;
   queue->staged += event->staged;
-  queue->bare = 0;
-  clc_list_append(&queue->flight, &event->link);
+  queue->eventless = 0;
+  clc_list_append(&queue->in_flight, &event->link);
   if (event->state != CLC_PENDING) return;
   if (queue->context->quirks.status_blocks && queue->context->on_cpu && command->enqueue &&
-      clEnqueueMarkerWithWaitList(queue->target, 1, &event->handle, &event->follower))
-    event->follower = NULL;
+      clEnqueueMarkerWithWaitList(queue->target, 1, &event->handle, &event->end_marker))
+    event->end_marker = NULL;
   event->guarded = command->may_compile;
   if (event->guarded) clc_process_guard(event->handle);
-  if (queue->object.runtime->profile && command->enqueue) clc_profile_sent(event, command);
+  if (queue->object.runtime->profile && command->enqueue)
+    clc_profile_sent(event, command->label,
+                     command->nbytes || !command->host ? command->nbytes : command->host->nbytes);
 }
 
 static clc_status new_event(clc_queue *queue, const char *name, bool wanted, clc_event **out) {
@@ -101,13 +98,13 @@ static void enlist(clc_event *event) {
 }
 
 clc_status clc_command_fence(clc_queue *queue) {
-  if (!queue->bare) return CLC_OK;
+  if (!queue->eventless) return CLC_OK;
   static const clc_command fence = {.name = "launch"};
   CLC_AUTO clc_event *event = NULL;
   CLC_TRY(new_event(queue, fence.name, false, &event));
   CLC_TRY(call_driver(queue, &fence, &none, &event->handle));
   enlist(event);
-  take_off(event, &fence);
+  put_in_flight(event, &fence);
   return CLC_OK;
 }
 
@@ -142,21 +139,25 @@ static void attach_host(clc_event *event, const clc_command *command) {
   if (!host) return;
   event->fills_host = command->fills_host;
   ++*(event->fills_host ? &host->writers : &host->readers);
-  if (host->staging) event->object.runtime->doomed_bytes += host->nbytes;
+  if (host->staging) event->object.runtime->deferred_bytes += host->nbytes;
   host->host_newer |= event->fills_host;
 }
 
-/* Ends the event, if it has not ended, and lets go of what only a pending command needs. */
+/* Ends the event, if it has not ended, and releases what only a pending command needs. */
 static void conclude(clc_event *event, const char *error) {
-  if (event->state == CLC_PENDING) clc_event_end(event, error);
+  if (event->state == CLC_PENDING) {
+    if (error && event->unobserved) clc_queue_note_error(event->queue, error);
+    clc_event_end(event, error);
+  }
   clc_dependencies_clear(&event->dependencies);
 
   CLC_AUTO clc_host *host = event->host;
   if (!host) return;
   event->host = NULL;
   --*(event->fills_host ? &host->writers : &host->readers);
-  if (host->staging) event->object.runtime->doomed_bytes -= host->nbytes;
-  if (host->unmap_wanted || (error && host == event->result && !host->data)) clc_mapping_end(host);
+  if (host->staging) event->object.runtime->deferred_bytes -= host->nbytes;
+  bool map_failed = error && host == event->result && !host->data;
+  if (host->mapped && (host->unmap_wanted || map_failed)) host->free(host);
 }
 
 static const char *inherited_error(const clc_event *cause) {
@@ -185,8 +186,8 @@ static void send_held(clc_event *event) {
   if (queue->barrier == event) queue->barrier = NULL;
   clc_event_park(event, NULL);
   clc_event_unblock(event);
-  take_off(event, command);
-  clc_queue_account(queue);
+  put_in_flight(event, command);
+  clc_queue_update_state(queue);
   free_command(command);
 }
 
@@ -213,17 +214,18 @@ static bool send_in_order(clc_queue *queue) {
   return changed;
 }
 
-/* A command that cannot go is parked on one dependency, and costs nothing until that changes. A
- * marker of all before it goes only as the oldest. */
-static bool send_woken(clc_queue *queue) {
+/* For an out-of-order queue. A command that cannot go is parked on one of its dependencies, and
+ * costs nothing until that changes. One that is `after_all` is left to send_in_order. */
+static bool send_unblocked(clc_queue *queue) {
   bool changed = false;
   if (queue->failures != queue->object.runtime->failures)
     CLC_EACH (clc_event, event, &queue->held, link)
-      if (review(event)) clc_event_park(event, &queue->woken);
+      if (review(event)) clc_event_park(event, &queue->unblocked);
   queue->failures = queue->object.runtime->failures;
 
-  for (size_t left = queue->woken.count; left && queue->woken.count && driver_has_room(queue);) {
-    clc_event *event = CLC_OWNER(queue->woken.first, clc_event, parked_link);
+  for (size_t left = queue->unblocked.count;
+       left && queue->unblocked.count && driver_has_room(queue);) {
+    clc_event *event = CLC_OWNER(queue->unblocked.first, clc_event, parked_link);
     changed |= review(event);
     bool waits_its_turn = event->held->after_all, goes = !waits_its_turn && is_free_to_go(event);
     clc_event *blocker = goes ? NULL : clc_dependencies_blocker(&event->dependencies);
@@ -232,7 +234,7 @@ static bool send_woken(clc_queue *queue) {
     else if (blocker)
       clc_event_park(event, &blocker->blocked);
     else
-      clc_event_park(event, waits_its_turn ? NULL : &queue->woken);
+      clc_event_park(event, waits_its_turn ? NULL : &queue->unblocked);
     changed |= goes;
     left--;
   }
@@ -241,7 +243,21 @@ static bool send_woken(clc_queue *queue) {
 
 bool clc_command_send_held(clc_queue *queue) {
   bool changed = send_in_order(queue);
-  return (queue->out_of_order && send_woken(queue)) || changed;
+  return (queue->out_of_order && send_unblocked(queue)) || changed;
+}
+
+/* Retiring */
+
+/* Gives back the driver's event of a complete command, unless its times or its handle are wanted.
+ * Thousands that wait for the collector slow the driver's next enqueues by a fifth. */
+static void release_handle(clc_event *event) {
+  if (event->state != CLC_COMPLETE || event->object.hidden || event->shared ||
+      event->queue->profiling ||
+      clGetEventInfo(event->handle, CL_EVENT_COMMAND_TYPE, sizeof event->command_type,
+                     &event->command_type, NULL))
+    return;
+  clReleaseEvent(event->handle);
+  event->handle = NULL;
 }
 
 bool clc_command_retire(clc_event *event, bool complete) {
@@ -254,71 +270,26 @@ bool clc_command_retire(clc_event *event, bool complete) {
       return false;
 
   clc_queue *queue = event->queue;
-  clc_list_remove(&queue->flight, &event->link);
+  clc_list_remove(&queue->in_flight, &event->link);
   clc_queue_delist(queue, event);
   clc_event_unblock(event);
   queue->load -= event->load;
   queue->staged -= event->staged;
-  queue->object.runtime->stirred = true;
+  queue->object.runtime->has_news = true;
   if (event->guarded) clc_process_unguard(event->handle);
 
-  queue->spoilt |= code && queue->context->quirks.failure_ends_queue;
+  queue->is_broken |= code && queue->context->quirks.failure_ends_queue;
 
   const clc_event *cause = clc_dependencies_failed(&event->dependencies);
   bool failed = CLC_CL(code, "the %s failed on %s", event->name, queue->device->name);
   conclude(event, cause ? inherited_error(cause) : failed ? clc_error_message() : NULL);
   if (event->record) clc_profile_ended(event);
-  clc_event_shed(event);
+  release_handle(event);
   clc_release(event);
   return true;
 }
 
-/* Issuing */
-
-static clc_status check_mapping(clc_storage *storage) {
-  clc_runtime *runtime = storage->object.runtime;
-  /* The script may have dropped the mapping. */
-  if (runtime->collect && !runtime->in_progress) runtime->collect(runtime->hook_data);
-  if (!storage->mappings.count) return CLC_OK;
-  return CLC_FAIL("the memory is mapped: release the host array that maps it first");
-}
-
-static clc_status check_and_prepare(const clc_order *order, const clc_command *command) {
-  clc_context *context = order->queue->context;
-  for (size_t i = 0; i < order->after_count; i++)
-    CLC_TRY(clc_context_same(context, order->after[i]->context, "event in 'after'"));
-  if (order->after_count && context->object.runtime->foreign.count)
-    clc_progress(context->object.runtime); /* PoCL mishandles an event that has already failed */
-
-  if (command->host && command->fills_host && command->host->read_only && command->host->data)
-    return CLC_FAIL("the host array is mapped for reading only");
-  if (command->host && command->host->sharer && !command->gate)
-    CLC_TRY(clc_host_refresh(command->host));
-
-  for (size_t i = 0; i < command->object_count; i++) {
-    clc_storage *storage = clc_storage_of(command->objects[i]);
-    if (!storage) continue;
-    if (storage->context != context)
-      return clc_context_same(context, storage->context,
-                              clc_kind_names[((clc_object *)command->objects[i])->cls->kind]);
-    if (storage->mappings.count && !command->may_be_mapped) CLC_TRY(check_mapping(storage));
-    bool replaced = storage == command->overwrites && !order->after_count;
-    if ((storage->needs_zero && !replaced) || (storage->shared && !command->gate))
-      CLC_TRY(clc_storage_prepare(storage, order->queue));
-  }
-  return CLC_OK;
-}
-
-static void record_uses(const clc_order *order, const clc_command *command, uint64_t place) {
-  clc_queue *queue = order->queue;
-  for (size_t i = 0; i < command->object_count; i++) {
-    clc_storage *storage = clc_storage_of(command->objects[i]);
-    if (!storage) continue;
-    /* With `after` it might fail, and then it would wait for nothing. */
-    if (queue->out_of_order && order->safe && !order->after_count) clc_storage_supersede(storage);
-    clc_storage_record(storage, queue, place, command->gate || storage->needs_zero);
-  }
-}
+/* Submitting */
 
 static bool needs_event(const clc_order *order, const clc_command *command) {
   const clc_runtime *runtime = order->queue->object.runtime;
@@ -327,96 +298,43 @@ static bool needs_event(const clc_order *order, const clc_command *command) {
          order->queue->out_of_order || runtime->foreign.count || runtime->profile;
 }
 
-static clc_status send_bare(clc_queue *queue, const clc_command *command,
-                            const clc_dependencies *list) {
-  CLC_TRY(call_driver(queue, command, list, NULL));
-  queue->bare++;
-  queue->load++;
-  return CLC_OK;
-}
-
-/* Most launches go bare, on storage that only their queue uses, so there is nothing to check, to
- * prepare or to wait for. Returns whether this is such a one, and then lists those uses. */
-static bool is_routine(const clc_order *order, const clc_command *command, clc_use **uses) {
-  const clc_queue *queue = order->queue;
-  if (needs_event(order, command) || command->gate || queue->held.count ||
-      (command->ready && command->ready->state == CLC_PENDING) || !driver_has_room(queue))
-    return false;
-  for (size_t i = 0; i < command->object_count; i++) {
-    const clc_storage *storage = clc_storage_of(command->objects[i]);
-    if (storage && !(*uses++ = clc_storage_sole_use(storage, queue->id))) return false;
-  }
-  *uses = NULL;
-  return true;
-}
-
-__attribute__((noinline)) static clc_status issue_in_full(const clc_order *order,
-                                                          const clc_command *command) {
+clc_status clc_command_submit(const clc_order *order, const clc_command *command,
+                              clc_dependencies *list, uint64_t *number) {
   clc_queue *queue = order->queue;
   clc_runtime *runtime = queue->object.runtime;
-  __attribute__((cleanup(clc_dependencies_clear))) clc_dependencies list = {0};
-  CLC_TRY(check_and_prepare(order, command));
-  CLC_TRY(clc_dependencies_gather(&list, order, command));
   bool in_turn = !queue->held.count || (queue->out_of_order && !command->after_all);
-  bool goes = in_turn && driver_has_room(queue) && !clc_dependencies_failed(&list) &&
-              can_send(queue, command, &list);
+  bool goes = in_turn && driver_has_room(queue) && !clc_dependencies_failed(list) &&
+              can_send(queue, command, list);
   if (goes && !needs_event(order, command)) {
-    CLC_TRY(send_bare(queue, command, &list));
-    record_uses(order, command, queue->next_place);
+    CLC_TRY(call_driver(queue, command, list, NULL));
+    queue->eventless++;
+    queue->load++;
+    *number = queue->next_number;
     return CLC_OK;
   }
 
   CLC_AUTO clc_event *event = NULL;
   CLC_TRY(new_event(queue, command->name, order->event, &event));
   if (goes) {
-    CLC_TRY(call_driver(queue, command, &list, &event->handle));
-    take_off(event, command);
+    CLC_TRY(call_driver(queue, command, list, &event->handle));
+    put_in_flight(event, command);
   } else {
     CLC_TRY(clc_command_fence(queue));
     CLC_TRY(copy_command(command, &event->held));
     clc_list_append(&queue->held, &event->link);
     event->serial = ++runtime->serial;
-    if (queue->out_of_order) clc_event_park(event, &queue->woken);
+    event->unblocks_to = &queue->unblocked;
+    if (queue->out_of_order) clc_event_park(event, &queue->unblocked);
     if (queue->out_of_order && command->before_all) queue->barrier = event;
-    /* Poll now unless it only joins a line: what kept it back may be over. */
-    if (queue->held.count == 1 || (queue->out_of_order && clc_dependencies_failed(&list)))
-      runtime->unpolled = POLL_EVERY;
+    /* What kept it back may be over, so poll now, unless it only waits behind other held ones. */
+    if (queue->held.count == 1 || (queue->out_of_order && clc_dependencies_failed(list)))
+      runtime->unpolled = CLC_POLL_EVERY;
   }
   enlist(event);
-  event->dependencies = list;
-  list = (clc_dependencies){0};
+  event->dependencies = *list;
+  *list = (clc_dependencies){0};
   attach_host(event, command);
-  record_uses(order, command, event->place);
+  *number = event->number;
   if (order->event) *order->event = clc_retain(event);
   return CLC_OK;
-}
-
-static inline clc_status issue_once(const clc_order *order, const clc_command *command) {
-  clc_use *uses[command->object_count + 1];
-  if (!is_routine(order, command, uses)) return issue_in_full(order, command);
-  CLC_TRY(send_bare(order->queue, command, &none));
-  for (clc_use **use = uses; *use; use++)
-    (*use)->place = order->queue->next_place;
-  return CLC_OK;
-}
-
-clc_status clc_command_issue(const clc_order *order, const clc_command *command) {
-  clc_runtime *runtime = order->queue->object.runtime;
-  clc_status status = issue_once(order, command);
-  for (int stage = 0; status && clc_runtime_reclaim(runtime, status, &stage);)
-    status = issue_once(order, command);
-  clc_queue_account(order->queue);
-  if (!status && ++runtime->unpolled >= POLL_EVERY) clc_progress(runtime);
-  return status;
-}
-
-clc_status clc_command_marker(const clc_order *order) {
-  return clc_command_issue(order,
-                           &(clc_command){.name = "marker", .after_all = !order->after_count});
-}
-
-clc_status clc_command_barrier(const clc_order *order) {
-  return clc_command_issue(
-      order,
-      &(clc_command){.name = "barrier", .after_all = !order->after_count, .before_all = true});
 }

@@ -1,4 +1,4 @@
-/* The one way to the driver's queues.
+/* The life of a command: it is sent or held, and in the end retired. Callers use issue.h.
  *
  * A command goes to the driver at once if it can. It is held on the host while it waits for a user
  * event or a build, or while the driver would block the calling thread. So the driver never sees a
@@ -6,8 +6,7 @@
  */
 #pragma once
 
-#include "core/runtime/event.h"
-#include "core/runtime/queue.h"
+#include "core/runtime/host.h"
 
 /* Where and when a command runs. */
 typedef struct {
@@ -47,19 +46,26 @@ typedef struct clc_command {
   size_t nbytes;              /* that it moves, for the profile */
   clc_storage *overwrites;    /* replaced whole, so it need not be zero-filled first */
   bool may_be_mapped;         /* allowed on mapped storage */
-  bool gate;                  /* every later command on the storage, on any queue, comes after it */
-  bool borrows_memory;        /* while held too, so `data` has the handles and `objects` NULLs */
+  bool storage_barrier;       /* every later command on the storage, on any queue, comes after it */
+  bool borrows_memory;        /* if held, retains no memory: `data` has the handles */
   bool may_compile;           /* a launch with a new shape */
   bool after_all, before_all; /* in an out-of-order queue: markers and barriers */
 } clc_command;
 
-/* Checks contexts and mappings, orders the command, and enqueues or holds it. */
-clc_status clc_command_issue(const clc_order *order, const clc_command *command);
+/* For a command's initialiser: {.name = "fill", CLC_OBJECTS(buffer), CLC_DATA(pattern)} */
+#define CLC_OBJECTS(...)                                                                           \
+  .objects = (void *[]){__VA_ARGS__}, .object_count = CLC_LENGTH(((void *[]){__VA_ARGS__}))
+#define CLC_DATA(value) .data = &(value), .data_size = sizeof(value)
 
-clc_status clc_command_marker(const clc_order *order);
-clc_status clc_command_barrier(const clc_order *order);
+/* Commands between two polls that nobody asked for. */
+enum { CLC_POLL_EVERY = 256 };
 
-/* Gives the queue's bare launches an event to be waited for by. */
+/* Sends or holds a command that issue.c has checked, and gives its number in the queue. If it gets
+ * an event, that takes over the list. */
+clc_status clc_command_submit(const clc_order *order, const clc_command *command,
+                              clc_dependencies *list, uint64_t *number);
+
+/* If the queue's latest commands have no event, adds a marker whose event stands for them. */
 clc_status clc_command_fence(clc_queue *queue);
 
 /* Sends the queue's held commands that can now go. Returns whether any went. */

@@ -1,5 +1,6 @@
-/* A context, with its default queues and the memory that waits to be freed. It holds its devices.
- * Every object made in it holds it, so it is destroyed only when nothing in it is running. */
+/* A context, with its default queues and the memory that waits to be freed. It retains its devices.
+ * Every object made in it retains it, so it is destroyed only when nothing in it is running.
+ * lifecycle.h makes it. */
 #pragma once
 
 #include "core/runtime/device.h"
@@ -12,56 +13,49 @@ struct clc_context {
   clc_device **devices;
   size_t device_count;
   clc_quirks quirks;
-  bool profiling;          /* of its default queues */
-  char *build_options;     /* for all its programs; may be NULL */
-  struct clc_inbox *inbox; /* the driver's messages, if they were asked for */
+  bool profiling;                /* of its default queues */
+  char *build_options;           /* for all its programs; may be NULL */
+  struct clc_messages *messages; /* the driver's messages, if they were asked for */
 
-  /* What holds on every one of its devices. */
+  /* What is true of every one of its devices. */
   int version;
   bool unified_memory, on_cpu; /* the latter: it is the process's own memory */
   size_t alignment, max_alloc_size;
 
   size_t memory_size, memory_used;
-  clc_queue **default_queues;      /* one for each device, NULL until it is used */
-  clc_queue *setup_queue;          /* for work that must not queue behind the user's */
-  size_t active_queues;            /* with commands in the driver */
-  size_t running_jobs, quiet_jobs; /* see job.h */
+  clc_queue **default_queues;          /* one for each device, NULL until it is used */
+  clc_queue *setup_queue;              /* for work that must not queue behind the user's */
+  size_t active_queues;                /* with commands in the driver */
+  size_t running_jobs, exclusive_jobs; /* see job.h */
 
-  clc_list doomed, discarded, pool[CLC_SIZE_CLASSES]; /* see sweep.h */
-  size_t doomed_bytes, pooled_bytes;
-  bool untidy;
-  clc_link untidy_link;
-  double sweep_window, sweep_spent;
+  /* discard.h */
+  clc_list deferred_releases, deferred_storage;
+  size_t deferred_bytes;
+  bool is_deferring; /* and so in runtime->deferring */
+  clc_link deferring_link;
+  double release_window, release_time; /* when the window began, and the seconds of it spent */
 
-  void *sub_buffers; /* a tree; see sub_buffer.h */
+  /* pool.h */
+  clc_list pool[CLC_SIZE_CLASSES];
+  size_t pooled_bytes;
+
+  void *sub_buffers; /* a tree; see memory/sub_buffer.h */
   clc_list sub_buffers_by_age;
 
-  cl_command_queue pin_queue; /* these two are host.c's */
-  struct clc_slab *slab;
+  cl_command_queue pin_queue; /* see memory/pinned.h */
+  struct clc_slab *slab;      /* an object; likewise */
 };
 
-typedef struct {
-  bool profiling, messages;
-  const char *build_options;
-} clc_context_options;
-
-clc_status clc_context_create(clc_device *const *devices, size_t count,
-                              const clc_context_options *options, clc_context **out);
-
-/* For clc_adopt: a new object for other code's context, with a reference of its own. */
-clc_status clc_context_adopt(clc_runtime *runtime, cl_context handle, clc_context **out);
-
-/* The default queue of a device (NULL for the first), borrowed, and made on first use. */
-clc_status clc_context_queue(clc_context *context, clc_device *device, clc_queue **out);
-clc_status clc_context_setup_queue(clc_context *context, clc_queue **out);
-void clc_context_set_queue(clc_context *context, clc_queue *queue);
-
-/* If `queue` is a default queue, the next use makes a new one. */
-void clc_context_forget_queue(clc_context *context, clc_queue *queue);
-
 /* The index of a device, or an error that says it is not in this context. */
-clc_status clc_context_find_device(const clc_context *context, const clc_device *device,
-                                   size_t *index);
+static inline clc_status clc_context_find_device(const clc_context *context,
+                                                 const clc_device *device, size_t *index) {
+  for (*index = 0; *index < context->device_count; ++*index)
+    if (context->devices[*index] == device) return CLC_OK;
+  return CLC_FAIL("the device %s is not in this context", device->name);
+}
 
 /* An error unless `other`, the context of a `what` ("buffer"), is `context`. */
-clc_status clc_context_same(const clc_context *context, const clc_context *other, const char *what);
+static inline clc_status clc_context_same(const clc_context *context, const clc_context *other,
+                                          const char *what) {
+  return context == other ? CLC_OK : CLC_FAIL("the %s belongs to another context", what);
+}

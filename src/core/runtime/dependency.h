@@ -1,17 +1,9 @@
-/* The events that a command has to wait for. The list holds them. */
+/* The events that a command has to wait for. The list retains them. */
 #pragma once
 
-#include "core/runtime/command.h"
+#include "core/runtime/event.h"
 
-/* Adds those of `after`, and those of the commands on the same storage that it must follow. Also
- * makes room to record the command's own use of that storage. */
-clc_status clc_dependencies_gather(clc_dependencies *list, const clc_order *order,
-                                   const clc_command *command);
-void clc_dependencies_clear(clc_dependencies *list);
-
-/* As clc_dependencies_failed, for a held command that is looked at on every poll: it forgets those
- * at the front that have ended, so that a long list does not cost its length each time. */
-const clc_event *clc_dependencies_review(clc_dependencies *list, const clc_runtime *runtime);
+#include <stdlib.h>
 
 /* Whether the command still has to wait for this one. */
 static inline bool clc_dependency_is_open(clc_dependency dependency) {
@@ -33,4 +25,28 @@ static inline const clc_event *clc_dependencies_failed(const clc_dependencies *l
     if (list->items[i].inherits && list->items[i].event->state == CLC_FAILED)
       return list->items[i].event;
   return NULL;
+}
+
+static inline void clc_dependencies_clear(clc_dependencies *list) {
+  if (!list->items) return;
+  clc_dependencies gone = *list;
+  *list = (clc_dependencies){0};
+  for (size_t i = 0; i < gone.count; i++)
+    clc_release(gone.items[i].event);
+  free(gone.items);
+}
+
+/* As clc_dependencies_failed, for a held command that is looked at on every poll: it forgets those
+ * at the front that have ended, so that a long list does not cost its length each time. */
+static inline const clc_event *clc_dependencies_review(clc_dependencies *list,
+                                                       const clc_runtime *runtime) {
+  const clc_event *cause =
+      list->failures == runtime->failures ? NULL : clc_dependencies_failed(list);
+  list->failures = runtime->failures;
+  while (!cause && list->count && !clc_dependency_is_open(list->items[0])) {
+    clc_event *ended = list->items[0].event;
+    list->items[0] = list->items[--list->count];
+    clc_release(ended);
+  }
+  return cause;
 }

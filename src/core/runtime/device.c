@@ -3,7 +3,6 @@
 #include "core/base/encoding.h"
 #include "core/base/process.h"
 #include "core/base/text.h"
-#include "core/runtime/runtime.h"
 
 #include <stdio.h>
 #include <string.h>

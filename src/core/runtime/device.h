@@ -1,5 +1,5 @@
 /* Platforms and devices. The runtime owns the platforms and their root devices; a sub-device
- * holds its parent. The members never change, so a build thread may read them. */
+ * retains its parent. The members never change, so a build thread may read them. */
 #pragma once
 
 #include "core/runtime/object.h"
@@ -9,16 +9,16 @@ typedef struct {
   /* NVIDIA: a release or a build waits for every running kernel of the context, and meanwhile
    * blocks every enqueue. */
   bool serial_context;
-  bool short_queue;      /* NVIDIA: an enqueue blocks at 1,021 bare launches, or 340 with events */
-  bool stages_transfers; /* NVIDIA: those from unpinned memory are slow, and a large one blocks */
-  bool faults_end_context;   /* NVIDIA: so a complete command speaks for those before it */
-  bool understates_groups;   /* NVIDIA: every kernel reports 256, and larger groups run */
-  bool loses_cut_parts;      /* NVIDIA: see sub_buffer.h */
-  bool mute_linker;          /* NVIDIA: a failed link has no log */
-  bool compiles_at_launch;   /* PoCL: exiting meanwhile crashes */
-  bool allocates_late;       /* PoCL: at a buffer's first use, and aborts if it cannot */
-  bool math_mixes_lanes;     /* PoCL: one lane of a vector can spoil a function's other lanes */
-  bool runs_in_flush;        /* Oclgrind: and hangs there on an unfinished user event */
+  bool short_queue;        /* NVIDIA: an enqueue blocks at 1,021 launches, or 340 with events */
+  bool stages_transfers;   /* NVIDIA: those from unpinned memory are slow, and a large one blocks */
+  bool faults_end_context; /* NVIDIA: so a complete command speaks for those before it */
+  bool understates_groups; /* NVIDIA: every kernel reports 256, and larger groups run */
+  bool loses_cut_parts;    /* NVIDIA: see memory/sub_buffer.h */
+  bool mute_linker;        /* NVIDIA: a failed link has no log */
+  bool compiles_at_launch; /* PoCL: exiting meanwhile crashes */
+  bool allocates_late;     /* PoCL: at a buffer's first use, and aborts if it cannot */
+  bool math_mixes_lanes;   /* PoCL: one lane of a vector can spoil a function's other lanes */
+  bool runs_in_flush;      /* Oclgrind: and hangs there on an unfinished user event */
   bool scales_buffer_offset; /* Rusticl: by the pixel's size, in a copy from an image */
   bool coarse_gamma;         /* Rusticl: tgamma is exp(lgamma), which loses digits */
   bool needs_utf8;           /* Rusticl: aborts on options and names that are not */

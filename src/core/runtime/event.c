@@ -1,8 +1,6 @@
 #include "core/runtime/event.h"
 
-#include "core/runtime/progress.h"
-#include "core/runtime/queue.h"
-#include "core/runtime/watcher.h"
+#include "core/runtime/context.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,7 +13,7 @@ static void destroy(void *object) {
   if (event->user && event->state == CLC_PENDING && event->context)
     event->object.runtime->user_events--;
   if (event->handle) clReleaseEvent(event->handle);
-  if (event->follower) clReleaseEvent(event->follower);
+  if (event->end_marker) clReleaseEvent(event->end_marker);
   free(event->error);
   clc_release(event->result);
   clc_release(event->queue);
@@ -42,11 +40,16 @@ clc_status clc_event_create_user(clc_runtime *runtime, clc_context *context, clc
   return CLC_OK;
 }
 
+void clc_event_announce_ready(clc_runtime *runtime) {
+  if (runtime->watcher && runtime->ready.count && !runtime->dispatching)
+    clc_wakeup_signal(runtime->wakeup);
+}
+
 static void make_ready(clc_event *event) {
   clc_runtime *runtime = event->object.runtime;
   clc_list_append(&runtime->ready, &event->ready_link);
   clc_retain(event);
-  if (runtime->ready.count == 1) clc_watcher_announce(runtime);
+  if (runtime->ready.count == 1) clc_event_announce_ready(runtime);
 }
 
 void clc_event_park(clc_event *event, clc_list *list) {
@@ -57,7 +60,7 @@ void clc_event_park(clc_event *event, clc_list *list) {
 
 void clc_event_unblock(clc_event *event) {
   CLC_EACH (clc_event, waiter, &event->blocked, parked_link)
-    clc_event_park(waiter, &waiter->queue->woken);
+    clc_event_park(waiter, waiter->unblocks_to);
 }
 
 void clc_event_end(clc_event *event, const char *error) {
@@ -66,9 +69,8 @@ void clc_event_end(clc_event *event, const char *error) {
   event->state = error ? CLC_FAILED : CLC_COMPLETE;
   event->error = error ? strdup(error) : NULL;
   runtime->failures += error != NULL;
-  runtime->stirred |= event->context != NULL;
+  runtime->has_news |= event->context != NULL;
   if (event->user && event->context) runtime->user_events--;
-  if (error && event->unobserved) clc_queue_note_error(event->queue, error);
   if (event->watched) make_ready(event);
   if (event->foreign) {
     event->foreign = false;
@@ -88,7 +90,6 @@ clc_status clc_event_finish_user(clc_event *event, const char *error) {
     CLC_TRY(
         CLC_CL(clSetUserEventStatus(event->handle, user_status(error)), "cannot end the event"));
   clc_event_end(event, error);
-  if (event->context) clc_progress(event->object.runtime);
   return CLC_OK;
 }
 
@@ -101,7 +102,7 @@ static cl_int status_of(cl_event handle, cl_int *status) {
 }
 
 static cl_int driver_status(const clc_event *event, cl_int *status) {
-  if (event->follower && !status_of(event->follower, status) && *status > CL_COMPLETE)
+  if (event->end_marker && !status_of(event->end_marker, status) && *status > CL_COMPLETE)
     return CL_SUCCESS;
   return status_of(event->handle, status);
 }
@@ -133,16 +134,6 @@ bool clc_event_times(const clc_event *event, cl_ulong times[4]) {
   return true;
 }
 
-void clc_event_shed(clc_event *event) {
-  if (event->state != CLC_COMPLETE || event->object.hidden || event->shared ||
-      event->queue->profiling ||
-      clGetEventInfo(event->handle, CL_EVENT_COMMAND_TYPE, sizeof event->command_type,
-                     &event->command_type, NULL))
-    return;
-  clReleaseEvent(event->handle);
-  event->handle = NULL;
-}
-
 void clc_event_watch(clc_event *event) {
   if (event->watched) return;
   event->watched = true;
@@ -171,8 +162,7 @@ void clc_event_follow(clc_event *event) {
   clc_retain(event);
 }
 
-/* For an event that is not a command's: the driver gets a user event that stands for it. */
-static clc_status give_handle(clc_event *event) {
+clc_status clc_event_give_handle(clc_event *event) {
   cl_int code = CL_SUCCESS;
   event->handle = clCreateUserEvent(event->context->handle, &code);
   CLC_TRY(CLC_CL(code, "cannot make the driver's event"));
@@ -181,24 +171,4 @@ static clc_status give_handle(clc_event *event) {
   if (event->state == CLC_PENDING) return CLC_OK;
   return CLC_CL(clSetUserEventStatus(event->handle, user_status(event->state == CLC_FAILED)),
                 "cannot end the driver's event");
-}
-
-clc_status clc_event_export(clc_event *event) {
-  clc_runtime *runtime = event->object.runtime;
-  event->shared = true;
-  if (event->handle) return CLC_OK;
-  if (!event->context) return CLC_FAIL("the event belongs to no context");
-  if (event->held) {
-    CLC_EACH (clc_event, other, &runtime->objects[CLC_EVENT], object.link)
-      if (other->user && other->context == event->context && other->state == CLC_PENDING &&
-          !other->handle)
-        CLC_TRY(give_handle(other));
-    clc_progress(runtime);
-  }
-  if (!event->handle && !event->user) {
-    if (runtime->foreign.count && event->held)
-      return CLC_FAIL("the command has not reached the driver yet: its queue is full");
-    CLC_TRY(clc_progress_block(event));
-  }
-  return event->handle ? CLC_OK : give_handle(event);
 }

@@ -2,7 +2,7 @@
  *
  * clcore keeps each event's state itself, since drivers disagree about failure. The state changes
  * only inside clc_progress and the calls below. A user event is unknown to the driver unless its
- * handle is asked for. An event holds its context, its queue and its result. */
+ * handle is asked for. An event retains its context, its queue and its result. */
 #pragma once
 
 #include "core/runtime/object.h"
@@ -22,20 +22,20 @@ typedef struct {
 
 struct clc_event {
   clc_object object;
-  cl_event handle;      /* NULL until the driver knows of it, and once it is shed */
+  cl_event handle; /* NULL until the driver knows of it, and again once command.c has released it */
   clc_context *context; /* NULL for a signal: a user event that no command can wait for */
   clc_queue *queue;     /* of a command */
-  cl_event follower;    /* a marker after it, where asking about `handle` would block */
+  cl_event end_marker;  /* a marker after it, where asking about `handle` would block */
   const char *name;     /* static: "read", "launch", "build", "user" */
   clc_state state;
   char *error;
   void *result; /* an object: the host array of a read or map, the program of a build */
   int form;     /* for the binding: how to present the result */
   bool user, watched;
-  bool foreign;                 /* in runtime->foreign */
+  bool foreign;                 /* other code may end it, so it is in runtime->foreign */
   bool awaited;                 /* foreign, and in the wait list of a command in flight */
   bool shared;                  /* other code has its handle */
-  cl_command_type command_type; /* once `handle` has been shed */
+  cl_command_type command_type; /* kept when `handle` is released */
   bool unobserved;              /* nobody has it, so its failure goes to its queue */
   clc_link ready_link;
   clc_list blocked; /* held commands that cannot go until this has ended, or has a handle */
@@ -43,12 +43,13 @@ struct clc_event {
   /* While it is in one of its queue's lists. */
   bool listed;
   clc_link link;
-  uint64_t place;
+  uint64_t number; /* see queue.h */
   clc_event *same_bucket;
-  clc_list *parked_in; /* out of order: the `blocked` of a dependency, or its queue's `woken` */
+  clc_list *parked_in; /* out of order: the `blocked` of a dependency, or its queue's `unblocked` */
   clc_link parked_link;
-  size_t load, staged;
-  struct clc_command *held;
+  clc_list *unblocks_to;    /* the latter of those */
+  size_t load, staged;      /* its share of the queue's */
+  struct clc_command *held; /* a copy of the command, while that is held */
   clc_dependencies dependencies;
   clc_host *host; /* that the transfer uses */
   bool fills_host;
@@ -59,7 +60,7 @@ struct clc_event {
 
 /* What to poll, and to wait for. */
 static inline cl_event clc_event_end_handle(const clc_event *event) {
-  return event->follower ? event->follower : event->handle;
+  return event->end_marker ? event->end_marker : event->handle;
 }
 
 /* A pending event of no queue. */
@@ -70,12 +71,12 @@ clc_status clc_event_create_user(clc_runtime *runtime, clc_context *context, clc
 /* Ends a pending event: complete if `error` is NULL, else failed with a copy of it. */
 void clc_event_end(clc_event *event, const char *error);
 
-/* The same for a user event, which also lets go of the commands that wait for it. */
+/* The same for a user event, whose waiting commands go at the next clc_progress. */
 clc_status clc_event_finish_user(clc_event *event, const char *error);
 
-/* Moves a held command to a list of those that wait, or with NULL out of any. */
+/* Moves a held command to a list of those that wait, or with NULL takes it out of its list. */
 void clc_event_park(clc_event *event, clc_list *list);
-/* Has the commands that it blocks looked at again. */
+/* Moves the commands in its `blocked` to their queues' `unblocked`. */
 void clc_event_unblock(clc_event *event);
 
 /* The message of a failed event. */
@@ -91,19 +92,17 @@ bool clc_event_times(const clc_event *event, cl_ulong times[4]);
 void clc_event_watch(clc_event *event);
 void clc_event_unwatch(clc_event *event);
 
+/* Signals the wakeup if an event is ready and an event loop is listening. */
+void clc_event_announce_ready(clc_runtime *runtime);
+
 /* Takes the oldest of runtime->ready, with its reference, or returns NULL. */
 clc_event *clc_event_take_ready(clc_runtime *runtime);
-
-/* Gives a user event or a held command a handle, for other code to use. To that end, the context's
- * unfinished user events become the driver's. May block, for a build or a full queue. */
-clc_status clc_event_export(clc_event *event);
-
-/* Gives back the driver's event of a complete command, unless its times or its handle are wanted.
- * Thousands that wait for the collector slow the driver's next enqueues by a fifth. */
-void clc_event_shed(clc_event *event);
 
 /* Asks the driver. True if the event has ended there, with its status in `*code`. */
 bool clc_event_poll(clc_event *event, cl_int *code);
 
 /* From now on the driver decides when this event, which has a handle, ends. */
 void clc_event_follow(clc_event *event);
+
+/* For an event that is not a command's: the driver gets a user event that stands for it. */
+clc_status clc_event_give_handle(clc_event *event);

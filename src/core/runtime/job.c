@@ -4,7 +4,6 @@
 #include "core/base/room.h"
 #include "core/runtime/profile.h"
 #include "core/runtime/progress.h"
-#include "core/runtime/watcher.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -17,7 +16,7 @@ typedef struct {
   const clc_job_class *cls;
   void *data;
   clc_event *event;
-  clc_bell *bell;
+  clc_wakeup *wakeup;
   pthread_t thread;
   bool started;
   atomic_bool ran;
@@ -33,7 +32,7 @@ static void *run(void *data) {
   self->end = clc_clock();
   clc_process_end_turn(alone);
   self->ran = true;
-  clc_bell_ring(self->bell);
+  clc_wakeup_signal(self->wakeup);
   clc_process_work_end();
   return NULL;
 }
@@ -45,7 +44,7 @@ static void finish(clc_runtime *runtime, job *self) {
     self->event->context->running_jobs -= !self->cls->is_host_work;
     if (!self->cls->is_host_work) clc_profile_compiled(runtime, self->start, self->end);
   }
-  self->event->context->quiet_jobs -= self->cls->quiet;
+  self->event->context->exclusive_jobs -= self->cls->exclusive;
   self->cls->finish(self->data, self->event);
   clc_release(self->event);
   free(self);
@@ -62,9 +61,9 @@ clc_status clc_job_start(clc_context *context, const clc_job_class *cls, void *d
   self->cls = cls;
   self->data = data;
   self->event = clc_retain(event);
-  self->bell = runtime->bell;
+  self->wakeup = runtime->wakeup;
   clc_list_append(&runtime->jobs, &self->link);
-  context->quiet_jobs += cls->quiet;
+  context->exclusive_jobs += cls->exclusive;
   *out = clc_retain(event);
   clc_progress(runtime); /* starts it, after the flushes that it would block on NVIDIA */
   return CLC_OK;
@@ -81,12 +80,12 @@ void clc_job_resume(clc_runtime *runtime) {
   CLC_EACH (job, self, &runtime->jobs, link) {
     clc_context *context = self->event->context;
     if (!self->started) {
-      /* A job pauses such a context, which must get its turn between two of them. */
+      /* Such a context's commands are held while a job runs, so they get a turn between jobs. */
       bool takes_turns =
           context->quirks.serial_context && !self->cls->holds_commands && !self->cls->is_host_work;
       if (running == MOST_RUNNING || (takes_turns && context->running_jobs)) break;
       /* What is in flight might wait for an event that only the script can end. */
-      if (self->cls->quiet && context->active_queues && !runtime->foreign.count) continue;
+      if (self->cls->exclusive && context->active_queues && !runtime->foreign.count) continue;
       clc_process_watch_exit();
       clc_process_work_begin();
       if (runtime->closed || clc_process_thread(&self->thread, run, self)) {

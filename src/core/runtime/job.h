@@ -1,4 +1,7 @@
-/* Work on another thread, such as a build, that ends an event. A few run at once; the rest wait. */
+/* Work on another thread, such as a build, that ends an event. A few run at once; the rest wait.
+ *
+ * This and progress.c depend on each other. A job may start only after the queues have been flushed
+ * and polled, so clc_job_start calls clc_progress, which is what starts and finishes every job. */
 #pragma once
 
 #include "core/runtime/context.h"
@@ -14,8 +17,8 @@ typedef struct {
   void (*finish)(void *data, clc_event *event);
 
   /* It starts once none of the context's commands is in the driver, and holds new ones back. */
-  bool quiet;
-  /* Commands are waiting for it anyway, so it need not leave them a turn after another job. */
+  bool exclusive;
+  /* Commands are held until it ends anyway, so it need not let them run after another job. */
   bool holds_commands;
   /* It makes no call to the driver, and so holds nothing back. */
   bool is_host_work;

@@ -1,7 +1,5 @@
 #include "core/runtime/object.h"
 
-#include "core/runtime/runtime.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -43,7 +41,7 @@ void *clc_new(clc_runtime *runtime, const clc_class *cls) {
   self->refs = 1;
   self->runtime = runtime;
   if (runtime) {
-    if (cls->kind != CLC_INTERNAL) clc_list_append(&runtime->objects[cls->kind], &self->link);
+    if (cls->kind < CLC_INTERNAL) clc_list_append(&runtime->objects[cls->kind], &self->link);
     runtime->weight += cls->weight;
     if (runtime->debug || runtime->profile) self->origin = strdup(runtime->origin);
   }
@@ -53,7 +51,7 @@ void *clc_new(clc_runtime *runtime, const clc_class *cls) {
 void clc_destroy(void *object) {
   clc_object *self = object;
   if (self->runtime) {
-    if (self->cls->kind != CLC_INTERNAL)
+    if (self->cls->kind < CLC_INTERNAL)
       clc_list_remove(&self->runtime->objects[self->cls->kind], &self->link);
     self->runtime->weight -= self->cls->weight;
   }
@@ -69,9 +67,9 @@ void clc_destroy(void *object) {
 void clc_release_slowly(const void *object) {
   clc_object *self = (clc_object *)object;
   while (self && self->cls) {
-    clc_object *anchor = self->anchor;
-    if (--self->refs == 0 && !(self->cls->linger && self->cls->linger(self))) clc_destroy(self);
-    self = anchor;
+    clc_object *owner = self->owner;
+    if (--self->refs == 0) (self->cls->take_over ? self->cls->take_over : clc_destroy)(self);
+    self = owner;
   }
 }
 

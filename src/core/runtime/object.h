@@ -5,67 +5,27 @@
  * an object stores a new reference through its last parameter, and only on success. */
 #pragma once
 
-#include "core/base/error.h"
-#include "core/base/list.h"
-
-#include <stdbool.h>
-#include <stdint.h>
-
-typedef struct clc_runtime clc_runtime;
-typedef struct clc_platform clc_platform;
-typedef struct clc_device clc_device;
-typedef struct clc_context clc_context;
-typedef struct clc_queue clc_queue;
-typedef struct clc_event clc_event;
-typedef struct clc_storage clc_storage;
-typedef struct clc_host clc_host;
-
-/* id, name, plural */
-#define CLC_KINDS(X)                                                                               \
-  X(PLATFORM, "platform", "platforms")                                                             \
-  X(DEVICE, "device", "devices")                                                                   \
-  X(CONTEXT, "context", "contexts")                                                                \
-  X(QUEUE, "queue", "queues")                                                                      \
-  X(BUFFER, "buffer", "buffers")                                                                   \
-  X(IMAGE, "image", "images")                                                                      \
-  X(PIPE, "pipe", "pipes")                                                                         \
-  X(HOST, "host array", "hosts")                                                                   \
-  X(SAMPLER, "sampler", "samplers")                                                                \
-  X(PROGRAM, "program", "programs")                                                                \
-  X(KERNEL, "kernel", "kernels")                                                                   \
-  X(EVENT, "event", "events")                                                                      \
-  X(ARRAY, "array", "arrays")                                                                      \
-  X(STRUCT, "struct", "structs")
-
-typedef enum {
-#define X(id, name, plural) CLC_##id,
-  CLC_KINDS(X)
-#undef X
-      CLC_INTERNAL, /* never seen by users */
-  CLC_KIND_COUNT
-} clc_kind;
+#include "core/runtime/runtime.h"
 
 extern const char *const clc_kind_names[CLC_INTERNAL];
-
-enum { CLC_SPARE_NODES = 1, CLC_SPARE_VARIABLES, CLC_SPARE_BUFFERS, CLC_SPARE_LISTS };
 
 typedef struct {
   clc_kind kind;
   size_t size;
-  size_t weight;                 /* rough bytes that it holds outside Lua, to pace the collector */
+  size_t weight;                 /* rough bytes that it takes outside Lua, to pace the collector */
   void (*destroy)(void *object); /* must cope with a half-made object; may be NULL */
-  bool (*linger)(void *object);  /* optional: true takes over an unreferenced object */
+  void (*take_over)(void *object); /* optional: gets an unreferenced object, to destroy it later */
   unsigned spare_list; /* from 1, for the few classes that are made by the million; see object.c */
 } clc_class;
 
 typedef struct clc_object {
   const clc_class *cls; /* NULL in a static object, which is not counted */
   size_t refs;
-  clc_runtime *runtime;      /* NULL in a type */
-  struct clc_object *anchor; /* each reference to this object also counts as one to the anchor */
-  clc_link link;             /* in runtime->objects, unless it is internal */
-  char *origin;              /* when debugging or profiling, the line of the script that made it */
-  bool hidden;               /* made for clcore's own use, so left out of the statistics */
+  clc_runtime *runtime;     /* NULL in a type */
+  struct clc_object *owner; /* each reference to this object also counts as one to the owner */
+  clc_link link;            /* in runtime->objects, unless it is internal */
+  char *origin;             /* when debugging or profiling, the line of the script that made it */
+  bool hidden;              /* made for clcore's own use, so left out of the statistics */
 } clc_object;
 
 /* A zeroed object with one reference, or NULL with the error set: return CLC_NO_MEMORY. */
@@ -76,20 +36,20 @@ static inline void *clc_retain(const void *object) {
   clc_object *self = (clc_object *)object;
   if (self && self->cls) {
     self->refs++;
-    if (self->anchor) self->anchor->refs++;
+    if (self->owner) self->owner->refs++;
   }
   return self;
 }
 void clc_release_slowly(const void *object);
 static inline void clc_release(const void *object) {
   clc_object *self = (clc_object *)object;
-  if (self && self->refs > 1 && !self->anchor)
+  if (self && self->refs > 1 && !self->owner)
     self->refs--;
   else if (self)
     clc_release_slowly(self);
 }
 
-/* Frees an object that its class's `linger` took over. */
+/* Frees an object that its class has taken over. */
 void clc_destroy(void *object);
 
 /* For a runtime that is about to be freed. */

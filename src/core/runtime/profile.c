@@ -2,8 +2,6 @@
 
 #include "core/base/vector.h"
 #include "core/runtime/dependency.h"
-#include "core/runtime/host.h"
-#include "core/runtime/runtime.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -37,7 +35,7 @@ void clc_profile_end(clc_runtime *runtime) {
 clc_event *clc_profile_pending(clc_runtime *runtime, size_t count) {
   if (runtime->foreign.count) return NULL; /* it might wait for one of those */
   CLC_EACH (clc_queue, queue, &runtime->busy, link)
-    for (clc_link *link = queue->flight.last; link; link = link->prev) {
+    for (clc_link *link = queue->in_flight.last; link; link = link->prev) {
       clc_event *event = CLC_OWNER(link, clc_event, link);
       if (event->state == CLC_PENDING && event->record - runtime->profile->base < count)
         return event;
@@ -58,9 +56,10 @@ clc_event *clc_profile_held(clc_runtime *runtime, uint64_t serial) {
 }
 
 clc_status clc_profile_route(clc_queue *queue, bool profiled) {
-  bool needs_twin = profiled && !queue->profiling;
-  if (needs_twin && !queue->twin) CLC_TRY(clc_queue_open(queue, true, &queue->twin));
-  cl_command_queue target = needs_twin ? queue->twin : queue->handle;
+  bool needs_other = profiled && !queue->profiling;
+  if (needs_other && !queue->profiled_handle)
+    CLC_TRY(clc_queue_open(queue, true, &queue->profiled_handle));
+  cl_command_queue target = needs_other ? queue->profiled_handle : queue->handle;
   if (target == queue->target) return CLC_OK;
 
   cl_event marker = NULL;
@@ -75,18 +74,18 @@ clc_status clc_profile_route(clc_queue *queue, bool profiled) {
 }
 
 /* With no memory for it, the command is left out of the profile. */
-void clc_profile_sent(clc_event *event, const clc_command *command) {
+void clc_profile_sent(clc_event *event, const char *label, size_t nbytes) {
   clc_profile *profile = event->object.runtime->profile;
   clc_record *record = CLC_APPEND(profile->records, profile->count);
   if (!record) return;
   event->record = profile->base + profile->count - 1;
   *record = (clc_record){
-      .name = strdup(command->label ? command->label : command->name),
-      .kind = command->name,
+      .name = strdup(label ? label : event->name),
+      .kind = event->name,
       .device = strdup(event->queue->device->name),
       .lines = event->object.origin ? strdup(event->object.origin) : NULL,
       .queue = event->queue->id,
-      .nbytes = command->nbytes || !command->host ? command->nbytes : command->host->nbytes,
+      .nbytes = nbytes,
       .sent = clc_clock(),
   };
 }

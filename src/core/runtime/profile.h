@@ -1,10 +1,11 @@
 /* Device times of all commands, for cl.profile. Profiles nest, and share one list of records.
  *
  * A queue gets profiling only when it is made. So while a profile is on, the commands of any other
- * queue go to a twin that has it, which is ordered behind the original, and then the other way. */
+ * queue go to a second queue of the driver's that has it. At each switch between the two, a
+ * barrier keeps the commands in order. */
 #pragma once
 
-#include "core/runtime/command.h"
+#include "core/runtime/queue.h"
 
 typedef struct {
   char *name;       /* of the kernel, or of the command */
@@ -33,8 +34,8 @@ void clc_profile_end(clc_runtime *runtime);
 clc_event *clc_profile_pending(clc_runtime *runtime, size_t count);
 
 /* A command gets its record when it goes to the driver. So this is to be waited for first:
- * something that will end by itself, while a command is held that is no younger than `serial`.
- * Borrowed. */
+ * while a command that was issued up to `serial` is held, an event that will end by itself and
+ * bring it nearer to being sent. Borrowed. */
 clc_event *clc_profile_held(clc_runtime *runtime, uint64_t serial);
 
 /* For job.c: a job ran from `start` to `end`, by clc_clock. */
@@ -42,5 +43,5 @@ void clc_profile_compiled(clc_runtime *runtime, double start, double end);
 
 /* For command.c. */
 clc_status clc_profile_route(clc_queue *queue, bool profiled);
-void clc_profile_sent(clc_event *event, const clc_command *command);
+void clc_profile_sent(clc_event *event, const char *label, size_t nbytes);
 void clc_profile_ended(const clc_event *event);

@@ -1,18 +1,16 @@
 #include "core/runtime/queue.h"
 
 #include "core/base/process.h"
-#include "core/runtime/command.h"
-#include "core/runtime/runtime.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 static void destroy(void *object) {
   clc_queue *queue = object;
-  if (queue->twin) clReleaseCommandQueue(queue->twin);
+  if (queue->profiled_handle) clReleaseCommandQueue(queue->profiled_handle);
   if (queue->handle) clReleaseCommandQueue(queue->handle);
   free(queue->error);
-  free((void *)queue->by_place);
+  free((void *)queue->by_number);
 }
 
 static const clc_class queue_class = {CLC_QUEUE, sizeof(clc_queue), 256 << 10, destroy, NULL};
@@ -22,15 +20,15 @@ static clc_status new_queue(clc_context *context, clc_device *device, clc_queue 
   CLC_TRY(clc_context_find_device(context, device, &index));
   CLC_AUTO clc_queue *queue = clc_new(context->object.runtime, &queue_class);
   if (!queue) return CLC_NO_MEMORY;
-  queue->place_buckets = 64;
-  queue->by_place = calloc(queue->place_buckets, sizeof(clc_event *));
-  if (!queue->by_place) return CLC_FAIL_MEMORY();
-  queue->object.anchor = clc_retain(context);
+  queue->bucket_count = 64;
+  queue->by_number = calloc(queue->bucket_count, sizeof(clc_event *));
+  if (!queue->by_number) return CLC_FAIL_MEMORY();
+  queue->object.owner = clc_retain(context);
   queue->context = context;
   queue->device = device;
   queue->device_index = index;
   queue->id = ++context->object.runtime->serial;
-  queue->next_place = 1;
+  queue->next_number = 1;
   *out = clc_retain(queue);
   return CLC_OK;
 }
@@ -87,11 +85,11 @@ clc_status clc_queue_adopt(clc_context *context, cl_command_queue handle, clc_qu
 void clc_queue_renew(clc_queue *queue) {
   cl_command_queue fresh = NULL;
   if (queue->shared || clc_queue_open(queue, queue->profiling, &fresh)) return;
-  if (queue->twin) clReleaseCommandQueue(queue->twin);
+  if (queue->profiled_handle) clReleaseCommandQueue(queue->profiled_handle);
   clReleaseCommandQueue(queue->handle);
   queue->handle = queue->target = fresh;
-  queue->twin = NULL;
-  queue->spoilt = false;
+  queue->profiled_handle = NULL;
+  queue->is_broken = false;
 }
 
 cl_int clc_queue_flush(const clc_queue *queue) {
@@ -101,8 +99,8 @@ cl_int clc_queue_flush(const clc_queue *queue) {
   return code;
 }
 
-void clc_queue_account(clc_queue *queue) {
-  bool active = queue->flight.count || queue->bare;
+void clc_queue_update_state(clc_queue *queue) {
+  bool active = queue->in_flight.count || queue->eventless;
   queue->context->active_queues += (size_t)active - queue->active;
   queue->active = active;
 
@@ -118,78 +116,63 @@ void clc_queue_account(clc_queue *queue) {
   }
 }
 
-clc_status clc_queue_tail(clc_queue *queue, clc_event **out) {
-  if (!queue->busy && !queue->shared) return CLC_OK;
-  if (!queue->out_of_order && !queue->shared && !queue->held.count) {
-    CLC_TRY(clc_command_fence(queue));
-    clc_event *last = CLC_OWNER(queue->flight.last, clc_event, link);
-    if (last->state == CLC_PENDING) {
-      *out = clc_retain(last);
-      return CLC_OK;
-    }
-  }
-  CLC_TRY(clc_command_marker(&(clc_order){.queue = queue, .event = out}));
-  (*out)->object.hidden = true;
-  return CLC_OK;
-}
-
 clc_queue *clc_queue_find(clc_runtime *runtime, uint64_t id) {
   CLC_EACH (clc_queue, queue, &runtime->busy, link)
     if (queue->id == id) return queue;
   return NULL;
 }
 
-/* Where the event with this place is linked in, or would be. */
-static clc_event **find_place(const clc_queue *queue, uint64_t place) {
-  clc_event **link = &queue->by_place[place & (queue->place_buckets - 1)];
-  while (*link && (*link)->place != place)
+/* Where the event with this number is linked in, or would be. */
+static clc_event **find_number(const clc_queue *queue, uint64_t number) {
+  clc_event **link = &queue->by_number[number & (queue->bucket_count - 1)];
+  while (*link && (*link)->number != number)
     link = &(*link)->same_bucket;
   return link;
 }
 
-static void link_place(const clc_queue *queue, clc_event *event) {
-  clc_event **bucket = &queue->by_place[event->place & (queue->place_buckets - 1)];
+static void add_to_bucket(const clc_queue *queue, clc_event *event) {
+  clc_event **bucket = &queue->by_number[event->number & (queue->bucket_count - 1)];
   event->same_bucket = *bucket;
   *bucket = event;
 }
 
 /* With no memory for it, the table only gets slower. */
-static void grow_places(clc_queue *queue) {
-  clc_event **old = queue->by_place, **grown = calloc(4 * queue->place_buckets, sizeof *grown);
+static void grow_table(clc_queue *queue) {
+  clc_event **old = queue->by_number, **grown = calloc(4 * queue->bucket_count, sizeof *grown);
   if (!grown) return;
-  size_t count = queue->place_buckets;
-  queue->by_place = grown;
-  queue->place_buckets *= 4;
+  size_t count = queue->bucket_count;
+  queue->by_number = grown;
+  queue->bucket_count *= 4;
   for (size_t i = 0; i < count; i++)
     for (clc_event *event = old[i], *next = NULL; event; event = next) {
       next = event->same_bucket;
-      link_place(queue, event);
+      add_to_bucket(queue, event);
     }
   free((void *)old);
 }
 
 void clc_queue_enlist(clc_queue *queue, clc_event *event) {
-  if (queue->held.count + queue->flight.count > queue->place_buckets) grow_places(queue);
+  if (queue->held.count + queue->in_flight.count > queue->bucket_count) grow_table(queue);
   event->listed = true;
-  event->place = queue->next_place++;
-  link_place(queue, event);
+  event->number = queue->next_number++;
+  add_to_bucket(queue, event);
 }
 
 void clc_queue_delist(clc_queue *queue, clc_event *event) {
-  *find_place(queue, event->place) = event->same_bucket;
+  *find_number(queue, event->number) = event->same_bucket;
   event->listed = false;
 }
 
-clc_event *clc_queue_event_at(const clc_queue *queue, uint64_t place) {
-  return *find_place(queue, place);
+clc_event *clc_queue_event_at(const clc_queue *queue, uint64_t number) {
+  return *find_number(queue, number);
 }
 
-bool clc_queue_pending(const clc_queue *queue, uint64_t place) {
-  if (place == queue->next_place) return queue->bare;
-  if (queue->out_of_order) return clc_queue_event_at(queue, place);
-  const clc_event *oldest =
-      CLC_OWNER(queue->flight.count ? queue->flight.first : queue->held.first, clc_event, link);
-  return oldest && oldest->place <= place;
+bool clc_queue_pending(const clc_queue *queue, uint64_t number) {
+  if (number == queue->next_number) return queue->eventless;
+  if (queue->out_of_order) return clc_queue_event_at(queue, number);
+  const clc_event *oldest = CLC_OWNER(
+      queue->in_flight.count ? queue->in_flight.first : queue->held.first, clc_event, link);
+  return oldest && oldest->number <= number;
 }
 
 clc_event *clc_queue_abandoned(const clc_queue *queue) {
@@ -209,10 +192,60 @@ clc_status clc_queue_take_error(clc_queue *queue) {
   return status;
 }
 
-size_t clc_queue_capacity(const clc_queue *queue) {
-  return queue->context->quirks.short_queue ? 900 : 6144;
-}
-
 bool clc_queue_may_stall(const clc_queue *queue) {
   return queue->held.count || queue->object.runtime->foreign.count;
+}
+
+/* The context's own references to queues do not count as references to itself. */
+static clc_queue *own(clc_queue *queue) {
+  queue->object.refs++;
+  return queue;
+}
+
+static void disown(clc_queue **slot) {
+  clc_queue *queue = *slot;
+  *slot = NULL;
+  if (queue && --queue->object.refs == 0) clc_destroy(queue);
+}
+
+static clc_status owned_queue(clc_context *context, clc_device *device, bool profiling,
+                              clc_queue **slot, clc_queue **out) {
+  if (!*slot) {
+    CLC_AUTO clc_queue *queue = NULL;
+    CLC_TRY(clc_queue_create(context, device, profiling, false, &queue));
+    *slot = own(queue);
+  }
+  *out = *slot;
+  return CLC_OK;
+}
+
+clc_status clc_context_queue(clc_context *context, clc_device *device, clc_queue **out) {
+  size_t index = 0;
+  if (device) CLC_TRY(clc_context_find_device(context, device, &index));
+  if ((*out = context->default_queues[index])) return CLC_OK;
+  return owned_queue(context, context->devices[index], context->profiling,
+                     &context->default_queues[index], out);
+}
+
+clc_status clc_context_setup_queue(clc_context *context, clc_queue **out) {
+  CLC_TRY(owned_queue(context, context->devices[0], false, &context->setup_queue, out));
+  (*out)->object.hidden = true;
+  return CLC_OK;
+}
+
+void clc_context_set_queue(clc_context *context, clc_queue *queue) {
+  own(queue);
+  disown(&context->default_queues[queue->device_index]);
+  context->default_queues[queue->device_index] = queue;
+}
+
+void clc_context_forget_queue(clc_context *context, clc_queue *queue) {
+  if (context->default_queues[queue->device_index] == queue)
+    disown(&context->default_queues[queue->device_index]);
+}
+
+void clc_context_drop_queues(clc_context *context) {
+  disown(&context->setup_queue);
+  for (size_t i = 0; i < context->device_count; i++)
+    disown(&context->default_queues[i]);
 }

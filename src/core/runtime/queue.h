@@ -1,11 +1,15 @@
 /* A command queue, and the record of its commands that have not ended.
  *
  * A command is first "held" on the host if it cannot go to the driver yet (see command.h), and
- * then "in flight". The queue holds the events of both. It is anchored to its context, which
- * lets a context own its default queues without a cycle. */
+ * then "in flight". The queue retains the events of both, and numbers them in order. A command that
+ * was sent with no event shares the number of the next event.
+ *
+ * A reference to a queue also counts as one to its context (`owner` in object.h), which lets a
+ * context keep its default queues without a cycle of references. */
 #pragma once
 
 #include "core/runtime/context.h"
+#include "core/runtime/event.h"
 
 struct clc_queue {
   clc_object object;
@@ -15,23 +19,26 @@ struct clc_queue {
   size_t device_index; /* in the context */
   uint64_t id;
   bool profiling, out_of_order;
-  bool shared;                   /* other code has its handle, and may enqueue too */
-  cl_command_queue twin, target; /* see profile.h; commands go to `target` */
+  bool shared;                      /* other code has its handle, and may enqueue too */
+  cl_command_queue profiled_handle; /* see profile.h */
+  cl_command_queue target;          /* the one of the two handles that commands go to */
 
-  clc_list held, flight; /* events, oldest first */
-  clc_list woken;        /* those of `held` that are to be looked at again; only out of order */
-  uint64_t failures;     /* runtime->failures when all of `held` were last looked at */
-  clc_event *barrier;    /* the latest that is held; only out of order */
-  clc_event **by_place;  /* a hash table of both lists */
-  size_t place_buckets;
-  uint64_t next_place; /* of its next event, which also stands for the bare launches before it */
-  size_t bare;         /* launches with no event since the last event */
-  size_t load;         /* of the commands in flight, in units of one bare launch */
-  size_t staged;       /* unpinned bytes that those commands transfer */
-  bool busy, active, unflushed;
-  bool spoilt;        /* by a failure, so that it needs clc_queue_renew */
+  clc_list held, in_flight; /* events, oldest first */
+  clc_list unblocked;       /* those of `held` that are to be looked at again; only out of order */
+  uint64_t failures;        /* runtime->failures when all of `held` were last looked at */
+  clc_event *barrier;       /* the latest that is held; only out of order */
+  clc_event **by_number;    /* a hash table of both lists */
+  size_t bucket_count;
+  uint64_t next_number; /* of its next event */
+  size_t eventless;     /* commands sent with no event since the last event */
+  size_t load;          /* of the commands in flight, in units of one with no event */
+  size_t staged;        /* unpinned bytes that those commands transfer */
+  bool active;          /* it has commands in the driver */
+  bool busy;            /* it is active, or holds commands back */
+  bool unflushed;
+  bool is_broken;     /* by a failure, so that it needs clc_queue_renew */
   clc_link link;      /* in runtime->busy */
-  uint64_t abandoned; /* the place of the latest read whose caller ran out of time */
+  uint64_t abandoned; /* the number of the latest read whose caller ran out of time */
   char *error;        /* of a command that has no event of the user's; raised by the next wait */
 };
 
@@ -51,22 +58,19 @@ void clc_queue_renew(clc_queue *queue);
 cl_int clc_queue_flush(const clc_queue *queue);
 
 /* Brings `busy` and `active` up to date. Going idle drops the runtime's reference to the queue. */
-void clc_queue_account(clc_queue *queue);
-
-/* An event that ends once everything enqueued so far has; NULL if that is already so. */
-clc_status clc_queue_tail(clc_queue *queue, clc_event **out);
+void clc_queue_update_state(clc_queue *queue);
 
 /* The busy queue with this id, or NULL. */
 clc_queue *clc_queue_find(clc_runtime *runtime, uint64_t id);
 
-/* Gives an event the next place, and takes it out again when it leaves the lists. */
+/* Gives an event the next number, and takes it out again when it leaves the lists. */
 void clc_queue_enlist(clc_queue *queue, clc_event *event);
 void clc_queue_delist(clc_queue *queue, clc_event *event);
 
-/* Whether the command at `place` may still be running, and the event to wait for if so. A bare
- * launch has one only after clc_command_fence. */
-bool clc_queue_pending(const clc_queue *queue, uint64_t place);
-clc_event *clc_queue_event_at(const clc_queue *queue, uint64_t place);
+/* Whether the command at `number` may still be running, and the event to wait for if so. One that
+ * was sent with no event has one only after clc_command_fence. */
+bool clc_queue_pending(const clc_queue *queue, uint64_t number);
+clc_event *clc_queue_event_at(const clc_queue *queue, uint64_t number);
 
 /* A read that nobody will look at, if one is pending on an in-order queue; borrowed. Another read
  * would end no sooner, and so it need not take its memory until this one has. */
@@ -78,7 +82,20 @@ clc_status clc_queue_take_error(clc_queue *queue);
 
 /* The load of a command with an event, and that at which a queue takes no more. */
 enum { CLC_EVENT_LOAD = 3 };
-size_t clc_queue_capacity(const clc_queue *queue);
+static inline size_t clc_queue_capacity(const clc_queue *queue) {
+  return queue->context->quirks.short_queue ? 900 : 6144;
+}
 
 /* Whether a new command might have to wait for a user event, ours or other code's. */
 bool clc_queue_may_stall(const clc_queue *queue);
+
+/* The default queue of a device (NULL for the first), borrowed, and made on first use. */
+clc_status clc_context_queue(clc_context *context, clc_device *device, clc_queue **out);
+clc_status clc_context_setup_queue(clc_context *context, clc_queue **out);
+void clc_context_set_queue(clc_context *context, clc_queue *queue);
+
+/* If `queue` is a default queue, the next use makes a new one. */
+void clc_context_forget_queue(clc_context *context, clc_queue *queue);
+
+/* For a context that is being destroyed. */
+void clc_context_drop_queues(clc_context *context);

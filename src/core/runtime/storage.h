@@ -1,18 +1,19 @@
-/* Device memory, and the record of which commands use it.
+/* Device memory, and the record of which commands use it. memory/allocate.h makes it.
  *
- * Buffers, their regions, images and pipes are views of a storage, which they hold. A command in
- * flight holds nothing: unreferenced storage lingers until its uses have ended (see sweep.h). */
+ * Buffers, their regions, images and pipes are views of a storage, which they retain. A command in
+ * flight retains nothing: unreferenced storage is kept until its uses have ended (see discard.h).
+ */
 #pragma once
 
-#include "core/runtime/context.h"
+#include "core/runtime/queue.h"
 
 /* OpenCL fills with a pattern of a power of two bytes. NVIDIA counts the patterns in an int. */
 enum { CLC_LARGEST_PATTERN = 128, CLC_MOST_PATTERNS = 1 << 30 };
 
 /* The latest command of an in-order queue, or one command of an out-of-order queue. */
 typedef struct {
-  uint64_t queue, place;
-  uint64_t gate; /* the place of the latest gate, or 0 */
+  uint64_t queue, number; /* the queue's id, and the command's number there */
+  uint64_t barrier; /* the number of the latest that is a `storage_barrier` (command.h), or 0 */
 } clc_use;
 
 struct clc_storage {
@@ -27,14 +28,15 @@ struct clc_storage {
   void *svm;                /* the shared virtual memory under `handle` */
   clc_host *shared;         /* the host array under `handle` */
   bool needs_zero;          /* is filled before its first use */
-  bool poolable, used;
+  bool poolable;
+  bool used;     /* by some command, at any time */
   bool in_place; /* the device is known to work on `shared` itself, not on a copy */
   bool sharing_tested;
   clc_list mappings; /* host arrays; not owned */
   clc_use *uses;
   size_t use_count, use_capacity;
-  size_t gate_end; /* no use from here on is a gate */
-  clc_list *lingers_in;
+  size_t barrier_end; /* no use from here on is a barrier */
+  clc_list *kept_in;  /* once it is unreferenced: a class of the pool, or the deferred storage */
   clc_link link, age_link; /* the latter in runtime->pooled */
 };
 
@@ -47,52 +49,27 @@ typedef struct {
   uint64_t id;
 } clc_memory;
 
-/* Makes the driver's object for clc_storage_create, and may set storage->svm. */
-typedef cl_mem clc_allocator(clc_storage *storage, const void *data, cl_int *code);
-
-/* An error if the context cannot have that much in one piece. */
-clc_status clc_storage_check_size(const clc_context *context, size_t nbytes);
-
-/* Checks the limits and calls `allocate`, freeing memory and trying again if it runs out. */
-clc_status clc_storage_create(clc_context *context, size_t nbytes, cl_mem_flags flags,
-                              clc_allocator *allocate, const void *data, clc_storage **out);
-
-/* Readies the storage for other code. If `*ready` is set, that is so once the event has ended. */
-clc_status clc_storage_export(clc_storage *storage, clc_event **ready);
-
-/* Issues what must come before a command on `queue`: the first zeros, a shared array's changes. */
-clc_status clc_storage_prepare(clc_storage *storage, clc_queue *queue);
-
 /* Counts the storage's bytes as live, or as no longer so. */
 void clc_storage_count(clc_storage *storage, bool live);
 
-/* Fills in a new view, which takes references of its own, and undoes that. */
-void clc_memory_init(clc_memory *memory, clc_storage *storage);
-void clc_memory_clear(clc_memory *memory);
-
-extern const clc_class clc_storage_class;
-
 /* The storage of a buffer, image or pipe, or a storage itself; NULL for any other object. */
 static inline clc_storage *clc_storage_of(void *object) {
-  if (!object || ((clc_object *)object)->cls == &clc_storage_class) return object;
+  if (!object) return NULL;
   clc_kind kind = ((clc_object *)object)->cls->kind;
   bool view = kind == CLC_BUFFER || kind == CLC_IMAGE || kind == CLC_PIPE;
-  return view ? ((clc_memory *)object)->storage : NULL;
+  return view ? ((clc_memory *)object)->storage : kind == CLC_STORAGE ? object : NULL;
 }
 
-/* The storage's use by the queue with that id, if it has no other and needs no check or preparing;
- * or NULL. */
-static inline clc_use *clc_storage_sole_use(const clc_storage *storage, uint64_t queue) {
-  bool is_ready = !storage->needs_zero && !storage->shared && !storage->mappings.count;
-  return is_ready && storage->use_count == 1 && storage->uses->queue == queue ? storage->uses
-                                                                              : NULL;
-}
-
-/* Makes room, so that the next clc_storage_record cannot fail. */
+/* Makes room, so that the next clc_storage_use cannot fail. */
 clc_status clc_storage_reserve(clc_storage *storage);
-void clc_storage_record(clc_storage *storage, const clc_queue *queue, uint64_t place, bool gate);
 
-/* Forgets uses that the next to be recorded is sure to come after. Gates stay. */
+/* The use to record the queue's command with this number in, which is added if need be. */
+clc_use *clc_storage_use(clc_storage *storage, const clc_queue *queue, uint64_t number);
+
+/* For a command that all later ones must follow. It leaves no need for the first zeros. */
+void clc_storage_make_barrier(clc_storage *storage, clc_use *use);
+
+/* Forgets uses that the next to be recorded is sure to come after. Barriers stay. */
 void clc_storage_supersede(clc_storage *storage);
 
 /* Whether any use has not ended. If so, the last one has not. */

@@ -2,30 +2,41 @@
 
 #include "core/base/process.h"
 #include "core/base/vector.h"
-#include "core/runtime/event.h"
-#include "core/runtime/progress.h"
 #include "core/runtime/queue.h"
 
-#include <stdlib.h>
+#include <math.h>
+
+/* All in seconds. A spin on the CPU takes a core from the kernel, so it is shorter. A poll after a
+ * sleep costs about 20 microseconds: these pauses keep a long wait near 3% of a core, and at most
+ * 3% late. */
+static const double gpu_spin = 1e-3;
+static const double cpu_spin = 1e-4;
+static const double longest_pause = 1.5e-3;
+static const double pause_per_idle = 1.0 / 32;
 
 struct clc_watcher {
   pthread_t thread;
   pthread_mutex_t lock; /* of all below */
   pthread_cond_t changed;
-  clc_bell *bell;   /* the runtime's */
-  clc_bell *nudge;  /* ends a pause, which a condition cannot time closely on every system */
-  cl_event *events; /* retained; released by the runtime's thread */
+  clc_wakeup *wakeup;    /* the runtime's */
+  clc_wakeup *interrupt; /* ends a pause, which a condition cannot time closely on every system */
+  cl_event *events;      /* retained; released by the runtime's thread */
   size_t count;
   bool armed, on_cpu, pausing, stopping;
   double last_activity;
 };
 
-clc_status clc_wake_open(clc_runtime *runtime) {
-  return runtime->bell ? CLC_OK : clc_bell_open(&runtime->bell);
+clc_status clc_runtime_open_wakeup(clc_runtime *runtime) {
+  return runtime->wakeup ? CLC_OK : clc_wakeup_open(&runtime->wakeup);
 }
 
-void clc_wake_clear(clc_runtime *runtime) {
-  runtime->rearm |= runtime->bell && clc_bell_clear(runtime->bell);
+void clc_runtime_clear_wakeup(clc_runtime *runtime) {
+  runtime->rearm |= runtime->wakeup && clc_wakeup_clear(runtime->wakeup);
+}
+
+double clc_poll_interval(double idle, bool on_cpu) {
+  if (idle < (on_cpu ? cpu_spin : gpu_spin)) return 0;
+  return fmin(idle * pause_per_idle, longest_pause);
 }
 
 static bool any_ended(const clc_watcher *watcher) {
@@ -44,14 +55,14 @@ static void pause_between_polls(clc_watcher *watcher) {
   pthread_mutex_unlock(&watcher->lock);
   if (pause <= 0)
     clc_system_yield();
-  else if (clc_bell_wait(watcher->nudge, pause))
-    clc_bell_clear(watcher->nudge);
+  else if (clc_wakeup_wait(watcher->interrupt, pause))
+    clc_wakeup_clear(watcher->interrupt);
   pthread_mutex_lock(&watcher->lock);
   watcher->pausing = false;
 }
 
 static void tell_of_change(clc_watcher *watcher) {
-  if (watcher->pausing) clc_bell_ring(watcher->nudge);
+  if (watcher->pausing) clc_wakeup_signal(watcher->interrupt);
   watcher->pausing = false;
   pthread_cond_signal(&watcher->changed);
 }
@@ -64,7 +75,7 @@ static void *watch(void *data) {
       pthread_cond_wait(&watcher->changed, &watcher->lock);
     } else if (any_ended(watcher)) {
       watcher->armed = false;
-      clc_bell_ring(watcher->bell);
+      clc_wakeup_signal(watcher->wakeup);
     } else {
       pause_between_polls(watcher);
     }
@@ -82,21 +93,21 @@ static void destroy(clc_watcher *watcher) {
   forget_events(watcher);
   pthread_cond_destroy(&watcher->changed);
   pthread_mutex_destroy(&watcher->lock);
-  clc_bell_close(watcher->nudge);
+  clc_wakeup_close(watcher->interrupt);
   free(watcher->events);
   free(watcher);
 }
 
 clc_status clc_watcher_start(clc_runtime *runtime) {
   if (runtime->watcher) return CLC_OK;
-  CLC_TRY(clc_wake_open(runtime));
+  CLC_TRY(clc_runtime_open_wakeup(runtime));
   clc_watcher *watcher = calloc(1, sizeof *watcher);
   if (!watcher) return CLC_FAIL_MEMORY();
-  watcher->bell = runtime->bell;
+  watcher->wakeup = runtime->wakeup;
   pthread_mutex_init(&watcher->lock, NULL);
   pthread_cond_init(&watcher->changed, NULL);
 
-  clc_status status = clc_bell_open(&watcher->nudge);
+  clc_status status = clc_wakeup_open(&watcher->interrupt);
   if (!status) status = clc_process_thread(&watcher->thread, watch, watcher);
   if (status) {
     destroy(watcher);
@@ -104,8 +115,6 @@ clc_status clc_watcher_start(clc_runtime *runtime) {
   }
   runtime->watcher = watcher;
   runtime->rearm = true;
-  clc_progress(runtime);
-  clc_watcher_announce(runtime);
   return CLC_OK;
 }
 
@@ -128,7 +137,7 @@ static void add(clc_watcher *watcher, const clc_event *event) {
     return;
   }
   watcher->count -= slot != NULL;
-  clc_bell_ring(watcher->bell); /* the loop then polls by itself */
+  clc_wakeup_signal(watcher->wakeup); /* the loop then polls by itself */
 }
 
 void clc_watcher_arm(clc_runtime *runtime) {
@@ -145,7 +154,7 @@ void clc_watcher_arm(clc_runtime *runtime) {
   CLC_EACH (clc_event, event, &runtime->foreign, link)
     add(watcher, event);
   CLC_EACH (clc_queue, queue, &runtime->busy, link)
-    CLC_EACH (clc_event, event, &queue->flight, link) {
+    CLC_EACH (clc_event, event, &queue->in_flight, link) {
       if (!holding && !(event->watched && event->state == CLC_PENDING)) continue;
       add(watcher, event);
       watcher->on_cpu &= (queue->device->type & CL_DEVICE_TYPE_CPU) != 0;
@@ -155,9 +164,4 @@ void clc_watcher_arm(clc_runtime *runtime) {
   watcher->last_activity = runtime->last_activity;
   if (watcher->armed) tell_of_change(watcher);
   pthread_mutex_unlock(&watcher->lock);
-}
-
-void clc_watcher_announce(clc_runtime *runtime) {
-  if (runtime->watcher && runtime->ready.count && !runtime->dispatching)
-    clc_bell_ring(runtime->bell);
 }

@@ -136,7 +136,7 @@ void trim(lua_State *L, int index) {
 int return_value(lua_State *L, clc_array *value) {
   clc_engine *engine = value->engine;
   if (value->depth > CLC_MOST_DEPTH) trim(L, -1);
-  settle_in_place(L, engine->context->default_queues[0]);
+  throttle_blocking(L, engine->context->default_queues[0]);
   clc_engine_store_summaries(engine);
   return 1;
 }
@@ -153,7 +153,7 @@ int return_array(lua_State *L) {
 int settle_arrays(lua_State *L, clc_engine *engine, int count) {
   pace_collector(L);
   clc_engine_store_summaries(engine);
-  return settle(L, engine->context->default_queues[0], count);
+  return throttle(L, engine->context->default_queues[0], count);
 }
 
 void free_for_writing(lua_State *L, int index, clc_array *value) {

@@ -107,11 +107,9 @@ static int array_buffer(lua_State *L) {
   const clc_type *type = array_argument_type(L, 1, &nbytes, &context);
 
   clc_buffer **buffer = new_handle(L, CLC_BUFFER);
-  clc_event **upload = new_handle(L, CLC_INTERNAL);
   clc_order order;
   check(L, clc_buffer_create(context, type, array->count,
-                             &(clc_buffer_options){.uninitialized = true}, upload, buffer));
-  lua_pop(L, 1);
+                             &(clc_buffer_options){.uninitialized = true}, buffer));
   publish_handle(L);
   /* Like any new buffer, it is ready for every queue on return. */
   clc_event **copied = new_handle(L, CLC_EVENT);

@@ -27,8 +27,8 @@ local is_event, signal, wait = internal.is_event, internal.signal, internal.wait
 ---@field ready clcore.Fiber[]
 ---@field timers clcore.Fiber[] a binary heap, earliest first
 ---@field unseen table<clcore.Fiber, true> failed tasks whose error no wait has taken yet
----@field culprit? clcore.Fiber the task whose error ends the loop
----@field gate? clcore.Event what the idle loop waits for
+---@field fatal? clcore.Fiber the task whose error ends the loop
+---@field wakeup? clcore.Event what the idle loop waits for
 
 ---What a task's handle hides.
 ---@class clcore.Fiber
@@ -44,7 +44,7 @@ local is_event, signal, wait = internal.is_event, internal.signal, internal.wait
 ---@field wake fun() queues it
 ---@field parked? boolean
 ---@field stuck? boolean
----@field doomed? boolean cancelled while it was running
+---@field must_cancel? boolean cancelled while it was running
 ---@field unwatch? fun()
 ---@field due? number
 ---@field turn? integer orders timers that are due together
@@ -141,18 +141,18 @@ end
 
 -- The life of a task ----------------------------------------------------------------------------
 
----Ends the wait of a loop or of a gathering, if it is waiting.
-local function open_gate(waiter)
-  local gate = waiter.gate
-  waiter.gate = nil
-  if gate then gate:complete() end
+---Ends the wait of a loop or of a wait for several things, if it is waiting.
+local function end_wait(waiter)
+  local wakeup = waiter.wakeup
+  waiter.wakeup = nil
+  if wakeup then wakeup:complete() end
 end
 
 ---@param task clcore.Fiber
 local function make_ready(task)
   local loop = task.loop
   loop.ready[#loop.ready + 1] = task
-  open_gate(loop)
+  end_wait(loop)
 end
 
 ---@param task clcore.Fiber
@@ -192,15 +192,15 @@ local function finish(task, state, problem)
   task_of_coroutine[task.co], loop.tasks[task], loop.live = nil, nil, loop.live - 1
   if state == "failed" then
     loop.unseen[task] = true
-    if task.waiters == 0 then loop.culprit = loop.culprit or task end
+    if task.waiters == 0 then loop.fatal = loop.fatal or task end
   end
   if task.ended then task.ended:complete() end
-  open_gate(loop)
+  end_wait(loop)
 end
 
 ---@param task clcore.Fiber
 local function cancel(task)
-  task.doomed = true
+  task.must_cancel = true
   local now = status(task.co)
   if now == "running" or now == "normal" then return end -- it is closed when it next suspends
   local closed, problem = close(task.co)
@@ -219,7 +219,7 @@ local function after_resume(task, ok, ...)
   elseif status(task.co) == "dead" then
     task.results = select("#", ...) > 0 and pack(...) or nil
     finish(task, "complete")
-  elseif task.doomed then
+  elseif task.must_cancel then
     cancel(task)
   elseif not task.parked then
     make_ready(task) -- a bare coroutine.yield gives the others a turn
@@ -282,9 +282,9 @@ local function poll(loop)
   elseif loop.ready[1] then
     dispatch()
   elseif loop.stuck < loop.live then
-    loop.gate = signal()
-    wait(loop.gate, timers[1] and time_until(timers[1].due, loop.yieldable and MOMENT))
-    loop.gate, loop.turn_ends = nil, clock() + LONGEST_TURN
+    loop.wakeup = signal()
+    wait(loop.wakeup, timers[1] and time_until(timers[1].due, loop.yieldable and MOMENT))
+    loop.wakeup, loop.turn_ends = nil, clock() + LONGEST_TURN
   elseif dispatch() == 0 and not loop.ready[1] then
     local where = traceback(oldest_first(loop.tasks)[1].co, "The oldest of them:")
     fail("cl.run: deadlock: all %d tasks are waiting for one another. %s", loop.live, where)
@@ -337,14 +337,14 @@ function cl.run(fn, ...)
     local batch = loop.ready
     loop.ready = {}
     for i = 1, #batch do
-      if loop.culprit then break end
+      if loop.fatal then break end
       if batch[i].state == "running" then step(batch[i]) end
     end
-    if loop.culprit or loop.live == 0 then break end
+    if loop.fatal or loop.live == 0 then break end
     poll(loop)
   end
-  local culprit = loop.culprit or oldest_first(loop.unseen)[1]
-  if culprit then error(culprit.error, 0) end
+  local fatal = loop.fatal or oldest_first(loop.unseen)[1]
+  if fatal then error(fatal.error, 0) end
   if main.results then return outcome("cl.run", main) end
 end
 
@@ -403,9 +403,9 @@ local function check_reachable(name, target)
   )
 end
 
-local Gathering = {}
+local MultiWait = {}
 
-function Gathering.__close(self)
+function MultiWait.__close(self)
   for i = 1, #self.unwatch do
     self.unwatch[i]()
   end
@@ -418,7 +418,7 @@ end
 ---@param items (clcore.Event|clcore.Task)[]
 ---@param take fun(index: integer): boolean?
 ---@return boolean in_time
-local function gather(name, items, deadline, take)
+local function wait_each(name, items, deadline, take)
   local pending = {}
   for i = 1, #items do
     if not items[i]:done() then
@@ -428,8 +428,8 @@ local function gather(name, items, deadline, take)
     end
   end
 
-  local self <close> = setmetatable({ unwatch = {}, tasks = {} }, Gathering)
-  local caller, ended, outsiders = task_of_coroutine[running()], {}, 0
+  local self <close> = setmetatable({ unwatch = {}, tasks = {} }, MultiWait)
+  local caller, ended, external = task_of_coroutine[running()], {}, 0
   local own_loop = caller and caller.loop
   for i = 1, #pending do
     local index = pending[i]
@@ -443,20 +443,20 @@ local function gather(name, items, deadline, take)
       event = task.ended --[[@as clcore.Event]]
       task.waiters, self.tasks[#self.tasks + 1] = task.waiters + 1, task
     end
-    local outsider = task and task.loop == own_loop and 0 or 1
-    outsiders = outsiders + outsider
+    local is_external = task and task.loop == own_loop and 0 or 1
+    external = external + is_external
     self.unwatch[i] = event:on_complete(function()
       ended[#ended + 1] = index
-      outsiders = outsiders - outsider
-      open_gate(self)
+      external = external - is_external
+      end_wait(self)
     end)
   end
 
   for i = 1, #pending do
     if not ended[i] then
-      local gate = signal()
-      self.gate, joins[gate] = gate, outsiders == 0 or nil
-      wait(gate, time_until(deadline, self.tasks[1] and MOMENT))
+      local wakeup = signal()
+      self.wakeup, joins[wakeup] = wakeup, external == 0 or nil
+      wait(wakeup, time_until(deadline, self.tasks[1] and MOMENT))
       if not ended[i] then return false end
     end
     if take(ended[i]) then break end
@@ -496,7 +496,7 @@ function cl.wait_all(list, ...)
     end
     error(value, 0)
   end
-  if gather("cl.wait_all", items, check_timeout("cl.wait_all", ...), take) then return values end
+  if wait_each("cl.wait_all", items, check_timeout("cl.wait_all", ...), take) then return values end
   return nil, "timeout"
 end
 
@@ -509,7 +509,7 @@ function cl.wait_any(list, ...)
     first = index
     return true
   end
-  if not gather("cl.wait_any", items, check_timeout("cl.wait_any", ...), take) then
+  if not wait_each("cl.wait_any", items, check_timeout("cl.wait_any", ...), take) then
     return nil, "timeout"
   end
   return items[first], first
@@ -531,7 +531,7 @@ local methods = {}
 
 function methods:wait(...)
   local task, deadline = check_task("task:wait", self), check_timeout("task:wait", ...)
-  if not gather("task:wait", { self }, deadline, function() end) then return nil, "timeout" end
+  if not wait_each("task:wait", { self }, deadline, function() end) then return nil, "timeout" end
   return outcome("task:wait", task)
 end
 

@@ -1,5 +1,4 @@
-#include "core/memory/buffer.h"
-
+#include "core/memory/transfer.h"
 #include "lua/objects/classes.h"
 #include "lua/support/options.h"
 #include "lua/support/value.h"
@@ -33,12 +32,13 @@ static int create(lua_State *L, bool svm) {
   clc_buffer **buffer = new_handle(L, CLC_BUFFER);
   clc_event **upload = has_data ? new_handle(L, CLC_EVENT) : NULL;
   if (has_data) options.initial = check_data(L, 3, context, type);
-  check(L, clc_buffer_create(context, type, count, &options, upload, buffer));
+  check(L, has_data ? clc_buffer_from_host(context, type, count, options, upload, buffer)
+                    : clc_buffer_create(context, type, count, &options, buffer));
   release_handle(L, 7); /* the staging copy, if there is one */
   lua_settop(L, 6);
   lua_pushvalue(L, 5);
   publish_handle(L);
-  if (!upload || !*upload) return settle(L, NULL, 1);
+  if (!upload || !*upload) return throttle(L, NULL, 1);
   (*upload)->object.hidden = true;
   lua_pop(L, 1);
   pace_collector(L);
@@ -61,7 +61,7 @@ static int buffer_region(lua_State *L) {
   size_t count = check_count(L, 3, "the count");
   check(L, clc_buffer_region(buffer, offset, count, new_handle(L, CLC_BUFFER)));
   publish_handle(L);
-  return settle(L, NULL, 1);
+  return throttle(L, NULL, 1);
 }
 
 static int buffer_as(lua_State *L) {
@@ -69,7 +69,7 @@ static int buffer_as(lua_State *L) {
   const clc_type *type = check_type(L, 2);
   check(L, clc_buffer_as(buffer, type, new_handle(L, CLC_BUFFER)));
   publish_handle(L);
-  return settle(L, NULL, 1);
+  return throttle(L, NULL, 1);
 }
 
 static int buffer_count(lua_State *L) {

@@ -1,3 +1,4 @@
+#include "core/runtime/lifecycle.h"
 #include "lua/objects/classes.h"
 #include "lua/objects/filter.h"
 #include "lua/support/dispatch.h"

@@ -64,23 +64,29 @@ static clc_event *check_user_event(lua_State *L) {
   return event;
 }
 
+static clc_status finish(clc_event *event, const char *error) {
+  CLC_TRY(clc_event_finish_user(event, error));
+  if (event->context) clc_progress(event->object.runtime);
+  return CLC_OK;
+}
+
 static int event_complete(lua_State *L) {
-  check(L, clc_event_finish_user(check_user_event(L), NULL));
+  check(L, finish(check_user_event(L), NULL));
   return 0;
 }
 
 static int event_fail(lua_State *L) {
   clc_event *event = check_user_event(L);
   const char *reason = lua_isnil(L, 2) ? "the user event failed" : check_text(L, 2, "the reason");
-  check(L, clc_event_finish_user(event, reason));
+  check(L, finish(event, reason));
   return 0;
 }
 
-static void letting_go(void *object, bool on_purpose) {
+static void on_release(void *object, bool on_purpose) {
   clc_event *event = object;
   if (event->user && event->state == CLC_PENDING)
-    (void)clc_event_finish_user(event, on_purpose ? "the user event was released unfinished"
-                                                  : "the user event was dropped unfinished");
+    (void)finish(event, on_purpose ? "the user event was released unfinished"
+                                   : "the user event was dropped unfinished");
 }
 
 static int event_status(lua_State *L) {
@@ -94,7 +100,7 @@ static int event_error(lua_State *L) {
   return 1;
 }
 
-/* A command that a profile has moved to its queue's twin has times too, but not reliably. */
+/* A command that a profile has moved to a profiled queue has times too, but not reliably. */
 static bool read_times(lua_State *L, cl_ulong times[4]) {
   const clc_event *event = poll_event(L);
   return (!event->queue || event->queue->profiling) && clc_event_times(event, times);
@@ -139,7 +145,7 @@ static int event_tostring(lua_State *L) {
 static int context_event(lua_State *L) {
   clc_context *context = check_object(L, 1, CLC_CONTEXT);
   check(L, clc_event_create_user(get_runtime(L), context, new_handle(L, CLC_EVENT)));
-  return settle(L, NULL, 1);
+  return throttle(L, NULL, 1);
 }
 
 static int internal_signal(lua_State *L) {
@@ -174,7 +180,7 @@ void open_event(lua_State *L) {
                                   .methods = methods,
                                   .properties = properties,
                                   .tostring = event_tostring,
-                                  .letting_go = letting_go});
+                                  .on_release = on_release});
   extend_class(L, &(handle_class){.kind = CLC_CONTEXT, .methods = of_context});
   push_private(L, "internal", NULL);
   set_entries(L, internal);

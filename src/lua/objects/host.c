@@ -1,5 +1,4 @@
-#include "core/memory/buffer.h"
-#include "core/runtime/mapping.h"
+#include "core/memory/map.h"
 #include "lua/objects/classes.h"
 #include "lua/objects/transfer.h"
 #include "lua/support/value.h"
@@ -26,7 +25,7 @@ static int create(lua_State *L, clc_context *pin_for, int at) {
   else
     copy_data(L, at + 1, *host);
   publish_handle(L);
-  return settle(L, NULL, 1);
+  return throttle(L, NULL, 1);
 }
 
 static int cl_host(lua_State *L) {
@@ -84,7 +83,7 @@ static int host_read(lua_State *L) {
   check(L, clc_host_create(get_runtime(L), NULL, host->type, part.count, copy));
   if (part.count) memcpy((*copy)->data, element(host, part.offset), (*copy)->nbytes);
   publish_handle(L);
-  return settle(L, NULL, 1);
+  return throttle(L, NULL, 1);
 }
 
 static int host_write(lua_State *L) {
@@ -142,7 +141,7 @@ static int host_tostring(lua_State *L) {
   return 1;
 }
 
-static void letting_go(void *object, bool on_purpose) {
+static void on_release(void *object, bool on_purpose) {
   if (on_purpose) clc_mapping_end(object);
 }
 
@@ -161,7 +160,7 @@ void open_host(lua_State *L) {
                                   .metamethods = metamethods,
                                   .tostring = host_tostring,
                                   .index = host_index,
-                                  .letting_go = letting_go});
+                                  .on_release = on_release});
   extend_class(L, &(handle_class){.kind = CLC_CONTEXT, .methods = of_context});
   set_entries(L, functions);
 }

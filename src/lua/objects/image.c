@@ -1,5 +1,4 @@
-#include "core/memory/image.h"
-
+#include "core/memory/image_command.h"
 #include "lua/objects/classes.h"
 #include "lua/objects/transfer.h"
 #include "lua/support/coordinates.h"
@@ -146,7 +145,7 @@ static clc_image_options check_image_options(lua_State *L, int index, bool from_
 static int return_new_image(lua_State *L) {
   release_handle(L, lua_gettop(L));
   lua_pop(L, 1);
-  return settle(L, NULL, 1);
+  return throttle(L, NULL, 1);
 }
 
 /* ctx:image(options) -> image */
@@ -215,7 +214,7 @@ static int write_picture(lua_State *L) {
   check(L, clc_format_save(&shot->format, shot->pixels->data, shot->width, shot->height,
                            lua_tostring(L, SAVE_PATH)));
   lua_pushboolean(L, true);
-  return settle(L, NULL, 1);
+  return throttle(L, NULL, 1);
 }
 
 static int save_by(lua_State *L, double deadline);

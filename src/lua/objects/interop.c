@@ -1,4 +1,5 @@
 #include "core/kernel/adopt.h"
+#include "core/kernel/export.h"
 #include "lua/objects/classes.h"
 #include "lua/objects/program.h"
 #include "lua/support/options.h"

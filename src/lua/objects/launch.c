@@ -79,7 +79,7 @@ static clc_status check_elements(const clc_param *param, const clc_type *type, s
                   want, type->name);
 }
 
-static clc_status to_buffer(lua_State *L, int index, const clc_param *param, void **out) {
+static inline clc_status to_buffer(lua_State *L, int index, const clc_param *param, void **out) {
   const clc_buffer *buffer = *out = live_object(L, index, CLC_BUFFER);
   if (buffer && (buffer->type == param->type || !param->type)) return CLC_OK;
   if (!buffer && lua_touserdata(L, index) == get_module(L)->null) return CLC_OK;
@@ -206,7 +206,7 @@ static int launch(lua_State *L, clc_order order, int at, lua_CFunction again) {
   if (!order.queue) check(L, clc_context_queue(kernel->program->context, NULL, &order.queue));
   if (clc_kernel_launch(&order, &range, &arguments)) fail_core_as(L, kernel->signature->name);
   if (order.event) lua_settop(L, event);
-  return settle(L, order.queue, order.event != NULL);
+  return throttle(L, order.queue, order.event != NULL);
 }
 
 static int call_again(lua_State *L) {

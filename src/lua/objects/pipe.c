@@ -15,7 +15,7 @@ static int context_pipe(lua_State *L) {
   const clc_type *type = check_type(L, 2);
   size_t count = check_count(L, 3, "the count");
   check(L, clc_pipe_create(context, type, count, new_handle(L, CLC_PIPE)));
-  return settle(L, NULL, 1);
+  return throttle(L, NULL, 1);
 }
 
 static int pipe_type(lua_State *L) {

@@ -9,7 +9,7 @@
 
 #define CHILD "clcore.private child"
 
-static int raise_bare(lua_State *L) {
+static int raise_error(lua_State *L) {
   lua_pushstring(L, clc_error_message());
   return lua_error(L);
 }
@@ -34,7 +34,7 @@ static int temporary(lua_State *L) {
   char *path = clc_disk_temporary();
   if (path) return return_text(L, &(clc_text){path, strlen(path)});
   (void)CLC_FAIL("cannot make a temporary file: %s", strerror(errno));
-  return raise_bare(L);
+  return raise_error(L);
 }
 
 /* private.read(path) -> bytes */
@@ -42,14 +42,14 @@ static int read_file(lua_State *L) {
   clc_text text = {0};
   if (!clc_file_read(luaL_checkstring(L, 1), SIZE_MAX, &text)) return return_text(L, &text);
   clc_text_free(&text);
-  return raise_bare(L);
+  return raise_error(L);
 }
 
 /* private.save(path, bytes) */
 static int save(lua_State *L) {
   size_t size = 0;
   const char *bytes = luaL_checklstring(L, 2, &size);
-  return clc_file_save(luaL_checkstring(L, 1), bytes, size) ? raise_bare(L) : 0;
+  return clc_file_save(luaL_checkstring(L, 1), bytes, size) ? raise_error(L) : 0;
 }
 
 /* private.remove(path) */
@@ -73,7 +73,7 @@ static int start(lua_State *L) {
   clc_child *child = lua_newuserdatauv(L, sizeof *child, 0);
   *child = (clc_child){0};
   luaL_setmetatable(L, CHILD);
-  return clc_child_start(words, output, errors, child) ? raise_bare(L) : 1;
+  return clc_child_start(words, output, errors, child) ? raise_error(L) : 1;
 }
 
 /* child:status() -> its status, or nil while it runs */

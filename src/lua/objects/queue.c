@@ -17,7 +17,7 @@ static int context_queue(lua_State *L) {
   check(L, clc_queue_create(context, device ? device : context->devices[0], profiling, out_of_order,
                             new_handle(L, CLC_QUEUE)));
   publish_handle(L);
-  return settle(L, NULL, 1);
+  return throttle(L, NULL, 1);
 }
 
 static int context_default_queue(lua_State *L) {
@@ -108,7 +108,7 @@ static int queue_tostring(lua_State *L) {
   return 1;
 }
 
-static void letting_go(void *object, bool on_purpose) {
+static void on_release(void *object, bool on_purpose) {
   clc_queue *queue = object;
   if (on_purpose) clc_context_forget_queue(queue->context, queue);
 }
@@ -129,6 +129,6 @@ void open_queue(lua_State *L) {
                                   .methods = methods,
                                   .properties = properties,
                                   .tostring = queue_tostring,
-                                  .letting_go = letting_go});
+                                  .on_release = on_release});
   extend_class(L, &(handle_class){.kind = CLC_CONTEXT, .methods = of_context});
 }

@@ -1,5 +1,6 @@
 #include "core/memory/rect.h"
 
+#include "core/memory/migrate.h"
 #include "lua/objects/classes.h"
 #include "lua/objects/transfer.h"
 #include "lua/support/coordinates.h"

@@ -1,6 +1,7 @@
 #include "lua/objects/transfer.h"
 
 #include "core/memory/map.h"
+#include "core/memory/transfer.h"
 #include "lua/objects/classes.h"
 #include "lua/support/value.h"
 #include "lua/support/wait.h"
@@ -82,7 +83,7 @@ int finish_command(lua_State *L, const request *call, clc_host *result, result_f
   for (int i = lua_gettop(L); i > call->at; i--)
     if (handle_kind(L, i) == CLC_INTERNAL) release_handle(L, i);
   lua_settop(L, call->event);
-  if (!call->is_short) return settle(L, call->order.queue, 1);
+  if (!call->is_short) return throttle(L, call->order.queue, 1);
   get_runtime(L)->allocated = 0;
   pace_collector(L);
   return wait_for_read(L, call->deadline, return_value_once);

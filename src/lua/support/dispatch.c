@@ -2,7 +2,7 @@
 
 #include "core/runtime/context.h"
 #include "core/runtime/event.h"
-#include "core/runtime/inbox.h"
+#include "core/runtime/messages.h"
 #include "core/runtime/progress.h"
 #include "core/runtime/watcher.h"
 #include "lua/support/handle.h"
@@ -102,7 +102,7 @@ static void call_back(lua_State *L, const char *name) {
   int status = lua_pcall(L, 1, 0, -3);
   /* A callback that had no memory may have been a task's wake-up: to go on would be to hang. */
   if (status == LUA_ERRMEM) {
-    clc_watcher_announce(get_runtime(L));
+    clc_event_announce_ready(get_runtime(L));
     lua_error(L);
   }
   if (status != LUA_OK) {
@@ -110,7 +110,7 @@ static void call_back(lua_State *L, const char *name) {
     if (!message) message = "?";
     /* Ctrl-C is meant for the wait, not for the callback that it happened to strike. */
     if (strstr(message, "interrupted!\nstack traceback")) {
-      clc_watcher_announce(get_runtime(L));
+      clc_event_announce_ready(get_runtime(L));
       lua_pushliteral(L, "interrupted!");
       fail_with_top(L);
     }
@@ -144,15 +144,15 @@ static void run_next(lua_State *L, clc_runtime *runtime) {
 
 static clc_context *context_with_message(clc_runtime *runtime) {
   CLC_EACH (clc_context, context, &runtime->objects[CLC_CONTEXT], object.link)
-    if (context->inbox && clc_inbox_peek(context->inbox)) return context;
+    if (context->messages && clc_messages_peek(context->messages)) return context;
   return NULL;
 }
 
 static void deliver_message(lua_State *L, clc_context *context) {
   char message[4096];
-  snprintf(message, sizeof message, "%s", clc_inbox_peek(context->inbox));
-  clc_inbox_drop(context->inbox);
-  const void *key = clc_inbox_key(context->inbox);
+  snprintf(message, sizeof message, "%s", clc_messages_peek(context->messages));
+  clc_messages_drop(context->messages);
+  const void *key = clc_messages_key(context->messages);
   push_private(L, "message handlers", NULL);
   lua_rawgetp(L, -1, key);
   lua_pushstring(L, message);
@@ -160,21 +160,21 @@ static void deliver_message(lua_State *L, clc_context *context) {
   lua_pop(L, 1);
 }
 
-static bool has_inbox(clc_runtime *runtime, const void *key) {
+static bool has_messages(clc_runtime *runtime, const void *key) {
   CLC_EACH (clc_context, context, &runtime->objects[CLC_CONTEXT], object.link)
-    if (context->inbox && clc_inbox_key(context->inbox) == key) return true;
+    if (context->messages && clc_messages_key(context->messages) == key) return true;
   return false;
 }
 
 void set_message_handler(lua_State *L, int index, const clc_context *context) {
   push_private(L, "message handlers", NULL);
   for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1))
-    if (!has_inbox(get_runtime(L), lua_touserdata(L, -2))) {
+    if (!has_messages(get_runtime(L), lua_touserdata(L, -2))) {
       lua_pushnil(L);
       lua_rawsetp(L, -4, lua_touserdata(L, -3));
     }
   lua_pushvalue(L, index);
-  lua_rawsetp(L, -2, clc_inbox_key(context->inbox));
+  lua_rawsetp(L, -2, clc_messages_key(context->messages));
   lua_pop(L, 1);
 }
 
@@ -191,21 +191,26 @@ size_t dispatch(lua_State *L) {
     run_next(L, runtime);
   for (clc_context *context = NULL; (context = context_with_message(runtime)); ran++)
     deliver_message(L, context);
-  clc_watcher_announce(runtime);
+  clc_event_announce_ready(runtime);
   return ran;
 }
 
 static int cl_dispatch(lua_State *L) {
   clc_runtime *runtime = get_runtime(L);
-  clc_wake_clear(runtime);
+  clc_runtime_clear_wakeup(runtime);
   lua_pushinteger(L, (lua_Integer)dispatch(L));
   return 1;
 }
 
 static int cl_fd(lua_State *L) {
-  check(L, clc_watcher_start(get_runtime(L)));
+  clc_runtime *runtime = get_runtime(L);
+  if (!runtime->watcher) {
+    check(L, clc_watcher_start(runtime));
+    clc_progress(runtime);
+    clc_event_announce_ready(runtime);
+  }
   int64_t descriptor = 0;
-  check(L, clc_bell_descriptor(get_runtime(L)->bell, &descriptor));
+  check(L, clc_wakeup_descriptor(runtime->wakeup, &descriptor));
   lua_pushinteger(L, descriptor);
   return 1;
 }

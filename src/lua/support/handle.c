@@ -17,7 +17,7 @@ typedef struct {
 
 struct deferred_release {
   void *object;
-  void (*letting_go)(void *object, bool on_purpose);
+  void (*on_release)(void *object, bool on_purpose);
   bool on_purpose;
 };
 
@@ -98,7 +98,7 @@ static bool defer(module *owner, struct deferred_release release) {
 }
 
 static void let_go(struct deferred_release release) {
-  if (release.letting_go) release.letting_go(release.object, release.on_purpose);
+  if (release.on_release) release.on_release(release.object, release.on_purpose);
   clc_release(release.object);
 }
 
@@ -134,7 +134,7 @@ static void drop(lua_State *L, int index, bool on_purpose) {
   module *owner = get_module(L);
   handle *self = to_handle(L, index);
   if (!self || !self->object || !owner->runtime || clc_process_forked) return;
-  struct deferred_release release = {self->object, owner->letting_go[self->kind], on_purpose};
+  struct deferred_release release = {self->object, owner->on_release[self->kind], on_purpose};
   self->object = NULL;
   if (on_purpose) {
     index = lua_absindex(L, index);
@@ -144,7 +144,7 @@ static void drop(lua_State *L, int index, bool on_purpose) {
   /* A finaliser can run in the middle of a call that is using the object. */
   bool in_use = (on_purpose || self->call == owner->call) && in_finaliser(L);
   /* A user event must fail now all the same: that call may be waiting for it. */
-  if (in_use && self->kind == CLC_EVENT) release.letting_go(release.object, on_purpose);
+  if (in_use && self->kind == CLC_EVENT) release.on_release(release.object, on_purpose);
   if (!in_use || !defer(owner, release)) let_go(release);
 }
 
@@ -296,7 +296,7 @@ void define_class(lua_State *L, const handle_class *cls) {
     lua_setfield(L, metatable, "__metatable");
   }
   lua_settop(L, metatable);
-  owner->letting_go[cls->kind] = cls->letting_go;
+  owner->on_release[cls->kind] = cls->on_release;
   owner->metatables[cls->kind] = luaL_ref(L, LUA_REGISTRYINDEX);
   extend_class(L, cls);
 }

@@ -14,7 +14,7 @@ typedef struct {
   /* Optional: what to use in place of a name that it lacks, which then raises; or NULL. */
   const char *(*in_place_of)(const char *name);
   /* Optional: the handle is letting go, because of release or <close> if `on_purpose`. */
-  void (*letting_go)(void *object, bool on_purpose);
+  void (*on_release)(void *object, bool on_purpose);
 } handle_class;
 
 /* Registers a kind of handle in this Lua state, once. */

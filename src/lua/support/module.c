@@ -2,6 +2,7 @@
 
 #include "core/base/process.h"
 #include "core/memory/buffer.h"
+#include "core/runtime/lifecycle.h"
 #include "lua/support/handle.h"
 #include "lua/support/wait.h"
 

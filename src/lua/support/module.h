@@ -9,7 +9,6 @@
 #pragma once
 
 #include "core/memory/buffer.h"
-#include "core/runtime/runtime.h"
 
 #include <lauxlib.h>
 #include <lua.h>
@@ -47,13 +46,13 @@ typedef struct {
 
   /* handle.c's */
   int metatables[CLC_KIND_COUNT]; /* registry references */
-  void (*letting_go[CLC_KIND_COUNT])(void *object, bool on_purpose);
+  void (*on_release[CLC_KIND_COUNT])(void *object, bool on_purpose);
   struct deferred_release *deferred_releases; /* references to drop when the next call begins */
   size_t deferred_count;
 
-  size_t callbacks;       /* that are registered */
-  usage settled, stepped; /* the least since a full collection, and since a step of settle.c's */
-  double collection_end, collection_time; /* of the latest full one that settle.c ran */
+  size_t callbacks;             /* that are registered */
+  usage after_full, after_step; /* the least since collector.c's latest full collection, and step */
+  double collection_end, collection_time; /* of the latest full one that collector.c ran */
   double last_suspended, last_collected;
 } module;
 

@@ -288,17 +288,17 @@ clc_host *check_data(lua_State *L, int index, clc_context *context, const clc_ty
 typedef struct {
   clc_object object;
   clc_text text;
-} held_text;
+} text_object;
 
 static void destroy_text(void *object) {
-  clc_text_free(&((held_text *)object)->text);
+  clc_text_free(&((text_object *)object)->text);
 }
 
 clc_text *new_text(lua_State *L) {
   static const clc_class text_class = {
-      .kind = CLC_INTERNAL, .size = sizeof(held_text), .destroy = destroy_text};
-  held_text **held = (held_text **)new_handle(L, CLC_INTERNAL);
-  *held = clc_new(NULL, &text_class);
-  if (!*held) fail_core(L);
-  return &(*held)->text;
+      .kind = CLC_INTERNAL, .size = sizeof(text_object), .destroy = destroy_text};
+  text_object **object = (text_object **)new_handle(L, CLC_INTERNAL);
+  *object = clc_new(NULL, &text_class);
+  if (!*object) fail_core(L);
+  return &(*object)->text;
 }

@@ -1,7 +1,6 @@
 #include "lua/support/wait.h"
 
-#include "core/runtime/progress.h"
-#include "core/runtime/queue.h"
+#include "core/runtime/pressure.h"
 #include "lua/support/dispatch.h"
 #include "lua/support/options.h"
 
@@ -89,16 +88,16 @@ enum { EVENT = -5, SCOPE = -4, DEADLINE = -3, MODE = -2, SUSPEND = -1 };
 /* A dropped user event fails only when it is collected, and a blocked script makes no garbage. */
 static void collect_if_stuck(lua_State *L, double now) {
   module *self = get_module(L);
-  double quiet = now - self->runtime->last_activity;
-  if (!self->runtime->user_events || quiet < stuck_after ||
-      now - self->last_collected < fmin(quiet / 2, 5) || lua_gc(L, LUA_GCISRUNNING) <= 0)
+  double idle = now - self->runtime->last_activity;
+  if (!self->runtime->user_events || idle < stuck_after ||
+      now - self->last_collected < fmin(idle / 2, 5) || lua_gc(L, LUA_GCISRUNNING) <= 0)
     return;
   lua_gc(L, LUA_GCCOLLECT);
   self->last_collected = clc_clock();
 }
 
 static bool is_about_to_end(const clc_event *event) {
-  return event->listed && event->handle && event->queue->flight.count <= 2;
+  return event->listed && event->handle && event->queue->in_flight.count <= 2;
 }
 
 static int conclude(lua_State *L, const clc_event *event, lua_CFunction then) {
@@ -111,7 +110,7 @@ static int conclude(lua_State *L, const clc_event *event, lua_CFunction then) {
     return 1;
   }
   if (!ended) {
-    if (mode == READS && event->fills_host) event->queue->abandoned = event->place;
+    if (mode == READS && event->fills_host) event->queue->abandoned = event->number;
     lua_pushnil(L);
     lua_pushliteral(L, "timeout");
     return 2;
@@ -216,6 +215,44 @@ int await_event(lua_State *L) {
   }
   lua_settop(L, 1);
   return wait_for(L, deadline, return_event_value);
+}
+
+/* The stack ends with the results, their number and the event. */
+static int return_results(lua_State *L) {
+  int results = (int)lua_tointeger(L, -2);
+  recycle_handle(L);
+  lua_pop(L, 1);
+  return results;
+}
+
+/* An event to wait for, borrowed, or NULL. */
+static inline clc_event *find_backlog(lua_State *L, clc_queue *queue) {
+  module *self = get_module(L);
+  clc_runtime *runtime = self->runtime;
+  size_t allocated = runtime->allocated;
+  runtime->allocated = 0;
+  clc_retain(queue); /* nothing raises until it is released */
+  pace_module(L, self);
+  clc_event *event = clc_pressure_backlog(runtime, queue, allocated);
+  clc_release(queue);
+  return event;
+}
+
+void throttle_blocking(lua_State *L, clc_queue *queue) {
+  clc_event *event = clc_retain(find_backlog(L, queue));
+  if (!event) return;
+  clc_status status = clc_progress_block(event);
+  clc_release(event);
+  if (status) take_interrupt(L);
+}
+
+int throttle(lua_State *L, clc_queue *queue, int results) {
+  clc_event *event = find_backlog(L, queue);
+  if (!event) return results;
+  luaL_checkstack(L, 2, NULL);
+  lua_pushinteger(L, results);
+  push_spare_handle(L, event);
+  return wait_for_end(L, INFINITY, return_results);
 }
 
 /* internal.wait(event, timeout) -> whether it has ended */

@@ -1,7 +1,7 @@
 /* The one function that every wait goes through, and what calls that take resources end with. */
 #pragma once
 
-#include "core/runtime/event.h"
+#include "lua/support/collector.h"
 #include "lua/support/handle.h"
 
 /* Use as `return wait_for(...)`. Waits for the event whose handle is on top of the stack. In a
@@ -32,20 +32,12 @@ bool is_interrupted(const module *self);
 /* If so, raises as the host would. The request moves over from the main thread to a coroutine. */
 void take_interrupt(lua_State *L);
 
-/* Use as `return settle(L, queue, n)` after allocating or enqueueing; `queue` may be NULL. Runs the
- * collector if enough bytes have been taken, waits while too much is pending, and then returns
+/* Use as `return throttle(L, queue, n)` after allocating or enqueueing; `queue` may be NULL. Runs
+ * the collector if enough bytes have been taken, waits while too much is pending, and then returns
  * the top `results` values. */
-int settle(lua_State *L, clc_queue *queue, int results);
+int throttle(lua_State *L, clc_queue *queue, int results);
 
 /* The same for a call that must not let other Lua code run: it blocks in place of waiting. */
-void settle_in_place(lua_State *L, clc_queue *queue);
-
-/* Only the first part of settle: never waits. The second form works outside an entry. */
-void pace_collector(lua_State *L);
-void pace_module(lua_State *L, module *self);
-
-/* A full collection if Lua's heap has no more than `most_bytes`; else a step. Nothing if the script
- * has stopped the collector. */
-void collect_garbage(lua_State *L, size_t most_bytes);
+void throttle_blocking(lua_State *L, clc_queue *queue);
 
 void open_wait(lua_State *L);

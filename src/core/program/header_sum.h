@@ -8,4 +8,4 @@
 #include <stdint.h>
 
 /* A checksum of those files' paths and contents. False if they are too many, or cannot be told. */
-bool clc_surroundings_sum(const clc_source *source, const char *options, uint64_t *out);
+bool clc_header_sum(const clc_source *source, const char *options, uint64_t *out);

@@ -1,7 +1,7 @@
-#include "core/runtime/sub_buffer.h"
+#include "core/memory/sub_buffer.h"
 
 #include "core/base/text.h"
-#include "core/runtime/sweep.h"
+#include "core/runtime/discard.h"
 
 #include <search.h>
 

@@ -1,4 +1,4 @@
-#include "core/program/surroundings.h"
+#include "core/program/header_sum.h"
 
 #include "core/base/file.h"
 
@@ -159,7 +159,7 @@ static void search_once(search *self, const clc_source *source) {
   }
 }
 
-bool clc_surroundings_sum(const clc_source *source, const char *options, uint64_t *out) {
+bool clc_header_sum(const clc_source *source, const char *options, uint64_t *out) {
   CLC_TEXT(own);
   clc_text_printf(&own, "%s", "");
   for (size_t i = 0; i < source->file_count; i++)

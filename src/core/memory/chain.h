@@ -7,16 +7,16 @@
 typedef struct {
   clc_buffer *scratch;
   clc_event *filled;
-  clc_order first, second; /* these point into the relay, which must not be moved */
-} clc_relay;
+  clc_order first, second; /* these point into the chain, which must not be moved */
+} clc_chain;
 
 /* Splits `order` in two. The second command comes after the first, and fails if that does. */
-void clc_relay_split(clc_relay *relay, const clc_order *order);
+void clc_chain_split(clc_chain *chain, const clc_order *order);
 
 /* The same, and makes the scratch buffer. */
-clc_status clc_relay_begin(clc_relay *relay, const clc_order *order, const clc_type *type,
+clc_status clc_chain_begin(clc_chain *chain, const clc_order *order, const clc_type *type,
                            size_t count);
-void clc_relay_end(clc_relay *relay);
+void clc_chain_end(clc_chain *chain);
 
-/* CLC_RELAY(relay); declares a relay that is ended with its scope. */
-#define CLC_RELAY(name) __attribute__((cleanup(clc_relay_end))) clc_relay name = {0}
+/* CLC_CHAIN(chain); declares a chain that is ended with its scope. */
+#define CLC_CHAIN(name) __attribute__((cleanup(clc_chain_end))) clc_chain name = {0}

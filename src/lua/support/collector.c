@@ -1,7 +1,4 @@
-/* Keeping memory bounded: `settle` and `pace_collector` of wait.h. */
-#include "core/runtime/progress.h"
-#include "core/runtime/queue.h"
-#include "lua/support/wait.h"
+#include "lua/support/collector.h"
 
 #include <math.h>
 
@@ -25,7 +22,8 @@ static usage growth_since(const module *self, usage *mark) {
   return (usage){now.weight - mark->weight, now.bytes - mark->bytes};
 }
 
-/* Bytes are judged apart, or the weight of many small live objects would excuse large garbage. */
+/* Buffers are also judged alone, or the weight of many small live objects would hide large garbage.
+ */
 static bool is_much(usage growth, usage mark, size_t factor) {
   return (factor * growth.weight >= least_slack && factor * growth.weight >= mark.weight / 2) ||
          (factor * growth.bytes >= least_slack && factor * growth.bytes >= mark.bytes / 2);
@@ -37,7 +35,7 @@ static void collect_all(lua_State *L, module *self) {
   self->collection_end = clc_clock();
   /* Finalisers take as long whenever they run, so only what Lua's heap accounts for is counted. */
   self->collection_time = fmin(self->collection_end - start, lua_gc(L, LUA_GCCOUNT) * 4e-6);
-  self->settled = self->stepped = usage_of(self->runtime);
+  self->after_full = self->after_step = usage_of(self->runtime);
 }
 
 /* In generational mode this collects what is young, at a cost that the old heap does not change.
@@ -65,62 +63,20 @@ static void collect_some(lua_State *L, module *self, size_t slack) {
   self->runtime->slack = heap_is_small ? 0 : slack < most_slack ? slack : most_slack;
   self->runtime->collections++;
   collect_young(L);
-  self->stepped = usage_of(self->runtime);
-  usage growth = growth_since(self, &self->settled);
-  if (is_much(growth, self->settled, heap_is_small ? 2 : 1) &&
+  self->after_step = usage_of(self->runtime);
+  usage growth = growth_since(self, &self->after_full);
+  if (is_much(growth, self->after_full, heap_is_small ? 2 : 1) &&
       (heap_is_small || can_afford_collecting(L, self, growth)))
     collect_all(L, self);
 }
 
-static inline void pace(lua_State *L, module *self) {
-  usage growth = growth_since(self, &self->settled);
-  if (is_much(growth_since(self, &self->stepped), self->settled, 1) &&
+void pace_module(lua_State *L, module *self) {
+  usage growth = growth_since(self, &self->after_full);
+  if (is_much(growth_since(self, &self->after_step), self->after_full, 1) &&
       lua_gc(L, LUA_GCISRUNNING) > 0)
     collect_some(L, self, growth.weight);
 }
 
-void pace_module(lua_State *L, module *self) {
-  pace(L, self);
-}
-
 void pace_collector(lua_State *L) {
-  pace(L, get_module(L));
-}
-
-/* The stack ends with the results, their number and the event. */
-static int return_results(lua_State *L) {
-  int results = (int)lua_tointeger(L, -2);
-  recycle_handle(L);
-  lua_pop(L, 1);
-  return results;
-}
-
-/* An event to wait for, borrowed, or NULL. */
-static clc_event *find_backlog(lua_State *L, clc_queue *queue) {
-  module *self = get_module(L);
-  clc_runtime *runtime = self->runtime;
-  size_t allocated = runtime->allocated;
-  runtime->allocated = 0;
-  clc_retain(queue); /* nothing raises until it is released */
-  pace(L, self);
-  clc_event *event = clc_progress_backlog(runtime, queue, allocated);
-  clc_release(queue);
-  return event;
-}
-
-void settle_in_place(lua_State *L, clc_queue *queue) {
-  clc_event *event = clc_retain(find_backlog(L, queue));
-  if (!event) return;
-  clc_status status = clc_progress_block(event);
-  clc_release(event);
-  if (status) take_interrupt(L);
-}
-
-int settle(lua_State *L, clc_queue *queue, int results) {
-  clc_event *event = find_backlog(L, queue);
-  if (!event) return results;
-  luaL_checkstack(L, 2, NULL);
-  lua_pushinteger(L, results);
-  push_spare_handle(L, event);
-  return wait_for_end(L, INFINITY, return_results);
+  pace_module(L, get_module(L));
 }

@@ -1,36 +1,95 @@
-#include "core/runtime/context.h"
+#include "core/runtime/lifecycle.h"
 
 #include "core/base/process.h"
 #include "core/base/text.h"
-#include "core/runtime/host.h"
-#include "core/runtime/inbox.h"
-#include "core/runtime/sweep.h"
+#include "core/runtime/discard.h"
+#include "core/runtime/messages.h"
+#include "core/runtime/pool.h"
+#include "core/runtime/pressure.h"
+#include "core/runtime/profile.h"
 #include "core/runtime/watcher.h"
 
 #include <string.h>
 
-/* The context's own references to queues do not count as references to itself. */
-static clc_queue *own(clc_queue *queue) {
-  queue->object.refs++;
-  return queue;
+/* Runtimes */
+
+static const double close_patience = 1; /* seconds */
+
+static pthread_mutex_t closed_lock = PTHREAD_MUTEX_INITIALIZER;
+static clc_list closed_runtimes;
+
+/* Returns whether a closed runtime's work has ended. */
+static bool drain(clc_runtime *runtime) {
+  clc_progress(runtime);
+  while (runtime->ready.count)
+    clc_release(clc_event_take_ready(runtime));
+  return !runtime->busy.count && !runtime->jobs.count;
 }
 
-static void disown(clc_queue **slot) {
-  clc_queue *queue = *slot;
-  *slot = NULL;
-  if (queue && --queue->object.refs == 0) clc_destroy(queue);
+static void destroy_runtime(clc_runtime *runtime) {
+  while (runtime->foreign.count)
+    clc_event_end(CLC_OWNER(runtime->foreign.first, clc_event, link), NULL);
+  drain(runtime);
+  clc_pressure_free_unused(runtime);
+  clc_forget_devices(runtime);
+  clc_wakeup_close(runtime->wakeup);
+  clc_free_spares(runtime);
+  free(runtime);
 }
 
-static void destroy(void *object) {
+static void free_closed_runtimes(void) {
+  pthread_mutex_lock(&closed_lock);
+  CLC_EACH (clc_runtime, runtime, &closed_runtimes, link)
+    if (drain(runtime)) {
+      clc_list_remove(&closed_runtimes, &runtime->link);
+      destroy_runtime(runtime);
+    }
+  pthread_mutex_unlock(&closed_lock);
+}
+
+clc_status clc_runtime_open(clc_runtime **out) {
+  clc_system_stay_loaded();
+  if (!clc_process_forked) free_closed_runtimes();
+  clc_runtime *runtime = calloc(1, sizeof *runtime);
+  if (!runtime) return CLC_FAIL_MEMORY();
+  const char *debug = getenv("CLCORE_DEBUG");
+  runtime->debug = debug && *debug && strcmp(debug, "0") != 0;
+  clc_process_open_runtime();
+  *out = runtime;
+  return CLC_OK;
+}
+
+void clc_runtime_close(clc_runtime *runtime) {
+  if (clc_process_forked) return;
+  runtime->closed = true;
+  runtime->collect = NULL;
+  runtime->interrupted = NULL;
+  clc_watcher_stop(runtime);
+  while (runtime->profile)
+    clc_profile_end(runtime);
+
+  double deadline = clc_clock() + close_patience;
+  while (!drain(runtime) && clc_clock() < deadline)
+    clc_progress_sleep(runtime, deadline);
+  clc_process_close_runtime(runtime->discovered);
+
+  pthread_mutex_lock(&closed_lock);
+  clc_list_append(&closed_runtimes, &runtime->link);
+  pthread_mutex_unlock(&closed_lock);
+  free_closed_runtimes();
+}
+
+/* Contexts */
+
+static void destroy_context(void *object) {
   clc_context *context = object;
-  clc_slab_free(context);
-  clc_sweep_close(context);
+  clc_release(context->slab);
+  clc_pool_empty(context);
+  clc_discard_everything(context);
   if (context->pin_queue) clReleaseCommandQueue(context->pin_queue);
-  disown(&context->setup_queue);
-  for (size_t i = 0; i < context->device_count; i++)
-    disown(&context->default_queues[i]);
+  clc_context_drop_queues(context);
   if (context->handle) clReleaseContext(context->handle);
-  clc_inbox_close(context->inbox);
+  clc_messages_close(context->messages);
   for (size_t i = 0; i < context->device_count; i++)
     clc_release(context->devices[i]);
   free(context->devices);
@@ -38,11 +97,11 @@ static void destroy(void *object) {
   free(context->build_options);
 }
 
-static const clc_class context_class = {CLC_CONTEXT, sizeof(clc_context), (size_t)16 << 20, destroy,
-                                        NULL};
+static const clc_class context_class = {CLC_CONTEXT, sizeof(clc_context), (size_t)16 << 20,
+                                        destroy_context, NULL};
 
 static clc_status new_context(clc_runtime *runtime, size_t device_count, clc_context **out) {
-  CLC_TRY(clc_wake_open(runtime));
+  CLC_TRY(clc_runtime_open_wakeup(runtime));
   CLC_AUTO clc_context *context = clc_new(runtime, &context_class);
   if (!context) return CLC_NO_MEMORY;
   context->devices = calloc(device_count, sizeof(clc_device *));
@@ -87,16 +146,16 @@ clc_status clc_context_create(clc_device *const *devices, size_t count,
   context->profiling = options->profiling;
   if (options->build_options && !(context->build_options = strdup(options->build_options)))
     return CLC_FAIL_MEMORY();
-  if (options->messages && !(context->inbox = clc_inbox_open(runtime->bell)))
+  if (options->messages && !(context->messages = clc_messages_open(runtime->wakeup)))
     return CLC_FAIL_MEMORY();
 
   cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
                                         (cl_context_properties)devices[0]->platform->handle, 0};
   cl_int code = CL_SUCCESS;
   clc_process_enter_driver();
-  context->handle =
-      clCreateContext(properties, (cl_uint)count, handles, context->inbox ? clc_inbox_post : NULL,
-                      context->inbox ? clc_inbox_key(context->inbox) : NULL, &code);
+  context->handle = clCreateContext(
+      properties, (cl_uint)count, handles, context->messages ? clc_messages_post : NULL,
+      context->messages ? clc_messages_key(context->messages) : NULL, &code);
   clc_process_leave_driver();
   CLC_TRY(CLC_CL(code, "cannot make a context on %s", devices[0]->name));
   *out = clc_retain(context);
@@ -125,51 +184,4 @@ clc_status clc_context_adopt(clc_runtime *runtime, cl_context handle, clc_contex
   context->handle = handle;
   *out = clc_retain(context);
   return CLC_OK;
-}
-
-clc_status clc_context_find_device(const clc_context *context, const clc_device *device,
-                                   size_t *index) {
-  for (*index = 0; *index < context->device_count; ++*index)
-    if (context->devices[*index] == device) return CLC_OK;
-  return CLC_FAIL("the device %s is not in this context", device->name);
-}
-
-clc_status clc_context_same(const clc_context *context, const clc_context *other,
-                            const char *what) {
-  return context == other ? CLC_OK : CLC_FAIL("the %s belongs to another context", what);
-}
-
-static clc_status owned_queue(clc_context *context, clc_device *device, bool profiling,
-                              clc_queue **slot, clc_queue **out) {
-  if (!*slot) {
-    CLC_AUTO clc_queue *queue = NULL;
-    CLC_TRY(clc_queue_create(context, device, profiling, false, &queue));
-    *slot = own(queue);
-  }
-  *out = *slot;
-  return CLC_OK;
-}
-
-clc_status clc_context_queue(clc_context *context, clc_device *device, clc_queue **out) {
-  size_t index = 0;
-  if (device) CLC_TRY(clc_context_find_device(context, device, &index));
-  return owned_queue(context, context->devices[index], context->profiling,
-                     &context->default_queues[index], out);
-}
-
-clc_status clc_context_setup_queue(clc_context *context, clc_queue **out) {
-  CLC_TRY(owned_queue(context, context->devices[0], false, &context->setup_queue, out));
-  (*out)->object.hidden = true;
-  return CLC_OK;
-}
-
-void clc_context_set_queue(clc_context *context, clc_queue *queue) {
-  own(queue);
-  disown(&context->default_queues[queue->device_index]);
-  context->default_queues[queue->device_index] = queue;
-}
-
-void clc_context_forget_queue(clc_context *context, clc_queue *queue) {
-  if (context->default_queues[queue->device_index] == queue)
-    disown(&context->default_queues[queue->device_index]);
 }
