@@ -89,6 +89,20 @@ describe("the disk cache", function()
     assert.equal(2, #entries())
   end)
 
+  it("keeps no dropped context alive until it has saved its builds", function()
+    local dropping = [[
+      local shim, cl = require "shim", require "clcore"
+      cl.context():program "kernel void k(global int *x) { *x = 1; }"
+      local deadline = cl.clock() + 30
+      repeat
+        collectgarbage()
+        cl.sleep(0.01)
+      until shim.held() == "" or cl.clock() > deadline
+      io.write(shim.held())]]
+    assert.same({ "", 0 }, { support.script(dropping, { CLCORE_CACHE = cache }) })
+    assert.equal(1, #entries())
+  end)
+
   it("follows a header, a define and an option", function()
     build()
     folder:write("value.h", "#define VALUE 2")

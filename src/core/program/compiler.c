@@ -25,13 +25,6 @@ clc_status clc_target_of(const clc_context *context, clc_target *out) {
   return CLC_OK;
 }
 
-clc_status clc_target_copy(const clc_target *target, clc_target *out) {
-  CLC_TRY(hold(target->context, target->count, out));
-  for (size_t i = 0; i < target->count; i++)
-    CLC_TRY(hold_device(target->devices[i], out));
-  return CLC_OK;
-}
-
 void clc_target_free(clc_target *target) {
   if (target->context) clReleaseContext(target->context);
   for (size_t i = 0; i < target->count; i++)

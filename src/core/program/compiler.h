@@ -19,7 +19,6 @@ typedef struct {
 } clc_bytes;
 
 clc_status clc_target_of(const clc_context *context, clc_target *out);
-clc_status clc_target_copy(const clc_target *target, clc_target *out);
 void clc_target_free(clc_target *target);
 
 /* Appends what tells one device's code from another's: its platform, name and driver. */

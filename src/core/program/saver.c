@@ -13,9 +13,8 @@ typedef struct {
   clc_link link;
   clc_cache_slot slot;
   clc_text binary;
-  clc_target target; /* with these two, if the binary still lacks its code */
-  clc_text text, options;
-  double deadline; /* if it is not 0, the entry is dropped after it */
+  clc_text devices, text, options; /* if the binary still lacks its code */
+  double deadline;                 /* if it is not 0, the entry is dropped after it */
 } entry;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -27,7 +26,7 @@ static clc_list deferred;
 
 static void free_entry(entry *item) {
   clc_cache_slot_free(&item->slot);
-  clc_target_free(&item->target);
+  clc_text_free(&item->devices);
   clc_text_free(&item->binary);
   clc_text_free(&item->text);
   clc_text_free(&item->options);
@@ -36,7 +35,9 @@ static void free_entry(entry *item) {
 
 static clc_status add_code(entry *item) {
   if (item->deadline && clc_clock() > item->deadline) return CLC_ERROR;
-  return clc_binary_finish_anew(&item->target, item->text.data, item->options.data, &item->binary);
+  clc_target target = {NULL, (cl_device_id *)item->devices.data,
+                       (cl_uint)(item->devices.size / sizeof(cl_device_id))};
+  return clc_binary_finish_anew(&target, item->text.data, item->options.data, &item->binary);
 }
 
 static void *run(void *first) {
@@ -118,7 +119,19 @@ static clc_status pack(entry *item, const clc_target *target, const clc_manifest
   clc_text_printf(&item->options, "%s", manifest->options.data);
   CLC_TRY(clc_text_check(&item->text));
   CLC_TRY(clc_text_check(&item->options));
-  return clc_target_copy(target, &item->target);
+  /* The entry may wait long, and must not keep a dropped context alive. Root devices are never
+   * freed, and their code is that of their sub-devices. */
+  for (size_t i = 0; i < target->count; i++) {
+    cl_device_id root = target->devices[i], parent = root;
+    while (parent) {
+      root = parent;
+      CLC_TRY(CLC_CL(
+          clGetDeviceInfo(root, CL_DEVICE_PARENT_DEVICE, sizeof(cl_device_id), &parent, NULL),
+          "cannot query the device"));
+    }
+    clc_text_add(&item->devices, &root, sizeof(cl_device_id));
+  }
+  return clc_text_check(&item->devices);
 }
 
 void clc_saver_add(clc_cache_slot *slot, const clc_target *target, const clc_manifest *manifest,
