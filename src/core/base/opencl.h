@@ -6,3 +6,7 @@
 #include <CL/cl.h>
 #include <CL/cl_ext.h>
 #include <CL/cl_gl.h> /* newer headers keep two image formats here */
+
+/* The last arguments of a query for one value: clGetDeviceInfo(id, CL_DEVICE_TYPE, CLC_INTO(type))
+ */
+#define CLC_INTO(variable) sizeof(__typeof__(variable)), &(variable), NULL

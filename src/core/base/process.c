@@ -90,7 +90,7 @@ static bool prune_guarded(void) {
   size_t kept = 0;
   for (size_t i = 0; i < guarded_count; i++) {
     cl_int status = CL_COMPLETE;
-    clGetEventInfo(guarded[i], CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
+    clGetEventInfo(guarded[i], CL_EVENT_COMMAND_EXECUTION_STATUS, CLC_INTO(status));
     compiling |= status == CL_SUBMITTED;
     if (status > CL_RUNNING)
       guarded[kept++] = guarded[i];

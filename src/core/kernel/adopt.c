@@ -7,8 +7,7 @@
 #include "core/runtime/pool.h"
 
 #define ASK(query, handle, name, out)                                                              \
-  CLC_CL(query(handle, name, sizeof(__typeof__(*(out))), out, NULL),                               \
-         "cannot ask the driver for " #name)
+  CLC_CL(query(handle, name, CLC_INTO(*(out))), "cannot ask the driver for " #name)
 
 /* Declares `context`, the adopted context of a foreign object, for the rest of the scope. */
 #define WITH_CONTEXT(query, handle, name)                                                          \

@@ -31,7 +31,7 @@ _Static_assert(offsetof(clc_memory, context) == offsetof(clc_sampler, context) &
 /* A driver with no sub-groups may lack the function itself. */
 static bool has_sub_groups(const clc_device *device) {
   cl_uint most = 0;
-  clGetDeviceInfo(device->handle, CL_DEVICE_MAX_NUM_SUB_GROUPS, sizeof most, &most, NULL);
+  clGetDeviceInfo(device->handle, CL_DEVICE_MAX_NUM_SUB_GROUPS, CLC_INTO(most));
   return most;
 }
 

@@ -238,7 +238,6 @@ static const clc_property memory[] = {
   P(MEM, HOST_PTR, 120, POINTER, ),
   P(MEM, MAP_COUNT, 120, NUMBER, ),
   P(MEM, REFERENCE_COUNT, 120, NUMBER, ),
-  P(MEM, CONTEXT, 120, OBJECT, .kind = CLC_CONTEXT),
   P(MEM, ASSOCIATED_MEMOBJECT, 120, OBJECT, .kind = CLC_BUFFER),
   P(MEM, OFFSET, 120, NUMBER, ),
   P(MEM, USES_SVM_POINTER, 200, BOOLEAN, ),
@@ -251,11 +250,7 @@ static const clc_property image[] = {
   P(IMAGE, ELEMENT_SIZE, 120, NUMBER, .source = CLC_ASK_IMAGE),
   P(IMAGE, ROW_PITCH, 120, NUMBER, .source = CLC_ASK_IMAGE),
   P(IMAGE, SLICE_PITCH, 120, NUMBER, .source = CLC_ASK_IMAGE),
-  P(IMAGE, WIDTH, 120, NUMBER, .source = CLC_ASK_IMAGE),
-  P(IMAGE, HEIGHT, 120, NUMBER, .source = CLC_ASK_IMAGE),
-  P(IMAGE, DEPTH, 120, NUMBER, .source = CLC_ASK_IMAGE),
   P(IMAGE, ARRAY_SIZE, 120, NUMBER, .source = CLC_ASK_IMAGE),
-  P(IMAGE, BUFFER, 120, OBJECT, .kind = CLC_BUFFER, .source = CLC_ASK_IMAGE),
   P(IMAGE, NUM_MIP_LEVELS, 120, NUMBER, .source = CLC_ASK_IMAGE),
   P(IMAGE, NUM_SAMPLES, 120, NUMBER, .source = CLC_ASK_IMAGE),
   {0},
@@ -270,7 +265,6 @@ static const clc_property pipe[] = {
 
 static const clc_property sampler[] = {
   P(SAMPLER, REFERENCE_COUNT, 120, NUMBER, ),
-  P(SAMPLER, CONTEXT, 120, OBJECT, .kind = CLC_CONTEXT),
   P(SAMPLER, NORMALIZED_COORDS, 120, BOOLEAN, ),
   P(SAMPLER, ADDRESSING_MODE, 120, ENUM, .constants = addressing),
   P(SAMPLER, FILTER_MODE, 120, ENUM, .constants = filters),
@@ -280,10 +274,8 @@ static const clc_property sampler[] = {
 
 static const clc_property program[] = {
   P(PROGRAM, REFERENCE_COUNT, 120, NUMBER, ),
-  P(PROGRAM, CONTEXT, 120, OBJECT, .kind = CLC_CONTEXT),
   P(PROGRAM, NUM_DEVICES, 120, NUMBER, ),
   P(PROGRAM, SOURCE, 120, TEXT, ),
-  P(PROGRAM, BINARY_SIZES, 120, SIZES, ),
   P(PROGRAM, NUM_KERNELS, 120, NUMBER, ),
   P(PROGRAM, KERNEL_NAMES, 120, WORDS, ),
   P(PROGRAM, IL, 210, TEXT, ),

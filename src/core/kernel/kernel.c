@@ -3,7 +3,6 @@
 #include "core/memory/sampler.h"
 #include "core/program/options.h"
 #include "core/runtime/discard.h"
-#include "core/runtime/runtime.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -39,13 +38,13 @@ static size_t slot_size(const clc_param *param) {
 
 static clc_status read_limits(cl_kernel handle, cl_device_id device, clc_kernel_limits *out) {
   cl_int code = clGetKernelWorkGroupInfo(handle, device, CL_KERNEL_WORK_GROUP_SIZE,
-                                         sizeof out->group_size, &out->group_size, NULL);
+                                         CLC_INTO(out->group_size));
   if (!code)
     code = clGetKernelWorkGroupInfo(handle, device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
                                     sizeof out->required_group, out->required_group, NULL);
   if (!code)
     code = clGetKernelWorkGroupInfo(handle, device, CL_KERNEL_LOCAL_MEM_SIZE,
-                                    sizeof out->local_bytes, &out->local_bytes, NULL);
+                                    CLC_INTO(out->local_bytes));
   return CLC_CL(code, "cannot query the kernel");
 }
 
@@ -89,7 +88,7 @@ clc_status clc_kernel_wrap(clc_program *program, const clc_signature *signature,
   kernel->uneven_groups = allows_uneven_groups(&program->manifest.options);
 
   cl_uint count = 0;
-  CLC_TRY(CLC_CL(clGetKernelInfo(handle, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL),
+  CLC_TRY(CLC_CL(clGetKernelInfo(handle, CL_KERNEL_NUM_ARGS, CLC_INTO(count)),
                  "cannot query the kernel"));
   if (count != signature->count)
     return CLC_FAIL("the kernel %s has %u parameters, but its signature has %zu", signature->name,

@@ -75,9 +75,8 @@ static clc_status check_svm(const clc_context *context) {
     const clc_device *device = context->devices[i];
     cl_device_svm_capabilities has = 0;
     if (device->version >= 200)
-      CLC_TRY(CLC_CL(
-          clGetDeviceInfo(device->handle, CL_DEVICE_SVM_CAPABILITIES, sizeof has, &has, NULL),
-          "cannot query the device"));
+      CLC_TRY(CLC_CL(clGetDeviceInfo(device->handle, CL_DEVICE_SVM_CAPABILITIES, CLC_INTO(has)),
+                     "cannot query the device"));
     if (!has) return CLC_FAIL("%s has no shared virtual memory (SVM)", device->name);
   }
   return CLC_OK;

@@ -4,42 +4,62 @@
 
 #include <string.h>
 
-#define NAME(id, name, ...) name,
-#define ID(id, ...) id,
-const char *const clc_order_names[] = {CLC_CHANNEL_ORDERS(NAME) NULL};
-const char *const clc_channel_type_names[] = {CLC_CHANNEL_TYPES(NAME) NULL};
-const cl_uint clc_order_ids[] = {CLC_CHANNEL_ORDERS(ID)};
-const cl_uint clc_channel_type_ids[] = {CLC_CHANNEL_TYPES(ID)};
+const clc_channel_order clc_channel_orders[] = {
+    {"rgba", CL_RGBA, "rgba"},
+    {"bgra", CL_BGRA, "bgra"},
+    {"argb", CL_ARGB, "argb"},
+    {"abgr", CL_ABGR, "abgr"},
+    {"r", CL_R, "r"},
+    {"a", CL_A, "a"},
+    {"rg", CL_RG, "rg"},
+    {"ra", CL_RA, "ra"},
+    {"rgb", CL_RGB, "rgb"},
+    {"rgbx", CL_RGBx, "rgb"},
+    {"intensity", CL_INTENSITY, "y"},
+    {"luminance", CL_LUMINANCE, "y"},
+    {"depth", CL_DEPTH, "y"},
+    {"srgba", CL_sRGBA, "rgba"},
+    {"sbgra", CL_sBGRA, "bgra"},
+    {0},
+};
 
-#define CHANNELS(id, name, channels) channels,
-static const char *const order_channels[] = {CLC_CHANNEL_ORDERS(CHANNELS)};
-
-#define STORED(id, name, scalar, packed) {scalar, packed},
-static const struct {
-  clc_scalar scalar;
-  bool packed;
-} stored[] = {CLC_CHANNEL_TYPES(STORED)};
-
-static size_t place_of(cl_uint id, const cl_uint *ids, size_t count) {
-  size_t i = 0;
-  while (i < count && ids[i] != id)
-    i++;
-  return i;
-}
+const clc_channel_type clc_channel_types[] = {
+    {"unorm_int8", CL_UNORM_INT8, CLC_UCHAR, false},
+    {"unorm_int16", CL_UNORM_INT16, CLC_USHORT, false},
+    {"snorm_int8", CL_SNORM_INT8, CLC_CHAR, false},
+    {"snorm_int16", CL_SNORM_INT16, CLC_SHORT, false},
+    {"unsigned_int8", CL_UNSIGNED_INT8, CLC_UCHAR, false},
+    {"unsigned_int16", CL_UNSIGNED_INT16, CLC_USHORT, false},
+    {"unsigned_int32", CL_UNSIGNED_INT32, CLC_UINT, false},
+    {"signed_int8", CL_SIGNED_INT8, CLC_CHAR, false},
+    {"signed_int16", CL_SIGNED_INT16, CLC_SHORT, false},
+    {"signed_int32", CL_SIGNED_INT32, CLC_INT, false},
+    {"half_float", CL_HALF_FLOAT, CLC_HALF, false},
+    {"float", CL_FLOAT, CLC_FLOAT, false},
+    {"unorm_short_565", CL_UNORM_SHORT_565, CLC_USHORT, true},
+    {"unorm_short_555", CL_UNORM_SHORT_555, CLC_USHORT, true},
+    {"unorm_int_101010", CL_UNORM_INT_101010, CLC_UINT, true},
+    {"unorm_int_101010_2", CL_UNORM_INT_101010_2, CLC_UINT, true},
+    {0},
+};
 
 bool clc_format_describe(cl_image_format id, clc_format *out) {
-  size_t order = place_of(id.image_channel_order, clc_order_ids, CLC_LENGTH(order_channels));
-  size_t type = place_of(id.image_channel_data_type, clc_channel_type_ids, CLC_LENGTH(stored));
-  if (order == CLC_LENGTH(order_channels) || type == CLC_LENGTH(stored)) return false;
-  size_t values = stored[type].packed ? 1 : strlen(order_channels[order]);
+  const clc_channel_order *order = clc_channel_orders;
+  const clc_channel_type *type = clc_channel_types;
+  while (order->name && order->id != id.image_channel_order)
+    order++;
+  while (type->name && type->id != id.image_channel_data_type)
+    type++;
+  if (!order->name || !type->name) return false;
+  size_t values = type->packed ? 1 : strlen(order->channels);
   *out = (clc_format){
       .cl = id,
-      .order = clc_order_names[order],
-      .type = clc_channel_type_names[type],
-      .channels = order_channels[order],
-      .packed = stored[type].packed,
-      .value = clc_scalar_type(stored[type].scalar),
-      .pixel = &clc_types[stored[type].scalar][values - 1], /* widths run 1, 2, 3, 4 */
+      .order = order->name,
+      .type = type->name,
+      .channels = order->channels,
+      .packed = type->packed,
+      .value = clc_scalar_type(type->stored),
+      .pixel = &clc_types[type->stored][values - 1], /* widths run 1, 2, 3, 4 */
   };
   return values != 3; /* drivers disagree on whether such a pixel is padded */
 }

@@ -4,15 +4,31 @@
 
 #include <string.h>
 
-#define X(id, name, words, rank, ...) {name, words, CL_MEM_OBJECT_##id, rank, {__VA_ARGS__}},
-const clc_image_kind clc_image_kinds[] = {CLC_IMAGE_KINDS(X)};
-#undef X
+/* clang-format off */
+const clc_image_kind clc_image_kinds[] = {
+  {"1d", "a 1-D image", CL_MEM_OBJECT_IMAGE1D, 1,
+   {{CLC_WIDTH, CL_DEVICE_IMAGE2D_MAX_WIDTH}}},
+  {"1d_buffer", "an image over a buffer", CL_MEM_OBJECT_IMAGE1D_BUFFER, 1,
+   {{CLC_WIDTH, CL_DEVICE_IMAGE_MAX_BUFFER_SIZE}}},
+  {"1d_array", "an array of 1-D images", CL_MEM_OBJECT_IMAGE1D_ARRAY, 2,
+   {{CLC_WIDTH, CL_DEVICE_IMAGE2D_MAX_WIDTH}, {CLC_LAYERS, CL_DEVICE_IMAGE_MAX_ARRAY_SIZE}}},
+  {"2d", "a 2-D image", CL_MEM_OBJECT_IMAGE2D, 2,
+   {{CLC_WIDTH, CL_DEVICE_IMAGE2D_MAX_WIDTH}, {CLC_HEIGHT, CL_DEVICE_IMAGE2D_MAX_HEIGHT}}},
+  {"2d_array", "an array of 2-D images", CL_MEM_OBJECT_IMAGE2D_ARRAY, 3,
+   {{CLC_WIDTH, CL_DEVICE_IMAGE2D_MAX_WIDTH}, {CLC_HEIGHT, CL_DEVICE_IMAGE2D_MAX_HEIGHT},
+    {CLC_LAYERS, CL_DEVICE_IMAGE_MAX_ARRAY_SIZE}}},
+  {"3d", "a 3-D image", CL_MEM_OBJECT_IMAGE3D, 3,
+   {{CLC_WIDTH, CL_DEVICE_IMAGE3D_MAX_WIDTH}, {CLC_HEIGHT, CL_DEVICE_IMAGE3D_MAX_HEIGHT},
+    {CLC_DEPTH, CL_DEVICE_IMAGE3D_MAX_DEPTH}}},
+  {0},
+};
+/* clang-format on */
 
 const char *const clc_axis_names[CLC_AXIS_COUNT] = {"width", "height", "depth", "layers"};
 
 const clc_image_kind *clc_image_kind_of(cl_mem_object_type type) {
-  for (size_t i = 0; i < CLC_LENGTH(clc_image_kinds); i++)
-    if (clc_image_kinds[i].type == type) return &clc_image_kinds[i];
+  for (const clc_image_kind *kind = clc_image_kinds; kind->name; kind++)
+    if (kind->type == type) return kind;
   return NULL;
 }
 
@@ -29,7 +45,7 @@ clc_status clc_image_check_support(const clc_context *context) {
   for (size_t i = 0; i < context->device_count; i++) {
     const clc_device *device = context->devices[i];
     cl_bool has = CL_FALSE;
-    CLC_TRY(CLC_CL(clGetDeviceInfo(device->handle, CL_DEVICE_IMAGE_SUPPORT, sizeof has, &has, NULL),
+    CLC_TRY(CLC_CL(clGetDeviceInfo(device->handle, CL_DEVICE_IMAGE_SUPPORT, CLC_INTO(has)),
                    "cannot ask %s about images", device->name));
     if (!has) return CLC_FAIL("%s does not support images", device->name);
   }
@@ -43,7 +59,7 @@ static clc_status image_limit(const clc_context *context, cl_device_info name, s
   for (size_t i = 0; i < context->device_count; i++) {
     const clc_device *device = context->devices[i];
     size_t limit = 0;
-    CLC_TRY(CLC_CL(clGetDeviceInfo(device->handle, name, sizeof limit, &limit, NULL),
+    CLC_TRY(CLC_CL(clGetDeviceInfo(device->handle, name, CLC_INTO(limit)),
                    "cannot ask %s about images", device->name));
     if (limit < *out) *out = limit;
   }

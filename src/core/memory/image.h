@@ -10,33 +10,17 @@
 
 typedef enum { CLC_WIDTH, CLC_HEIGHT, CLC_DEPTH, CLC_LAYERS, CLC_AXIS_COUNT } clc_axis;
 
-/* OpenCL's id, name, in an error's words, number of coordinates, and for each of them its axis and
- * the device's limit on it */
-#define CLC_IMAGE_KINDS(X)                                                                         \
-  X(IMAGE1D, "1d", "a 1-D image", 1, {CLC_WIDTH, CL_DEVICE_IMAGE2D_MAX_WIDTH})                     \
-  X(IMAGE1D_BUFFER, "1d_buffer", "an image over a buffer", 1,                                      \
-    {CLC_WIDTH, CL_DEVICE_IMAGE_MAX_BUFFER_SIZE})                                                  \
-  X(IMAGE1D_ARRAY, "1d_array", "an array of 1-D images", 2,                                        \
-    {CLC_WIDTH, CL_DEVICE_IMAGE2D_MAX_WIDTH}, {CLC_LAYERS, CL_DEVICE_IMAGE_MAX_ARRAY_SIZE})        \
-  X(IMAGE2D, "2d", "a 2-D image", 2, {CLC_WIDTH, CL_DEVICE_IMAGE2D_MAX_WIDTH},                     \
-    {CLC_HEIGHT, CL_DEVICE_IMAGE2D_MAX_HEIGHT})                                                    \
-  X(IMAGE2D_ARRAY, "2d_array", "an array of 2-D images", 3,                                        \
-    {CLC_WIDTH, CL_DEVICE_IMAGE2D_MAX_WIDTH}, {CLC_HEIGHT, CL_DEVICE_IMAGE2D_MAX_HEIGHT},          \
-    {CLC_LAYERS, CL_DEVICE_IMAGE_MAX_ARRAY_SIZE})                                                  \
-  X(IMAGE3D, "3d", "a 3-D image", 3, {CLC_WIDTH, CL_DEVICE_IMAGE3D_MAX_WIDTH},                     \
-    {CLC_HEIGHT, CL_DEVICE_IMAGE3D_MAX_HEIGHT}, {CLC_DEPTH, CL_DEVICE_IMAGE3D_MAX_DEPTH})
-
 typedef struct {
-  const char *name, *words;
+  const char *name, *words; /* the latter for errors */
   cl_mem_object_type type;
-  unsigned rank;
+  unsigned rank; /* its number of coordinates */
   struct {
     clc_axis axis;
     cl_device_info limit;
   } coordinates[3];
 } clc_image_kind;
 
-extern const clc_image_kind clc_image_kinds[];
+extern const clc_image_kind clc_image_kinds[]; /* ends with {0} */
 extern const char *const clc_axis_names[CLC_AXIS_COUNT];
 
 /* NULL if `type` is not an image's. */

@@ -1,6 +1,6 @@
 /* The driver's objects for parts of a storage, which the context keeps. NVIDIA crashes when it
- * releases a sub-buffer that has a twin, or that a newer one cuts by beginning or ending inside it.
- * So equal parts share one, and a part that is cut waits for the newer one to go. */
+ * releases a sub-buffer equal to another, or that a newer one cuts by beginning or ending inside
+ * it. So equal parts share one, and a part that is cut waits for the newer one to go. */
 #pragma once
 
 #include "core/runtime/storage.h"

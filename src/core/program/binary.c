@@ -1,7 +1,6 @@
 #include "core/program/binary.h"
 
 #include "core/base/vector.h"
-#include "core/runtime/runtime.h"
 
 #include <zlib.h>
 
@@ -104,9 +103,7 @@ static void put_signature(clc_text *out, const clc_structs *structs,
 clc_status clc_binary_start(const clc_manifest *manifest, clc_text *out) {
   const clc_signatures *signatures = &manifest->signatures;
   __attribute__((cleanup(clc_structs_free))) clc_structs structs = {0};
-  for (size_t i = 0; i < signatures->count; i++)
-    for (size_t j = 0; j < signatures->items[i].count && !signatures->items[i].unknown; j++)
-      CLC_TRY(clc_structs_add(&structs, signatures->items[i].params[j].type));
+  CLC_TRY(clc_signatures_structs(signatures, &structs));
 
   clc_text_add(out, &(header){0}, sizeof(header));
   put_number(out, manifest->is_object);

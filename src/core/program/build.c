@@ -9,7 +9,6 @@
 #include "core/program/saver.h"
 #include "core/program/spirv.h"
 #include "core/runtime/job.h"
-#include "core/runtime/runtime.h"
 
 #include <inttypes.h>
 
@@ -322,7 +321,7 @@ static clc_status link_amended(const build *job, clc_status (*amend)(clc_unit *u
 static clc_status from_objects(build *job) {
   clc_program *program = job->program;
   clc_status status = link_units(job, SIZE_MAX, NULL, &program->manifest.log, &program->handle);
-  if (is_rejection(status) && program->context->quirks.mute_linker)
+  if (is_rejection(status) && program->context->quirks.linker_has_no_log)
     status = link_amended(job, drop_info);
   if (versions_are_to_blame(status, &program->manifest.log))
     status = link_amended(job, raise_version);

@@ -4,24 +4,15 @@
 
 #include <string.h>
 
-static clc_status hold(cl_context context, size_t count, clc_target *out) {
-  out->devices = calloc(count, sizeof(cl_device_id));
-  if (!out->devices) return CLC_FAIL_MEMORY();
-  CLC_TRY(CLC_CL(clRetainContext(context), "cannot keep the context"));
-  out->context = context;
-  return CLC_OK;
-}
-
-static clc_status hold_device(cl_device_id device, clc_target *out) {
-  CLC_TRY(CLC_CL(clRetainDevice(device), "cannot keep the device"));
-  out->devices[out->count++] = device;
-  return CLC_OK;
-}
-
 clc_status clc_target_of(const clc_context *context, clc_target *out) {
-  CLC_TRY(hold(context->handle, context->device_count, out));
-  for (size_t i = 0; i < context->device_count; i++)
-    CLC_TRY(hold_device(context->devices[i]->handle, out));
+  out->devices = calloc(context->device_count, sizeof(cl_device_id));
+  if (!out->devices) return CLC_FAIL_MEMORY();
+  CLC_TRY(CLC_CL(clRetainContext(context->handle), "cannot keep the context"));
+  out->context = context->handle;
+  for (size_t i = 0; i < context->device_count; i++) {
+    CLC_TRY(CLC_CL(clRetainDevice(context->devices[i]->handle), "cannot keep the device"));
+    out->devices[out->count++] = context->devices[i]->handle;
+  }
   return CLC_OK;
 }
 
@@ -37,7 +28,7 @@ clc_status clc_target_identify(const clc_target *target, size_t device, clc_text
   cl_device_id id = target->devices[device];
   cl_platform_id platform = NULL;
   char name[1024] = "", driver[1024] = "", version[1024] = "";
-  cl_int code = clGetDeviceInfo(id, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
+  cl_int code = clGetDeviceInfo(id, CL_DEVICE_PLATFORM, CLC_INTO(platform));
   if (!code) code = clGetDeviceInfo(id, CL_DEVICE_NAME, sizeof name - 1, name, NULL);
   if (!code) code = clGetDeviceInfo(id, CL_DRIVER_VERSION, sizeof driver - 1, driver, NULL);
   if (!code)
@@ -165,8 +156,7 @@ clc_status clc_compiler_link(const clc_target *target, const cl_program *inputs,
 clc_status clc_compiler_codes(const clc_target *target, cl_program program, clc_bytes **out) {
   static const char failure[] = "cannot get the program's binary";
   cl_uint count = 0;
-  CLC_TRY(CLC_CL(clGetProgramInfo(program, CL_PROGRAM_NUM_DEVICES, sizeof count, &count, NULL),
-                 failure));
+  CLC_TRY(CLC_CL(clGetProgramInfo(program, CL_PROGRAM_NUM_DEVICES, CLC_INTO(count)), failure));
   if (!count) return CLC_FAIL(failure);
   cl_device_id devices[count];
   size_t sizes[count], total = target->count * sizeof **out;

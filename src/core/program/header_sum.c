@@ -7,8 +7,8 @@
 enum { MOST_ENTRIES = 50000, MOST_ROUNDS = 8, MOST_ROOTS = 256 };
 
 typedef struct {
-  clc_text spelt; /* the directives and the options */
-  clc_text small; /* the same in small letters, since Windows and macOS ignore case in names */
+  clc_text words; /* the directives and the options */
+  clc_text lower; /* the same in lower case, since Windows and macOS ignore case in names */
   clc_text seen; /* the real paths of the files and folders of this round, each between line ends */
   clc_text more; /* the directives of those files */
   size_t entries, bytes, files;
@@ -29,25 +29,25 @@ static bool is_in_word(char c) {
   return c == '_' || (c >= '0' && c <= '9') || ((c | 32) >= 'a' && (c | 32) <= 'z');
 }
 
-static char *make_small(char *text) {
+static char *make_lower(char *text) {
   for (char *at = text; *at; at++)
     if (*at >= 'A' && *at <= 'Z') *at |= 32;
   return text;
 }
 
-static bool is_spelt(const search *self, const char *name) {
+static bool has_word(const search *self, const char *name) {
   char word[strlen(name) + 1];
-  make_small(memcpy(word, name, sizeof word));
-  for (const char *at = self->small.data; *word && (at = strstr(at, word)); at++)
+  make_lower(memcpy(word, name, sizeof word));
+  for (const char *at = self->lower.data; *word && (at = strstr(at, word)); at++)
     if (!is_in_word(at[-1]) && !is_in_word(at[strlen(word)])) return true;
   return false;
 }
 
-/* A name may be pasted together, but an ending is spelt whole. */
+/* Macros may paste a name together, but a file's ending appears as a whole word. */
 static bool can_be_named(const search *self, const char *name, bool is_folder) {
   const char *dot = strrchr(name, '.');
-  if (dot && !is_folder) return is_spelt(self, dot + 1);
-  return is_spelt(self, name) || (!dot && strstr(self->spelt.data, "##"));
+  if (dot && !is_folder) return has_word(self, dot + 1);
+  return has_word(self, name) || (!dot && strstr(self->words.data, "##"));
 }
 
 static void add_file(search *self, const char *path) {
@@ -129,7 +129,7 @@ static void follow_path(search *self, const char *folder, char *path, bool has_m
 /* Paths that lead out of a folder: from the top, or by `..`. */
 static void follow_paths(search *self, const char *folder) {
   static const char ends[] = " \t\n\"<>(),=";
-  for (const char *at = self->spelt.data; *(at += strspn(at, ends)); at += strcspn(at, ends)) {
+  for (const char *at = self->words.data; *(at += strspn(at, ends)); at += strcspn(at, ends)) {
     bool is_quoted = at[-1] == '"';
     CLC_AUTO_FREE char *path = clc_copy_of(at, strcspn(at, is_quoted ? "\"\n" : ends));
     self->gave_up |= !path;
@@ -170,18 +170,18 @@ bool clc_header_sum(const clc_source *source, const char *options, uint64_t *out
   for (size_t round = 0, files = SIZE_MAX; !self.gave_up && files != self.files; round++) {
     files = round ? self.files : SIZE_MAX;
     self.entries = self.bytes = self.files = self.sum = 0;
-    clc_text_printf(clc_text_clear(&self.spelt), "\n%s\n%s", options, self.more.data);
-    clc_text_add(&self.spelt, own.data, own.size);
+    clc_text_printf(clc_text_clear(&self.words), "\n%s\n%s", options, self.more.data);
+    clc_text_add(&self.words, own.data, own.size);
     clc_text_printf(clc_text_clear(&self.more), "%s", "");
     clc_text_printf(clc_text_clear(&self.seen), "\n");
-    clc_text_add(clc_text_clear(&self.small), self.spelt.data, self.spelt.size);
-    self.gave_up = round == MOST_ROUNDS || self.spelt.failed || self.small.failed;
-    if (!self.gave_up) make_small(self.small.data);
+    clc_text_add(clc_text_clear(&self.lower), self.words.data, self.words.size);
+    self.gave_up = round == MOST_ROUNDS || self.words.failed || self.lower.failed;
+    if (!self.gave_up) make_lower(self.lower.data);
     if (!self.gave_up) search_once(&self, source);
     self.gave_up |= self.more.failed;
   }
-  clc_text_free(&self.spelt);
-  clc_text_free(&self.small);
+  clc_text_free(&self.words);
+  clc_text_free(&self.lower);
   clc_text_free(&self.seen);
   clc_text_free(&self.more);
   *out = self.sum;

@@ -1,6 +1,7 @@
-/* The files that the compiler could read for a source whose headers only it can name. Nothing here
- * expands a macro. A name can be made only of what the directives and the options spell, so this
- * takes every file that fits them, in every folder that can be reached. Any thread may call it. */
+/* For the cache's key, when a macro makes a header's name, so that only the compiler knows which
+ * file it reads. Nothing here expands a macro. But a name can be made only of the words in the
+ * directives and the options, so this takes every file whose ending is one of those words, in every
+ * folder that they could name. Any thread may call it. */
 #pragma once
 
 #include "core/program/source.h"

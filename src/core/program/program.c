@@ -2,9 +2,6 @@
 
 #include "core/base/vector.h"
 #include "core/runtime/discard.h"
-#include "core/runtime/job.h"
-
-#include <stdio.h>
 
 static void release_handle(void *handle) {
   clReleaseProgram(handle);
@@ -31,14 +28,13 @@ void clc_units_drop_handles(clc_units *units, clc_context *context) {
   }
 }
 
-void clc_units_free(clc_units *units, clc_context *context) {
+static void free_units(clc_units *units, clc_context *context) {
   clc_units_drop_handles(units, context);
   for (size_t i = 0; i < units->count; i++) {
     free(units->items[i].text);
     free(units->items[i].options);
   }
   free(units->items);
-  *units = (clc_units){0};
 }
 
 static void destroy_program(void *object) {
@@ -53,7 +49,7 @@ static void destroy_program(void *object) {
   clc_text_free(&program->binary);
   clc_manifest_free(&program->manifest);
   clc_structs_free(&program->structs);
-  clc_units_free(&program->units, program->context);
+  free_units(&program->units, program->context);
   clc_program_discard(program->context, program->handle);
   clc_release(program->context);
 }
@@ -75,10 +71,8 @@ clc_status clc_program_adopt(clc_context *context, cl_program handle, clc_progra
   cl_device_id device = context->devices[0]->handle;
   cl_build_status state = CL_BUILD_NONE;
   cl_program_binary_type type = CL_PROGRAM_BINARY_TYPE_NONE;
-  cl_int code =
-      clGetProgramBuildInfo(handle, device, CL_PROGRAM_BUILD_STATUS, sizeof state, &state, NULL);
-  if (!code)
-    code = clGetProgramBuildInfo(handle, device, CL_PROGRAM_BINARY_TYPE, sizeof type, &type, NULL);
+  cl_int code = clGetProgramBuildInfo(handle, device, CL_PROGRAM_BUILD_STATUS, CLC_INTO(state));
+  if (!code) code = clGetProgramBuildInfo(handle, device, CL_PROGRAM_BINARY_TYPE, CLC_INTO(type));
   CLC_TRY(CLC_CL(code, "cannot tell whether the program is built"));
   if (state != CL_BUILD_SUCCESS) return CLC_FAIL("the program has not been built");
 
@@ -97,20 +91,15 @@ clc_status clc_program_adopt(clc_context *context, cl_program handle, clc_progra
 
 /* Signatures */
 
-void clc_program_list_kernels(const clc_program *program, clc_text *out) {
-  const clc_signatures *signatures = &program->manifest.signatures;
-  clc_text_printf(out, "%s", "");
-  for (size_t i = 0; i < signatures->count; i++)
-    clc_text_printf(out, "%s%s", i ? ", " : "", signatures->items[i].name);
-}
-
 /* `name` is the one that was asked for, or NULL. */
 static clc_status fail_listing(const clc_program *program, const char *name) {
   if (program->manifest.is_object)
     return CLC_FAIL("the program is only compiled, and has no kernels until ctx:link");
-  if (!program->manifest.signatures.count) return CLC_FAIL("the program has no kernels");
+  const clc_signatures *signatures = &program->manifest.signatures;
+  if (!signatures->count) return CLC_FAIL("the program has no kernels");
   CLC_TEXT(names);
-  clc_program_list_kernels(program, &names);
+  for (size_t i = 0; i < signatures->count; i++)
+    clc_text_printf(&names, "%s%s", i ? ", " : "", signatures->items[i].name);
   CLC_TRY(clc_text_check(&names));
   if (name) return CLC_FAIL("the program has no kernel '%.255s'; it has: %s", name, names.data);
   return CLC_FAIL("the program has several kernels, so the option 'name' must choose one of: %s",
@@ -190,78 +179,4 @@ clc_status clc_program_give_signature(clc_program *program, const char *name,
   given = (clc_signature){0};
   *out = *place = kept;
   return CLC_OK;
-}
-
-/* Its binary */
-
-typedef struct {
-  clc_program *program;
-  clc_text binary;
-  bool done;
-  char error[512];
-} fetch;
-
-static clc_status add_code(const clc_program *program, clc_text *binary) {
-  __attribute__((cleanup(clc_target_free))) clc_target target = {0};
-  CLC_TRY(clc_target_of(program->context, &target));
-  if (!program->text) return clc_binary_finish(&target, program->handle, binary);
-  return clc_binary_finish_anew(&target, program->text, program->manifest.options.data, binary);
-}
-
-static void run_fetch(void *data) {
-  fetch *job = data;
-  job->done = !add_code(job->program, &job->binary);
-  if (!job->done) (void)snprintf(job->error, sizeof job->error, "%s", clc_error_message());
-}
-
-static void free_fetch(fetch *job) {
-  clc_text_free(&job->binary);
-  clc_release(job->program);
-  free(job);
-}
-
-static void finish_fetch(void *data, clc_event *event) {
-  fetch *job = data;
-  if (job->done && !job->program->binary.size) {
-    job->program->binary = job->binary;
-    job->binary = (clc_text){0};
-  }
-  clc_event_end(event, job->done ? NULL : job->error);
-  free_fetch(job);
-}
-
-/* PoCL 3 aborts at the end of a kernel with a required group, if its binary was made meanwhile. */
-static bool must_not_run(const clc_program *program) {
-  if (program->text || !program->context->quirks.compiles_at_launch) return false;
-  const clc_signatures *signatures = &program->manifest.signatures;
-  size_t group[3] = {0};
-  cl_int code = CL_SUCCESS;
-  for (size_t i = 0; i < signatures->count && !code && !group[0]; i++) {
-    cl_kernel kernel = clCreateKernel(program->handle, signatures->items[i].symbol, &code);
-    if (code) break;
-    code = clGetKernelWorkGroupInfo(kernel, program->context->devices[0]->handle,
-                                    CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof group, group, NULL);
-    clReleaseKernel(kernel);
-  }
-  return code || group[0];
-}
-
-clc_status clc_program_fetch_binary(clc_program *program, clc_event **out) {
-  static const clc_job_class classes[] = {{"binary", run_fetch, finish_fetch, .exclusive = false},
-                                          {"binary", run_fetch, finish_fetch, .exclusive = true}};
-  fetch *job = malloc(sizeof *job);
-  if (!job) return CLC_FAIL_MEMORY();
-  *job = (fetch){.program = clc_retain(program), .error = "cannot start a thread"};
-  clc_status status = clc_binary_start(&program->manifest, &job->binary);
-  if (!status) status = clc_job_start(program->context, &classes[must_not_run(program)], job, out);
-  if (status) free_fetch(job);
-  return status;
-}
-
-clc_status clc_program_codes(const clc_program *program, clc_bytes *codes) {
-  __attribute__((cleanup(clc_target_free))) clc_target target = {0};
-  __attribute__((cleanup(clc_manifest_free))) clc_manifest manifest = {0};
-  CLC_TRY(clc_target_of(program->context, &target));
-  return clc_binary_read((clc_bytes){program->binary.data, program->binary.size}, &target,
-                         &manifest, codes);
 }

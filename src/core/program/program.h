@@ -43,9 +43,6 @@ clc_status clc_program_give_signature(clc_program *program, const char *name,
 /* The name of its one kernel, or an error that lists those it has. */
 clc_status clc_program_only_kernel(const clc_program *program, const char **name);
 
-/* Appends the kernels' names, with commas between them. */
-void clc_program_list_kernels(const clc_program *program, clc_text *out);
-
 /* A program with no handle yet. */
 clc_status clc_program_create(clc_context *context, clc_program **out);
 
@@ -66,7 +63,6 @@ clc_status clc_program_learn_type(clc_program *program, const char *name, clc_ev
 /* Adds a unit, with a reference to its handle and copies of its texts. */
 clc_status clc_units_add(clc_units *units, const clc_unit *unit);
 void clc_units_drop_handles(clc_units *units, clc_context *context);
-void clc_units_free(clc_units *units, clc_context *context);
 
 /* Releases a driver's program once that will not block. */
 void clc_program_discard(clc_context *context, cl_program handle);

@@ -166,29 +166,27 @@ static clc_status query_param(cl_kernel kernel, cl_uint index, const clc_structs
                               clc_param *param) {
   cl_kernel_arg_address_qualifier address = 0;
   cl_kernel_arg_type_qualifier qualifiers = 0;
-  CLC_AUTO_FREE char *spelt = NULL;
-  CLC_TRY(query_text(kernel, index, CL_KERNEL_ARG_TYPE_NAME, &spelt));
-  if (!*spelt) return CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
+  CLC_AUTO_FREE char *given = NULL;
+  CLC_TRY(query_text(kernel, index, CL_KERNEL_ARG_TYPE_NAME, &given));
+  if (!*given) return CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
   clc_status named = query_text(kernel, index, CL_KERNEL_ARG_NAME, &param->name);
   if (named == CL_KERNEL_ARG_INFO_NOT_AVAILABLE && !param->name)
     named = clc_copy_text("", 0, &param->name);
   CLC_TRY(named);
   memmove(param->name, unmangled(param->name), strlen(unmangled(param->name)) + 1);
-  CLC_TRY(clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof address,
-                             &address, NULL));
-  CLC_TRY(clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_TYPE_QUALIFIER, sizeof qualifiers,
-                             &qualifiers, NULL));
-  CLC_TRY(clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_ACCESS_QUALIFIER, sizeof param->access,
-                             &param->access, NULL));
+  CLC_TRY(clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER, CLC_INTO(address)));
+  CLC_TRY(clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_TYPE_QUALIFIER, CLC_INTO(qualifiers)));
+  CLC_TRY(
+      clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_ACCESS_QUALIFIER, CLC_INTO(param->access)));
 
-  clc_lexer lexer = clc_lex(spelt, strlen(spelt));
+  clc_lexer lexer = clc_lex(given, strlen(given));
   read_qualifiers(&lexer, param);
   CLC_TRY(clc_copy_text(lexer.token.start, SIZE_MAX, &param->type_name));
   for (size_t i = 0; i < CLC_LENGTH(spaces); i++)
     if (spaces[i].address == address) param->kind = spaces[i].kind;
   if (qualifiers & CL_KERNEL_ARG_TYPE_PIPE)
     param->kind = CLC_PARAM_PIPE;
-  else if (param->access != CL_KERNEL_ARG_ACCESS_NONE && !strchr(spelt, '*') &&
+  else if (param->access != CL_KERNEL_ARG_ACCESS_NONE && !strchr(given, '*') &&
            address == CL_KERNEL_ARG_ADDRESS_GLOBAL)
     param->kind = CLC_PARAM_IMAGE;
 
@@ -207,7 +205,7 @@ static clc_status query_param(cl_kernel kernel, cl_uint index, const clc_structs
 
 static clc_status query_kernel(cl_kernel kernel, const clc_structs *known, clc_signature *out) {
   cl_uint count = 0;
-  CLC_TRY(CLC_CL(clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL),
+  CLC_TRY(CLC_CL(clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, CLC_INTO(count)),
                  "cannot count the parameters of kernel %s", out->name));
   for (cl_uint i = 0; i < count; i++) {
     clc_param *param = CLC_APPEND(out->params, out->count);
@@ -227,7 +225,7 @@ static clc_status query_kernel(cl_kernel kernel, const clc_structs *known, clc_s
 
 clc_status clc_signatures_query(cl_program program, const clc_structs *known, clc_signatures *out) {
   size_t count = 0, size = 0;
-  CLC_TRY(CLC_CL(clGetProgramInfo(program, CL_PROGRAM_NUM_KERNELS, sizeof count, &count, NULL),
+  CLC_TRY(CLC_CL(clGetProgramInfo(program, CL_PROGRAM_NUM_KERNELS, CLC_INTO(count)),
                  "cannot count the program's kernels"));
   if (!count) return CLC_OK;
   CLC_TRY(CLC_CL(clGetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, 0, NULL, &size),
@@ -249,5 +247,12 @@ clc_status clc_signatures_query(cl_program program, const clc_structs *known, cl
     clReleaseKernel(kernel);
     CLC_TRY(status);
   }
+  return CLC_OK;
+}
+
+clc_status clc_signatures_structs(const clc_signatures *signatures, clc_structs *out) {
+  for (size_t i = 0; i < signatures->count; i++)
+    for (size_t j = 0; j < signatures->items[i].count && !signatures->items[i].unknown; j++)
+      CLC_TRY(clc_structs_add(out, signatures->items[i].params[j].type));
   return CLC_OK;
 }

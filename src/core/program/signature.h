@@ -46,6 +46,9 @@ typedef struct {
 clc_status clc_signatures_query(cl_program program, const clc_structs *known, clc_signatures *out);
 void clc_signatures_free(clc_signatures *signatures);
 
+/* Adds the structs that their parameters use. */
+clc_status clc_signatures_structs(const clc_signatures *signatures, clc_structs *out);
+
 /* Sets both of its names. */
 clc_status clc_signature_name(clc_signature *signature, clc_token symbol);
 

@@ -201,10 +201,10 @@ const clc_type *clc_type_parse(clc_lexer *lexer, const clc_structs *known) {
     else
       name = clc_name("int");
     if (clc_token_among(name, "short long")) clc_lex_accept(lexer, "int");
-    char spelt[8];
-    int length = snprintf(spelt, sizeof spelt, "%s%.*s", is_unsigned ? "u" : "", (int)name.length,
-                          name.start);
-    return clc_type_named(spelt, (size_t)length);
+    char word[8];
+    int length =
+        snprintf(word, sizeof word, "%s%.*s", is_unsigned ? "u" : "", (int)name.length, name.start);
+    return clc_type_named(word, (size_t)length);
   }
   const clc_type *type =
       clc_lex_accept(lexer, "struct") ? NULL : clc_type_named(name.start, name.length);

@@ -9,13 +9,9 @@
 #include <stdio.h>
 
 static clc_status list_structs(const clc_program *program, clc_structs *out) {
-  const clc_signatures *signatures = &program->manifest.signatures;
   for (size_t i = 0; i < program->structs.count; i++)
     CLC_TRY(clc_structs_add(out, program->structs.items[i]));
-  for (size_t i = 0; i < signatures->count; i++)
-    for (size_t j = 0; j < signatures->items[i].count && !signatures->items[i].unknown; j++)
-      CLC_TRY(clc_structs_add(out, signatures->items[i].params[j].type));
-  return CLC_OK;
+  return clc_signatures_structs(&program->manifest.signatures, out);
 }
 
 const clc_type *clc_program_type(const clc_program *program, const char *name) {

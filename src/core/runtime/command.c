@@ -253,8 +253,7 @@ bool clc_command_send_held(clc_queue *queue) {
 static void release_handle(clc_event *event) {
   if (event->state != CLC_COMPLETE || event->object.hidden || event->shared ||
       event->queue->profiling ||
-      clGetEventInfo(event->handle, CL_EVENT_COMMAND_TYPE, sizeof event->command_type,
-                     &event->command_type, NULL))
+      clGetEventInfo(event->handle, CL_EVENT_COMMAND_TYPE, CLC_INTO(event->command_type)))
     return;
   clReleaseEvent(event->handle);
   event->handle = NULL;

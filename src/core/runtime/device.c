@@ -17,7 +17,7 @@ static const struct {
       .stages_transfers = true,
       .faults_end_context = true,
       .loses_cut_parts = true,
-      .mute_linker = true,
+      .linker_has_no_log = true,
       .understates_groups = true}},
     {"Portable Computing Language",
      {.compiles_at_launch = true, .allocates_late = true, .math_mixes_lanes = true}},
@@ -105,8 +105,7 @@ static void read_uuid(clc_device *device) {
 
 #define QUERY(id, variable)                                                                        \
   CLC_TRY(                                                                                         \
-      CLC_CL(clGetDeviceInfo(device->handle, id, sizeof(__typeof__(variable)), &(variable), NULL), \
-             "cannot query the device"))
+      CLC_CL(clGetDeviceInfo(device->handle, id, CLC_INTO(variable)), "cannot query the device"))
 
 static clc_status read_device(clc_device *device) {
   CLC_AUTO_FREE char *version = NULL;
@@ -129,7 +128,6 @@ static clc_status read_device(clc_device *device) {
   QUERY(CL_DEVICE_GLOBAL_MEM_SIZE, device->global_mem_size);
   QUERY(CL_DEVICE_MAX_MEM_ALLOC_SIZE, device->max_alloc_size);
   QUERY(CL_DEVICE_LOCAL_MEM_SIZE, device->local_mem_size);
-  QUERY(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE, device->constant_size);
   QUERY(CL_DEVICE_MAX_WORK_GROUP_SIZE, device->max_group_size);
   QUERY(CL_DEVICE_MAX_WORK_ITEM_SIZES, item_sizes);
   memcpy(device->max_item_sizes, item_sizes, sizeof device->max_item_sizes);

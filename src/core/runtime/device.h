@@ -11,10 +11,10 @@ typedef struct {
   bool serial_context;
   bool short_queue;        /* NVIDIA: an enqueue blocks at 1,021 launches, or 340 with events */
   bool stages_transfers;   /* NVIDIA: those from unpinned memory are slow, and a large one blocks */
-  bool faults_end_context; /* NVIDIA: so a complete command speaks for those before it */
+  bool faults_end_context; /* NVIDIA: so those before a complete command are complete */
   bool understates_groups; /* NVIDIA: every kernel reports 256, and larger groups run */
   bool loses_cut_parts;    /* NVIDIA: see memory/sub_buffer.h */
-  bool mute_linker;        /* NVIDIA: a failed link has no log */
+  bool linker_has_no_log;  /* NVIDIA: a failed link has no log */
   bool compiles_at_launch; /* PoCL: exiting meanwhile crashes */
   bool allocates_late;     /* PoCL: at a buffer's first use, and aborts if it cannot */
   bool math_mixes_lanes;   /* PoCL: one lane of a vector can spoil a function's other lanes */
@@ -47,7 +47,7 @@ struct clc_device {
   bool uneven_groups;               /* the last may be smaller, if the program allows it */
   bool retained;                    /* the driver counts references to sub-devices only */
   cl_uint compute_units, alignment; /* of a sub-buffer, in bytes */
-  cl_ulong global_mem_size, max_alloc_size, local_mem_size, constant_size;
+  cl_ulong global_mem_size, max_alloc_size, local_mem_size;
   size_t max_group_size, max_item_sizes[3];
 };
 

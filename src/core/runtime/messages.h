@@ -1,4 +1,4 @@
-/* A queue of a driver's own messages about a context. They arrive on any thread, and wait here. */
+/* A driver's own messages about a context. They arrive on any thread, and wait here. */
 #pragma once
 
 #include "core/base/system.h"
@@ -9,8 +9,8 @@ typedef struct clc_messages clc_messages;
 clc_messages *clc_messages_open(clc_wakeup *wakeup);
 void clc_messages_close(clc_messages *self);
 
-/* The driver's callback. Its last argument is the queue's key, since a driver may call it after
- * the queue has closed. */
+/* The driver's callback. Its last argument is clc_messages_key, since a driver may call it after
+ * clc_messages_close. */
 void CL_CALLBACK clc_messages_post(const char *message, const void *data, size_t size, void *key);
 void *clc_messages_key(const clc_messages *self);
 

@@ -4,10 +4,11 @@
 #include <string.h>
 
 const char *const clc_kind_names[CLC_INTERNAL] = {
-#define X(id, name, plural) name,
-    CLC_KINDS(X)
-#undef X
-};
+    [CLC_PLATFORM] = "platform", [CLC_DEVICE] = "device",   [CLC_CONTEXT] = "context",
+    [CLC_QUEUE] = "queue",       [CLC_BUFFER] = "buffer",   [CLC_IMAGE] = "image",
+    [CLC_PIPE] = "pipe",         [CLC_HOST] = "host array", [CLC_SAMPLER] = "sampler",
+    [CLC_PROGRAM] = "program",   [CLC_KERNEL] = "kernel",   [CLC_EVENT] = "event",
+    [CLC_ARRAY] = "array",       [CLC_STRUCT] = "struct"};
 
 /* The collector frees thousands at a time, far more than malloc's own quick lists hold. The address
  * sanitizer has to see each one go. */

@@ -61,12 +61,10 @@ clc_status clc_queue_adopt(clc_context *context, cl_command_queue handle, clc_qu
   clc_runtime *runtime = context->object.runtime;
   cl_device_id device_handle = NULL;
   cl_command_queue_properties properties = 0;
-  CLC_TRY(CLC_CL(
-      clGetCommandQueueInfo(handle, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device_handle, NULL),
-      "cannot query the queue"));
-  CLC_TRY(CLC_CL(
-      clGetCommandQueueInfo(handle, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL),
-      "cannot query the queue"));
+  CLC_TRY(CLC_CL(clGetCommandQueueInfo(handle, CL_QUEUE_DEVICE, CLC_INTO(device_handle)),
+                 "cannot query the queue"));
+  CLC_TRY(CLC_CL(clGetCommandQueueInfo(handle, CL_QUEUE_PROPERTIES, CLC_INTO(properties)),
+                 "cannot query the queue"));
   if (properties & CL_QUEUE_ON_DEVICE) return CLC_FAIL("the host cannot use a device's own queue");
 
   CLC_AUTO clc_device *device = NULL;

@@ -67,8 +67,8 @@ clc_queue *clc_queue_find(clc_runtime *runtime, uint64_t id);
 void clc_queue_enlist(clc_queue *queue, clc_event *event);
 void clc_queue_delist(clc_queue *queue, clc_event *event);
 
-/* Whether the command at `number` may still be running, and the event to wait for if so. One that
- * was sent with no event has one only after clc_command_fence. */
+/* Whether the command with this number may still be running, and the event to wait for if so. One
+ * that was sent with no event has one only after clc_command_fence. */
 bool clc_queue_pending(const clc_queue *queue, uint64_t number);
 clc_event *clc_queue_event_at(const clc_queue *queue, uint64_t number);
 

@@ -18,29 +18,23 @@ typedef struct clc_storage clc_storage;
 typedef struct clc_host clc_host;
 typedef struct clc_watcher clc_watcher;
 
-/* id, name, plural */
-#define CLC_KINDS(X)                                                                               \
-  X(PLATFORM, "platform", "platforms")                                                             \
-  X(DEVICE, "device", "devices")                                                                   \
-  X(CONTEXT, "context", "contexts")                                                                \
-  X(QUEUE, "queue", "queues")                                                                      \
-  X(BUFFER, "buffer", "buffers")                                                                   \
-  X(IMAGE, "image", "images")                                                                      \
-  X(PIPE, "pipe", "pipes")                                                                         \
-  X(HOST, "host array", "hosts")                                                                   \
-  X(SAMPLER, "sampler", "samplers")                                                                \
-  X(PROGRAM, "program", "programs")                                                                \
-  X(KERNEL, "kernel", "kernels")                                                                   \
-  X(EVENT, "event", "events")                                                                      \
-  X(ARRAY, "array", "arrays")                                                                      \
-  X(STRUCT, "struct", "structs")
-
 typedef enum {
-#define X(id, name, plural) CLC_##id,
-  CLC_KINDS(X)
-#undef X
-      CLC_INTERNAL, /* never seen by users */
-  CLC_STORAGE,      /* likewise */
+  CLC_PLATFORM,
+  CLC_DEVICE,
+  CLC_CONTEXT,
+  CLC_QUEUE,
+  CLC_BUFFER,
+  CLC_IMAGE,
+  CLC_PIPE,
+  CLC_HOST,
+  CLC_SAMPLER,
+  CLC_PROGRAM,
+  CLC_KERNEL,
+  CLC_EVENT,
+  CLC_ARRAY,
+  CLC_STRUCT,
+  CLC_INTERNAL, /* never seen by users */
+  CLC_STORAGE,  /* likewise */
   CLC_KIND_COUNT
 } clc_kind;
 

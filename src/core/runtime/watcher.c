@@ -42,8 +42,7 @@ double clc_poll_interval(double idle, bool on_cpu) {
 static bool any_ended(const clc_watcher *watcher) {
   for (size_t i = 0; i < watcher->count; i++) {
     cl_int status = CL_COMPLETE;
-    clGetEventInfo(watcher->events[i], CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status,
-                   NULL);
+    clGetEventInfo(watcher->events[i], CL_EVENT_COMMAND_EXECUTION_STATUS, CLC_INTO(status));
     if (status <= CL_COMPLETE) return true;
   }
   return false;

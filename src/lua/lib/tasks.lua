@@ -141,7 +141,7 @@ end
 
 -- The life of a task ----------------------------------------------------------------------------
 
----Ends the wait of a loop or of a wait for several things, if it is waiting.
+---Wakes a loop or a MultiWait, if it is waiting.
 local function end_wait(waiter)
   local wakeup = waiter.wakeup
   waiter.wakeup = nil
@@ -222,7 +222,7 @@ local function after_resume(task, ok, ...)
   elseif task.must_cancel then
     cancel(task)
   elseif not task.parked then
-    make_ready(task) -- a bare coroutine.yield gives the others a turn
+    make_ready(task) -- a plain coroutine.yield gives the others a turn
   end
 end
 

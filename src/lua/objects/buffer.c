@@ -132,8 +132,8 @@ void open_buffer(lua_State *L) {
                                   .methods = methods,
                                   .properties = properties,
                                   .metamethods = metamethods,
+                                  .context_methods = of_context,
                                   .tostring = buffer_tostring,
                                   .index = buffer_index});
-  extend_class(L, &(handle_class){.kind = CLC_CONTEXT, .methods = of_context});
   set_entries(L, functions);
 }

@@ -79,7 +79,7 @@ static void push_new_library(lua_State *L, module *self) {
 __attribute__((visibility("default"))) int luaopen_clcore(lua_State *L) {
   luaL_checkversion(L);
   module *self = push_module(L);
-  if (!self->runtime) return luaL_error(L, "clcore was released, since the Lua state is closing");
+  if (!self->runtime) return luaL_error(L, CLOSING);
   push_private(L, "library", NULL);
   int cache = lua_gettop(L);
   if (lua_rawgeti(L, cache, 1) != LUA_TNIL) return 1;

@@ -1,9 +1,9 @@
 #include "core/runtime/lifecycle.h"
 #include "lua/objects/classes.h"
 #include "lua/objects/filter.h"
+#include "lua/support/collector.h"
 #include "lua/support/dispatch.h"
 #include "lua/support/options.h"
-#include "lua/support/wait.h"
 
 static clc_context *check_context(lua_State *L) {
   return check_object(L, 1, CLC_CONTEXT);

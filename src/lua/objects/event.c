@@ -2,7 +2,6 @@
 #include "lua/objects/classes.h"
 #include "lua/objects/transfer.h"
 #include "lua/support/dispatch.h"
-#include "lua/support/value.h"
 #include "lua/support/wait.h"
 
 static clc_event *check_event(lua_State *L) {
@@ -179,9 +178,9 @@ void open_event(lua_State *L) {
   define_class(L, &(handle_class){.kind = CLC_EVENT,
                                   .methods = methods,
                                   .properties = properties,
+                                  .context_methods = of_context,
                                   .tostring = event_tostring,
                                   .on_release = on_release});
-  extend_class(L, &(handle_class){.kind = CLC_CONTEXT, .methods = of_context});
   push_private(L, "internal", NULL);
   set_entries(L, internal);
   lua_pop(L, 1);

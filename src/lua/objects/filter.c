@@ -136,11 +136,3 @@ void push_no_device_reason(lua_State *L, int index) {
     lua_concat(L, 2);
   }
 }
-
-void push_objects(lua_State *L, const void *objects, size_t count) {
-  lua_createtable(L, (int)count, 0);
-  for (size_t i = 0; i < count; i++) {
-    push_object(L, ((void *const *)objects)[i]);
-    lua_rawseti(L, -2, (lua_Integer)i + 1);
-  }
-}

@@ -10,6 +10,3 @@ void push_matching_devices(lua_State *L, int index);
 
 /* Pushes the reason that no device matches that filter. */
 void push_no_device_reason(lua_State *L, int index);
-
-/* Pushes a list of the handles of `count` objects that something else keeps alive. */
-void push_objects(lua_State *L, const void *objects, size_t count);

@@ -158,9 +158,9 @@ void open_host(lua_State *L) {
                                   .methods = methods,
                                   .properties = properties,
                                   .metamethods = metamethods,
+                                  .context_methods = of_context,
                                   .tostring = host_tostring,
                                   .index = host_index,
                                   .on_release = on_release});
-  extend_class(L, &(handle_class){.kind = CLC_CONTEXT, .methods = of_context});
   set_entries(L, functions);
 }

@@ -1,119 +1,13 @@
 #include "core/memory/image_command.h"
 #include "lua/objects/classes.h"
 #include "lua/objects/transfer.h"
-#include "lua/support/coordinates.h"
 #include "lua/support/value.h"
 #include "lua/support/wait.h"
 
 #include <math.h>
-#include <string.h>
 
-static clc_image *check_image(lua_State *L, int index) {
-  return check_object(L, index, CLC_IMAGE);
-}
-
-/* With no region, the box reaches from its origin to the image's far corner. */
-static clc_box opt_box(lua_State *L, int options, const char *origin, const clc_image *image) {
-  clc_box box = clc_image_whole(image);
-  if (!opt_coordinates(L, options, origin, 0, box.origin))
-    opt_coordinates(L, options, "origin", 0, box.origin);
-  if (!opt_coordinates(L, options, "region", 1, box.region))
-    for (int i = 0; i < 3; i++)
-      box.region[i] -= box.origin[i] < box.region[i] ? box.origin[i] : box.region[i];
-  return box;
-}
-
-/* A flat list of channel values, their bytes, or a host array of them or of whole pixels. */
-static clc_host *check_pixels(lua_State *L, int index, const clc_image *image) {
-  return check_data(L, index, image->memory.context, image->format.value);
-}
-
-/* read(image [, options]) */
-int image_read(lua_State *L, request *call) {
-  clc_image *image = check_image(L, call->at);
-  int options = call->at + 1;
-  read_command_options(L, call, options, "origin region as into");
-  clc_box box = opt_box(L, options, "origin", image);
-  size_t values;
-  check(L, clc_image_measure(image, &box, &values));
-  result_form form;
-  clc_host *into = read_destination(L, call, options, image->format.value, values, &form);
-  check(L, clc_image_read(&call->order, image, &box, into));
-  return finish_command(L, call, into, form);
-}
-
-/* write(image, data [, options]) */
-int image_write(lua_State *L, request *call) {
-  clc_image *image = check_image(L, call->at);
-  int options = call->at + 2;
-  read_command_options(L, call, options, "origin region");
-  clc_box box = opt_box(L, options, "origin", image);
-  check(L, clc_image_write(&call->order, image, &box, check_pixels(L, call->at + 1, image)));
-  return finish_command(L, call, NULL, AS_NOTHING);
-}
-
-/* A list of one pixel's channel values, or a number for all of them. */
-static void check_pixel(lua_State *L, int index, const clc_format *format, void *out) {
-  size_t channels = format->pixel->width, size = format->value->size;
-  if (lua_istable(L, index)) {
-    size_t count = check_list(L, index, "the pixel");
-    if (count != channels)
-      fail(L, "a pixel of order '%s' has %zu value%s, got %zu", format->order, channels,
-           channels == 1 ? "" : "s", count);
-    to_elements(L, index, format->value, count, out);
-    return;
-  }
-  if (to_value(L, index, format->value, out)) fail(L, "the pixel %s", clc_error_message());
-  for (size_t i = 1; i < channels; i++)
-    memcpy((char *)out + i * size, out, size);
-}
-
-/* fill(image, pixel [, options]) */
-int image_fill(lua_State *L, request *call) {
-  clc_image *image = check_image(L, call->at);
-  int options = call->at + 2;
-  read_command_options(L, call, options, "origin region");
-  clc_box box = opt_box(L, options, "origin", image);
-  cl_uint4 pixel;
-  check_pixel(L, call->at + 1, &image->format, &pixel);
-  check(L, clc_image_fill(&call->order, image, &box, &pixel));
-  return finish_command(L, call, NULL, AS_NOTHING);
-}
-
-/* map(image [, options]) */
-int image_map(lua_State *L, request *call) {
-  clc_image *image = check_image(L, call->at);
-  int options = call->at + 1;
-  read_command_options(L, call, options, "origin region access");
-  clc_box box = opt_box(L, options, "origin", image);
-  check(L, clc_image_map(&call->order, image, &box, opt_map_access(L, options)));
-  return finish_command(L, call, NULL, AS_HOST);
-}
-
-/* copy(source, destination [, options]) */
-int image_copy(lua_State *L, request *call) {
-  int source = call->at, destination = call->at + 1, options = call->at + 2;
-  clc_image *from = test_object(L, source, CLC_IMAGE), *to = test_object(L, destination, CLC_IMAGE);
-  if (from && to) {
-    read_command_options(L, call, options, "origin src_origin dst_origin region");
-    clc_box box = opt_box(L, options, "src_origin", from);
-    clc_box target = opt_box(L, options, "dst_origin", to);
-    check(L, clc_image_copy(&call->order, from, &box, to, target.origin));
-  } else if (from) {
-    clc_buffer *buffer = check_object(L, destination, CLC_BUFFER);
-    read_command_options(L, call, options, "origin src_origin region dst_offset");
-    clc_box box = opt_box(L, options, "src_origin", from);
-    size_t offset = opt_count(L, options, "dst_offset", 0);
-    check(L, clc_image_to_buffer(&call->order, from, &box, buffer, offset));
-  } else {
-    clc_buffer *buffer = check_object(L, source, CLC_BUFFER);
-    to = check_image(L, destination);
-    read_command_options(L, call, options, "origin dst_origin region src_offset");
-    clc_box box = opt_box(L, options, "dst_origin", to);
-    size_t offset = opt_count(L, options, "src_offset", 0);
-    check(L, clc_image_from_buffer(&call->order, buffer, offset, to, &box));
-  }
-  return finish_command(L, call, NULL, AS_NOTHING);
+static clc_image *check_image(lua_State *L) {
+  return check_object(L, 1, CLC_IMAGE);
 }
 
 static void refuse_both(lua_State *L, int options, const char *one, const char *other) {
@@ -136,9 +30,9 @@ static clc_image_options check_image_options(lua_State *L, int index, bool from_
   refuse_both(L, index, "data", "buffer");
   options.buffer = opt_object(L, index, "buffer", CLC_BUFFER);
   options.format.image_channel_order =
-      clc_order_ids[opt_choice(L, index, "order", clc_order_names, 0)];
-  int type = opt_choice(L, index, "type", clc_channel_type_names, from_file ? -1 : 0);
-  if (type >= 0) options.format.image_channel_data_type = clc_channel_type_ids[type];
+      clc_channel_orders[opt_choice(L, index, "order", clc_channel_orders, 0)].id;
+  int type = opt_choice(L, index, "type", clc_channel_types, from_file ? -1 : 0);
+  if (type >= 0) options.format.image_channel_data_type = clc_channel_types[type].id;
   return options;
 }
 
@@ -166,7 +60,8 @@ static int context_image(lua_State *L) {
     if (push_option(L, 2, "orient")) fail(L, "orient goes only with file");
     check(L, clc_image_create(context, &options, image));
     if (options.buffer) return 1;
-    if (push_option(L, 2, "data")) data = check_pixels(L, lua_gettop(L), *image);
+    if (push_option(L, 2, "data"))
+      data = check_data(L, lua_gettop(L), context, (*image)->format.value);
   }
   lua_pushvalue(L, result);
   check(L, clc_image_initialize(*image, data, new_handle(L, CLC_EVENT)));
@@ -176,14 +71,11 @@ static int context_image(lua_State *L) {
   return wait_for(L, INFINITY, return_new_image);
 }
 
-#define NAME(id, name, ...) name,
-static const char *const kind_names[] = {CLC_IMAGE_KINDS(NAME) NULL};
-
 /* ctx:image_formats([options]) -> { { order =, type = }, ... } */
 static int context_image_formats(lua_State *L) {
   clc_context *context = check_object(L, 1, CLC_CONTEXT);
   check_options(L, 2, "kind kernel_access");
-  int kind = opt_choice(L, 2, "kind", kind_names, -1);
+  int kind = opt_choice(L, 2, "kind", clc_image_kinds, -1);
   cl_mem_object_type type = kind < 0 ? CL_MEM_OBJECT_IMAGE2D : clc_image_kinds[kind].type;
   clc_format *formats = new_scratch(L, CLC_MAX_FORMATS * sizeof *formats);
   size_t count;
@@ -228,13 +120,13 @@ static int save_again(lua_State *L) {
 
 /* img:save(path [, options]) -> true */
 static int image_save(lua_State *L) {
-  check_image(L, 1);
+  check_image(L);
   check_options(L, SAVE_OPTIONS, "after timeout");
   return save_by(L, opt_deadline(L, SAVE_OPTIONS));
 }
 
 static int save_by(lua_State *L, double deadline) {
-  clc_image *image = check_image(L, 1);
+  clc_image *image = check_image(L);
   check_text(L, SAVE_PATH, "the path");
   if (image->sizes[CLC_DEPTH] || image->sizes[CLC_LAYERS])
     fail(L, "a PNG file cannot hold %s", clc_image_kind_of(image->type)->words);
@@ -270,64 +162,64 @@ static int push_size(lua_State *L, size_t size) {
 }
 
 static int image_width(lua_State *L) {
-  return push_size(L, check_image(L, 1)->sizes[CLC_WIDTH]);
+  return push_size(L, check_image(L)->sizes[CLC_WIDTH]);
 }
 
 static int image_height(lua_State *L) {
-  return push_size(L, check_image(L, 1)->sizes[CLC_HEIGHT]);
+  return push_size(L, check_image(L)->sizes[CLC_HEIGHT]);
 }
 
 static int image_depth(lua_State *L) {
-  return push_size(L, check_image(L, 1)->sizes[CLC_DEPTH]);
+  return push_size(L, check_image(L)->sizes[CLC_DEPTH]);
 }
 
 static int image_layers(lua_State *L) {
-  return push_size(L, check_image(L, 1)->sizes[CLC_LAYERS]);
+  return push_size(L, check_image(L)->sizes[CLC_LAYERS]);
 }
 
 static int image_channels(lua_State *L) {
-  return push_size(L, check_image(L, 1)->format.pixel->width);
+  return push_size(L, check_image(L)->format.pixel->width);
 }
 
 static int image_nbytes(lua_State *L) {
-  const clc_image *image = check_image(L, 1);
+  const clc_image *image = check_image(L);
   const size_t *extent = image->extent;
   return push_size(L, extent[0] * extent[1] * extent[2] * image->format.pixel->size);
 }
 
 static int image_kind(lua_State *L) {
-  lua_pushstring(L, clc_image_kind_of(check_image(L, 1)->type)->name);
+  lua_pushstring(L, clc_image_kind_of(check_image(L)->type)->name);
   return 1;
 }
 
 static int image_order(lua_State *L) {
-  lua_pushstring(L, check_image(L, 1)->format.order);
+  lua_pushstring(L, check_image(L)->format.order);
   return 1;
 }
 
 static int image_type(lua_State *L) {
-  lua_pushstring(L, check_image(L, 1)->format.type);
+  lua_pushstring(L, check_image(L)->format.type);
   return 1;
 }
 
 static int image_value_type(lua_State *L) {
-  push_type(L, check_image(L, 1)->format.value);
+  push_type(L, check_image(L)->format.value);
   return 1;
 }
 
 static int image_context(lua_State *L) {
-  push_object(L, check_image(L, 1)->memory.context);
+  push_object(L, check_image(L)->memory.context);
   return 1;
 }
 
 static int image_buffer(lua_State *L) {
-  push_object(L, check_image(L, 1)->buffer);
+  push_object(L, check_image(L)->buffer);
   return 1;
 }
 
 /* image2d<rgba, unorm_int8>[640 x 480] on NVIDIA H100 */
 static int image_tostring(lua_State *L) {
-  const clc_image *image = check_image(L, 1);
+  const clc_image *image = check_image(L);
   const clc_image_kind *kind = clc_image_kind_of(image->type);
   lua_pushfstring(L, "image%s<%s, %s>[", kind->name, image->format.order, image->format.type);
   for (unsigned i = 0; i < kind->rank; i++)
@@ -365,17 +257,18 @@ static const entry properties[] = {
     {0},
 };
 
-static const entry context_methods[] = {
+static const entry of_context[] = {
     {"image", context_image, 2}, {"image_formats", context_image_formats, 2}, {0}};
 
 static const entry host_properties[] = {
     {"row_pitch", host_row_pitch, 1}, {"slice_pitch", host_slice_pitch, 1}, {0}};
 
 void open_image(lua_State *L) {
-  static const handle_class image = {
-      .kind = CLC_IMAGE, .methods = methods, .properties = properties, .tostring = image_tostring};
-  define_class(L, &image);
+  define_class(L, &(handle_class){.kind = CLC_IMAGE,
+                                  .methods = methods,
+                                  .properties = properties,
+                                  .context_methods = of_context,
+                                  .tostring = image_tostring});
   extend_class(L, &(handle_class){.kind = CLC_IMAGE, .methods = short_forms});
-  extend_class(L, &(handle_class){.kind = CLC_CONTEXT, .methods = context_methods});
   extend_class(L, &(handle_class){.kind = CLC_HOST, .properties = host_properties});
 }

@@ -8,32 +8,27 @@
 
 #include <math.h>
 
-/* The kinds that have a pointer: id, name, how many arguments cl.adopt takes for it */
-#define SHARED_KINDS(X)                                                                            \
-  X(PLATFORM, "platform", 2)                                                                       \
-  X(DEVICE, "device", 2)                                                                           \
-  X(CONTEXT, "context", 2)                                                                         \
-  X(QUEUE, "queue", 2)                                                                             \
-  X(BUFFER, "buffer", 3)                                                                           \
-  X(IMAGE, "image", 2)                                                                             \
-  X(PIPE, "pipe", 3)                                                                               \
-  X(HOST, "host", 4)                                                                               \
-  X(SAMPLER, "sampler", 2)                                                                         \
-  X(PROGRAM, "program", 2)                                                                         \
-  X(KERNEL, "kernel", 3)                                                                           \
-  X(EVENT, "event", 2)
-
-#define NAME(id, name, arity) name,
-static const char *const names[] = {SHARED_KINDS(NAME) NULL};
-
-#define ROW(id, name, arity) {CLC_##id, arity},
+/* The kinds that have a pointer. */
 static const struct {
+  const char *name;
   clc_kind kind;
-  int arity;
-} kinds[] = {SHARED_KINDS(ROW)};
+  int arity; /* of cl.adopt */
+} kinds[] = {{"platform", CLC_PLATFORM, 2},
+             {"device", CLC_DEVICE, 2},
+             {"context", CLC_CONTEXT, 2},
+             {"queue", CLC_QUEUE, 2},
+             {"buffer", CLC_BUFFER, 3},
+             {"image", CLC_IMAGE, 2},
+             {"pipe", CLC_PIPE, 3},
+             {"host", CLC_HOST, 4},
+             {"sampler", CLC_SAMPLER, 2},
+             {"program", CLC_PROGRAM, 2},
+             {"kernel", CLC_KERNEL, 3},
+             {"event", CLC_EVENT, 2},
+             {0}};
 
 static void *check_shared(lua_State *L) {
-  for (size_t i = 0; i < CLC_LENGTH(kinds); i++) {
+  for (size_t i = 0; kinds[i].name; i++) {
     void *object = test_object(L, 1, kinds[i].kind);
     if (object) return object;
   }
@@ -65,7 +60,7 @@ static const clc_signature *foreign_signature(lua_State *L, cl_kernel kernel, in
 
 /* cl.adopt(kind, pointer [, type [, count]]) -> handle */
 static int adopt(lua_State *L) {
-  int choice = check_choice(L, 1, "the kind", names);
+  int choice = check_choice(L, 1, "the kind", kinds);
   clc_kind kind = kinds[choice].kind;
   if (!lua_islightuserdata(L, 2))
     fail(L, "the pointer needs a light userdata, got %s", describe(L, 2));
@@ -73,7 +68,7 @@ static int adopt(lua_State *L) {
   if (!foreign.pointer) fail(L, "the pointer is null");
   for (int i = kinds[choice].arity + 1; i <= 4; i++)
     if (!lua_isnil(L, i))
-      fail(L, "the kind '%s' takes no %s", names[choice], i == 3 ? "type" : "count");
+      fail(L, "the kind '%s' takes no %s", kinds[choice].name, i == 3 ? "type" : "count");
 
   if (kind != CLC_KERNEL && !lua_isnil(L, 3)) foreign.type = check_type(L, 3);
   if (!lua_isnil(L, 4)) foreign.count = check_count(L, 4, "the count");
@@ -91,7 +86,7 @@ static const entry methods[] = {{"pointer", object_pointer, 1}, {0}};
 static const entry functions[] = {{"adopt", adopt, 4}, {0}};
 
 void open_interop(lua_State *L) {
-  for (size_t i = 0; i < CLC_LENGTH(kinds); i++)
+  for (size_t i = 0; kinds[i].name; i++)
     extend_class(L, &(handle_class){.kind = kinds[i].kind, .methods = methods});
   set_entries(L, functions);
 }

@@ -5,8 +5,8 @@
 #include "lua/support/value.h"
 #include "lua/support/wait.h"
 
-static clc_pipe *check_pipe(lua_State *L, int index) {
-  return check_object(L, index, CLC_PIPE);
+static clc_pipe *check_pipe(lua_State *L) {
+  return check_object(L, 1, CLC_PIPE);
 }
 
 /* ctx:pipe(type, count) -> pipe */
@@ -19,22 +19,22 @@ static int context_pipe(lua_State *L) {
 }
 
 static int pipe_type(lua_State *L) {
-  push_type(L, check_pipe(L, 1)->type);
+  push_type(L, check_pipe(L)->type);
   return 1;
 }
 
 static int pipe_count(lua_State *L) {
-  lua_pushinteger(L, (lua_Integer)check_pipe(L, 1)->count);
+  lua_pushinteger(L, (lua_Integer)check_pipe(L)->count);
   return 1;
 }
 
 static int pipe_context(lua_State *L) {
-  push_object(L, check_pipe(L, 1)->memory.context);
+  push_object(L, check_pipe(L)->memory.context);
   return 1;
 }
 
 static int pipe_tostring(lua_State *L) {
-  const clc_pipe *pipe = check_pipe(L, 1);
+  const clc_pipe *pipe = check_pipe(L);
   lua_pushfstring(L, "pipe<%s>[%I] on %s", pipe->type->name, (lua_Integer)pipe->count,
                   pipe->memory.context->devices[0]->name);
   return 1;
@@ -43,11 +43,11 @@ static int pipe_tostring(lua_State *L) {
 static const entry properties[] = {
     {"type", pipe_type, 1}, {"count", pipe_count, 1}, {"context", pipe_context, 1}, {0}};
 
-static const entry context_methods[] = {{"pipe", context_pipe, 3}, {0}};
+static const entry of_context[] = {{"pipe", context_pipe, 3}, {0}};
 
 void open_pipe(lua_State *L) {
-  static const handle_class pipe = {
-      .kind = CLC_PIPE, .properties = properties, .tostring = pipe_tostring};
-  define_class(L, &pipe);
-  extend_class(L, &(handle_class){.kind = CLC_CONTEXT, .methods = context_methods});
+  define_class(L, &(handle_class){.kind = CLC_PIPE,
+                                  .properties = properties,
+                                  .context_methods = of_context,
+                                  .tostring = pipe_tostring});
 }

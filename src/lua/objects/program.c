@@ -21,7 +21,7 @@ static void start(lua_State *L, clc_recipe recipe,
   pace_collector(L);
 }
 
-/* The script never sees a short form's event, so it is let go at once. */
+/* The script never sees a short form's event, so it is released at once. */
 static int return_program(lua_State *L) {
   int event = lua_gettop(L);
   push_object(L, ((clc_event *)check_object(L, event, CLC_EVENT))->result);
@@ -121,24 +121,26 @@ static int missing_kernel(lua_State *L) {
   return 1;
 }
 
-static void push_kernel_table(lua_State *L) {
-  static const entry missing = {"kernels", missing_kernel, 3};
-  if (lua_getiuservalue(L, 1, 1) == LUA_TTABLE) return;
+/* Pushes an empty table whose missing keys go to `find`. Its metatable keeps the program. */
+static void push_lookup(lua_State *L, const entry *find) {
   lua_newtable(L);
   lua_createtable(L, 1, 1);
   lua_pushvalue(L, 1);
   lua_rawseti(L, -2, 1);
-  push_entry(L, &missing);
+  push_entry(L, find);
   lua_setfield(L, -2, "__index");
   lua_setmetatable(L, -2);
-  lua_pushvalue(L, -1);
-  lua_setiuservalue(L, 1, 1);
 }
 
 /* One table for the program, in which released kernels are made again. */
 static int program_kernels(lua_State *L) {
   clc_program *program = check_object(L, 1, CLC_PROGRAM);
-  push_kernel_table(L);
+  static const entry missing = {"kernels", missing_kernel, 3};
+  if (lua_getiuservalue(L, 1, 1) != LUA_TTABLE) {
+    push_lookup(L, &missing);
+    lua_pushvalue(L, -1);
+    lua_setiuservalue(L, 1, 1);
+  }
   int table = lua_gettop(L);
   for (size_t i = 0; i < program->manifest.signatures.count; i++, lua_settop(L, table)) {
     const clc_signature *signature = &program->manifest.signatures.items[i];
@@ -179,13 +181,7 @@ static int find_type(lua_State *L) {
 static int program_types(lua_State *L) {
   static const entry find = {"types", find_type, 2};
   check_object(L, 1, CLC_PROGRAM);
-  lua_newtable(L);
-  lua_createtable(L, 1, 1);
-  lua_pushvalue(L, 1);
-  lua_rawseti(L, -2, 1);
-  push_entry(L, &find);
-  lua_setfield(L, -2, "__index");
-  lua_setmetatable(L, -2);
+  push_lookup(L, &find);
   return 1;
 }
 
@@ -276,7 +272,7 @@ static int program_tostring(lua_State *L) {
 }
 
 void open_program(lua_State *L) {
-  static const entry context_methods[] = {
+  static const entry of_context[] = {
       {"build", context_build, 3},   {"program", context_program, 3},
       {"kernel", context_kernel, 3}, {"compile", context_compile, 3},
       {"link", context_link, 3},     {0},
@@ -293,11 +289,9 @@ void open_program(lua_State *L) {
       {"binary_sizes", program_binary_sizes, 1},
       {0},
   };
-  static const handle_class context_class = {.kind = CLC_CONTEXT, .methods = context_methods};
-  static const handle_class program_class = {.kind = CLC_PROGRAM,
-                                             .methods = methods,
-                                             .properties = properties,
-                                             .tostring = program_tostring};
-  define_class(L, &program_class);
-  extend_class(L, &context_class);
+  define_class(L, &(handle_class){.kind = CLC_PROGRAM,
+                                  .methods = methods,
+                                  .properties = properties,
+                                  .context_methods = of_context,
+                                  .tostring = program_tostring});
 }

@@ -128,7 +128,7 @@ void open_queue(lua_State *L) {
   define_class(L, &(handle_class){.kind = CLC_QUEUE,
                                   .methods = methods,
                                   .properties = properties,
+                                  .context_methods = of_context,
                                   .tostring = queue_tostring,
                                   .on_release = on_release});
-  extend_class(L, &(handle_class){.kind = CLC_CONTEXT, .methods = of_context});
 }

@@ -1,9 +1,7 @@
 #include "core/memory/rect.h"
 
-#include "core/memory/migrate.h"
 #include "lua/objects/classes.h"
 #include "lua/objects/transfer.h"
-#include "lua/support/coordinates.h"
 #include "lua/support/value.h"
 
 /* The options that place the region on one side of a transfer. */
@@ -68,40 +66,10 @@ static int queue_copy_rect(lua_State *L) {
   return finish_command(L, &call, NULL, AS_NOTHING);
 }
 
-static void *check_movable(lua_State *L, int index) {
-  void *object = test_object(L, index, CLC_BUFFER);
-  if (!object) object = test_object(L, index, CLC_IMAGE);
-  if (!object) fail(L, "needs buffers or images, got %s", describe(L, index));
-  return object;
-}
-
-/* q:migrate(memory | { memory, ... } [, options]) -> event */
-static int queue_migrate(lua_State *L) {
-  request call = queue_request(L);
-  read_command_options(L, &call, 3, "host content_undefined");
-  cl_mem_migration_flags flags = 0;
-  if (opt_boolean(L, 3, "host", false)) flags |= CL_MIGRATE_MEM_OBJECT_HOST;
-  if (opt_boolean(L, 3, "content_undefined", false))
-    flags |= CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
-
-  bool is_list = lua_istable(L, 2);
-  size_t count = is_list ? check_list(L, 2, "the list") : 1;
-  void **objects = new_scratch(L, count * sizeof *objects);
-  if (!is_list) objects[0] = check_movable(L, 2);
-  for (size_t i = 0; is_list && i < count; i++) {
-    lua_rawgeti(L, 2, (lua_Integer)i + 1);
-    objects[i] = check_movable(L, lua_gettop(L));
-    lua_pop(L, 1);
-  }
-  check(L, clc_migrate(&call.order, objects, count, flags));
-  return finish_command(L, &call, NULL, AS_NOTHING);
-}
-
 static const entry queue_methods[] = {
     {"read_rect", queue_read_rect, 3},
     {"write_rect", queue_write_rect, 4},
     {"copy_rect", queue_copy_rect, 4},
-    {"migrate", queue_migrate, 3},
     {0},
 };
 

@@ -8,8 +8,8 @@ static const char *const addressings[] = {"none",   "clamp_to_edge",   "clamp",
                                           "repeat", "mirrored_repeat", NULL};
 static const char *const filters[] = {"nearest", "linear", NULL};
 
-static clc_sampler *check_sampler(lua_State *L, int index) {
-  return check_object(L, index, CLC_SAMPLER);
+static clc_sampler *check_sampler(lua_State *L) {
+  return check_object(L, 1, CLC_SAMPLER);
 }
 
 /* ctx:sampler([options]) -> sampler */
@@ -35,27 +35,27 @@ static const char *filter_of(const clc_sampler *sampler) {
 }
 
 static int sampler_normalized(lua_State *L) {
-  lua_pushboolean(L, check_sampler(L, 1)->how.normalized);
+  lua_pushboolean(L, check_sampler(L)->how.normalized);
   return 1;
 }
 
 static int sampler_addressing(lua_State *L) {
-  lua_pushstring(L, addressing_of(check_sampler(L, 1)));
+  lua_pushstring(L, addressing_of(check_sampler(L)));
   return 1;
 }
 
 static int sampler_filter(lua_State *L) {
-  lua_pushstring(L, filter_of(check_sampler(L, 1)));
+  lua_pushstring(L, filter_of(check_sampler(L)));
   return 1;
 }
 
 static int sampler_context(lua_State *L) {
-  push_object(L, check_sampler(L, 1)->context);
+  push_object(L, check_sampler(L)->context);
   return 1;
 }
 
 static int sampler_tostring(lua_State *L) {
-  const clc_sampler *sampler = check_sampler(L, 1);
+  const clc_sampler *sampler = check_sampler(L);
   lua_pushfstring(L, "sampler<%s, %s%s> on %s", filter_of(sampler), addressing_of(sampler),
                   sampler->how.normalized ? ", normalized" : "",
                   sampler->context->devices[0]->name);
@@ -70,11 +70,11 @@ static const entry properties[] = {
     {0},
 };
 
-static const entry context_methods[] = {{"sampler", context_sampler, 2}, {0}};
+static const entry of_context[] = {{"sampler", context_sampler, 2}, {0}};
 
 void open_sampler(lua_State *L) {
-  static const handle_class sampler = {
-      .kind = CLC_SAMPLER, .properties = properties, .tostring = sampler_tostring};
-  define_class(L, &sampler);
-  extend_class(L, &(handle_class){.kind = CLC_CONTEXT, .methods = context_methods});
+  define_class(L, &(handle_class){.kind = CLC_SAMPLER,
+                                  .properties = properties,
+                                  .context_methods = of_context,
+                                  .tostring = sampler_tostring});
 }

@@ -5,12 +5,6 @@
 #include <stdio.h>
 #include <string.h>
 
-static const char *const plurals[] = {
-#define X(id, name, plural) plural,
-    CLC_KINDS(X)
-#undef X
-};
-
 typedef struct {
   clc_kind kind;
   char line[sizeof((clc_runtime *)0)->origin];
@@ -54,7 +48,9 @@ static int cl_stats(lua_State *L) {
     size_t count = 0;
     CLC_EACH (clc_object, object, &runtime->objects[kind], link)
       count += !object->hidden;
-    set_count(L, plurals[kind], count + (kind == CLC_PROGRAM ? runtime->array_programs : 0));
+    char plural[16];
+    snprintf(plural, sizeof plural, "%ss", kind == CLC_HOST ? "host" : clc_kind_names[kind]);
+    set_count(L, plural, count + (kind == CLC_PROGRAM ? runtime->array_programs : 0));
     total += count;
   }
   set_count(L, "device_bytes", runtime->device_bytes);

@@ -110,8 +110,7 @@ void open_struct(lua_State *L) {
       {"alignment", struct_alignment, 1}, {"fields", struct_fields, 1},
       {"source", struct_source, 1},       {0},
   };
-  static const handle_class struct_class = {
-      .kind = CLC_STRUCT, .properties = properties, .tostring = struct_tostring};
-  define_class(L, &struct_class);
+  define_class(L, &(handle_class){
+                      .kind = CLC_STRUCT, .properties = properties, .tostring = struct_tostring});
   set_entries(L, functions);
 }

@@ -1,6 +1,7 @@
 #include "lua/objects/transfer.h"
 
 #include "core/memory/map.h"
+#include "core/memory/migrate.h"
 #include "core/memory/transfer.h"
 #include "lua/objects/classes.h"
 #include "lua/support/value.h"
@@ -153,6 +154,35 @@ static int queue_copy(lua_State *L) {
   return finish_command(L, &call, NULL, AS_NOTHING);
 }
 
+static void *check_movable(lua_State *L, int index) {
+  void *object = test_object(L, index, CLC_BUFFER);
+  if (!object) object = test_object(L, index, CLC_IMAGE);
+  if (!object) fail(L, "needs buffers or images, got %s", describe(L, index));
+  return object;
+}
+
+/* q:migrate(memory | { memory, ... } [, options]) -> event */
+static int queue_migrate(lua_State *L) {
+  request call = queue_request(L);
+  read_command_options(L, &call, 3, "host content_undefined");
+  cl_mem_migration_flags flags = 0;
+  if (opt_boolean(L, 3, "host", false)) flags |= CL_MIGRATE_MEM_OBJECT_HOST;
+  if (opt_boolean(L, 3, "content_undefined", false))
+    flags |= CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
+
+  bool is_list = lua_istable(L, 2);
+  size_t count = is_list ? check_list(L, 2, "the list") : 1;
+  void **objects = new_scratch(L, count * sizeof *objects);
+  if (!is_list) objects[0] = check_movable(L, 2);
+  for (size_t i = 0; is_list && i < count; i++) {
+    lua_rawgeti(L, 2, (lua_Integer)i + 1);
+    objects[i] = check_movable(L, lua_gettop(L));
+    lua_pop(L, 1);
+  }
+  check(L, clc_migrate(&call.order, objects, count, flags));
+  return finish_command(L, &call, NULL, AS_NOTHING);
+}
+
 typedef int memory_command(lua_State *L, request call);
 
 static int run_short(lua_State *L, memory_command *command, int arity, double deadline);
@@ -199,7 +229,8 @@ const entry short_forms[] = {COMMANDS(SHORT_FORM){0}};
 
 void open_transfer(lua_State *L) {
 #define COMMAND(name, arity) {#name, queue_##name, (arity) + 1},
-  static const entry commands[] = {COMMANDS(COMMAND){"copy", queue_copy, 4}, {0}};
+  static const entry commands[] = {
+      COMMANDS(COMMAND){"copy", queue_copy, 4}, {"migrate", queue_migrate, 3}, {0}};
   extend_class(L, &(handle_class){.kind = CLC_QUEUE, .methods = commands});
   extend_class(L, &(handle_class){.kind = CLC_BUFFER, .methods = short_forms});
 }

@@ -97,14 +97,14 @@ static bool defer(module *owner, struct deferred_release release) {
   return slot;
 }
 
-static void let_go(struct deferred_release release) {
+static void run_release(struct deferred_release release) {
   if (release.on_release) release.on_release(release.object, release.on_purpose);
   clc_release(release.object);
 }
 
 void run_deferred_releases(module *self) {
   while (self->deferred_count)
-    let_go(self->deferred_releases[--self->deferred_count]);
+    run_release(self->deferred_releases[--self->deferred_count]);
 }
 
 void keep_object(lua_State *L, const void *object) {
@@ -145,7 +145,7 @@ static void drop(lua_State *L, int index, bool on_purpose) {
   bool in_use = (on_purpose || self->call == owner->call) && in_finaliser(L);
   /* A user event must fail now all the same: that call may be waiting for it. */
   if (in_use && self->kind == CLC_EVENT) release.on_release(release.object, on_purpose);
-  if (!in_use || !defer(owner, release)) let_go(release);
+  if (!in_use || !defer(owner, release)) run_release(release);
 }
 
 void release_handle(lua_State *L, int index) {
@@ -309,6 +309,8 @@ void extend_class(lua_State *L, const handle_class *cls) {
   lua_rawgeti(L, -2, PROPERTIES);
   set_entries(L, cls->properties);
   lua_pop(L, 3);
+  if (cls->context_methods)
+    extend_class(L, &(handle_class){.kind = CLC_CONTEXT, .methods = cls->context_methods});
 }
 
 void add_method(lua_State *L, clc_kind kind, const char *name) {
@@ -317,4 +319,12 @@ void add_method(lua_State *L, clc_kind kind, const char *name) {
   lua_pushvalue(L, -3);
   lua_setfield(L, -2, name);
   lua_pop(L, 2);
+}
+
+void push_objects(lua_State *L, const void *objects, size_t count) {
+  lua_createtable(L, (int)count, 0);
+  for (size_t i = 0; i < count; i++) {
+    push_object(L, ((void *const *)objects)[i]);
+    lua_rawseti(L, -2, (lua_Integer)i + 1);
+  }
 }

@@ -6,14 +6,15 @@
 
 typedef struct {
   clc_kind kind;
-  const entry *methods;     /* lists that end with {0}; each may be NULL */
-  const entry *properties;  /* of arity 1. They win over OpenCL's (core/kernel/info.c) */
-  const entry *metamethods; /* such as __len; __index and __tostring come from below */
-  lua_CFunction tostring;   /* of a live object at 1 */
-  lua_CFunction index;      /* for a key, at 2, that is not a string; may wait */
+  const entry *methods;         /* lists that end with {0}; each may be NULL */
+  const entry *properties;      /* of arity 1. They win over OpenCL's (core/kernel/info.c) */
+  const entry *metamethods;     /* such as __len; __index and __tostring come from below */
+  const entry *context_methods; /* such as the one that makes it */
+  lua_CFunction tostring;       /* of a live object at 1 */
+  lua_CFunction index;          /* for a key, at 2, that is not a string; may wait */
   /* Optional: what to use in place of a name that it lacks, which then raises; or NULL. */
   const char *(*in_place_of)(const char *name);
-  /* Optional: the handle is letting go, because of release or <close> if `on_purpose`. */
+  /* Optional: called as a handle drops its reference; by release or <close> if `on_purpose`. */
   void (*on_release)(void *object, bool on_purpose);
 } handle_class;
 
@@ -38,6 +39,9 @@ void publish_handle(lua_State *L);
 
 /* Pushes the one handle of an object, making it if need be; nil for NULL. */
 void push_object(lua_State *L, const void *object);
+
+/* Pushes a list of the handles of `count` objects that something else keeps alive. */
+void push_objects(lua_State *L, const void *objects, size_t count);
 
 /* Pushes a new handle that is not published, so the script cannot release it. */
 void push_own_handle(lua_State *L, const void *object);

@@ -1,7 +1,6 @@
 #include "lua/support/module.h"
 
 #include "core/base/process.h"
-#include "core/memory/buffer.h"
 #include "core/runtime/lifecycle.h"
 #include "lua/support/handle.h"
 #include "lua/support/wait.h"
@@ -83,7 +82,7 @@ static void check_arity(lua_State *L, int arity) {
 int run_entry(lua_State *L) {
   module *self = get_module(L);
   const entry *function = current_entry(L);
-  if (!self->runtime) fail(L, "clcore was released, since the Lua state is closing");
+  if (!self->runtime) fail(L, CLOSING);
   if (clc_process_forked)
     fail(L, "OpenCL cannot be used after a fork if it was used before it: fork first");
   if (!in_finaliser(L)) {

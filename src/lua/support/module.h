@@ -14,7 +14,7 @@
 #include <lua.h>
 
 /* A running call of a function that is written in Lua. Errors inside it bear its name, and the
- * arrays that it makes and does not return are let go when it ends. */
+ * arrays that it makes and does not return are released when it ends. */
 typedef struct {
   clc_object object;
   const char *name;
@@ -55,6 +55,8 @@ typedef struct {
   double collection_end, collection_time; /* of the latest full one that collector.c ran */
   double last_suspended, last_collected;
 } module;
+
+#define CLOSING "clcore was released, since the Lua state is closing"
 
 /* A function, method or property. Surplus arguments are refused, and the stack is then padded
  * with nils to `arity` values, which counts `self`. Errors begin with `name`. */

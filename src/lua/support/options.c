@@ -75,16 +75,24 @@ const char *check_text(lua_State *L, int index, const char *what) {
   return text;
 }
 
-int check_choice(lua_State *L, int index, const char *what, const char *const *choices) {
+static const char *name_at(const void *rows, size_t size, int i) {
+  return *(const char *const *)((const char *)rows + i * size);
+}
+
+int check_row(lua_State *L, int index, const char *what, const void *rows, size_t size) {
   size_t length = 0;
   const char *text = lua_type(L, index) == LUA_TSTRING ? lua_tolstring(L, index, &length) : NULL;
-  for (int i = 0; text && choices[i]; i++)
-    if (strlen(choices[i]) == length && !strcmp(choices[i], text)) return i;
+  for (int i = 0; text && name_at(rows, size, i); i++)
+    if (strlen(name_at(rows, size, i)) == length && !strcmp(name_at(rows, size, i), text)) return i;
   const char *got = describe(L, index);
   luaL_Buffer list;
   luaL_buffinit(L, &list);
-  for (int i = 0; choices[i]; i++) {
-    lua_pushfstring(L, "%s\"%s\"", !i ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
+  for (int i = 0; name_at(rows, size, i); i++) {
+    lua_pushfstring(L, "%s\"%s\"",
+                    !i                           ? ""
+                    : name_at(rows, size, i + 1) ? ", "
+                                                 : " or ",
+                    name_at(rows, size, i));
     luaL_addvalue(&list);
   }
   luaL_pushresult(&list);
@@ -144,10 +152,10 @@ bool opt_boolean(lua_State *L, int index, const char *name, bool otherwise) {
   return value;
 }
 
-int opt_choice(lua_State *L, int index, const char *name, const char *const *choices,
-               int otherwise) {
+int opt_row(lua_State *L, int index, const char *name, const void *rows, size_t size,
+            int otherwise) {
   if (!push_option(L, index, name)) return otherwise;
-  int choice = check_choice(L, lua_gettop(L), name, choices);
+  int choice = check_row(L, lua_gettop(L), name, rows, size);
   lua_pop(L, 1);
   return choice;
 }
@@ -201,4 +209,18 @@ cl_mem_flags opt_kernel_access(lua_State *L, int index) {
 cl_map_flags opt_map_access(lua_State *L, int index) {
   static const cl_map_flags flags[] = {CL_MAP_READ, CL_MAP_WRITE, CL_MAP_READ | CL_MAP_WRITE};
   return flags[opt_choice(L, index, "access", access_names, 2)];
+}
+
+bool opt_coordinates(lua_State *L, int index, const char *name, size_t rest, size_t out[3]) {
+  if (!push_option(L, index, name)) return false;
+  int list = lua_gettop(L);
+  size_t count = check_list(L, list, name);
+  if (count < 1 || count > 3) fail(L, "%s needs one to three numbers, got %zu", name, count);
+  for (size_t i = 0; i < 3; i++) {
+    lua_rawgeti(L, list, (lua_Integer)i + 1);
+    out[i] = i < count ? check_count(L, list + 1, name) : rest;
+    lua_settop(L, list);
+  }
+  lua_pop(L, 1);
+  return true;
 }

@@ -21,8 +21,10 @@ size_t check_count(lua_State *L, int index, const char *what);
 /* A string, never a number, with no NUL in it. */
 const char *check_text(lua_State *L, int index, const char *what);
 
-/* The place of a string in a NULL-terminated list. The error lists the choices. */
-int check_choice(lua_State *L, int index, const char *what, const char *const *choices);
+/* The place of a string among names, or among rows that begin with a name, up to a NULL name. The
+ * error lists them. */
+#define check_choice(L, index, what, rows) check_row(L, index, what, rows, sizeof *(rows))
+int check_row(lua_State *L, int index, const char *what, const void *rows, size_t size);
 
 /* The length of a list. A table with holes or other keys is refused when it is read. */
 size_t check_list(lua_State *L, int index, const char *what);
@@ -32,8 +34,10 @@ double check_deadline(lua_State *L, int index);
 
 size_t opt_count(lua_State *L, int index, const char *name, size_t otherwise);
 bool opt_boolean(lua_State *L, int index, const char *name, bool otherwise);
-int opt_choice(lua_State *L, int index, const char *name, const char *const *choices,
-               int otherwise);
+#define opt_choice(L, index, name, rows, otherwise)                                                \
+  opt_row(L, index, name, rows, sizeof *(rows), otherwise)
+int opt_row(lua_State *L, int index, const char *name, const void *rows, size_t size,
+            int otherwise);
 double opt_deadline(lua_State *L, int index); /* from `timeout` */
 
 /* These leave the option on the stack, to keep it alive. They give NULL if it is absent. */
@@ -46,3 +50,7 @@ void opt_after(lua_State *L, int index, clc_order *order);
 /* `kernel_access` as memory flags; `access` as map flags. */
 cl_mem_flags opt_kernel_access(lua_State *L, int index);
 cl_map_flags opt_map_access(lua_State *L, int index);
+
+/* Reads a list of one to three counts, and gives the rest the value `rest`. If the option is
+ * absent, returns false and leaves `out` as it was. */
+bool opt_coordinates(lua_State *L, int index, const char *name, size_t rest, size_t out[3]);

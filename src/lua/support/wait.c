@@ -123,7 +123,7 @@ static int conclude(lua_State *L, const clc_event *event, lua_CFunction then) {
 static int keep_waiting(lua_State *L, int status, lua_KContext then) {
   (void)status;
   module *self = get_module(L);
-  if (!self->runtime) fail(L, "clcore was released, since the Lua state is closing");
+  if (!self->runtime) fail(L, CLOSING);
   double deadline = lua_tonumber(L, DEADLINE);
   for (double start = 0;;) {
     dispatch(L);
@@ -195,7 +195,7 @@ int return_under_event(lua_State *L) {
 static int keep_awaiting(lua_State *L, int status, lua_KContext context) {
   (void)status;
   lua_settop(L, 2);
-  if (!get_runtime(L)) fail(L, "clcore was released, since the Lua state is closing");
+  if (!get_runtime(L)) fail(L, CLOSING);
   double deadline = lua_tonumber(L, 2);
   dispatch(L);
   const clc_event *event = check_object(L, 1, CLC_EVENT);
