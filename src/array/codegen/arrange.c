@@ -1,7 +1,7 @@
 /* Laying a plan out over a device: which axis the lanes go along, and what each group takes. */
 #include "array/codegen/plan.h"
 
-#include "array/graph/sizes.h"
+#include "array/base/sizes.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -4,7 +4,7 @@
 
 #include "array/codegen/function.h"
 #include "array/graph/reduce.h"
-#include "array/graph/sizes.h"
+#include "array/base/sizes.h"
 #include "array/graph/snippet.h"
 #include "embedded.h"
 
@@ -60,11 +60,11 @@ static void write_functions(clc_writer *w) {
     clc_generate_function(&w->functions, plan->engine, &all[distinct++]);
   }
   CLC_EACH_PLACE (i, plan) {
-    if (plan->steps[i].kind == CLC_STEP_RESULT && plan->steps[i].type == CLC_HALF)
+    if (plan->steps[i].kind == CLC_STEP_RESULT && clc_dtypes[plan->steps[i].type].narrow_code)
       clc_generate_function(
           &w->functions, plan->engine,
           &(clc_function){
-              "clc_round_half", NULL, CLC_OP_CAST, plan->tiling.lanes, 1, CLC_HALF, {CLC_FLOAT}});
+              "clc_round_result", NULL, CLC_OP_CAST, plan->tiling.lanes, 1, plan->steps[i].type, {CLC_FLOAT}});
     if (function_of(plan, &plan->steps[i], &wanted))
       w->function[i] = (unsigned)((clc_function *)bsearch(&wanted, all, distinct, sizeof *all,
                                                           compare_functions) -
@@ -474,6 +474,13 @@ clc_status clc_code_generate(const clc_plan *plan, clc_code_kind kind, clc_code 
   choose_name(w);
   write_functions(w);
 
+  for (clc_dtype type = 0; type < clc_dtype_count; type++) {
+    bool is_used = false;
+    CLC_EACH_STEP (step, plan)
+      is_used |= step->type == type;
+    if (is_used && clc_dtypes[type].narrow_code)
+      clc_text_printf(&out->source, "%s", clc_dtypes[type].narrow_code);
+  }
   /* The script's code comes first, so that no macro of the frames can be in its way. */
   if (!w->functions.failed)
     clc_generate_math(&out->source, plan->engine, plan->tiling.lanes, w->functions.data);

@@ -32,7 +32,8 @@ void clc_expand(clc_text *source, const char *code, const char *name, clc_dtype 
     if (mark[1] == 'T') filled = vector_of(type, lanes);
     if (mark[1] == 'U') filled = vector_of(clc_dtype_of('u', size), lanes);
     if (mark[1] == 'S') filled = with_lanes(clc_dtype_mask(type)->name, lanes);
-    clc_text_printf(source, "%s", mark[1] == 'N' ? name : filled.text);
+    const char *text = mark[1] == 'E' ? clc_dtypes[type].name : filled.text;
+    clc_text_printf(source, "%s", mark[1] == 'N' ? name : text);
   }
   clc_text_printf(source, "%s", code);
 }
@@ -158,7 +159,7 @@ void clc_generate_function(clc_text *source, const clc_engine *engine,
     clc_generate_mixed(source, engine, function);
     return;
   }
-  bool is_code = function->op == CLC_OP_CODE, is_half = function->type == CLC_HALF;
+  bool is_code = function->op == CLC_OP_CODE, is_narrow = clc_dtypes[function->type].narrow_code;
   method how = method_of(engine, function);
   if (is_code)
     clc_text_printf(source, "static %s %s_lane%s", clc_dtype_computed(function->type)->name,
@@ -170,7 +171,7 @@ void clc_generate_function(clc_text *source, const clc_engine *engine,
     write_body(source, engine, &scalar);
     clc_text_printf(source, "}\n");
   }
-  clc_write_head(source, function, is_half ? "_in_float" : "");
+  clc_write_head(source, function, is_narrow ? "_in_float" : "");
   if (how == FROM_MATH_CL)
     clc_text_printf(source, "  return clc_%s_%s(%s); /* math.cl */\n", clc_ops[function->op].name,
                     clc_dtype_computed(function->type)->name, function->count > 1 ? "a, b" : "a");
@@ -179,13 +180,10 @@ void clc_generate_function(clc_text *source, const clc_engine *engine,
   else
     write_body(source, engine, function);
   clc_text_printf(source, "}\n");
-  if (!is_half) return;
+  if (!is_narrow) return;
 
-  /* Few devices compute in half, but all can round to it. */
   clc_write_head(source, function, "");
-  expand(source, "  ushort$W bits;\n  vstore_half$W(", CLC_HALF, function->lanes);
+  expand(source, "  ushort$W bits;\n  $E_ENCODE($W, ", function->type, function->lanes);
   write_call(source, function, "_in_float", "");
-  expand(source,
-         ", 0, (private half *)&bits);\n  return vload_half$W(0, (private half *)&bits);\n}\n",
-         CLC_HALF, function->lanes);
+  expand(source, ", bits);\n  return $E_DECODE($W, bits);\n}\n", function->type, function->lanes);
 }

@@ -26,11 +26,9 @@
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))
 
-/* Elements are stored as they are computed, except for halves. */
+/* A narrow float has macros of its own in place of these; see base/half.cl. */
 #define LOAD(from, at) ((from)[at])
-#define LOAD_HALF(from, at) vload_half(0, (from) + (at))
 #define STORE(value, to, at) (to)[at] = (value)
-#define STORE_HALF(value, to, at) vstore_half(value, 0, (to) + (at))
 
 /* PoCL's vload reads lane by lane, so a CPU reads a packed struct, which needs no alignment. */
 #if CPU_SHAPED
@@ -43,9 +41,7 @@
 #define LOOK_AHEAD(from) (void)0
 #endif
 #define LOAD_ALL(T, from) (LOOK_AHEAD(from), ((global const WHOLE(T) *)(from))->all)
-#define LOAD_HALF_ALL(T, from) VECTOR(vload_half)(0, from)
 #define STORE_ALL(T, value, to) LOOK_AHEAD(to), ((global WHOLE(T) *)(to))->all = (value)
-#define STORE_HALF_ALL(T, value, to) VECTOR(vstore_half)(value, 0, to)
 
 /* For storing lanes 0 to `last` one by one. */
 #define LANES_OF(T, name, value) const union { VECTOR(T) all; T each[LANES]; } name = {value};

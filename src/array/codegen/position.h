@@ -2,7 +2,7 @@
  * rolls, joins and gathers work out. Views fold into it, and so cost nothing. */
 #pragma once
 
-#include "array/graph/layout.h"
+#include "array/base/layout.h"
 
 enum { CLC_MAX_TERMS = 10 };
 

@@ -2,7 +2,7 @@
  * differ, are lN. */
 #include "array/codegen/writer.h"
 
-#include "array/graph/sizes.h"
+#include "array/base/sizes.h"
 #include "core/base/vector.h"
 
 #include <stdarg.h>
@@ -209,11 +209,17 @@ static void write_lookup(clc_writer *w, unsigned i) {
        type.text, n, n, n, clc_writer_length(w, i).text, n, type.text, n, n);
 }
 
+/* The name of a macro of lanes.cl, or of a narrow float's own. */
+static clc_phrase macro_for(const clc_step *step, const char *name) {
+  const clc_dtype_info *type = &clc_dtypes[step->type];
+  return type->narrow_code ? clc_phrase_of("%s_%s", type->name, name) : clc_phrase_of("%s", name);
+}
+
 static void write_load(clc_writer *w, unsigned i) {
   const clc_plan *plan = w->plan;
   const clc_step *step = &plan->steps[i];
-  const char *load = step->type == CLC_HALF ? "LOAD_HALF" : "LOAD",
-             *lane = clc_dtype_computed(step->type)->name;
+  const clc_phrase macro = macro_for(step, "LOAD");
+  const char *load = macro.text, *lane = clc_dtype_computed(step->type)->name;
   unsigned n = w->numbers[i], pointer = pointer_of(w, step);
   clc_phrase type = clc_writer_type(w, step->type);
   if (!clc_step_has_lanes(plan, step)) {
@@ -229,10 +235,6 @@ static void write_load(clc_writer *w, unsigned i) {
     write_position(w, i, ALL_LANES);
     EMIT(w, ";\nconst %s v%u = GATHER(%s, %s, p%u, at%u);\n", type.text, n, lane, load, pointer, n);
   }
-}
-
-static const char *store_macro(const clc_step *step) {
-  return step->type == CLC_HALF ? "STORE_HALF" : "STORE";
 }
 
 static void write_lane_by_lane(clc_writer *w, const bool *chosen, bool wide) {
@@ -253,7 +255,7 @@ static void write_lane_by_lane(clc_writer *w, const bool *chosen, bool wide) {
         EMIT(w, ")\n");
       }
       if (!in_loop) continue;
-      EMIT(w, "%s(lanes%u.each[lane], ", store_macro(step), n);
+      EMIT(w, "%s(lanes%u.each[lane], ", macro_for(step, "STORE").text, n);
       if (wraps && !wide)
         EMIT(w, "p%u, places%u.each[lane]);\n", pointer_of(w, step), n);
       else
@@ -275,7 +277,7 @@ void clc_write_stores(clc_writer *w, const bool *chosen) {
     write_position(w, i, FIRST_LANE);
     EMIT(w, ";\n");
     if (!clc_step_has_lanes(plan, step))
-      EMIT(w, "%s(FIRST(v%u), to%u, 0);\n", store_macro(step), n, n);
+      EMIT(w, "%s(FIRST(v%u), to%u, 0);\n", macro_for(step, "STORE").text, n, n);
   }
   bool has_lanes = false, wraps = false;
   for (unsigned i = 0; i < plan->step_count; i++) {
@@ -287,7 +289,7 @@ void clc_write_stores(clc_writer *w, const bool *chosen) {
     EMIT(w, "if (%s) {\n", wraps ? "last == LANES - 1" : "IS_WHOLE");
     for (unsigned i = 0; i < plan->step_count; i++)
       if (chosen[i] && plan->steps[i].wide)
-        EMIT(w, "%s_ALL(%s, v%u, to%u);\n", store_macro(&plan->steps[i]),
+        EMIT(w, "%s_ALL(%s, v%u, to%u);\n", macro_for(&plan->steps[i], "STORE").text,
              clc_dtype_computed(plan->steps[i].type)->name, w->numbers[i], w->numbers[i]);
     EMIT(w, "} else ");
     write_lane_by_lane(w, chosen, true);
@@ -314,7 +316,7 @@ static void write_value(clc_writer *w, unsigned i) {
     EMIT(w, "convert_%s(at%u >= 0 && at%u < %s) & (%s)1;\n", type.text, n, n,
          clc_writer_length(w, i).text, type.text);
   } else if (step->kind == CLC_STEP_RESULT) {
-    EMIT(w, step->type == CLC_HALF ? "clc_round_half(result);\n" : "result;\n");
+    EMIT(w, clc_dtypes[step->type].narrow_code ? "clc_round_result(result);\n" : "result;\n");
   } else {
     EMIT(w, "clc_op%u(", w->function[i]);
     for (unsigned k = 0; k < step->input_count; k++)

@@ -2,7 +2,7 @@
 
 #include "array/eval/evaluate.h"
 #include "array/eval/launch.h"
-#include "array/graph/layout.h"
+#include "array/base/layout.h"
 #include "array/graph/node.h"
 #include "array/graph/rearrange.h"
 

@@ -5,7 +5,7 @@
 #include "array/codegen/function.h"
 #include "array/graph/node.h"
 #include "array/graph/primitive.h"
-#include "array/graph/sizes.h"
+#include "array/base/sizes.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 
 #include "array/eval/evaluate.h"
 #include "array/graph/node.h"
-#include "array/graph/sizes.h"
+#include "array/base/sizes.h"
 #include "core/base/vector.h"
 #include "core/runtime/runtime.h"
 

@@ -4,7 +4,7 @@
 
 #include "array/eval/launch.h"
 #include "array/graph/node.h"
-#include "array/graph/sizes.h"
+#include "array/base/sizes.h"
 #include "core/runtime/runtime.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "array/eval/scheduler.h"
 
 #include "array/graph/node.h"
-#include "array/graph/sizes.h"
+#include "array/base/sizes.h"
 #include "core/base/vector.h"
 
 static void destroy_schedule(void *object) {

@@ -9,7 +9,7 @@
 #include "array/eval/history.h"
 #include "array/eval/retention.h"
 #include "array/graph/node.h"
-#include "array/graph/sizes.h"
+#include "array/base/sizes.h"
 #include "core/runtime/runtime.h"
 
 enum {

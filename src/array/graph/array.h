@@ -5,17 +5,8 @@
  * eval/assign.h). Here axes and indices count from 0, and strides are in elements. */
 #pragma once
 
-#include "array/graph/engine.h"
-
-typedef struct {
-  unsigned rank; /* 0 for a single value */
-  size_t dims[CLC_MAX_RANK];
-} clc_shape;
-
-/* Where each element lies in a row-major sequence. */
-typedef struct {
-  int64_t offset, strides[CLC_MAX_RANK];
-} clc_layout;
+#include "array/base/engine.h"
+#include "array/base/layout.h"
 
 typedef enum {
   CLC_STORED,    /* in `buffer`, row-major from its start */
@@ -89,27 +80,6 @@ struct clc_array {
   bool was_computed; /* by an evaluation that did not keep it */
   bool is_operand;   /* a view that one primitive has to itself; see clc_node_depends_on_order */
 };
-
-static inline clc_shape clc_shape_1d(size_t count) {
-  return (clc_shape){1, {count}};
-}
-
-bool clc_shape_equal(const clc_shape *a, const clc_shape *b);
-
-/* The number of elements, or an error if it is past all reason. */
-clc_status clc_shape_count(const clc_shape *shape, size_t *count);
-
-/* The product of the lengths of axes `from` to `to`, without the last. */
-size_t clc_shape_span(const clc_shape *shape, unsigned from, unsigned to);
-
-/* The shape that both broadcast to, or an error that shows both. `out` may be either. */
-clc_status clc_shape_broadcast(const clc_shape *a, const clc_shape *b, clc_shape *out);
-
-/* For messages: clc_shape_text(&shape).text is "{2, 3}". */
-typedef struct {
-  char text[CLC_MAX_RANK * 22 + 3];
-} clc_shape_words;
-clc_shape_words clc_shape_text(const clc_shape *shape);
 
 static inline size_t clc_array_bytes(const clc_array *array) {
   return array->count * clc_dtypes[array->type].size;

@@ -176,7 +176,7 @@ static bool has_exact_inverse(const clc_array *divisor, clc_dtype type) {
   int exponent = 0;
   double fraction = frexp(real ? divisor->number.real : (double)divisor->number.integer, &exponent);
   return (real || (divisor->weak && !clc_rounds_integer(divisor, type))) && fabs(fraction) == 0.5 &&
-         abs(exponent) <= (type == CLC_HALF ? 12 : 120);
+         abs(exponent) <= clc_dtype_max_exponent(type == CLC_DOUBLE ? CLC_FLOAT : type) - 3;
 }
 
 static clc_status multiply_if_exact(clc_op *op, clc_array **divisor) {

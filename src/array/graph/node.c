@@ -1,6 +1,6 @@
 #include "array/graph/node.h"
 
-#include "array/graph/layout.h"
+#include "array/base/layout.h"
 #include "core/runtime/runtime.h"
 
 #include <stdlib.h>

@@ -12,12 +12,12 @@ const clc_op_info clc_ops[CLC_OP_CODE + 1] = {
     {.name = "map"},
 };
 
-/* The next half is a step of one in its bits, which the code for float cannot take. */
-static const char next_half[] =
-    "ushort$W bits;"
-    "vstore_half$W(a, 0, (private half *)&bits);"
+/* The next narrow float is one up or down in its bits, which the code for float cannot find. */
+static const char next_narrow[] =
+    "ushort$W bits, least = 1;"
+    "$E_ENCODE($W, a, bits);"
     "bits += convert_ushort$W((b > a) == (a > zero) ? ($S)1 : ($S)-1);"
-    "$T next = a == zero ? copysign(($T)0x1p-24f, b) : vload_half$W(0, (private half *)&bits);"
+    "$T next = a == zero ? copysign($E_DECODE($W, least), b) : $E_DECODE($W, bits);"
     "return a != a || b != b ? a + b : a == b ? a : next;";
 
 bool clc_op_is_involved(clc_op op) {
@@ -42,16 +42,15 @@ const char clc_stepwise_gamma[] = "if (a != a || a > 200) return a * INFINITY;"
 
 const char *clc_op_code(clc_op op, clc_dtype type) {
   static const char kinds[] = "fiub";
-  if (op == CLC_OP_nextafter && type == CLC_HALF) return next_half;
+  if (op == CLC_OP_nextafter && clc_dtypes[type].narrow_code) return next_narrow;
   return clc_ops[op].code[strchr(kinds, clc_dtypes[type].kind) - kinds];
 }
 
 const char *clc_cast_code(clc_dtype from, clc_dtype to) {
   if (to == CLC_BOOL) return "convert_$T(a != zero) & ($T)1";
   /* Through float, a double would round twice. */
-  if (from == CLC_DOUBLE && to == CLC_HALF)
-    return "ushort$W bits; vstore_half$W(a, 0, (private half *)&bits);"
-           "return vload_half$W(0, (private half *)&bits);";
+  if (from == CLC_DOUBLE && clc_dtypes[to].narrow_code)
+    return "ushort$W bits; $E_ENCODE($W, a, bits); return $E_DECODE($W, bits);";
   if (!clc_dtype_is_float(from) || clc_dtype_is_float(to)) return "convert_$T(a)";
   /* A float that does not fit wraps as it does on a CPU, up to where that is undefined. */
   if (to == CLC_ULONG)

@@ -1,12 +1,12 @@
 /* The element-wise operations: one list gives their ids, type rules, code and Lua functions.
  *
  * The code is an OpenCL C expression, or statements that end in a return, over the operands a, b
- * and c and the constants zero and one. It must suit scalars and vectors alike. $T is the type of
- * the operands, $U and $S its unsigned and signed twins, $W its lanes and $B its bits. $0
- * picks the first lane. */
+ * and c and the constants zero and one. It must suit scalars and vectors alike. $T is the vector
+ * type of the operands, $U and $S the unsigned and signed ones of its size, $W its lanes, $B the
+ * bits of a lane, and $E the name of the arrays' type. $0 picks the first lane. */
 #pragma once
 
-#include "array/graph/dtype.h"
+#include "array/base/dtype.h"
 
 typedef enum {
   CLC_RULE_SAME,    /* the operands' promotion */

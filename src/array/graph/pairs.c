@@ -1,6 +1,6 @@
 #include "array/graph/pairs.h"
 
-#include "array/graph/layout.h"
+#include "array/base/layout.h"
 #include "array/graph/node.h"
 #include "array/graph/rearrange.h"
 #include "array/graph/view.h"

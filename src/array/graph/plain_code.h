@@ -3,7 +3,7 @@
  * "No" only means that the compiler has to be asked. */
 #pragma once
 
-#include "array/graph/dtype.h"
+#include "array/base/dtype.h"
 
 /* OpenCL's functions whose operands and result are all of one float type, by their number. */
 extern const char *const clc_float_functions[3];

@@ -1,6 +1,6 @@
 #include "array/graph/primitive.h"
 
-#include "array/graph/layout.h"
+#include "array/base/layout.h"
 #include "array/graph/node.h"
 
 #include <string.h>

@@ -26,8 +26,7 @@ static clc_dtype result_type(clc_reduction reduction, clc_dtype type) {
 }
 
 static clc_dtype accumulator_type(clc_reduction reduction, clc_dtype type) {
-  if (!finds_position(reduction)) type = result_type(reduction, type);
-  return type == CLC_HALF ? CLC_FLOAT : type;
+  return clc_dtype_widened(finds_position(reduction) ? type : result_type(reduction, type));
 }
 
 static clc_number identity_of(clc_op op, clc_dtype type) {

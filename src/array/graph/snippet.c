@@ -38,7 +38,7 @@ clc_status clc_snippet_create(clc_engine *engine, const char *code, const char *
 
 clc_status clc_snippet_of_pair(clc_engine *engine, const char *code, clc_dtype type,
                                clc_snippet **out) {
-  if (type == CLC_HALF) type = CLC_FLOAT;
+  type = clc_dtype_widened(type);
   return clc_snippet_create(engine, code, (const char *[]){"a", "b"}, (clc_dtype[]){type, type}, 2,
                             type, out);
 }

@@ -1,7 +1,7 @@
 /* A script's own OpenCL C expression, as the tail of a function that the generator names. */
 #pragma once
 
-#include "array/graph/engine.h"
+#include "array/base/engine.h"
 #include "core/base/text.h"
 
 typedef struct clc_snippet {
@@ -16,6 +16,6 @@ clc_status clc_snippet_create(clc_engine *engine, const char *code, const char *
                               const clc_dtype *types, unsigned count, clc_dtype type,
                               clc_snippet **out);
 
-/* The same for code that combines a and b of one type, in which half stands for float. */
+/* The same for code that combines a and b of one type, in which a narrow float stands for float. */
 clc_status clc_snippet_of_pair(clc_engine *engine, const char *code, clc_dtype type,
                                clc_snippet **out);

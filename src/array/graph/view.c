@@ -1,7 +1,7 @@
 #include "array/graph/view.h"
 
 #include "array/graph/elementwise.h"
-#include "array/graph/layout.h"
+#include "array/base/layout.h"
 #include "array/graph/node.h"
 
 static bool shows_all(const clc_array *base, const clc_shape *shape, const clc_layout *layout) {

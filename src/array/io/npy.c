@@ -255,6 +255,8 @@ clc_status clc_npy_load(clc_engine *engine, const char *path, clc_array **out, b
 
 clc_status clc_npy_header(const clc_array *array, bool is_complex, clc_text *header) {
   const clc_dtype_info *info = &clc_dtypes[array->type];
+  if (clc_dtype_of(info->kind, info->size) != array->type)
+    return CLC_FAIL("NumPy's files have no %s; convert it with astype", info->name);
   unsigned rank = array->shape.rank - is_complex;
   enum { LENGTH_AT = MAGIC_SIZE + 2 };
   clc_text_add(header, magic, MAGIC_SIZE);

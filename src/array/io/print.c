@@ -1,7 +1,7 @@
 #include "array/io/print.h"
 
 #include "array/graph/rearrange.h"
-#include "array/graph/sizes.h"
+#include "array/base/sizes.h"
 #include "array/graph/view.h"
 
 #include <inttypes.h>
@@ -89,7 +89,7 @@ static bool is_exact(const printer *p, double x) {
 /* One notation and one number of decimals for all, so that the points line up: the fewest that are
  * exact, up to a few significant digits of the largest element. */
 static void choose_notation(printer *p) {
-  static const int digits[CLC_DTYPE_COUNT] = {[CLC_HALF] = 4, [CLC_FLOAT] = 6, [CLC_DOUBLE] = 9};
+  int digits = clc_dtypes[p->array->type].printed_digits;
   double largest = 0, smallest = INFINITY;
   bool whole = true;
   for (size_t i = 0; i < p->count; i++) {
@@ -99,11 +99,11 @@ static void choose_notation(printer *p) {
     smallest = fmin(smallest, size);
     whole &= size == floor(size);
   }
-  int most = digits[p->array->type] - (largest >= 1 ? (int)log10(largest) + 1 : 0);
+  int most = digits - (largest >= 1 ? (int)log10(largest) + 1 : 0);
   if (largest > 0 && largest < 0.1) most -= (int)log10(largest);
   /* Fixed notation must not show a tiny element as 0, nor a large one with digits it lacks. */
   p->scientific = largest >= 1e9 || (!whole && (largest < 1e-4 || smallest < pow(10, -most)));
-  if (p->scientific) most = digits[p->array->type] - 1;
+  if (p->scientific) most = digits - 1;
   p->decimals = 1;
   for (size_t i = 0; i < p->count; i++)
     while (p->decimals < most && !is_exact(p, element(p, i).real))

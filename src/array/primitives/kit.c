@@ -3,6 +3,7 @@
 #include "array/graph/snippet.h"
 #include "embedded.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -56,12 +57,12 @@ clc_status clc_array_scratch(clc_engine *engine, clc_dtype type, size_t count, c
 }
 
 clc_key_source clc_key_defines(clc_dtype type) {
-  static const char *const infinity_bits[CLC_DTYPE_COUNT] = {
-      [CLC_HALF] = "0x7C00", [CLC_FLOAT] = "0x7F800000u", [CLC_DOUBLE] = "0x7FF0000000000000ul"};
+  int fraction_bits = clc_dtypes[type].fraction_bits;
+  uint64_t infinity = fraction_bits ? 2U * clc_dtype_max_exponent(type) + 1 : 0;
   clc_key_source source;
   snprintf(source.text, sizeof source.text,
-           "#define BITS %s\n#define SIGNED %d\n#define INFINITY_BITS %s\n%s", clc_bits_name(type),
-           clc_dtypes[type].kind == 'i', infinity_bits[type] ? infinity_bits[type] : "0",
+           "#define BITS %s\n#define SIGNED %d\n#define INFINITY_BITS (BITS)%#" PRIx64 "\n%s",
+           clc_bits_name(type), clc_dtypes[type].kind == 'i', infinity << fraction_bits,
            clc_embedded_key_cl);
   return source;
 }

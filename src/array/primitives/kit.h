@@ -3,7 +3,7 @@
 
 #include "array/eval/launch.h"
 #include "array/graph/primitive.h"
-#include "array/graph/sizes.h"
+#include "array/base/sizes.h"
 
 enum { CLC_TEAM = 256 };
 

@@ -78,21 +78,21 @@ clc_status clc_type_bytes(const clc_type *type, size_t count, size_t *nbytes) {
   return CLC_OK;
 }
 
-uint16_t clc_half_from_double(double value) {
-  unsigned sign = signbit(value) ? 0x8000 : 0;
-  double size = fabs(value);
-  if (isnan(value)) return (uint16_t)(sign | 0x7e00);
-  if (size >= 65520) return (uint16_t)(sign | 0x7c00);
+uint16_t clc_encode_float16(double value, int fraction_bits) {
+  unsigned sign = signbit(value) ? 0x8000 : 0, infinity = 0x7fffU >> fraction_bits << fraction_bits;
+  int bias = 0x3fff >> fraction_bits, exponent = ilogb(value);
+  if (isnan(value)) return (uint16_t)(sign | infinity | 1U << (fraction_bits - 1));
+  if (exponent > bias) return (uint16_t)(sign | infinity);
+  if (exponent < 1 - bias) exponent = 1 - bias;
   /* Counts units in the last place, ties to even. A carry lands in the exponent, as it should. */
-  int exponent = size < 0x1p-14 ? -14 : ilogb(size);
-  unsigned units = (unsigned)nearbyint(ldexp(size, 10 - exponent));
-  return (uint16_t)(sign | (((unsigned)(exponent + 14) << 10) + units));
+  unsigned units = (unsigned)nearbyint(ldexp(fabs(value), fraction_bits - exponent));
+  return (uint16_t)(sign | (((unsigned)(exponent + bias - 1) << fraction_bits) + units));
 }
 
-double clc_half_to_double(uint16_t half) {
-  int exponent = (half >> 10) & 31;
-  int fraction = half & 1023;
-  double size = ldexp(exponent ? fraction + 1024 : 2 * fraction, exponent - 25);
-  if (exponent == 31) size = fraction ? NAN : INFINITY;
-  return half & 0x8000 ? -size : size;
+double clc_decode_float16(uint16_t bits, int fraction_bits) {
+  int one = 1 << fraction_bits, bias = 0x3fff >> fraction_bits;
+  int exponent = (bits & 0x7fff) >> fraction_bits, fraction = bits & (one - 1);
+  double size = ldexp(exponent ? fraction + one : 2 * fraction, exponent - bias - fraction_bits);
+  if (exponent > 2 * bias) size = fraction ? NAN : INFINITY;
+  return bits & 0x8000 ? -size : size;
 }

@@ -70,5 +70,8 @@ size_t clc_field_size(const clc_field *field);
 /* count * type->size, or an error if that overflows. */
 clc_status clc_type_bytes(const clc_type *type, size_t count, size_t *nbytes);
 
-uint16_t clc_half_from_double(double value);
-double clc_half_to_double(uint16_t half);
+/* IEEE floats of 16 bits, of which `fraction_bits` follow the exponent. */
+uint16_t clc_encode_float16(double value, int fraction_bits);
+double clc_decode_float16(uint16_t bits, int fraction_bits);
+#define clc_half_from_double(value) clc_encode_float16(value, 10)
+#define clc_half_to_double(bits) clc_decode_float16(bits, 10)

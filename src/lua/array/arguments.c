@@ -56,12 +56,11 @@ clc_dtype check_dtype(lua_State *L, int index) {
   const char *name = check_text(L, index, "the type");
   clc_dtype type = clc_dtype_named(name);
   if (type == CLC_NO_DTYPE && complex_type_named(name) != CLC_NO_DTYPE) refuse_complex(L);
-  if (type == CLC_NO_DTYPE)
-    fail(L,
-         "'%s' is not a type of arrays: use bool, char, uchar, short, ushort, int, uint, long, "
-         "ulong, half, float, double, cfloat or cdouble",
-         name);
-  return type;
+  if (type != CLC_NO_DTYPE) return type;
+  char others[256], *end = others;
+  for (type = 0; type < clc_dtype_count; type++)
+    if (type != CLC_BOOL) end = clc_put_string(clc_put_string(end, clc_dtypes[type].name), ", ");
+  fail(L, "'%s' is not a type of arrays: use bool, %scfloat or cdouble", name, others);
 }
 
 clc_context *read_placement(lua_State *L, int index, clc_dtype *type) {
@@ -98,16 +97,20 @@ clc_number check_number(lua_State *L, int index, clc_dtype type, const char *wha
     if (value == 0 || value == 1) return (clc_number){value == 1};
   }
   if (type == CLC_BOOL) fail(L, "%s needs a boolean, got %s", what, describe(L, index));
-  if (to_value(L, index, clc_dtype_stored(type), element))
+  clc_dtype read_as = type < CLC_SCALAR_COUNT ? type : CLC_DOUBLE;
+  if (to_value(L, index, clc_dtype_stored(read_as), element))
     fail(L, "%s %s", what, lua_pushstring(L, clc_error_message()));
-  return clc_number_load(type, element);
+  return clc_number_load(read_as, element);
 }
 
 void push_element(lua_State *L, clc_dtype type, const void *bytes) {
+  clc_number number = clc_number_load(type, bytes);
   if (type == CLC_BOOL)
-    lua_pushboolean(L, *(const unsigned char *)bytes);
+    lua_pushboolean(L, (int)number.integer);
+  else if (clc_dtype_is_float(type))
+    lua_pushnumber(L, number.real);
   else
-    push_value(L, clc_dtype_stored(type), bytes);
+    lua_pushinteger(L, number.integer);
 }
 
 clc_array *weak_number(lua_State *L, int index, clc_engine *engine, clc_array *room) {

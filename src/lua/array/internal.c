@@ -102,6 +102,24 @@ static int type_info(lua_State *L) {
   return 3;
 }
 
+/* internal.float_types() -> for each by name, its fraction's bits, its greatest exponent, and the
+ * type that it is computed in */
+static int float_types(lua_State *L) {
+  lua_newtable(L);
+  for (clc_dtype type = 0; type < clc_dtype_count; type++) {
+    if (!clc_dtype_is_float(type)) continue;
+    lua_newtable(L);
+    lua_pushinteger(L, clc_dtypes[type].fraction_bits);
+    lua_setfield(L, -2, "fraction_bits");
+    lua_pushinteger(L, clc_dtype_max_exponent(type));
+    lua_setfield(L, -2, "max_exponent");
+    lua_pushstring(L, clc_dtype_computed(type)->name);
+    lua_setfield(L, -2, "computed");
+    lua_setfield(L, -2, clc_dtypes[type].name);
+  }
+  return 1;
+}
+
 /* internal.promote(type, type) -> type, for real ones */
 static int promote(lua_State *L) {
   lua_pushstring(L, clc_dtypes[clc_dtype_promote(check_dtype(L, 1), check_dtype(L, 2))].name);
@@ -193,7 +211,8 @@ void set_array_internals(lua_State *L) {
   static const entry functions[] = {{"is_array", is_array, 1},
                                     {"operand", operand, VARARG},
                                     {"type_info", type_info, 1},
-                                    {"promote", promote, 2},
+                                    {"float_types", float_types, 0},
+{"promote", promote, 2},
                                     {"typed", typed, 3},
                                     {"fit", fit, 3},
                                     {"like", like, 3},
@@ -213,4 +232,6 @@ void set_array_internals(lua_State *L) {
                                     {"slice", array_slice, 2},
                                     {0}};
   set_entries(L, functions);
+  lua_pushinteger(L, CLC_MAX_RANK);
+  lua_setfield(L, -2, "MAX_RANK");
 }

@@ -90,7 +90,7 @@ static void read_element(reader *self, int kind) {
   }
   if (self->how != ITSELF)
     clc_number_store(self->type, convert(self), self->next);
-  else if (kind == LUA_TBOOLEAN || self->type == CLC_BOOL)
+  else if (kind == LUA_TBOOLEAN || self->type >= CLC_SCALAR_COUNT)
     clc_number_store(self->type, check_number(L, lua_gettop(L), self->type, "an element"),
                      self->next);
   else if (to_value(L, lua_gettop(L), clc_dtype_stored(self->type), self->next))

@@ -18,7 +18,7 @@ static const char *push_part(lua_State *L, const clc_array *array, unsigned dept
     return data + size;
   }
   size_t length = array->shape.dims[depth];
-  if (depth + 1 == array->shape.rank && array->type != CLC_BOOL) {
+  if (depth + 1 == array->shape.rank && array->type < CLC_SCALAR_COUNT) {
     push_elements(L, clc_dtype_stored(array->type), length, data);
     return data + length * size;
   }

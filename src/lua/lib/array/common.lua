@@ -9,7 +9,14 @@ local format, ipairs, move, rawget, type = string.format, ipairs, table.move, ra
 ---@field timeout? number Seconds to wait for a Lua value, after which it gives `nil, "timeout"`.
 
 local M = { KEEP = { keepdims = true }, WHOLE = {} }
-M.IS_FLOAT = { half = true, float = true, double = true }
+
+---@type table<string, { fraction_bits: integer, max_exponent: integer, computed: clcore.ArrayType }>
+M.FLOATS = internal.float_types()
+
+---`float` for a narrower float type, and any other type as it is.
+---@param name clcore.ArrayType
+---@return clcore.ArrayType
+function M.widened(name) return M.FLOATS[name] and M.FLOATS[name].computed or name end
 
 ---NumPy's letter for the kind of an array's type: b, i, u, f or c.
 ---@param a clcore.Array
@@ -19,7 +26,7 @@ function M.kind(a) return (select(2, internal.type_info(a.type))) end
 ---Whether an array is of integers or bools.
 ---@param a clcore.Array
 ---@return boolean
-function M.is_whole(a) return not M.IS_FLOAT[M.real_type(a.type)] end
+function M.is_whole(a) return not M.FLOATS[M.real_type(a.type)] end
 
 ---The type of the parts of a complex type; any other as it is.
 ---@param name string

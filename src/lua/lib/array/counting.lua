@@ -44,7 +44,7 @@ end
 ---@return clcore.Array
 function F.bincount(a, options)
   ---@cast options -?
-  if common.IS_FLOAT[a.type] then
+  if common.FLOATS[a.type] then
     internal.refuse(format("needs integers, got an array of %s (histogram counts floats)", a.type))
   end
   local least = internal.count(options.minlength or 0, "minlength")
@@ -92,7 +92,7 @@ end
 local function bounds_of(edges, name, up)
   local near = exact.adjacent({ array = edges }, name)
   local is_short = up and near:lt(edges) or near:gt(edges)
-  if common.IS_FLOAT[name] then
+  if common.FLOATS[name] then
     return A.where(is_short, near:nextafter(up and huge or -huge), near)
   end
   local range = A.iinfo(name)
@@ -131,7 +131,7 @@ local function given_edges(a, bins)
     rights = internal.beside({ rawget(bins, edges.count) }, a, name, false)
   elseif exact.is_rounded(a, shown) or exact.is_rounded(edges, shown) then
     lefts, rights = bounds_of(edges, name, true), bounds_of(edges, name, false)
-    if not common.IS_FLOAT[name] then
+    if not common.FLOATS[name] then
       local range, placement = A.iinfo(name), { type = name, context = a.context }
       below = edges:lt(A.array(range.min, placement)):sum()
       above = edges:gt(A.array(range.max, placement)):sum()
@@ -231,7 +231,7 @@ end
 ---@return clcore.Array counts
 ---@return clcore.Array edges
 function F.histogram(a, bins, low, high)
-  local values, edges = a:astype(a.type == "half" and "float" or a.type), nil
+  local values, edges = a:astype(common.widened(a.type)), nil
   if type(bins) ~= "table" and not internal.is_array(bins) then
     edges = even_edges(
       values,

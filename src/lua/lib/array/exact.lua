@@ -4,7 +4,7 @@ local A, internal, use = ...
 
 local common = use "common"
 local huge, ipairs, type = math.huge, ipairs, type
-local IS_FLOAT = common.IS_FLOAT
+local FLOATS = common.FLOATS
 
 ---An operand with all its digits.
 ---@class (private) clcore.Exact
@@ -27,7 +27,7 @@ end
 ---@return boolean
 function M.is_rounded(a, other)
   local both = common.real_type(common.promote(a.type, other.type))
-  return IS_FLOAT[both] and internal.rounds(a, both) or false
+  return FLOATS[both] and internal.rounds(a, both) or false
 end
 
 ---@param value any
@@ -51,7 +51,7 @@ function M.pair(a, b, third)
   local y = internal.operand(b, x, third)
   M.check_sign(x, b)
   M.check_sign(y, a)
-  if type(b) == "number" and IS_FLOAT[x.type] and not third then
+  if type(b) == "number" and FLOATS[x.type] and not third then
     y = internal.rounds(b, x.type) and y or common.zeros(x, {}) + b
   end
   return with_rest(a, x, y), with_rest(b, y, x)
@@ -81,7 +81,7 @@ end
 ---@return clcore.ArrayType
 function M.wide_type(a)
   local _, _, size = internal.type_info(a.type)
-  return size >= 4 and a.type or a.type == "half" and "float" or "int"
+  return size >= 4 and a.type or FLOATS[a.type] and "float" or "int"
 end
 
 ---For each element, a value of such a type with no other between the two. NaN gives the greatest
@@ -92,7 +92,7 @@ end
 function M.adjacent(x, name)
   local a = x.array
   if x.rest then return internal.beside(x.list, a, name):reshape(a.shape) end
-  if IS_FLOAT[name] then return a:astype(name) end
+  if FLOATS[name] then return a:astype(name) end
   local range, placement = A.iinfo(name), { type = name, context = a.context }
   local least, most = A.array(range.min, placement), A.array(range.max, placement)
   return A.where(a:le(most), A.where(a:ge(least), a:astype(name), least), most)

@@ -147,7 +147,7 @@ local function correlate_any(a, taps)
     return A.complex(real:real() - imaginary:imag(), real:imag() + imaginary:real())
   end
   local result = common.promote(a.type, taps.type)
-  local computed = result == "half" and "float" or result == "bool" and "uint" or result
+  local computed = result == "bool" and "uint" or common.widened(result)
   return correlate(a:astype(computed), taps:astype(computed)):astype(result)
 end
 

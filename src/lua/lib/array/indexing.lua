@@ -15,7 +15,7 @@ local ipairs, rawget, type = ipairs, rawget, type
 local F = {}
 local P = {}
 
-local MOST_AXES, WHOLE = 8, common.WHOLE
+local MOST_AXES, WHOLE = internal.MAX_RANK, common.WHOLE
 local SUM, LEAST, GREATEST = 0, 1, 2 -- as in primitives/scatter.c
 
 ---The elements of `a` that a mask picks; or with no `a`, their row-major positions from 1.
@@ -78,7 +78,7 @@ end
 ---@param axis integer
 ---@return integer axes
 local function check_array_key(item, a, axis)
-  if common.IS_FLOAT[item.type] then
+  if common.FLOATS[item.type] then
     internal.refuse(format("an index array needs integers or bools, got an array of %s", item.type))
   end
   if item.type ~= "bool" then return 1 end
@@ -282,7 +282,7 @@ local function combine_at(how, a, indices, values)
   local selection = read_key(a, has_array and indices or internal.typed(indices, a, "long"))
   internal.writable(a)
   local dense, places, columns = scatter_arguments(a, selection, as_assigned(values, a))
-  if a.type ~= "half" then
+  if common.widened(a.type) == a.type then
     scatter(how, a, dense, places, columns)
     return a
   end

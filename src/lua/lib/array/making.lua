@@ -144,7 +144,7 @@ function A.range(from, to, step, options)
   end
   if
     math_type(from + to + step) == "integer"
-    or not common.IS_FLOAT[internal.like(0, options, "float").type]
+    or not common.FLOATS[internal.like(0, options, "float").type]
   then
     local whole = internal.integer
     return integer_range(
@@ -200,7 +200,7 @@ function A.linspace(from, to, n, options)
   if internal.is_complex(like) then
     return spaced(like:real(), from + 0.0, step, last):astype(like.type)
   end
-  if common.IS_FLOAT[like.type] then return spaced(like, from + 0.0, step, last) end
+  if common.FLOATS[like.type] then return spaced(like, from + 0.0, step, last) end
   if has_double then
     return spaced(like:astype "double", from + 0.0, step, last):floor():astype(like.type)
   end

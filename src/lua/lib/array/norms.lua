@@ -90,7 +90,7 @@ local function deliver(a, of, axes, ord, options)
   end
   local function compute(is_careful)
     local norms = of(a, axes, ord, is_careful)
-    return a.type == "half" and norms:astype "half" or norms
+    return common.widened(a.type) ~= a.type and norms:astype(a.type) or norms
   end
   local left = #common.list_axes(a, axes) < a.ndim and axes or nil
   if of == of_matrices or ord ~= 2 then

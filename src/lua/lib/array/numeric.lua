@@ -133,7 +133,7 @@ end
 ---@param name clcore.ArrayType
 ---@return clcore.Array?
 local function exact_differences(a, axis, options, name)
-  if not common.IS_FLOAT[name] or a.shape[axis] == 0 then return end
+  if not common.FLOATS[name] or a.shape[axis] == 0 then return end
   local pieces, is_needed = { [2] = { array = a } }, false
   for side, value in next, { [1] = options.prepend, [3] = options.append } do
     local _, edge = exact.pair(a, value)

@@ -14,7 +14,7 @@ local find, gsub = string.find, string.gsub
 ---@class clcore.ArrayFunctions
 local F = {}
 
----Halves are scanned as floats, and rounded once.
+---Narrow floats are scanned as floats, and rounded once.
 ---@param a clcore.Array
 ---@param type clcore.ArrayType
 ---@param code string
@@ -22,8 +22,8 @@ local F = {}
 ---@param axis integer?
 ---@return clcore.Array
 local function scan(a, type, code, identity, axis)
-  if type == "half" then
-    return scan(a:astype "float", "float", code, identity, axis):astype "half"
+  if common.widened(type) ~= type then
+    return scan(a:astype "float", "float", code, identity, axis):astype(type)
   end
   local is_sum = gsub(code, "%s", "") == "a+b"
   return internal.scan(
@@ -43,7 +43,7 @@ end
 ---@param axis integer?
 ---@return clcore.Array
 local function accumulate(a, operator, identity, axis)
-  if common.IS_FLOAT[a.type] then return scan(a, a.type, "a" .. operator .. "b", identity, axis) end
+  if common.FLOATS[a.type] then return scan(a, a.type, "a" .. operator .. "b", identity, axis) end
   return scan(
     a,
     find(a.type, "^u") and "ulong" or "long",

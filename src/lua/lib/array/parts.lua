@@ -39,7 +39,9 @@ local function part_of(value, part, depth)
     internal.refuse "an element is an array: join arrays with stack"
   end
   if type(value) ~= "table" then return value end
-  if depth > 8 then internal.refuse "an array has at most 8 dimensions" end
+  if depth > internal.MAX_RANK then
+    internal.refuse("an array has at most " .. internal.MAX_RANK .. " dimensions")
+  end
   if M.is_number(value) then
     internal.options(value, "re im")
     local number = rawget(value, part) or 0

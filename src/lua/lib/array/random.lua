@@ -31,7 +31,7 @@ end
 ---@return clcore.Array
 local function floats_like(shape, options)
   local like = internal.like(shape, options, "float")
-  if common.IS_FLOAT[like.type] then return like end
+  if common.FLOATS[like.type] then return like end
   return internal.refuse(format("needs a float type, got %s (see integers)", like.type))
 end
 
@@ -58,7 +58,7 @@ function A.normal(shape, options) return draw(floats_like(shape, options), NORMA
 ---@return clcore.Array
 function A.integers(shape, low, high, options)
   local like = internal.like(shape, options, "long")
-  if like.type == "bool" or common.IS_FLOAT[like.type] then
+  if like.type == "bool" or common.FLOATS[like.type] then
     internal.refuse(format("needs an integer type, got %s", like.type))
   end
   local least, most =

@@ -40,8 +40,7 @@ local function count_before(sorted, values, right)
     local is_right = ~exact.apply(right and "lt" or "le", values, { array = near })
     return internal.search(list:astype(name), near, 0, is_right)
   end
-  local both = common.promote(list.type, sought.type)
-  if both == "half" then both = "float" end
+  local both = common.widened(common.promote(list.type, sought.type))
   return internal.search(list:astype(both), sought:astype(both), right and 1 or 0)
 end
 

@@ -211,7 +211,7 @@ local function spread(a, axis, options, root)
     if correction then result = result * correction end
     if root then result = result:sqrt() end
     if unit then result = root and result * unit or result * unit * unit end
-    return a.type == "half" and result:astype "half" or result
+    return common.FLOATS[a.type] and result:astype(a.type) or result
   end
   if not INTEGER_BITS[a.type] or a.count == 0 then
     a = a:copy()
@@ -241,7 +241,7 @@ local function deliver_float_mean(a, axis, options, count)
   a = a:copy()
   return common.deliver_in_range(function(is_careful)
     local mean = float_mean(a, axis, is_careful, count)
-    return a.type == "half" and mean:astype "half" or mean
+    return common.FLOATS[a.type] and mean:astype(a.type) or mean
   end, 0, axis, options)
 end
 

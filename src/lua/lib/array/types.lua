@@ -24,8 +24,6 @@ local F = {}
 ---@class clcore.array
 local A = {}
 
--- The bits of the fraction, and the greatest exponent.
-local FORMATS = { half = { 10, 15 }, float = { 23, 127 }, double = { 52, 1023 } }
 local KINDS = {
   bool = "b",
   ["signed integer"] = "i",
@@ -47,8 +45,9 @@ end
 ---@return clcore.FloatInfo
 function A.finfo(of)
   local name, _, size = info(common.real_type((info(of))))
-  if not FORMATS[name] then internal.refuse(format("needs a float type, got %s", name)) end
-  local eps, exponent = 2.0 ^ -FORMATS[name][1], FORMATS[name][2]
+  local float = common.FLOATS[name]
+  if not float then internal.refuse(format("needs a float type, got %s", name)) end
+  local eps, exponent = 2.0 ^ -float.fraction_bits, float.max_exponent
   local most = (2 - eps) * 2.0 ^ exponent
   local least = 2.0 ^ (1 - exponent)
   return {

@@ -1,4 +1,4 @@
-#include "array/graph/lru.h"
+#include "array/base/lru.h"
 
 #include <search.h>
 #include <stdlib.h>

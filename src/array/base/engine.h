@@ -3,8 +3,8 @@
  * queue. Nothing in src/array waits, for the device or for the compiler. */
 #pragma once
 
-#include "array/graph/dtype.h"
-#include "array/graph/lru.h"
+#include "array/base/dtype.h"
+#include "array/base/lru.h"
 #include "core/base/text.h"
 #include "core/memory/transfer.h"
 

@@ -1,21 +1,25 @@
-/* The element types of arrays: the scalars, and bool, which is stored as a uchar of 0 or 1. */
+/* The element types of arrays: a table, with a row for each. */
 #pragma once
 
 #include "core/runtime/type.h"
 
-/* A clc_scalar, or CLC_BOOL. */
+/* A place in the table, which begins with the clc_scalars. A bool is a uchar of 0 or 1. */
 typedef int clc_dtype;
-enum { CLC_BOOL = CLC_SCALAR_COUNT, CLC_DTYPE_COUNT, CLC_NO_DTYPE = -1 };
+enum { CLC_BOOL = CLC_SCALAR_COUNT, CLC_NO_DTYPE = -1 };
 
 typedef struct {
   const char *name, *numpy_name; /* "float", "float32" */
   char kind;                     /* NumPy's: 'b', 'i', 'u' or 'f' */
   unsigned size;
-  clc_scalar stored;   /* uchar for bool */
-  clc_scalar computed; /* what a kernel holds it in: also float for half */
+  clc_scalar stored, computed; /* in memory, and in a kernel */
+  int fraction_bits, printed_digits;
+  /* A narrow float has 16 bits, and is computed in float and then rounded. This has the macros
+   * that load, store and round it, as half.cl does. */
+  const char *narrow_code;
 } clc_dtype_info;
 
-extern const clc_dtype_info clc_dtypes[CLC_DTYPE_COUNT];
+extern const clc_dtype_info clc_dtypes[];
+extern const clc_dtype clc_dtype_count;
 
 /* By either name; CLC_NO_DTYPE if there is none. */
 clc_dtype clc_dtype_named(const char *name);
@@ -35,6 +39,16 @@ static inline const clc_type *clc_dtype_mask(clc_dtype type) {
 }
 static inline bool clc_dtype_is_float(clc_dtype type) {
   return clc_dtypes[type].kind == 'f';
+}
+
+/* Float for a narrow float, and any other type as it is. */
+static inline clc_dtype clc_dtype_widened(clc_dtype type) {
+  return clc_dtypes[type].narrow_code ? CLC_FLOAT : type;
+}
+
+/* Of a float type. */
+static inline int clc_dtype_max_exponent(clc_dtype type) {
+  return (1 << (8 * (int)clc_dtypes[type].size - clc_dtypes[type].fraction_bits - 2)) - 1;
 }
 
 /* NumPy 2's promotion, with float standing in for a double that neither type is. */

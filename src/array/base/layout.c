@@ -1,4 +1,4 @@
-#include "array/graph/layout.h"
+#include "array/base/layout.h"
 
 #include <stdlib.h>
 

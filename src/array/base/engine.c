@@ -1,4 +1,4 @@
-#include "array/graph/engine.h"
+#include "array/base/engine.h"
 
 #include <stdlib.h>
 #include <string.h>

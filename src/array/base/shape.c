@@ -1,4 +1,4 @@
-#include "array/graph/node.h"
+#include "array/base/shape.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,12 @@
 /* The arithmetic of strides. */
 #pragma once
 
-#include "array/graph/array.h"
+#include "array/base/shape.h"
+
+/* Where each element lies in a row-major sequence. */
+typedef struct {
+  int64_t offset, strides[CLC_MAX_RANK];
+} clc_layout;
 
 clc_layout clc_layout_dense(const clc_shape *shape);
 

@@ -1,32 +1,35 @@
-#include "array/graph/dtype.h"
+#include "array/base/dtype.h"
+
+#include "embedded.h"
 
 #include <math.h>
 #include <string.h>
 
-const clc_dtype_info clc_dtypes[CLC_DTYPE_COUNT] = {
-    [CLC_CHAR] = {"char", "int8", 'i', 1, CLC_CHAR, CLC_CHAR},
-    [CLC_UCHAR] = {"uchar", "uint8", 'u', 1, CLC_UCHAR, CLC_UCHAR},
-    [CLC_SHORT] = {"short", "int16", 'i', 2, CLC_SHORT, CLC_SHORT},
-    [CLC_USHORT] = {"ushort", "uint16", 'u', 2, CLC_USHORT, CLC_USHORT},
-    [CLC_INT] = {"int", "int32", 'i', 4, CLC_INT, CLC_INT},
-    [CLC_UINT] = {"uint", "uint32", 'u', 4, CLC_UINT, CLC_UINT},
-    [CLC_LONG] = {"long", "int64", 'i', 8, CLC_LONG, CLC_LONG},
-    [CLC_ULONG] = {"ulong", "uint64", 'u', 8, CLC_ULONG, CLC_ULONG},
-    [CLC_HALF] = {"half", "float16", 'f', 2, CLC_HALF, CLC_FLOAT},
-    [CLC_FLOAT] = {"float", "float32", 'f', 4, CLC_FLOAT, CLC_FLOAT},
-    [CLC_DOUBLE] = {"double", "float64", 'f', 8, CLC_DOUBLE, CLC_DOUBLE},
-    [CLC_BOOL] = {"bool", "bool", 'b', 1, CLC_UCHAR, CLC_UCHAR},
+const clc_dtype_info clc_dtypes[] = {
+    {"char", "int8", 'i', 1, CLC_CHAR, CLC_CHAR},
+    {"uchar", "uint8", 'u', 1, CLC_UCHAR, CLC_UCHAR},
+    {"short", "int16", 'i', 2, CLC_SHORT, CLC_SHORT},
+    {"ushort", "uint16", 'u', 2, CLC_USHORT, CLC_USHORT},
+    {"int", "int32", 'i', 4, CLC_INT, CLC_INT},
+    {"uint", "uint32", 'u', 4, CLC_UINT, CLC_UINT},
+    {"long", "int64", 'i', 8, CLC_LONG, CLC_LONG},
+    {"ulong", "uint64", 'u', 8, CLC_ULONG, CLC_ULONG},
+    {"half", "float16", 'f', 2, CLC_HALF, CLC_FLOAT, 10, 4, clc_embedded_half_cl},
+    {"float", "float32", 'f', 4, CLC_FLOAT, CLC_FLOAT, 23, 6},
+    {"double", "float64", 'f', 8, CLC_DOUBLE, CLC_DOUBLE, 52, 9},
+    {"bool", "bool", 'b', 1, CLC_UCHAR, CLC_UCHAR},
 };
+const clc_dtype clc_dtype_count = CLC_LENGTH(clc_dtypes);
 
 clc_dtype clc_dtype_named(const char *name) {
-  for (clc_dtype type = 0; type < CLC_DTYPE_COUNT; type++)
+  for (clc_dtype type = 0; type < clc_dtype_count; type++)
     if (!strcmp(name, clc_dtypes[type].name) || !strcmp(name, clc_dtypes[type].numpy_name))
       return type;
   return CLC_NO_DTYPE;
 }
 
 clc_dtype clc_dtype_of(char kind, unsigned size) {
-  for (clc_dtype type = 0; type < CLC_DTYPE_COUNT; type++)
+  for (clc_dtype type = 0; type < clc_dtype_count; type++)
     if (clc_dtypes[type].kind == kind && clc_dtypes[type].size == size) return type;
   return CLC_NO_DTYPE;
 }
@@ -35,6 +38,7 @@ clc_dtype clc_dtype_promote(clc_dtype a, clc_dtype b) {
   if (a == b || b == CLC_BOOL) return a;
   if (a == CLC_BOOL) return b;
   const clc_dtype_info *first = &clc_dtypes[a], *second = &clc_dtypes[b];
+  if (first->narrow_code && second->narrow_code) return CLC_FLOAT;
   if (first->kind == second->kind) return first->size > second->size ? a : b;
   if (second->kind == 'f' || (second->kind == 'i' && first->kind == 'u'))
     return clc_dtype_promote(b, a);
@@ -59,8 +63,8 @@ typedef union {
 void clc_number_store(clc_dtype type, clc_number number, void *out) {
   unsigned size = clc_dtypes[type].size;
   element value;
-  if (type == CLC_HALF)
-    value.as_half = clc_half_from_double(number.real);
+  if (clc_dtypes[type].narrow_code)
+    value.as_ushort = clc_encode_float16(number.real, clc_dtypes[type].fraction_bits);
   else if (type == CLC_FLOAT)
     value.as_float = (float)number.real;
   else if (type == CLC_BOOL)
@@ -80,7 +84,8 @@ clc_number clc_number_load(clc_dtype type, const void *bytes) {
   element value = {.as_long = 0};
   unsigned size = clc_dtypes[type].size;
   memcpy(&value, bytes, size);
-  if (type == CLC_HALF) return (clc_number){.real = clc_half_to_double(value.as_half)};
+  if (clc_dtypes[type].narrow_code)
+    return (clc_number){.real = clc_decode_float16(value.as_ushort, clc_dtypes[type].fraction_bits)};
   if (type == CLC_FLOAT) return (clc_number){.real = value.as_float};
   bool is_signed = clc_dtypes[type].kind == 'i';
   if (size == 1) return (clc_number){is_signed ? (int64_t)value.as_char : value.as_uchar};
