@@ -85,7 +85,8 @@ clc_number clc_number_load(clc_dtype type, const void *bytes) {
   unsigned size = clc_dtypes[type].size;
   memcpy(&value, bytes, size);
   if (clc_dtypes[type].narrow_code)
-    return (clc_number){.real = clc_decode_float16(value.as_ushort, clc_dtypes[type].fraction_bits)};
+    return (clc_number){.real =
+                            clc_decode_float16(value.as_ushort, clc_dtypes[type].fraction_bits)};
   if (type == CLC_FLOAT) return (clc_number){.real = value.as_float};
   bool is_signed = clc_dtypes[type].kind == 'i';
   if (size == 1) return (clc_number){is_signed ? (int64_t)value.as_char : value.as_uchar};
@@ -126,4 +127,9 @@ bool clc_number_fits(clc_dtype type, int64_t integer) {
   element value;
   clc_number_store(type, (clc_number){integer}, &value);
   return clc_number_load(type, &value).integer == integer;
+}
+
+bool clc_dtype_holds(clc_dtype type, double real) {
+  bool whole = real >= -0x1p63 && real < 0x1p63 && real == (double)(int64_t)real;
+  return whole && clc_number_fits(type, (int64_t)real) && (type != CLC_ULONG || real >= 0);
 }

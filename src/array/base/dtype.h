@@ -74,3 +74,6 @@ clc_number clc_number_beside(clc_dtype type, clc_dtype from, clc_number number, 
 
 /* Whether an integer type holds a Lua integer. A ulong takes any 64 bits. */
 bool clc_number_fits(clc_dtype type, int64_t integer);
+
+/* Whether an integer type has this very value. */
+bool clc_dtype_holds(clc_dtype type, double real);

@@ -29,17 +29,17 @@ typedef struct clc_engine {
   clc_text key;        /* room to make a key in */
   clc_buffer *nothing; /* for a pointer that a kernel does not use: some drivers refuse null */
   clc_buffer *tickets; /* zeros, by which a reduction's groups find out which is last; or NULL */
-  clc_list lazy;       /* the nodes that have inputs, oldest first */
-  size_t period;       /* the steps in one turn of the latest regular loop, and their hash */
+  clc_list pending;    /* the nodes that have inputs, oldest first */
+  size_t period;       /* the nodes in one iteration of the latest regular loop, and their hash */
   uint64_t period_hash;
   uint64_t serial;            /* source of ages and marks for arrays */
   uint64_t allocated;         /* bytes of arrays, ever */
-  uint64_t allocated_at_step; /* when a trim last made the collector take a step */
+  uint64_t allocated_at_step; /* when a cut last made the collector take a step */
   uint64_t newest_evaluated;  /* the age of the newest node that an evaluation has reached */
   struct {
     uint64_t collections, serial; /* the runtime's and the engine's, at the latest search */
     size_t bytes;                 /* the least in use after a collection since then */
-  } retention;                    /* see eval/retention.h */
+  } retention;                    /* see eval/summaries.h */
 } clc_engine;
 
 /* The context's engine among `engines`, which is made if it has none. */

@@ -1,7 +1,7 @@
-/* The one code generator: from an arranged plan to OpenCL C, and what its launches need.
+/* The one code generator: from a tiled plan to OpenCL C, and what its launches need.
  *
- * A kernel takes a pointer for each slot, and then vectors of 16 words with every number that can
- * change between launches: lengths, strides, offsets and constants. So its text depends on the
+ * A kernel takes a pointer for each slot, and then its scalars, packed into uint16 vectors: every
+ * length, stride, offset and constant that can change between launches. So its text depends on the
  * structure of the work alone. */
 #pragma once
 
@@ -12,12 +12,12 @@ enum { CLC_PACK_BYTES = 64 };
 /* A number that is only known at the launch. */
 typedef struct {
   unsigned slot;
-  size_t at;      /* in `words`, or in `program` */
+  size_t at;      /* in `scalars`, or in `bytecode` */
   clc_dtype type; /* that it is stored as */
   bool is_origin; /* it is `value` and the slot's origin; else the number of the node there */
-  bool in_program;
+  bool in_bytecode;
   int64_t value;
-} clc_blank;
+} clc_late_value;
 
 typedef struct {
   unsigned slot;
@@ -30,29 +30,21 @@ typedef struct {
   char name[96]; /* such as "sum_of_multiply_subtract", which profiles show */
   bool is_plain; /* it has no code of the script's that is not */
   clc_pointer *pointers;
-  clc_blank *blanks;
-  size_t pointer_count, blank_count;
-  clc_text words;
+  clc_late_value *late_values;
+  size_t pointer_count, late_value_count;
+  clc_text scalars;
   size_t groups, group_size;
 
   /* A fold takes a pointer to scratch memory, one to the tickets, and an int for its stage. */
   bool folds;
   size_t finishing_groups, partial_bytes; /* 0 unless it is split */
   /* Interpreted code takes a pointer to this. */
-  clc_text program;
+  clc_text bytecode;
 } clc_code;
 
-typedef enum {
-  CLC_AS_KERNEL,
-  /* A kernel that reads its arithmetic from a list, and so serves every plan with the same loads,
-   * stores and kinds of operation. See clc_plan_can_be_interpreted. */
-  CLC_AS_INTERPRETER,
-  /* For a primitive's kernel: FINISH_PARAMETERS and FINISH_ARGUMENTS, each beginning with a comma,
-   * and finish(x, z, four results FINISH_ARGUMENTS). */
-  CLC_AS_FINISH
-} clc_code_kind;
-
-clc_status clc_code_generate(const clc_plan *plan, clc_code_kind kind, clc_code *out);
+/* With `interprets`, the kernel reads its arithmetic from bytecode, and so serves every plan with
+ * the same loads, stores and kinds of operation. See clc_plan_can_be_interpreted. */
+clc_status clc_code_generate(const clc_plan *plan, bool interprets, clc_code *out);
 void clc_code_free(clc_code *code);
 
 bool clc_plan_can_be_interpreted(const clc_plan *plan);

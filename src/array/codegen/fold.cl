@@ -1,15 +1,15 @@
-/* What the frames of folds share. For each pass, PARTS lists its running values: a name, a type and
- * where it starts from. ABSORB(a, b) combines two sets of them, which are known by prefixes.
+/* What along.cl and across.cl share. For each sweep, folds.c defines ACCUMULATORS(F, with), which applies
+ * the macro F to the name, the type and the first value of each accumulator; and COMBINE(a, b), which
+ * combines two sets of them, known by their prefixes. Here ALL stands for the former.
  *
  * A work-item combines short blocks first. It adds the blocks of a sum of floats so that what
  * rounding loses is kept, and so the error does not grow with the length. */
 
-#define FRESH(name, T, start, prefix) VECTOR(T) prefix##name = start;
-#define FRESH_TOTAL(name, T, start, _) VECTOR(T) total_##name = start, lost_##name = 0;
-#define RESTART(name, T, start, prefix) prefix##name = start;
+#define DECLARE(name, T, start, prefix) VECTOR(T) prefix##name = start;
+#define DECLARE_TOTAL(name, T, start, _) VECTOR(T) total_##name = start, lost_##name = 0;
 
 /* Knuth's two-sum. */
-#define ADD_KEEPING(T, name)                                                                       \
+#define ADD_COMPENSATED(T, name)                                                                       \
   {                                                                                                \
     const VECTOR(T) sum = total_##name + block_##name, share = sum - total_##name;                 \
     lost_##name += (total_##name - (sum - share)) + (block_##name - share);                        \
@@ -19,7 +19,7 @@
 
 /* The first NaN wins, then the best value, then the lowest index. The masks are converted to the
  * size of the values, and of the indices. */
-#define SEARCH(a_value, a_index, b_value, b_index, better, M, as_values, as_indices)               \
+#define KEEP_BETTER(a_value, a_index, b_value, b_index, better, M, as_values, as_indices)               \
   {                                                                                                \
     const VECTOR(M) a_nan = a_value != a_value, b_nan = b_value != b_value;                        \
     const VECTOR(M) tie = (a_value == b_value) | (a_nan & b_nan);                                  \
@@ -28,7 +28,7 @@
     a_index = as_indices(wins) ? b_index : a_index;                                                \
   }
 
-/* Every lane comes to stand for them all. */
+/* After COMBINE_LANES, every lane has the total of them all. */
 #define SPLIT_LANES(name, T, start, _)                                                             \
   const VECTOR(T) other_##name = (VECTOR(T))(total_##name.odd, total_##name.odd);                  \
   total_##name = (VECTOR(T))(total_##name.even, total_##name.even);
@@ -36,13 +36,13 @@
   const VECTOR(T) other_##name = (VECTOR(T))(total_##name.hi, total_##name.hi);                    \
   total_##name = (VECTOR(T))(total_##name.lo, total_##name.lo);
 #if LANES == 1
-#define COMBINE_LANES(PARTS, ABSORB)
+#define COMBINE_LANES(ALL, COMBINE)
 #else
-#define COMBINE_LANES(PARTS, ABSORB)                                                               \
+#define COMBINE_LANES(ALL, COMBINE)                                                               \
   do {                                                                                             \
-    PARTS(HALVE_LANES, ) ABSORB(total_, other_)                                                    \
+    ALL(HALVE_LANES, ) COMBINE(total_, other_)                                                    \
     _Pragma("unroll") for (int left = LANES / 2; left > 1; left /= 2) {                            \
-      PARTS(SPLIT_LANES, ) ABSORB(total_, other_)                                                  \
+      ALL(SPLIT_LANES, ) COMBINE(total_, other_)                                                  \
     }                                                                                              \
   } while (0)
 #endif
@@ -58,7 +58,7 @@
 
 #if CPU_SHAPED
 #define SHARED(name, T, start, _)
-#define COMBINE_ITEMS(PARTS, ABSORB, low, high)
+#define COMBINE_ITEMS(ALL, COMBINE, low, high)
 #else
 #define SHARED(name, T, start, _) local PASSED(T) shared_##name[GROUP];
 #define SHARE(name, T, start, _) shared_##name[ITEM] = PASS_ON(total_##name);
@@ -71,33 +71,33 @@
   bits_##name.words[0] = shuffle_from(bits_##name.words[0], lane);                                 \
   if (sizeof(T) == 8) bits_##name.words[1] = shuffle_from(bits_##name.words[1], lane);             \
   const VECTOR(T) other_##name = (VECTOR(T))bits_##name.value;
-#define IN_WARPS(PARTS, ABSORB, bit, high)                                                         \
+#define IN_WARPS(ALL, COMBINE, bit, high)                                                         \
   for (; bit < LESSER(high, 5); bit++) {                                                           \
-    PARTS(SHUFFLE, (ITEM ^ 1 << bit) % WARP) ABSORB(total_, other_)                                \
+    ALL(SHUFFLE, (ITEM ^ 1 << bit) % WARP) COMBINE(total_, other_)                                \
   }
 #else
-#define IN_WARPS(PARTS, ABSORB, bit, high)
+#define IN_WARPS(ALL, COMBINE, bit, high)
 #endif
 
 /* Work-items whose numbers differ only in bits `low` to `high` come to have the same totals. */
-#define COMBINE_ITEMS(PARTS, ABSORB, low, high)                                                    \
+#define COMBINE_ITEMS(ALL, COMBINE, low, high)                                                    \
   {                                                                                                \
     int bit = low;                                                                                 \
-    IN_WARPS(PARTS, ABSORB, bit, high)                                                             \
+    IN_WARPS(ALL, COMBINE, bit, high)                                                             \
     for (; bit < high; bit += 4) {                                                                 \
       const int count = 1 << LESSER(high - bit, 4), first = ITEM & ~((count - 1) << bit);          \
-      PARTS(SHARE, )                                                                               \
+      ALL(SHARE, )                                                                               \
       barrier(CLK_LOCAL_MEM_FENCE);                                                                \
-      PARTS(TAKE_FIRST, first)                                                                     \
+      ALL(TAKE_FIRST, first)                                                                     \
       _Pragma("unroll 1") for (int i = 1; i < count; i++) {                                        \
-        PARTS(TAKE_OTHER, first + (i << bit)) ABSORB(total_, other_)                               \
+        ALL(TAKE_OTHER, first + (i << bit)) COMBINE(total_, other_)                               \
       }                                                                                            \
       barrier(CLK_LOCAL_MEM_FENCE);                                                                \
     }                                                                                              \
   }
 #endif
 
-/* A fold that is split leaves its totals in `partials`, each part in a region of its own, and then
+/* A fold that is split leaves its totals in `partials`, each accumulator in a region of its own, and then
  * has a second stage: in a second launch, or on NVIDIA in the last group to get there. */
 #define PARTIAL(name, T, at)                                                                       \
   (((volatile global PASSED(T) *)(partials + (size_t)REGION_##name * REGION_SIZE))[at])

@@ -84,6 +84,50 @@ static void write_lanes(clc_text *source, const clc_function *function) {
   clc_text_printf(source, ";\n  return out.all;\n");
 }
 
+/* The next narrow float is one up or down in its bits, which the code for float cannot find. */
+static const char next_narrow[] =
+    "ushort$W bits, least = 1;"
+    "$E_ENCODE($W, a, bits);"
+    "bits += convert_ushort$W((b > a) == (a > zero) ? ($S)1 : ($S)-1);"
+    "$T next = a == zero ? copysign($E_DECODE($W, least), b) : $E_DECODE($W, bits);"
+    "return a != a || b != b ? a + b : a == b ? a : next;";
+
+/* Whether the op takes many instructions, as a logarithm does. */
+static bool is_involved(clc_op op) {
+  static const char simple[] = "sqrt rsqrt fabs rint degrees radians copysign fdim maxmag minmag "
+                               "step fma mad mix smoothstep";
+  if (op >= CLC_OP_COUNT) return false;
+  clc_token name = clc_name(clc_ops[op].name);
+  return clc_ops[op].type_rule == CLC_RULE_MATH
+             ? !clc_token_among(name, simple)
+             : clc_token_among(name, "pow floor_divide remainder fmod");
+}
+
+/* Code for scalars that uses the driver's tgamma only from 1 to 2. */
+static const char stepwise_gamma[] = "if (a != a || a > 200) return a * INFINITY;"
+                                     "if (a == zero) return one / a;"
+                                     "if (a < zero && a == rint(a)) return NAN;"
+                                     "if (a < -200) return copysign(zero, sinpi(a));"
+                                     "const int steps = (int)floor(a) - 1;"
+                                     "$T gamma = tgamma(a - steps);"
+                                     "for (int i = steps; i > 0; i--) gamma *= a - i;"
+                                     "for (int i = -steps - 1; i >= 0; i--) gamma /= a + i;"
+                                     "return gamma;";
+
+/* In it, $T and the other placeholders are about `to`. */
+static const char *cast_code(clc_dtype from, clc_dtype to) {
+  if (to == CLC_BOOL) return "convert_$T(a != zero) & ($T)1";
+  /* Through float, a double would round twice. */
+  if (from == CLC_DOUBLE && clc_dtypes[to].narrow_code)
+    return "ushort$W bits; $E_ENCODE($W, a, bits); return $E_DECODE($W, bits);";
+  if (!clc_dtype_is_float(from) || clc_dtype_is_float(to)) return "convert_$T(a)";
+  /* A float that does not fit wraps as it does on a CPU, up to where that is undefined. */
+  if (to == CLC_ULONG)
+    return "convert_$T(convert_long$W_sat(fmin(a, zero))) + convert_$T_sat(fmax(a, zero))";
+  if (to == CLC_LONG || to == CLC_UINT) return "convert_$T(convert_long$W_sat(a))";
+  return "convert_$T(convert_int$W_sat(a))";
+}
+
 /* How an operation is computed where the driver's vector functions cannot be trusted. */
 typedef enum { AS_WRITTEN, FROM_MATH_CL, LANE_BY_LANE } method;
 
@@ -103,7 +147,7 @@ static method method_of(const clc_engine *engine, const clc_function *function) 
       (engine->has_double &&
        (clc_token_among(name, turning) || (narrow && clc_token_among(name, "pow log10")))))
     return FROM_MATH_CL;
-  return clc_op_is_involved(function->op) && function->lanes > 1 ? LANE_BY_LANE : AS_WRITTEN;
+  return is_involved(function->op) && function->lanes > 1 ? LANE_BY_LANE : AS_WRITTEN;
 }
 
 unsigned clc_op_cost(const clc_engine *engine, clc_op op, clc_dtype type) {
@@ -111,7 +155,7 @@ unsigned clc_op_cost(const clc_engine *engine, clc_op op, clc_dtype type) {
   if (op == CLC_OP_divide || op == CLC_OP_sqrt || op == CLC_OP_reciprocal ||
       op == CLC_OP_product_power)
     return 8;
-  if (!clc_op_is_involved(op)) return 1;
+  if (!is_involved(op)) return 1;
   clc_function function = {.op = op, .lanes = 2, .count = 1, .type = type, .operands = {type}};
   bool scalar =
       clc_dtype_is_float(type) ? method_of(engine, &function) == LANE_BY_LANE : engine->cpu_shaped;
@@ -137,14 +181,15 @@ static void write_body(clc_text *source, const clc_engine *engine, const clc_fun
   clc_dtype operand = function->operands[function->count - 1];
   bool casts = function->op == CLC_OP_CAST;
   const char *code =
-      casts ? clc_cast_code(operand, function->type) : clc_op_code(function->op, operand);
-  if (replaces_gamma(engine, function)) code = clc_stepwise_gamma;
+      casts ? cast_code(operand, function->type) : clc_op_code(function->op, operand);
+  if (replaces_gamma(engine, function)) code = stepwise_gamma;
+  if (function->op == CLC_OP_nextafter && clc_dtypes[operand].narrow_code) code = next_narrow;
   /* Conversions hide these from Oclgrind's optimiser, as it runs vectors of bits wrongly. */
   expand(source, "  const $T zero = convert_$T(($T)0), one = convert_$T(($T)1);\n  ", operand,
          function->lanes);
 
   /* A true comparison is 1 in a scalar, and all ones in a vector. */
-  bool compares = clc_ops[function->op].rule == CLC_RULE_COMPARE;
+  bool compares = clc_op_row(function->op)->type_rule == CLC_RULE_COMPARE;
   bool is_expression = !strstr(code, "return");
   if (is_expression)
     expand(source, compares ? "return convert_$T(" : "return (", CLC_BOOL, function->lanes);

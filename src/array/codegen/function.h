@@ -1,8 +1,7 @@
 /* The code of one operation. */
 #pragma once
 
-#include "array/graph/array.h"
-#include "array/graph/ops.h"
+#include "array/graph/elementwise.h"
 #include "core/base/text.h"
 
 /* A function of vectors of `lanes`. `snippet` is for CLC_OP_CODE. */

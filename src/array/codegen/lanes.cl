@@ -36,12 +36,12 @@
 #else
 #define WHOLE(T) struct { VECTOR(T) all; }
 #endif
-#if !LOOKS_AHEAD
-#undef LOOK_AHEAD
-#define LOOK_AHEAD(from) (void)0
+#if !PREFETCHES
+#undef PREFETCH
+#define PREFETCH(from) (void)0
 #endif
-#define LOAD_ALL(T, from) (LOOK_AHEAD(from), ((global const WHOLE(T) *)(from))->all)
-#define STORE_ALL(T, value, to) LOOK_AHEAD(to), ((global WHOLE(T) *)(to))->all = (value)
+#define LOAD_ALL(T, from) (PREFETCH(from), ((global const WHOLE(T) *)(from))->all)
+#define STORE_ALL(T, value, to) PREFETCH(to), ((global WHOLE(T) *)(to))->all = (value)
 
 /* For storing lanes 0 to `last` one by one. */
 #define LANES_OF(T, name, value) const union { VECTOR(T) all; T each[LANES]; } name = {value};
@@ -59,8 +59,8 @@
   const int item_x = ITEM & ((1 << shift_x) - 1), item_z = ITEM >> shift_x >> shift_y;             \
   const int item_y = (ITEM >> shift_x) & ((1 << shift_y) - 1);                                     \
   const int lane_shift = ADJACENT ? 0 : shift_x, own_x = item_x * (ADJACENT ? LANES : 1);          \
-  const clc_index step_x = LANES << shift_x, step_y = 1 << shift_y;                                \
-  const clc_index step_z = GROUP >> shift_x >> shift_y;                                            \
+  const clc_index stride_x = LANES << shift_x, stride_y = 1 << shift_y;                                \
+  const clc_index stride_z = GROUP >> shift_x >> shift_y;                                            \
   const uint group = get_group_id(0), split = SPLITS > 1 ? group / OUTER_TILES : 0;                     \
   const uint outer = group - split * OUTER_TILES, columns = ALONG ? 1 : TILES_X;                   \
   const uint tile_z = HAS_Z ? outer / columns : 0, tile_y = HAS_Y ? ALONG ? split / TILES_X : split : 0; \
@@ -77,14 +77,14 @@
 
 /* The last lane of the vector at x that counts, and whether all its lanes may be stored.
  *
- * With SEAMS, a vector also ends where a roll or a join jumps, so that every load is of consecutive
+ * With STOPS_AT_JUMPS, a vector also ends where a roll or a join jumps, so that every load is of consecutive
  * elements. The next begins there, and overwrites what the other lanes have stored. */
-#if SEAMS
+#if STOPS_AT_JUMPS
 #define LAST_LANE(x) ((int)LESSER(end_x - 1 - (x), LANES - 1 - ((x) & (LANES - 1))))
 #define IS_WHOLE (x + LANES <= end_x)
 #define ADVANCE (last + 1)
 #else
 #define LAST_LANE(x) (WHOLE_ROWS ? LANES - 1 : (int)LESSER((LENGTH_X - 1 - (x)) >> lane_shift, LANES - 1))
 #define IS_WHOLE (last == LANES - 1)
-#define ADVANCE step_x
+#define ADVANCE stride_x
 #endif

@@ -1,15 +1,16 @@
-/* From nodes to steps. A node is lowered at a position, which is row-major in its own shape. */
+/* From nodes to instructions. A node is lowered at a position, which is row-major in its own shape.
+ */
 #include "array/codegen/plan.h"
 
+#include "array/graph/elementwise.h"
 #include "array/graph/node.h"
-#include "array/graph/reduce.h"
 
 #include <string.h>
 
 enum { FAILED = -1 };
 
 static int need(clc_plan *plan, const clc_array *node) {
-  plan->needs = (int)node->place;
+  plan->needs = (int)clc_index_of(node);
   return FAILED;
 }
 
@@ -19,47 +20,48 @@ static int too_large(clc_plan *plan) {
 }
 
 void clc_plan_derive(clc_plan *plan, unsigned i) {
-  clc_step *step = &plan->steps[i];
-  step->axes = step->kind == CLC_STEP_AXIS ? 1U << i : 0;
-  step->pass = 0;
-  for (unsigned k = 0; k < step->input_count + step->position.count; k++) {
-    const clc_step *from =
-        &plan->steps[k < step->input_count ? step->inputs[k]
-                                           : step->position.terms[k - step->input_count].variable];
-    step->axes |= from->axes;
-    if (from->pass > step->pass) step->pass = from->pass;
+  clc_instr *instr = &plan->instrs[i];
+  instr->axes = instr->kind == CLC_IR_AXIS ? 1U << i : 0;
+  instr->sweep = 0;
+  for (unsigned k = 0; k < instr->input_count + instr->position.count; k++) {
+    const clc_instr *from =
+        &plan->instrs[k < instr->input_count
+                          ? instr->inputs[k]
+                          : instr->position.terms[k - instr->input_count].variable];
+    instr->axes |= from->axes;
+    if (from->sweep > instr->sweep) instr->sweep = from->sweep;
   }
-  if (step->kind == CLC_STEP_FOLD || step->kind == CLC_STEP_RESULT)
-    step->axes = ((1U << plan->rank) - 1) & ~plan->reduced;
-  step->pass += step->kind == CLC_STEP_FOLD;
+  if (instr->kind == CLC_IR_FOLD || instr->kind == CLC_IR_RESULT)
+    instr->axes = ((1U << plan->rank) - 1) & ~plan->reduced;
+  instr->sweep += instr->kind == CLC_IR_FOLD;
 }
 
-static bool same_step(const clc_step *a, const clc_step *b) {
-  return a->kind == b->kind && a->slot == b->slot && a->op == b->op && a->type == b->type &&
-         a->length == b->length && a->from_origin == b->from_origin && a->snippet == b->snippet &&
-         a->input_count == b->input_count &&
+static bool same_instr(const clc_instr *a, const clc_instr *b) {
+  return a->kind == b->kind && a->slot == b->slot && a->operation == b->operation &&
+         a->type == b->type && a->length == b->length && a->from_origin == b->from_origin &&
+         a->snippet == b->snippet && a->input_count == b->input_count &&
          !memcmp(a->inputs, b->inputs, a->input_count * sizeof *a->inputs) &&
          clc_position_equal(&a->position, &b->position);
 }
 
-/* Gives an equal step if there is one. */
-static int add(clc_plan *plan, const clc_step *step) {
-  for (unsigned i = plan->step_count; i-- > CLC_MAX_RANK;)
-    if (same_step(&plan->steps[i], step)) return (int)i;
-  if (plan->step_count == CLC_MAX_STEPS) return too_large(plan);
-  plan->steps[plan->step_count] = *step;
-  clc_plan_derive(plan, plan->step_count);
-  return (int)plan->step_count++;
+/* Gives an equal instruction if there is one. */
+static int add(clc_plan *plan, const clc_instr *instr) {
+  for (unsigned i = plan->instr_count; i-- > CLC_MAX_RANK;)
+    if (same_instr(&plan->instrs[i], instr)) return (int)i;
+  if (plan->instr_count == CLC_MAX_INSTRS) return too_large(plan);
+  plan->instrs[plan->instr_count] = *instr;
+  clc_plan_derive(plan, plan->instr_count);
+  return (int)plan->instr_count++;
 }
 
-static int apply(clc_plan *plan, clc_op op, clc_dtype type, const struct clc_snippet *snippet,
+static int apply(clc_plan *plan, clc_op op, clc_dtype type, const clc_snippet *snippet,
                  const int *inputs, unsigned count) {
-  clc_step step = {CLC_STEP_APPLY, type, op, snippet, .input_count = count};
+  clc_instr instr = {CLC_IR_APPLY, type, clc_op_row(op), snippet, .input_count = count};
   for (unsigned i = 0; i < count; i++) {
     if (inputs[i] == FAILED) return FAILED;
-    step.inputs[i] = (uint16_t)inputs[i];
+    instr.inputs[i] = (uint16_t)inputs[i];
   }
-  return add(plan, &step);
+  return add(plan, &instr);
 }
 
 static int lower(clc_plan *plan, const clc_array *node, const clc_position *at, bool own);
@@ -71,8 +73,8 @@ static clc_position dense_position(const clc_plan *plan, unsigned without) {
   int64_t stride = 1;
   for (unsigned axis = plan->rank; axis--;) {
     if (without >> axis & 1) continue;
-    if ((int)axis == plan->spelt_axis)
-      at.offset = plan->spelt_at * stride;
+    if ((int)axis == plan->unrolled_axis)
+      at.offset = plan->unrolled_at * stride;
     else
       clc_position_add_term(&at, (clc_term){stride, (int64_t)plan->dims[axis], axis});
     stride *= (int64_t)plan->dims[axis];
@@ -85,9 +87,9 @@ static int lower_view(clc_plan *plan, const clc_array *node, const clc_position 
   clc_position inner;
   if (!clc_position_through(at, &node->layout, &node->shape, &inner)) return need(plan, node);
   if (base->form != CLC_STORED) return lower(plan, base, &inner, false);
-  inner.offset -= plan->entries[base->place].origin;
-  return add(plan, &(clc_step){CLC_STEP_LOAD, node->type, .slot = base->place, .from_origin = true,
-                               .position = inner});
+  inner.offset -= plan->entries[clc_index_of(base)].origin;
+  return add(plan, &(clc_instr){CLC_IR_LOAD, node->type, .slot = clc_index_of(base),
+                                .from_origin = true, .position = inner});
 }
 
 static int lower_applied(clc_plan *plan, const clc_array *node, const clc_position *at) {
@@ -102,15 +104,15 @@ static int lower_applied(clc_plan *plan, const clc_array *node, const clc_positi
     inputs[i] = lower(plan, input, &inner, false);
     if (inputs[i] == FAILED) return FAILED;
   }
-  return apply(plan, node->op, node->type, node->snippet, inputs, node->input_count);
+  return apply(plan, node->operation->op, node->type, node->snippet, inputs, node->input_count);
 }
 
 /* Adds a new variable to a position. */
-static bool add_variable(clc_plan *plan, const clc_step *variable, int64_t stride,
+static bool add_variable(clc_plan *plan, const clc_instr *variable, int64_t stride,
                          clc_position *to) {
-  int step = add(plan, variable);
-  if (step == FAILED) return false;
-  if (clc_position_add_term(to, (clc_term){stride, (int64_t)variable->length, (unsigned)step}))
+  int instr = add(plan, variable);
+  if (instr == FAILED) return false;
+  if (clc_position_add_term(to, (clc_term){stride, (int64_t)variable->length, (unsigned)instr}))
     return true;
   too_large(plan);
   return false;
@@ -127,7 +129,7 @@ static bool wrap(clc_plan *plan, const clc_array *node, size_t by, clc_position 
   clc_position_range(&from, &least, &most);
   if (least >= length) from.offset -= length;
   if (least >= length || most < length) return clc_position_add(at, &from, stride), true;
-  return add_variable(plan, &(clc_step){CLC_STEP_WRAP, .position = from, .length = (size_t)length},
+  return add_variable(plan, &(clc_instr){CLC_IR_WRAP, .position = from, .length = (size_t)length},
                       stride, at);
 }
 
@@ -140,7 +142,7 @@ static int lower_rolled(clc_plan *plan, const clc_array *node, const clc_positio
 typedef enum { NOWHERE, EVERYWHERE, IN_PLACES, UNKNOWN } coverage;
 
 /* How much of the points at `at` in `node` a part covers that begins at `corner`. Gives where they
- * are in the part and, if it covers only some, the step that says which. */
+ * are in the part and, if it covers only some, the instruction that says which. */
 static coverage find_in_part(clc_plan *plan, const clc_array *node, const clc_position *at,
                              const clc_array *part, const size_t *corner, clc_position *inner,
                              int *inside) {
@@ -157,17 +159,17 @@ static coverage find_in_part(clc_plan *plan, const clc_array *node, const clc_po
   *inside = FAILED;
   for (unsigned axis = 0; axis < node->shape.rank; axis++) {
     int64_t least = 0, most = 0;
-    clc_step step = {CLC_STEP_CLAMP, .position = along[axis], .length = part->shape.dims[axis]};
+    clc_instr instr = {CLC_IR_CLAMP, .position = along[axis], .length = part->shape.dims[axis]};
     clc_position_range(&along[axis], &least, &most);
-    if (least >= 0 && most < (int64_t)step.length) {
+    if (least >= 0 && most < (int64_t)instr.length) {
       if (!clc_position_add(inner, &along[axis], dense.strides[axis]))
         return too_large(plan), UNKNOWN;
       continue;
     }
-    if (!add_variable(plan, &step, dense.strides[axis], inner)) return UNKNOWN;
-    step.kind = CLC_STEP_INSIDE;
-    step.type = CLC_BOOL;
-    int here = add(plan, &step);
+    if (!add_variable(plan, &instr, dense.strides[axis], inner)) return UNKNOWN;
+    instr.kind = CLC_IR_INSIDE;
+    instr.type = CLC_BOOL;
+    int here = add(plan, &instr);
     *inside = *inside == FAILED
                   ? here
                   : apply(plan, CLC_OP_logical_and, CLC_BOOL, NULL, (int[]){*inside, here}, 2);
@@ -220,23 +222,22 @@ static int lower_gathered(clc_plan *plan, const clc_array *node, const clc_posit
   for (unsigned axis = 0; axis < indexed; axis++) {
     if (source->shape.dims[axis] == 1) continue;
     int index = lower(plan, node->inputs[1 + axis], &pick, false);
-    clc_step lookup = {CLC_STEP_LOOKUP, .length = source->shape.dims[axis], .input_count = 1,
-                       .inputs = {(uint16_t)index}};
+    clc_instr lookup = {CLC_IR_LOOKUP, .length = source->shape.dims[axis], .input_count = 1,
+                        .inputs = {(uint16_t)index}};
     if (index == FAILED || !add_variable(plan, &lookup, dense.strides[axis], &inner)) return FAILED;
   }
   return lower(plan, source, &inner, false);
 }
 
 /* Terms `first` to `end` of a reduction, combined in pairs. `start` is where term 0 is. */
-static int spell_out(clc_plan *plan, const clc_array *node, const clc_position *start, size_t first,
-                     size_t end) {
+static int unroll(clc_plan *plan, const clc_array *node, const clc_position *start, size_t first,
+                  size_t end) {
   const clc_array *input = node->inputs[0];
   if (end - first > 1) {
     size_t middle = (first + end + 1) / 2;
-    int low = spell_out(plan, node, start, first, middle);
-    int high = low == FAILED ? FAILED : spell_out(plan, node, start, middle, end);
-    return apply(plan, clc_reductions[node->op].op, node->type, node->snippet, (int[]){low, high},
-                 2);
+    int low = unroll(plan, node, start, first, middle);
+    int high = low == FAILED ? FAILED : unroll(plan, node, start, middle, end);
+    return apply(plan, node->operation->op, node->type, node->snippet, (int[]){low, high}, 2);
   }
   clc_position at = *start;
   int64_t stride = 1;
@@ -252,14 +253,17 @@ static int spell_out(clc_plan *plan, const clc_array *node, const clc_position *
 }
 
 static int lower_unrolled(clc_plan *plan, const clc_array *node, const clc_position *at) {
-  clc_layout firsts = clc_layout_dense(&node->inputs[0]->shape);
+  clc_shape kept = node->inputs[0]->shape;
+  clc_layout firsts = clc_layout_dense(&kept);
+  for (unsigned axis = 0; axis < kept.rank; axis++)
+    if (node->axes >> axis & 1) kept.dims[axis] = 1;
   clc_position start;
-  if (!clc_position_through(at, &firsts, &node->shape, &start)) return need(plan, node);
-  int value = spell_out(plan, node, &start, 0, node->inputs[0]->count / node->count);
+  if (!clc_position_through(at, &firsts, &kept, &start)) return need(plan, node);
+  int value = unroll(plan, node, &start, 0, node->inputs[0]->count / node->count);
   /* Only the identity of a sum can show, in the sign of a zero. */
-  if (value == FAILED || node->op != CLC_REDUCE_sum || !clc_dtype_is_float(node->type))
+  if (value == FAILED || node->operation->op != CLC_OP_add || !clc_dtype_is_float(node->type))
     return value;
-  int zero = add(plan, &(clc_step){CLC_STEP_NUMBER, node->type, .slot = node->place});
+  int zero = add(plan, &(clc_instr){CLC_IR_NUMBER, node->type, .slot = clc_index_of(node)});
   return apply(plan, CLC_OP_add, node->type, NULL, (int[]){value, zero}, 2);
 }
 
@@ -277,24 +281,25 @@ static int lower_fold(clc_plan *plan, const clc_array *node, const clc_position 
   if (!clc_plan_covers(plan, &input->shape, false) ||
       squeeze(&input->shape, node->axes) != plan->reduced || !clc_position_equal(at, &own))
     return need(plan, node);
-  clc_step fold = {CLC_STEP_FOLD, node->type, node->op, node->snippet,
-                   .input_count = node->input_count + 1};
+  clc_instr fold = {CLC_IR_FOLD, node->type, node->operation, node->snippet,
+                    .input_count = node->input_count + 1};
   for (unsigned i = 0; i < fold.input_count; i++) {
-    int step = i == 1 ? add(plan, &(clc_step){CLC_STEP_NUMBER, input->type, .slot = node->place})
-                      : lower(plan, node->inputs[i / 2], &all, false);
-    if (step == FAILED) return FAILED;
-    fold.inputs[i] = (uint16_t)step;
+    int instr =
+        i == 1 ? add(plan, &(clc_instr){CLC_IR_NUMBER, input->type, .slot = clc_index_of(node)})
+               : lower(plan, node->inputs[i / 2], &all, false);
+    if (instr == FAILED) return FAILED;
+    fold.inputs[i] = (uint16_t)instr;
   }
   unsigned folds = 0;
-  for (unsigned i = 0; i < plan->step_count; i++)
-    folds += plan->steps[i].kind == CLC_STEP_FOLD;
+  for (unsigned i = 0; i < plan->instr_count; i++)
+    folds += plan->instrs[i].kind == CLC_IR_FOLD;
   return folds == CLC_MAX_FOLDS ? too_large(plan) : add(plan, &fold);
 }
 
 static int lower_form(clc_plan *plan, const clc_array *node, const clc_position *at) {
   switch (node->form) {
   case CLC_POSITION:
-    return add(plan, &(clc_step){CLC_STEP_POSITION, node->type, .position = *at});
+    return add(plan, &(clc_instr){CLC_IR_POSITION, node->type, .position = *at});
   case CLC_VIEW:
     return lower_view(plan, node, at);
   case CLC_ROLLED:
@@ -308,59 +313,61 @@ static int lower_form(clc_plan *plan, const clc_array *node, const clc_position 
   case CLC_APPLIED:
     return lower_applied(plan, node, at);
   case CLC_REDUCED:
-    return (plan->fates[node->place].unrolled ? lower_unrolled : lower_fold)(plan, node, at);
+    return (plan->decisions[clc_index_of(node)].unrolled ? lower_unrolled : lower_fold)(plan, node,
+                                                                                        at);
   default:
     return need(plan, node);
   }
 }
 
-static int remember(clc_plan *plan, unsigned entry, const clc_position *at, int step) {
-  if (step == FAILED) return FAILED;
+static int remember(clc_plan *plan, unsigned entry, const clc_position *at, int instr) {
+  if (instr == FAILED) return FAILED;
   if (plan->visit_count == CLC_MAX_VISITS) return too_large(plan);
   plan->visits[plan->visit_count].entry = entry;
-  plan->visits[plan->visit_count].step = (unsigned)step;
-  plan->visits[plan->visit_count].previous = plan->fates[entry].visit;
+  plan->visits[plan->visit_count].instr = (unsigned)instr;
+  plan->visits[plan->visit_count].previous = plan->decisions[entry].visit;
   plan->visits[plan->visit_count].at = *at;
-  plan->fates[entry].visit = (int)plan->visit_count++;
-  return step;
+  plan->decisions[entry].visit = (int)plan->visit_count++;
+  return instr;
 }
 
 static int lower(clc_plan *plan, const clc_array *node, const clc_position *at, bool own) {
-  const clc_fate *fate = &plan->fates[node->place];
+  const clc_decision *decision = &plan->decisions[clc_index_of(node)];
   if (node->form == CLC_CONSTANT)
-    return add(plan, &(clc_step){CLC_STEP_NUMBER, node->type, .slot = node->place});
-  if (fate->done)
-    return add(plan, &(clc_step){CLC_STEP_LOAD, node->type, .slot = node->place, .position = *at});
-  for (int i = fate->visit; i >= 0; i = plan->visits[i].previous)
-    if (clc_position_equal(&plan->visits[i].at, at)) return (int)plan->visits[i].step;
-  if (fate->stored && !own && node->form != CLC_POSITION) return need(plan, node);
-  return remember(plan, node->place, at, lower_form(plan, node, at));
+    return add(plan, &(clc_instr){CLC_IR_NUMBER, node->type, .slot = clc_index_of(node)});
+  if (decision->done)
+    return add(plan,
+               &(clc_instr){CLC_IR_LOAD, node->type, .slot = clc_index_of(node), .position = *at});
+  for (int i = decision->visit; i >= 0; i = plan->visits[i].previous)
+    if (clc_position_equal(&plan->visits[i].at, at)) return (int)plan->visits[i].instr;
+  if (decision->materialised && !own && node->form != CLC_POSITION) return need(plan, node);
+  return remember(plan, clc_index_of(node), at, lower_form(plan, node, at));
 }
 
-clc_plan_mark clc_plan_here(const clc_plan *plan) {
-  return (clc_plan_mark){plan->step_count, plan->visit_count, plan->reduced};
+clc_checkpoint clc_plan_checkpoint(const clc_plan *plan) {
+  return (clc_checkpoint){plan->instr_count, plan->visit_count, plan->reduced};
 }
 
-void clc_plan_cut_back(clc_plan *plan, clc_plan_mark mark) {
-  for (; plan->visit_count > mark.visit_count; plan->visit_count--)
-    plan->fates[plan->visits[plan->visit_count - 1].entry].visit =
+void clc_plan_roll_back(clc_plan *plan, clc_checkpoint checkpoint) {
+  for (; plan->visit_count > checkpoint.visit_count; plan->visit_count--)
+    plan->decisions[plan->visits[plan->visit_count - 1].entry].visit =
         plan->visits[plan->visit_count - 1].previous;
-  plan->step_count = mark.step_count;
-  plan->reduced = mark.reduced;
+  plan->instr_count = checkpoint.instr_count;
+  plan->reduced = checkpoint.reduced;
 }
 
-void clc_plan_begin(clc_plan *plan, const clc_shape *shape, unsigned reduced, int spelt_axis) {
-  clc_plan_cut_back(plan, (clc_plan_mark){CLC_MAX_RANK, 0, squeeze(shape, reduced)});
-  plan->spelt_axis = spelt_axis;
-  plan->spelt_at = 0;
-  plan->keeps_last = false;
+void clc_plan_begin(clc_plan *plan, const clc_shape *shape, unsigned reduced, int unrolled_axis) {
+  clc_plan_roll_back(plan, (clc_checkpoint){CLC_MAX_RANK, 0, squeeze(shape, reduced)});
+  plan->unrolled_axis = unrolled_axis;
+  plan->unrolled_at = 0;
+  plan->is_epilogue = false;
   plan->rank = 0;
   for (unsigned axis = 0; axis < shape->rank; axis++)
     if (shape->dims[axis] != 1) plan->dims[plan->rank++] = shape->dims[axis];
   for (unsigned axis = 0; axis < CLC_MAX_RANK; axis++) {
-    bool used = axis < plan->rank && (int)axis != spelt_axis;
-    plan->steps[axis] =
-        (clc_step){used ? CLC_STEP_AXIS : CLC_STEP_UNUSED, .length = used ? plan->dims[axis] : 1};
+    bool used = axis < plan->rank && (int)axis != unrolled_axis;
+    plan->instrs[axis] =
+        (clc_instr){used ? CLC_IR_AXIS : CLC_IR_UNUSED, .length = used ? plan->dims[axis] : 1};
     clc_plan_derive(plan, axis);
   }
 }
@@ -378,42 +385,47 @@ bool clc_plan_covers(const clc_plan *plan, const clc_shape *shape, bool per_resu
   return axis == plan->rank;
 }
 
-/* What is under the rolls that a node ends with, if that takes computing; else the node. Rolls can
- * move where it is stored instead. Results that are rolled differently then share their work. */
+/* A roll of a result can be applied to the position of its store, in place of that of its loads.
+ * Results that are rolled differently then share their work. This gives the node under the rolls
+ * that `node` ends with, if that takes computing; else `node`. */
 static const clc_array *under_rolls(const clc_plan *plan, const clc_array *node, bool own) {
   const clc_array *under = node;
   bool rolls = false;
-  while ((!plan->fates[under->place].stored || (own && under == node)) &&
+  while ((!plan->decisions[clc_index_of(under)].materialised || (own && under == node)) &&
          (under->form == CLC_ROLLED ||
           (clc_node_is_reshape(under) && clc_plan_covers(plan, &under->inputs[0]->shape, false)))) {
     rolls |= under->form == CLC_ROLLED;
     under = under->inputs[0];
   }
   const clc_array *base = under->form == CLC_VIEW ? under->inputs[0] : under;
-  bool moves = rolls && !plan->reduced && !plan->keeps_last && base->input_count &&
-               !plan->fates[base->place].stored && !plan->fates[under->place].stored;
+  bool moves = rolls && !plan->reduced && !plan->is_epilogue && base->input_count &&
+               !plan->decisions[clc_index_of(base)].materialised &&
+               !plan->decisions[clc_index_of(under)].materialised;
   return moves ? under : node;
 }
 
-bool clc_plan_store(clc_plan *plan, unsigned entry, bool own, const clc_destination *target) {
+bool clc_plan_store(clc_plan *plan, unsigned entry, bool own, const clc_location *target) {
   const clc_array *node = plan->entries[entry].node;
   /* A plan with no reduced axes yet takes those of the first reduction. */
-  if (node->form == CLC_REDUCED && own && !plan->fates[entry].unrolled && !plan->reduced)
+  if (node->form == CLC_REDUCED && own && !plan->decisions[entry].unrolled && !plan->reduced)
     plan->reduced = squeeze(&node->inputs[0]->shape, node->axes);
-  if (plan->spelt_axis >= 0 && plan->reduced >> plan->spelt_axis & 1)
+  if (plan->unrolled_axis >= 0 && plan->reduced >> plan->unrolled_axis & 1)
     return need(plan, node), false;
   bool per_result = !clc_plan_covers(plan, &node->shape, false);
   const clc_array *source = under_rolls(plan, node, own);
-  size_t turns = plan->spelt_axis < 0 ? 1 : plan->dims[plan->spelt_axis];
-  for (plan->spelt_at = 0; plan->spelt_at < (int64_t)turns; plan->spelt_at++) {
+  size_t copies = plan->unrolled_axis < 0 ? 1 : plan->dims[plan->unrolled_axis];
+  for (plan->unrolled_at = 0; plan->unrolled_at < (int64_t)copies; plan->unrolled_at++) {
     clc_position at = dense_position(plan, per_result ? plan->reduced : 0);
     int value = lower(plan, source, &at, own);
     for (const clc_array *roll = node; roll != source && value != FAILED; roll = roll->inputs[0])
       if (roll->form == CLC_ROLLED && !wrap(plan, roll, roll->shift, &at)) return false;
-    clc_step store = {CLC_STEP_STORE,          node->type,
-                      .slot = target->slot,    .from_origin = target->from_origin,
-                      .input_count = 1,        .inputs = {(uint16_t)value},
-                      .per_result = per_result};
+    clc_instr store = {CLC_IR_STORE,
+                       node->type,
+                       .slot = target->slot,
+                       .from_origin = target->from_origin,
+                       .input_count = 1,
+                       .inputs = {(uint16_t)value},
+                       .per_result = per_result};
     if (value == FAILED) return false;
     clc_position_through(&at, &target->layout, &node->shape, &store.position);
     if (add(plan, &store) == FAILED) return false;
@@ -423,18 +435,18 @@ bool clc_plan_store(clc_plan *plan, unsigned entry, bool own, const clc_destinat
 
 void clc_plan_take_result(clc_plan *plan, unsigned entry) {
   clc_position at = dense_position(plan, 0);
-  plan->keeps_last = true;
+  plan->is_epilogue = true;
   remember(plan, entry, &at,
-           add(plan, &(clc_step){CLC_STEP_RESULT, plan->entries[entry].node->type}));
+           add(plan, &(clc_instr){CLC_IR_RESULT, plan->entries[entry].node->type}));
 }
 
-unsigned clc_plan_passes(const clc_plan *plan) {
-  unsigned passes = 1;
-  for (const clc_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
-    unsigned needed = step->kind == CLC_STEP_FOLD                         ? step->pass
-                      : step->kind == CLC_STEP_STORE && !step->per_result ? step->pass + 1
+unsigned clc_plan_sweeps(const clc_plan *plan) {
+  unsigned sweeps = 1;
+  for (const clc_instr *instr = plan->instrs; instr < plan->instrs + plan->instr_count; instr++) {
+    unsigned needed = instr->kind == CLC_IR_FOLD                          ? instr->sweep
+                      : instr->kind == CLC_IR_STORE && !instr->per_result ? instr->sweep + 1
                                                                           : 0;
-    if (needed > passes) passes = needed;
+    if (needed > sweeps) sweeps = needed;
   }
-  return passes;
+  return sweeps;
 }

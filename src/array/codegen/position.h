@@ -8,7 +8,7 @@ enum { CLC_MAX_TERMS = 10 };
 
 typedef struct {
   int64_t stride, length; /* the variable runs from 0 to one less than that */
-  unsigned variable;      /* a step of the plan */
+  unsigned variable;      /* an instruction of the plan */
 } clc_term;
 
 /* The terms are in the order of their variables, and none has a stride of 0. */

@@ -24,9 +24,9 @@
 
 /* A processor's own prefetching stops at the end of each page. */
 #if CPU_SHAPED && (defined __x86_64__ || defined __aarch64__)
-#define LOOK_AHEAD(from) __builtin_prefetch((const void *)((size_t)(from) + 4096))
+#define PREFETCH(from) __builtin_prefetch((const void *)((size_t)(from) + 4096))
 #else
-#define LOOK_AHEAD(from) (void)0
+#define PREFETCH(from) (void)0
 #endif
 
 #define WARP 32

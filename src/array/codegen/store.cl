@@ -1,14 +1,14 @@
-/* The frame of a kernel that only stores. emit.c fills in the lines that begin with @. */
-@kernel {
+/* The loops of a kernel that only stores. nest.c defines the macros whose names end in a digit. */
+KERNEL NAME(PARAMETERS) {
   BEGIN;
   LOCATE;
-  @start
-  _Pragma("unroll 1") for (clc_index z = first_z + item_z; z < end_z; z += step_z) {
-    @z
+  START0
+  _Pragma("unroll 1") for (clc_index z = first_z + item_z; z < end_z; z += stride_z) {
+    ENTER_Z0
     _Pragma("unroll 1") for (clc_index x = first_x + own_x; x < end_x;) {
       const bool inside = true;
-      @x
-      @body
+      ENTER_X0
+      BODY0
       x += ADVANCE;
     }
   }

@@ -1,30 +1,32 @@
-/* What the files of the code generator share while they write one kernel. */
+/* What the files that write one kernel share. Instruction N is the value vN; or the variable cN,
+ * whose lanes, if they differ, are lN. */
 #pragma once
 
 #include "array/codegen/code.h"
 
 typedef struct {
   const clc_plan *plan;
-  clc_code_kind kind;
   clc_code *code;
-  clc_text functions, body; /* the source is put together from these at the end */
   clc_text *out;
   clc_status status;
-  bool long_indices;
+  bool interprets, long_indices;
+  unsigned numbers[CLC_MAX_INSTRS];  /* in the names of an instruction's variables */
+  unsigned function[CLC_MAX_INSTRS]; /* the clc_opN that an instruction calls */
 
-  unsigned numbers[CLC_MAX_STEPS];    /* in the names of a step's variables */
-  unsigned function[CLC_MAX_STEPS];   /* of a step that applies or folds: the first with the same */
-  unsigned depth, pass;               /* of braces, and the one being written */
-  unsigned written_at[CLC_MAX_STEPS]; /* the depth at which a step is in scope, or 0 */
+  /* nest.c's */
+  unsigned depth, sweep;               /* of the scope that is being written */
+  unsigned written_at[CLC_MAX_INSTRS]; /* the depth at which an instruction is in scope, or 0 */
+
+  /* arguments.c's: the scalars that have been given a place */
   struct {
     unsigned variable;
     int64_t stride;
     size_t at;
-  } strides[CLC_MAX_STEPS]; /* that have a word */
+  } strides[CLC_MAX_INSTRS];
   unsigned stride_count;
   struct {
-    size_t offset, length; /* where its words are, and 1; or 0 */
-  } words[CLC_MAX_STEPS];
+    size_t offset, length; /* one more than the place of each, or 0 */
+  } scalars[CLC_MAX_INSTRS];
 } clc_writer;
 
 #define EMIT(w, ...) clc_text_printf((w)->out, __VA_ARGS__)
@@ -33,44 +35,60 @@ typedef struct {
   char text[48];
 } clc_phrase;
 
+static inline bool clc_instr_is_arithmetic(const clc_instr *instr) {
+  return instr->kind == CLC_IR_APPLY || instr->kind == CLC_IR_NUMBER;
+}
+
+/* Whether an interpreter reads it from its bytecode. */
+static inline bool clc_instr_is_bytecode(const clc_instr *instr) {
+  return clc_instr_is_arithmetic(instr) || (instr->kind == CLC_IR_LOAD && instr->from_origin);
+}
+
+/* Whether its lanes differ. */
+static inline bool clc_instr_has_lanes(const clc_plan *plan, const clc_instr *instr) {
+  return plan->loops.axis_count[CLC_X] && instr->axes >> plan->loops.axes[CLC_X][0] & 1;
+}
+
+static inline bool clc_instr_folds_in(const clc_instr *instr, unsigned sweep) {
+  return instr->kind == CLC_IR_FOLD && instr->sweep == sweep + 1;
+}
+
+static inline clc_dtype clc_writer_index_type(const clc_writer *w) {
+  return w->long_indices ? CLC_LONG : CLC_INT;
+}
+
+/* arguments.c. A phrase is the expression that reads the argument. */
+
 clc_phrase clc_phrase_of(const char *format, ...) CLC_PRINTF(1);
-
-/* "float4" for what a step computes in. */
-clc_phrase clc_writer_type(const clc_writer *w, clc_dtype type);
-
-/* steps.c */
-
 bool clc_plan_needs_long_indices(const clc_plan *plan);
-
-/* An index that is a parameter of the kernel, as an expression. */
 clc_phrase clc_writer_index(clc_writer *w, int64_t value);
+clc_phrase clc_writer_length(clc_writer *w, unsigned variable);
+clc_phrase clc_writer_stride(clc_writer *w, const clc_term *term);
+/* The offset of instruction i's position, or its number. */
+clc_phrase clc_writer_scalar(clc_writer *w, unsigned i);
+/* The N of the pointer pN. */
+unsigned clc_writer_pointer(clc_writer *w, const clc_instr *access);
+void clc_writer_late_value(clc_writer *w, clc_late_value late);
+/* Defines a macro for an index that is either a constant or an argument. */
+void clc_define_size(clc_writer *w, const char *name, bool is_fixed, size_t value);
+/* Defines a macro for all the parameters, with their types or without. */
+void clc_define_parameters(clc_writer *w, const char *name, bool typed);
 
-/* The same for the length of a variable. */
-clc_phrase clc_writer_length(clc_writer *w, unsigned step);
+/* instrs.c */
 
-/* Notes a number for the launch to fill in. */
-void clc_writer_blank(clc_writer *w, clc_blank blank);
-
-/* Writes a step whose inputs are in scope. */
-void clc_write_step(clc_writer *w, unsigned i);
-
-/* Writes the stores whose steps are `chosen`. The value of each is in scope, as that of its own
- * step. */
+/* "float4" for what a type is computed in. */
+clc_phrase clc_writer_type(const clc_writer *w, clc_dtype type);
+/* Its inputs are in scope. */
+void clc_write_instr(clc_writer *w, unsigned i);
+/* The value of each chosen store is in scope, under the store's own number. */
 void clc_write_stores(clc_writer *w, const bool *chosen);
 
-/* interpret.c: the arithmetic and the stores, once the other steps are in scope. */
+/* interpret.c: the arithmetic and the stores, once the other instructions are in scope. */
 void clc_write_interpreter(clc_writer *w);
 
-static inline bool clc_step_is_arithmetic(const clc_step *step) {
-  return step->kind == CLC_STEP_APPLY || step->kind == CLC_STEP_NUMBER;
-}
+/* folds.c: the macros that fold.cl asks for, and what takes the current point into fold i. */
+void clc_define_folds(clc_writer *w);
+void clc_write_fold_term(clc_writer *w, unsigned i);
 
-/* Whether interpreted code reads it from its list. */
-static inline bool clc_step_is_instruction(const clc_step *step) {
-  return clc_step_is_arithmetic(step) || (step->kind == CLC_STEP_LOAD && step->from_origin);
-}
-
-/* Whether the lanes of a step differ. */
-static inline bool clc_step_has_lanes(const clc_plan *plan, const clc_step *step) {
-  return plan->tiling.axis_count[CLC_X] && step->axes >> plan->tiling.axes[CLC_X][0] & 1;
-}
+/* nest.c: the loops, with the instructions in them. */
+void clc_write_nest(clc_writer *w);

@@ -1,8 +1,10 @@
 /* Changing arrays. A value never changes while anything else refers to it, so each of these takes
- * the place where its caller keeps a reference, and may put another value there. None waits. */
+ * the place where its caller keeps a reference, and may put another value there. None waits.
+ *
+ * The operation `assign` updates its first input with the second, which broadcasts, at the
+ * clc_slices that are its attribute. */
 #pragma once
 
-#include "array/graph/primitive.h"
 #include "array/graph/view.h"
 
 /* Whether a write would first have to copy all the stored elements. Garbage may be the cause. */
@@ -11,14 +13,9 @@ bool clc_array_is_shared(const clc_array *array);
 /* Makes `*array` stored, and the caller's alone. */
 clc_status clc_array_own(clc_array **array);
 
-/* (*target)[slices] = value, which broadcasts. */
-clc_status clc_array_assign(clc_array **target, const clc_slice *slices, unsigned count,
-                            clc_array *value);
+/* Whether `assign` would write in place, given how many elements it writes. */
+bool clc_array_is_written_in_place(const clc_array *target, const clc_slices *slices);
 
-/* Whether that would write in place, given how many elements it writes. */
-bool clc_array_is_written_in_place(const clc_array *target, const clc_slice *slices,
-                                   unsigned count);
-
-/* Runs a primitive whose output is `*target`, with the elements that it has. */
-clc_status clc_array_update(const clc_primitive *primitive, const clc_request *request,
-                            clc_array **target);
+/* The rule of a primitive that updates. It is evaluated at once, so that it can work in place,
+ * unless its target is a constant and so has no storage to reuse. */
+clc_status clc_update_rule(const clc_request *request, clc_array **target);

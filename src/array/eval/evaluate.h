@@ -1,7 +1,7 @@
 /* Turning lazy arrays into stored ones. Nothing here waits. Finalisers may run inside. */
 #pragma once
 
-#include "array/eval/goal.h"
+#include "array/graph/array.h"
 #include "core/runtime/event.h"
 
 /* Issues the work that some arrays of one engine stand for, together. A view may stay one. */
@@ -14,8 +14,3 @@ clc_status clc_array_evaluate(clc_array *array);
  * it reads. If a build has to end first, gives that event alone, and is to be called again. So a
  * build that fails leaves the array as it was. */
 clc_status clc_array_read(clc_array *array, clc_event **event, clc_array **source);
-
-/* For the rest of this folder. With `build`, it runs nothing while it can give one to wait for. */
-clc_status clc_evaluate(const clc_survey *survey, const clc_goal *goal, clc_event **build);
-
-#define CLC_ONLY_ROOTS (&(clc_goal){-1, -1, CLC_FOR_SCRIPT})

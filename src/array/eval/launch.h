@@ -2,7 +2,7 @@
 #pragma once
 
 #include "array/eval/kernels.h"
-#include "array/graph/array.h"
+#include "array/graph/table.h"
 
 /* One argument of a kernel. Nothing checks it against the parameter. */
 typedef struct {
@@ -28,15 +28,42 @@ static inline clc_arg clc_number_arg(clc_dtype type, clc_number number) {
   return arg;
 }
 
-/* Generated code that takes a primitive's results; see CLC_AS_FINISH in codegen/code.h. Its text
- * goes before the kernel's, and its arguments after the kernel's own. */
-typedef struct clc_finish {
+/* Generated code that takes a primitive's results; see codegen/epilogue.cl. Its text goes before
+ * the kernel's, and its arguments after the kernel's own. */
+typedef struct {
   const char *source;
   bool has_unknown_code;
   const clc_arg *args;
   size_t count;
   clc_kernels **kernels; /* keeps those that were made with it, for the next launch */
-} clc_finish;
+} clc_epilogue;
+
+/* An input of a primitive: the elements of `stored` at `layout`. */
+typedef struct {
+  const clc_array *stored;
+  clc_shape shape;
+  size_t count;
+  clc_layout layout;
+} clc_input;
+
+/* What a primitive's `launch` gets. */
+typedef struct clc_call {
+  clc_engine *engine;
+  const void *attributes;
+  void *prepared;
+  clc_dtype type; /* of the first result */
+  const clc_input *inputs;
+  size_t input_count;
+  /* Stored, and uninitialised unless it updates. One after the first is NULL if it is empty or
+   * nothing wants it. */
+  clc_array **outputs;
+  const clc_epilogue *epilogue; /* in place of those, if it has one */
+} clc_call;
+
+/* NULL if the script gave fewer inputs. */
+static inline const clc_array *clc_optional_input(const clc_call *call, size_t i) {
+  return i < call->input_count ? call->inputs[i].stored : NULL;
+}
 
 /* Launches `groups` groups in one dimension. `name` is static, or NULL for the only kernel. */
 clc_status clc_launch(clc_engine *engine, clc_kernels *kernels, const char *name, size_t groups,

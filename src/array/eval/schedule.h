@@ -1,55 +1,61 @@
-/* The commands that evaluate a survey. A schedule serves every survey with the same key, so it
- * knows nodes only by their places there. A node that is stored, or comes to be, has a slot at its
- * place. */
+/* The commands that evaluate a subgraph. A schedule serves every subgraph with the same key, so it
+ * knows nodes only by their indices there. A node that is in memory, or comes to be, has a slot at
+ * its index. */
 #pragma once
 
 #include "array/codegen/code.h"
-#include "array/eval/goal.h"
 #include "array/eval/kernels.h"
-#include "array/graph/primitive.h"
+#include "array/eval/outputs.h"
 
-typedef enum { CLC_TASK_KERNEL, CLC_TASK_PRIMITIVE, CLC_TASK_COPY, CLC_TASK_FILL } clc_task_kind;
+/* Why an evaluation is made, which decides what it keeps besides its roots. */
+typedef enum {
+  CLC_FOR_SCRIPT, /* what the script may still want */
+  CLC_FOR_LOOP,   /* the older part of a loop's graph: only what is known to be wanted again */
+  CLC_FOR_MEMORY  /* nothing, since its purpose is to let memory go */
+} clc_purpose;
+
+/* It is part of a schedule's key. */
+typedef struct {
+  int value, place; /* entries: the one is written to the other, a view of a stored array; or -1 */
+  clc_purpose purpose;
+} clc_goal;
+
+#define CLC_STORE_ROOTS(purpose) (&(clc_goal){-1, -1, purpose})
 
 typedef struct {
-  clc_task_kind kind;
-  unsigned entry;       /* what it is for */
-  clc_code code;        /* of a kernel, or the finish of a primitive that fuses */
-  clc_kernels *kernels; /* of a kernel; a primitive that fuses leaves its own here */
+  unsigned entry;
+  clc_location location;
+} clc_operand;
 
-  /* Of the others */
-  struct {
-    unsigned entry;
-    clc_destination place;
-  } inputs[CLC_MAX_INPUTS];
-  unsigned input_count;
-  clc_destination target;
-  int second; /* the entry of a primitive's second result, or -1 */
-
-  unsigned *computed; /* the entries that it works on */
-  size_t computed_count;
-} clc_task;
+/* One kernel, primitive, copy or fill. */
+typedef struct {
+  clc_dispatch_kind kind;
+  unsigned entry;       /* of its first output */
+  clc_location target;  /* of that */
+  clc_code code;        /* of a kernel, or of a primitive's epilogue */
+  clc_kernels *kernels; /* of that code */
+  clc_operand *inputs;  /* of a primitive or a copy */
+  unsigned *computed;   /* the entries that it works on, from `entry` */
+  size_t input_count, computed_count;
+} clc_dispatch;
 
 typedef struct {
-  size_t last_task; /* that uses it */
-  bool filled;      /* by a task */
-  bool kept;        /* its node becomes stored; else it is given back after that task */
+  size_t last_use; /* a dispatch */
+  bool filled;     /* by a dispatch, and not stored already */
+  bool kept;       /* its node becomes stored; else its memory is given back after its last use */
 } clc_slot_plan;
 
 typedef struct {
   clc_object object;
-  clc_task *tasks;
-  size_t task_count;
+  clc_dispatch *dispatches;
+  size_t dispatch_count;
   clc_slot_plan *slots;
-  double interpreted; /* steps times elements, in one run */
+  double interpreted; /* work, in one run */
   double runs;
-  double wasted; /* instructions, on surveys that another schedule would have suited better */
+  double wasted; /* work, on subgraphs that another schedule would have suited better */
 } clc_schedule;
 
 /* Also starts the builds of its kernels. Loops are interpreted where that is less work than
  * `most_interpreted`. */
-clc_status clc_schedule_create(const clc_survey *survey, const clc_goal *goal,
+clc_status clc_schedule_create(const clc_subgraph *graph, const clc_goal *goal,
                                double most_interpreted, clc_schedule **out);
-
-/* Issues the commands, and makes the nodes stored that are to be kept. Finalisers may run inside.
- */
-clc_status clc_schedule_run(const clc_schedule *schedule, const clc_survey *survey);

@@ -17,68 +17,55 @@ typedef enum {
   CLC_JOINED,    /* the inputs, one after another along `axis` */
   CLC_PATCHED,   /* inputs[0], with inputs[1] over the box that begins at `corner` */
   CLC_GATHERED,  /* inputs[0], with the other inputs as indices along its first axes */
-  CLC_APPLIED,   /* `op` of the inputs, which broadcast */
-  CLC_REDUCED,   /* `op` of inputs[0] along `axes`, which are left with length 1 */
-  CLC_PRIMITIVE, /* the first result of `primitive` */
-  CLC_SECOND,    /* the second result of the primitive inputs[0] */
+  CLC_APPLIED,   /* the element-wise `operation` of the inputs, which broadcast */
+  CLC_REDUCED,   /* `operation` of inputs[0] along `axes` */
+  CLC_PRIMITIVE, /* the first result of an `operation` that has kernels of its own */
+  CLC_RESULT,    /* result number `result` of the primitive inputs[0] */
+  CLC_UNROUTED   /* `operation`, until evaluation chooses which other nodes will compute it */
 } clc_form;
 
-/* What a graph that grew too deep was found to be; see eval/trim.c. */
-typedef enum { CLC_NO_LOOP, CLC_ELEMENTWISE_LOOP, CLC_REGULAR_LOOP } clc_loop;
+enum { CLC_MAX_OPERANDS = 16 }; /* of an element-wise operation */
 
-enum { CLC_MAX_OPERANDS = 16, CLC_MAX_PARAMETERS = 8 };
+typedef struct clc_operation clc_operation;
+typedef struct clc_snippet clc_snippet;
 
 struct clc_array {
   clc_object object;
   clc_engine *engine;
   clc_shape shape;
   size_t count;
+  clc_dtype type;
+  bool weak;          /* a Lua number, which takes its type from the other operands */
+  bool fits_float;    /* its elements are known to be integers that a float holds */
   size_t index_bound; /* if not 0, every element is a valid index along an axis this long */
 
-  /* What it is. Being stored takes only the inputs away. */
-  clc_dtype type;
+  /* How it is computed. Being stored takes only the inputs and `prepared` away. */
   clc_form form;
-  int op;
   unsigned input_count;
+  clc_array **inputs, *few_inputs[3];
+  const clc_operation *operation;
+  clc_snippet *snippet;        /* the script's own code, if it has any */
+  void *attributes, *prepared; /* of a primitive; see operation.h */
   union {
     clc_layout layout;
     size_t corner[CLC_MAX_RANK];
-    clc_number parameters[CLC_MAX_PARAMETERS];
+    unsigned result;
     struct {
       clc_number number;   /* also the identity of a reduction */
       unsigned axis, axes; /* the latter has a bit for each */
       size_t shift;
     };
   };
-  struct clc_snippet *snippet; /* the script's own code, if it has any */
-  const struct clc_primitive *primitive;
-  clc_array **inputs, *few_inputs[3];
 
   clc_buffer *buffer;
-  struct {
-    bool is_wanted;
-    clc_form form;
-    unsigned input_count;
-  } loan;                    /* see clc_node_end_loan */
-  bool weak;                 /* a Lua number, which takes its type from the other operands */
-  bool fits_float;           /* its elements are known to be integers that a float holds */
   struct clc_builds *builds; /* that have to succeed for the elements to be right; or NULL */
 
-  /* How it is used. `selections`, `second` and the count of references depend on when the collector
-   * has run, so they never decide which kernels compute a value. */
+  /* Its uses. The two lists and the count of references depend on when the collector has run, so
+   * they never decide which kernels compute a value. */
+  unsigned consumers;  /* made of it, and not stored since */
   clc_list selections; /* the views and gathers that have it as their first input */
-  clc_link selection_link;
-  clc_link lazy_link; /* in engine->lazy, while it has inputs */
-  clc_array *second;  /* of a primitive; not owned */
-  unsigned consumers; /* made of it, and not stored since */
-  unsigned depth;     /* at least that of the graph under it */
-  size_t reach;       /* the bytes of the largest stored array under it, or more */
-  uint64_t age;       /* greater than that of its inputs */
-  uint64_t mark;      /* of the latest survey to reach it, and its place in that survey */
-  unsigned place;
-  clc_loop loop;     /* of the graph that it comes from */
-  bool was_computed; /* by an evaluation that did not keep it */
-  bool is_operand;   /* a view that one primitive has to itself; see clc_node_depends_on_order */
+  clc_list results;    /* the later results of a primitive */
+  clc_link use_link;   /* in one of those lists of inputs[0] */
 };
 
 static inline size_t clc_array_bytes(const clc_array *array) {

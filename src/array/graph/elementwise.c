@@ -1,116 +1,28 @@
 #include "array/graph/elementwise.h"
 
 #include "array/graph/mixed.h"
-#include "array/graph/node.h"
-#include "array/graph/plain_code.h"
-#include "array/graph/snippet.h"
 
 #include <float.h>
-#include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 enum { MOST_FACTORS = 16 };
 
-/* Operands that the scope owns. */
-typedef struct {
-  clc_array *items[CLC_MAX_OPERANDS];
-} operand_list;
-
-static void release_operands(operand_list *list) {
-  for (clc_array **item = list->items; item < list->items + CLC_MAX_OPERANDS && *item; item++)
-    clc_release(*item);
-}
-
-#define OPERANDS(name) __attribute__((cleanup(release_operands))) operand_list name = {0}
-
-static clc_status combine(clc_op op, clc_dtype type, clc_array *const *operands, unsigned count,
-                          clc_array **out) {
-  clc_engine *engine = operands[0]->engine;
-  clc_shape shape = operands[0]->shape;
-  for (unsigned i = 1; i < count; i++)
-    if (operands[i]->shape.rank && !clc_shape_equal(&shape, &operands[i]->shape))
-      CLC_TRY(clc_shape_broadcast(&shape, &operands[i]->shape, &shape));
-  CLC_TRY(clc_engine_supports(engine, type));
-  CLC_TRY(clc_node_create(engine, CLC_APPLIED, type, &shape, operands, count, out));
-  (*out)->op = op;
-  return CLC_OK;
-}
-
-/* Whether an integer type has this very value. */
-static bool holds_float(clc_dtype type, double real) {
-  bool whole = real >= -0x1p63 && real < 0x1p63 && real == (double)(int64_t)real;
-  return whole && clc_number_fits(type, (int64_t)real) && (type != CLC_ULONG || real >= 0);
-}
-
-static clc_status type_number(const clc_array *weak, clc_dtype type, clc_array **out) {
-  clc_number number = weak->number;
-  bool real = clc_dtype_is_float(weak->type);
-  if (type == CLC_BOOL)
-    number.integer = real ? number.real != 0 : number.integer != 0;
-  else if (type == CLC_FLOAT && !real)
-    number.real = (float)number.integer; /* through double, it would round twice */
-  else if (clc_dtype_is_float(type))
-    number.real = real ? number.real : (double)number.integer;
-  else if (real && !holds_float(type, number.real))
-    return CLC_FAIL("the float %.14g does not fit an array of %s", number.real,
-                    clc_dtypes[type].name);
-  else if (real)
-    number.integer = (int64_t)number.real;
-  else if (!clc_number_fits(type, number.integer))
-    return CLC_FAIL("the number %" PRId64 " is out of range for an array of %s", number.integer,
-                    clc_dtypes[type].name);
-  return clc_array_constant(weak->engine, type, NULL, number, out);
-}
-
-clc_status clc_array_cast(clc_array *array, clc_dtype type, clc_array **out) {
-  if (array->weak) return type_number(array, type, out);
-  if (array->type == type) {
-    *out = clc_retain(array);
-    return CLC_OK;
-  }
-  CLC_TRY(combine(CLC_OP_CAST, type, &array, 1, out));
-  if (type == CLC_LONG) (*out)->index_bound = array->index_bound;
-  return CLC_OK;
-}
-
-clc_status clc_array_assignable(clc_array *value, clc_dtype type, clc_array **out) {
-  bool truncates = clc_dtype_is_float(value->type) && !clc_dtype_is_float(type);
-  if (truncates && !(value->weak && holds_float(type, value->number.real)))
-    return CLC_FAIL("cannot assign floats into an array of %s; round them, or use astype",
-                    clc_dtypes[type].name);
-  return clc_array_cast(value, type, out);
-}
-
-/* A Lua number changes the type only if it is of a higher kind than all the arrays. */
-static clc_dtype promote(clc_array *const *operands, unsigned count) {
-  clc_dtype type = CLC_BOOL;
-  for (unsigned i = 0; i < count; i++)
-    if (!operands[i]->weak) type = clc_dtype_promote(type, operands[i]->type);
-  for (unsigned i = 0; i < count; i++) {
-    if (!operands[i]->weak || clc_dtype_is_float(type)) continue;
-    if (clc_dtype_is_float(operands[i]->type))
-      type = CLC_FLOAT;
-    else if (type == CLC_BOOL)
-      type = CLC_LONG;
-  }
-  return type;
-}
-
-static bool overflows(const clc_array *operand, clc_dtype type) {
-  return operand->weak && !clc_dtype_is_float(type) &&
-         !clc_number_fits(type, operand->number.integer);
+const char *clc_op_code(clc_op op, clc_dtype type) {
+  static const char kinds[] = "fiub";
+  return clc_ops[op].code[strchr(kinds, clc_dtypes[type].kind) - kinds];
 }
 
 /* The type that the operands are converted to. */
-static clc_dtype operand_type(const clc_op_info *info, clc_array *const *operands) {
-  if (info->rule == CLC_RULE_LOGICAL) return CLC_BOOL;
-  if (info->rule == CLC_RULE_SELECT) return promote(operands + 1, info->arity - 1);
-  clc_dtype type = promote(operands, info->arity);
-  if (info->rule == CLC_RULE_NUMERIC && type == CLC_BOOL) return CLC_CHAR;
-  if (info->rule == CLC_RULE_RATIO && !clc_dtype_is_float(type)) return CLC_FLOAT;
-  if (info->rule == CLC_RULE_MATH) return clc_dtype_promote(type, CLC_HALF);
-  for (unsigned i = 0; info->rule == CLC_RULE_COMPARE && info->arity == 2 && i < 2; i++) {
-    if (overflows(operands[i], type)) return CLC_LONG;
+static clc_dtype operand_type(const clc_operation *info, clc_array *const *operands) {
+  if (info->type_rule == CLC_RULE_LOGICAL) return CLC_BOOL;
+  if (info->type_rule == CLC_RULE_SELECT) return clc_common_type(operands + 1, info->arity - 1);
+  clc_dtype type = clc_common_type(operands, info->arity);
+  if (info->type_rule == CLC_RULE_NUMERIC && type == CLC_BOOL) return CLC_CHAR;
+  if (info->type_rule == CLC_RULE_RATIO && !clc_dtype_is_float(type)) return CLC_FLOAT;
+  if (info->type_rule == CLC_RULE_MATH) return clc_dtype_promote(type, CLC_HALF);
+  for (unsigned i = 0; info->type_rule == CLC_RULE_COMPARE && info->arity == 2 && i < 2; i++) {
+    if (clc_overflows(operands[i], type)) return CLC_LONG;
   }
   return type;
 }
@@ -122,7 +34,7 @@ static clc_status compare_mixed(clc_op op, clc_array *const *operands, unsigned 
   bool if_less = op == CLC_OP_lt || op == CLC_OP_le, if_more = op == CLC_OP_gt || op == CLC_OP_ge;
   clc_number if_negative = {op == CLC_OP_ne || (signed_at ? if_more : if_less)};
   CLC_AUTO clc_array *bits = NULL;
-  OPERANDS(choice);
+  CLC_OPERANDS(choice);
   CLC_TRY(clc_array_cast(value, CLC_ULONG, &bits));
   pair[signed_at] = bits;
   CLC_TRY(clc_array_apply(CLC_OP_signbit, &value, &choice.items[0]));
@@ -141,7 +53,7 @@ static clc_status compare_with_real(clc_op op, clc_array *const *operands, unsig
   double whole = op == CLC_OP_eq || op == CLC_OP_ne ? real : rounds_up ? ceil(real) : floor(real);
   clc_dtype type = integers->type;
   bool fits = type == CLC_ULONG ? whole >= 0 && whole < 0x1p64 && whole == floor(whole)
-                                : holds_float(type, whole);
+                                : clc_dtype_holds(type, whole);
   if (!fits) {
     /* Every element is then on one side of it, as 0 is. */
     bool below = real_at ? whole > 0 : whole < 0, above = real_at ? whole < 0 : whole > 0;
@@ -189,39 +101,10 @@ static clc_status multiply_if_exact(clc_op *op, clc_array **divisor) {
   return CLC_OK;
 }
 
-clc_status clc_check_signs(clc_array *const *operands, unsigned count) {
-  int64_t negative = 0;
-  bool has_ulong = false;
-  for (clc_array *const *at = operands; at < operands + count; at++) {
-    has_ulong |= (*at)->type == CLC_ULONG;
-    if ((*at)->weak && (*at)->type == CLC_LONG && (*at)->number.integer < 0)
-      negative = (*at)->number.integer;
-  }
-  if (!has_ulong || !negative) return CLC_OK;
-  return CLC_FAIL("%" PRId64
-                  " beside an array of ulong is ambiguous: for the negative number, write "
-                  "%" PRId64 ".0 or convert the array with astype \"long\"; for %" PRIu64
-                  ", write A.array(%" PRId64 ", \"ulong\")",
-                  negative, negative, (uint64_t)negative, negative);
-}
-
 /* Whether an op takes a negative number and the ulong with its bits alike. */
 static bool ignores_signs(clc_op op) {
   return op <= CLC_OP_multiply || (op >= CLC_OP_bitwise_and && op <= CLC_OP_logical_not) ||
          op == CLC_OP_eq || op == CLC_OP_ne || op == CLC_OP_where;
-}
-
-static clc_array weak_real(clc_engine *engine, double value) {
-  return (clc_array){.engine = engine,
-                     .type = CLC_DOUBLE,
-                     .count = 1,
-                     .form = CLC_CONSTANT,
-                     .weak = true,
-                     .number = {.real = value}};
-}
-
-static bool is_lua_float(const clc_array *operand) {
-  return operand->weak && clc_dtype_is_float(operand->type);
 }
 
 /* See mixed.h. */
@@ -234,7 +117,7 @@ static bool is_mixed(clc_op op, clc_dtype type, clc_array *const *operands,
     rounds |= clc_rounds_integer(operand, type);
     has_integers |= !operand->weak && !clc_dtype_is_float(operand->type);
     has_rest |= (rests && rests[i]) ||
-                (is_lua_float(operand) && (float)operand->number.real != operand->number.real);
+                (clc_is_lua_float(operand) && (float)operand->number.real != operand->number.real);
   }
   if (!rounds && !(has_integers && has_rest && type == CLC_FLOAT)) return false;
   if (op == CLC_OP_divide && has_exact_inverse(operands[1], type)) return false;
@@ -247,8 +130,8 @@ static clc_status apply_scaled(clc_op op, clc_array *const *operands, unsigned a
                                clc_array **out) {
   int power = 0;
   clc_engine *engine = operands[at]->engine;
-  clc_array fraction = weak_real(engine, frexp(operands[at]->number.real, &power));
-  clc_array exponent = weak_real(engine, op == CLC_OP_divide && at ? -power : power);
+  clc_array fraction = clc_weak_real(engine, frexp(operands[at]->number.real, &power));
+  clc_array exponent = clc_weak_real(engine, op == CLC_OP_divide && at ? -power : power);
   clc_array *pair[] = {operands[0], operands[1]};
   pair[at] = &fraction;
   CLC_AUTO clc_array *unscaled = NULL;
@@ -259,16 +142,16 @@ static clc_status apply_scaled(clc_op op, clc_array *const *operands, unsigned a
 /* Appends a rest for each float operand, if any has one. A Lua float always has, so that its value
  * does not choose the kernel. */
 static clc_status add_rests(clc_array *const *operands, clc_array *const *rests,
-                            operand_list *typed, unsigned *count) {
+                            clc_operands *typed, unsigned *count) {
   unsigned arity = *count;
   bool is_wanted = false;
   for (unsigned i = 0; i < arity; i++)
-    is_wanted |= is_lua_float(operands[i]) || (rests && rests[i]);
+    is_wanted |= clc_is_lua_float(operands[i]) || (rests && rests[i]);
   for (unsigned i = 0; is_wanted && i < arity; i++) {
     if (!clc_dtype_is_float(typed->items[i]->type)) continue;
     clc_array **rest = &typed->items[(*count)++];
     clc_number bits = {0};
-    if (is_lua_float(operands[i])) bits = clc_rest_of(CLC_DOUBLE, operands[i]->number);
+    if (clc_is_lua_float(operands[i])) bits = clc_rest_of(CLC_DOUBLE, operands[i]->number);
     if (rests && rests[i])
       *rest = clc_retain(rests[i]);
     else
@@ -281,10 +164,10 @@ static clc_status apply_mixed(clc_op op, clc_dtype type, clc_array *const *opera
                               clc_array *const *rests, clc_array **out) {
   clc_dtype real = type == CLC_DOUBLE ? CLC_DOUBLE : CLC_FLOAT;
   unsigned count = clc_ops[op].arity;
-  OPERANDS(typed);
+  CLC_OPERANDS(typed);
   for (unsigned i = 0; i < count; i++) {
     clc_array *operand = operands[i];
-    double size = is_lua_float(operand) && type == CLC_FLOAT ? fabs(operand->number.real) : 0;
+    double size = clc_is_lua_float(operand) && type == CLC_FLOAT ? fabs(operand->number.real) : 0;
     if ((op == CLC_OP_multiply || op == CLC_OP_divide) && size > 0 && isfinite(size) &&
         (size < FLT_MIN || size > FLT_MAX))
       return apply_scaled(op, operands, i, out);
@@ -294,42 +177,43 @@ static clc_status apply_mixed(clc_op op, clc_dtype type, clc_array *const *opera
   }
   if (type == CLC_FLOAT && op != CLC_OP_pow && op != CLC_OP_product_power)
     CLC_TRY(add_rests(operands, rests, &typed, &count));
-  if (clc_ops[op].rule == CLC_RULE_COMPARE) return combine(op, CLC_BOOL, typed.items, count, out);
+  if (clc_ops[op].type_rule == CLC_RULE_COMPARE)
+    return clc_node_apply(&clc_ops[op], CLC_BOOL, typed.items, count, out);
   CLC_AUTO clc_array *result = NULL;
-  CLC_TRY(combine(op, real, typed.items, count, &result));
+  CLC_TRY(clc_node_apply(&clc_ops[op], real, typed.items, count, &result));
   return clc_array_cast(result, type, out);
 }
 
 static clc_status apply_plain(clc_op op, clc_dtype type, clc_array *const *operands,
                               clc_array **out) {
-  const clc_op_info *info = &clc_ops[op];
-  OPERANDS(typed);
+  const clc_operation *info = &clc_ops[op];
+  CLC_OPERANDS(typed);
   for (unsigned i = 0; i < info->arity; i++) {
-    bool condition = info->rule == CLC_RULE_SELECT && i == 0;
+    bool condition = info->type_rule == CLC_RULE_SELECT && i == 0;
     CLC_TRY(clc_array_cast(operands[i], condition ? CLC_BOOL : type, &typed.items[i]));
   }
   if (op == CLC_OP_divide) CLC_TRY(multiply_if_exact(&op, &typed.items[1]));
-  return combine(op, info->rule == CLC_RULE_COMPARE ? CLC_BOOL : type, typed.items, info->arity,
-                 out);
+  return clc_node_apply(&clc_ops[op], info->type_rule == CLC_RULE_COMPARE ? CLC_BOOL : type,
+                        typed.items, info->arity, out);
 }
 
-clc_status clc_array_apply_as(clc_op op, clc_dtype type, clc_array *const *operands,
-                              clc_array *const *rests, clc_array **out) {
-  const clc_op_info *info = &clc_ops[op];
+static clc_status apply_as(clc_op op, clc_dtype type, clc_array *const *operands,
+                           clc_array *const *rests, clc_array **out) {
+  const clc_operation *info = &clc_ops[op];
   if (!ignores_signs(op)) CLC_TRY(clc_check_signs(operands, info->arity));
   if (type == CLC_NO_DTYPE) type = operand_type(info, operands);
-  for (unsigned i = 0; info->rule == CLC_RULE_COMPARE && info->arity == 2 && i < 2; i++) {
+  for (unsigned i = 0; info->type_rule == CLC_RULE_COMPARE && info->arity == 2 && i < 2; i++) {
     const clc_array *one = operands[i], *other = operands[1 - i];
     if (type == CLC_FLOAT && other->type == CLC_ULONG && clc_dtypes[one->type].kind == 'i')
       return compare_mixed(op, operands, i, out);
-    if (is_lua_float(one) && !clc_dtype_is_float(other->type))
+    if (clc_is_lua_float(one) && !clc_dtype_is_float(other->type))
       return compare_with_real(op, operands, i, out);
   }
   if (!clc_op_code(op, type))
     return CLC_FAIL("%s is not defined for %s", info->name, clc_dtypes[type].name);
   if (op == CLC_OP_pow) {
     op = special_power(operands[1]);
-    clc_array *base = operands[0], one = weak_real(base->engine, 1);
+    clc_array *base = operands[0], one = clc_weak_real(base->engine, 1);
     if (op == CLC_OP_square && clc_rounds_integer(base, type))
       return apply_mixed(CLC_OP_multiply, type, (clc_array *[]){base, base}, NULL, out);
     if (op == CLC_OP_reciprocal && clc_rounds_integer(base, type))
@@ -340,41 +224,28 @@ clc_status clc_array_apply_as(clc_op op, clc_dtype type, clc_array *const *opera
 }
 
 clc_status clc_array_apply(clc_op op, clc_array *const *operands, clc_array **out) {
-  return clc_array_apply_as(op, CLC_NO_DTYPE, operands, NULL, out);
+  return apply_as(op, CLC_NO_DTYPE, operands, NULL, out);
 }
 
-/* Sets the type that the code sees each operand in, and returns their promotion. */
-static clc_dtype map_operand_types(clc_array *const *operands, unsigned count, clc_dtype *types) {
-  clc_dtype common = promote(operands, count);
-  for (unsigned i = 0; i < count; i++) {
-    bool is_held = clc_dtype_is_float(common) ? !clc_rounds_integer(operands[i], common)
-                                              : !overflows(operands[i], common);
-    types[i] = operands[i]->weak && is_held ? common : operands[i]->type;
-  }
-  return common;
+static clc_status rule(const clc_request *request, clc_array **out) {
+  const clc_elementwise *given = request->attributes;
+  return apply_as(request->operation->op, given ? given->type : CLC_NO_DTYPE, request->inputs,
+                  given ? given->rests : NULL, out);
 }
 
-clc_dtype clc_map_type(const char *code, const char *const *names, clc_array *const *operands,
-                       unsigned count, bool *is_sure) {
-  clc_dtype types[CLC_MAX_OPERANDS], common = map_operand_types(operands, count, types);
-  *is_sure = true;
-  if (clc_dtype_is_float(common) || !clc_code_may_be_float(code, names, count)) return common;
-  clc_dtype own = clc_plain_code_type(code, names, types, count, operands[0]->engine->has_double);
-  *is_sure = own != CLC_NO_DTYPE;
-  return *is_sure && clc_dtype_is_float(own) ? CLC_FLOAT : common;
-}
+static const clc_attribute attributes[] = {
+    CLC_FIELD(clc_elementwise, type), CLC_FIELD(clc_elementwise, rests), {0}};
 
-clc_status clc_array_map(const char *code, const char *const *names, clc_array *const *operands,
-                         unsigned count, clc_dtype type, clc_array **out) {
-  clc_dtype types[CLC_MAX_OPERANDS], common = map_operand_types(operands, count, types);
-  clc_status ambiguity = clc_check_signs(operands, count);
-  if (ambiguity && (clc_dtype_is_float(common) || !clc_code_ignores_signs(code))) return ambiguity;
-  OPERANDS(typed);
-  for (unsigned i = 0; i < count; i++)
-    CLC_TRY(clc_array_cast(operands[i], types[i], &typed.items[i]));
-  CLC_AUTO clc_array *result = NULL;
-  CLC_TRY(combine(CLC_OP_CODE, type, typed.items, count, &result));
-  CLC_TRY(clc_snippet_create(result->engine, code, names, types, count, type, &result->snippet));
-  *out = clc_retain(result);
-  return CLC_OK;
-}
+const clc_operation clc_ops[CLC_OP_COUNT] = {
+#define X(name, arity, type_rule, ...)                                                             \
+  {#name,                                                                                          \
+   rule,                                                                                           \
+   attributes,                                                                                     \
+   sizeof(clc_elementwise),                                                                        \
+   .op = CLC_OP_##name,                                                                            \
+   CLC_RULE_##type_rule,                                                                           \
+   arity,                                                                                          \
+   {__VA_ARGS__}},
+    CLC_OPS(X) CLC_INNER_OPS(X)
+#undef X
+};

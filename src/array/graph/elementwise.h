@@ -1,33 +1,25 @@
-/* Element-wise operations. They check shapes and types at once, and compute nothing. */
+/* The element-wise operations of ops.h. */
 #pragma once
 
-#include "array/graph/array.h"
-#include "array/graph/ops.h"
+#include "array/graph/operands.h"
+
+/* Their attributes, which may be NULL. */
+typedef struct {
+  clc_dtype type;          /* a float type to compute in; or CLC_NO_DTYPE for the operands' own */
+  clc_array *const *rests; /* for each operand, what a list lost as floats (mixed.h), or NULL */
+} clc_elementwise;
+
+extern const clc_operation clc_ops[CLC_OP_COUNT];
+
+/* The row of any op. */
+static inline const clc_operation *clc_op_row(clc_op op) {
+  return op < CLC_OP_COUNT   ? &clc_ops[op]
+         : op == CLC_OP_CAST ? &clc_cast_operation
+                             : &clc_map_operation;
+}
+
+/* NULL if the op is not defined for operands of this type. */
+const char *clc_op_code(clc_op op, clc_dtype type);
 
 /* As many operands as the op takes: clc_array_apply(CLC_OP_lt, (clc_array *[]){a, b}, &out). */
 clc_status clc_array_apply(clc_op op, clc_array *const *operands, clc_array **out);
-
-/* The same with more to say. An operand that was a list of floats may have a rest (see mixed.h);
- * `rests` and its items may be NULL. `type`, unless it is CLC_NO_DTYPE, is a float type to compute
- * in, in place of the operands' promotion. */
-clc_status clc_array_apply_as(clc_op op, clc_dtype type, clc_array *const *operands,
-                              clc_array *const *rests, clc_array **out);
-
-/* An error if a negative Lua integer is beside a ulong array. Lua has no other way to write the
- * upper half of that type, so the number could mean either. */
-clc_status clc_check_signs(clc_array *const *operands, unsigned count);
-
-/* As NumPy's astype. */
-clc_status clc_array_cast(clc_array *array, clc_dtype type, clc_array **out);
-
-/* The same for storing. Floats into integers, and a Lua number that does not fit, are errors. */
-clc_status clc_array_assignable(clc_array *value, clc_dtype type, clc_array **out);
-
-/* An OpenCL C expression of the named operands. */
-clc_status clc_array_map(const char *code, const char *const *names, clc_array *const *operands,
-                         unsigned count, clc_dtype type, clc_array **out);
-
-/* Its type unless one is given: the operands' promotion, or float if they are integers and the
- * expression is a float. Sets `*is_sure` to false if only the compiler can tell that. */
-clc_dtype clc_map_type(const char *code, const char *const *names, clc_array *const *operands,
-                       unsigned count, bool *is_sure);

@@ -1,31 +1,32 @@
 #include "array/graph/node.h"
 
-#include "array/base/layout.h"
+#include "array/base/thresholds.h"
 #include "core/runtime/runtime.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-/* Large storage adds to a graph's depth, so that a graph never keeps many large arrays alive. */
-enum { LARGE_BYTES = 16 << 20, LARGE_DEPTH = 2 };
-
-static bool is_selection(clc_form form) {
-  return form == CLC_VIEW || form == CLC_GATHERED;
+/* The list of its first input's that a node is in, or NULL. */
+static clc_list *use_list(const clc_array *node) {
+  if (node->form == CLC_VIEW || node->form == CLC_GATHERED) return &node->inputs[0]->selections;
+  return node->form == CLC_RESULT ? &node->inputs[0]->results : NULL;
 }
 
 static void drop_inputs(clc_array *node) {
   if (!node->input_count) return;
-  clc_list_remove(&node->engine->lazy, &node->lazy_link);
-  if (is_selection(node->form))
-    clc_list_remove(&node->inputs[0]->selections, &node->selection_link);
-  if (node->form == CLC_SECOND) node->inputs[0]->second = NULL;
+  clc_list_remove(&node->engine->pending, &clc_record_of(node)->link);
+  if (use_list(node)) clc_list_remove(use_list(node), &node->use_link);
   while (node->input_count)
     clc_release(node->inputs[--node->input_count]);
   if (node->inputs != node->few_inputs) free((void *)node->inputs);
+  clc_release(node->prepared);
+  node->prepared = NULL;
 }
 
 static void destroy_array(void *object) {
   clc_array *array = object;
   drop_inputs(array);
+  if (array->attributes) free(array->attributes);
   clc_release(array->snippet);
   clc_release(array->buffer);
   clc_release(array->builds);
@@ -34,21 +35,25 @@ static void destroy_array(void *object) {
 
 /* Most nodes are garbage by the next line. They weigh far more than they take, so that they are
  * collected while they are still in the processor's cache. */
-static const clc_class array_class = {CLC_INTERNAL, sizeof(clc_array), 32 << 10, destroy_array,
+static const clc_class array_class = {CLC_INTERNAL, sizeof(clc_array) + sizeof(clc_record),
+                                      32 << 10,     destroy_array,
                                       NULL,         CLC_SPARE_NODES};
 
 void clc_node_measure(clc_array *node) {
   if (node->form == CLC_STORED) return;
   unsigned deepest = 0, own = node->form != CLC_VIEW && node->input_count;
-  node->reach = 0;
+  size_t largest = 0;
   for (unsigned i = 0; i < node->input_count; i++) {
     const clc_array *input = node->inputs[i];
-    if (input->depth > deepest) deepest = input->depth;
-    if (input->reach > node->reach) node->reach = input->reach;
-    if (input->form == CLC_STORED && input->reach >= LARGE_BYTES) own = LARGE_DEPTH;
+    const clc_record *known = clc_record_of(input);
+    if (known->depth > deepest) deepest = known->depth;
+    if (known->largest_source > largest) largest = known->largest_source;
+    if (input->form == CLC_STORED && known->largest_source >= CLC_HEAVY_SOURCE_BYTES)
+      own = CLC_HEAVY_SOURCE_DEPTH;
     if (node->form == CLC_VIEW && input->form == CLC_VIEW) own = 1;
   }
-  node->depth = deepest + own;
+  clc_record_of(node)->depth = deepest + own;
+  clc_record_of(node)->largest_source = largest;
 }
 
 clc_status clc_node_create(clc_engine *engine, clc_form form, clc_dtype type,
@@ -66,37 +71,40 @@ clc_status clc_node_create(clc_engine *engine, clc_form form, clc_dtype type,
   node->type = type;
   node->shape = *shape;
   node->count = elements;
-  node->age = ++engine->serial;
   bool few = count <= CLC_LENGTH(node->few_inputs);
   node->inputs = few ? node->few_inputs : calloc(count, sizeof(clc_array *));
   if (!node->inputs) return CLC_FAIL_MEMORY();
 
+  clc_record *record = clc_record_of(node);
+  record->age = ++engine->serial;
   for (; node->input_count < count; node->input_count++) {
     clc_array *input = inputs[node->input_count];
     node->inputs[node->input_count] = clc_retain(input);
-    if (input->loop > node->loop) node->loop = input->loop;
+    if (clc_record_of(input)->loop > record->loop) record->loop = clc_record_of(input)->loop;
     input->consumers++;
   }
-  if (count) clc_list_append(&engine->lazy, &node->lazy_link);
-  if (is_selection(form)) clc_list_append(&inputs[0]->selections, &node->selection_link);
+  if (count) clc_list_append(&engine->pending, &record->link);
+  if (use_list(node)) clc_list_append(use_list(node), &node->use_link);
   clc_node_measure(node);
   *out = clc_retain(node);
   return CLC_OK;
 }
 
 static void take_storage(clc_array *node, clc_buffer *buffer) {
+  clc_record *record = clc_record_of(node);
   node->form = CLC_STORED;
   node->buffer = buffer;
-  node->depth = 0;
-  node->reach = buffer->nbytes;
-  node->loop = CLC_NO_LOOP;
+  record->depth = 0;
+  record->largest_source = buffer->nbytes;
+  record->loop = CLC_NO_LOOP;
 }
 
 void clc_node_become(clc_array *node, const clc_array *result) {
   if (node->form == CLC_STORED) return;
-  if (node->loan.is_wanted) {
-    node->loan.form = node->form;
-    node->loan.input_count = node->input_count;
+  clc_record *record = clc_record_of(node);
+  if (record->eviction.is_planned) {
+    record->eviction.form = node->form;
+    record->eviction.input_count = node->input_count;
     node->input_count = 0;
   }
   for (unsigned i = 0; i < node->input_count; i++)
@@ -108,18 +116,30 @@ void clc_node_become(clc_array *node, const clc_array *result) {
   node->builds = clc_retain(held->builds);
 }
 
-void clc_node_end_loan(clc_array *node, bool stays_stored) {
+void clc_node_evict(clc_array *node, bool stays_stored) {
+  clc_record *record = clc_record_of(node);
+  record->eviction.is_planned = false;
+  if (!record->eviction.input_count) return;
   const clc_array result = {.buffer = node->buffer, .builds = node->builds};
-  node->loan.is_wanted = false;
-  if (!node->loan.input_count) return;
-  node->form = node->loan.form;
-  node->input_count = node->loan.input_count;
-  node->loan.input_count = 0;
+  node->form = record->eviction.form;
+  node->input_count = record->eviction.input_count;
+  record->eviction.input_count = 0;
   node->buffer = NULL;
   node->builds = NULL;
   if (stays_stored) clc_node_become(node, &result);
   clc_release(result.buffer);
   clc_release(result.builds);
+  clc_node_measure(node);
+}
+
+void clc_node_swap(clc_array *node, clc_array *other) {
+  enum { FIRST = offsetof(clc_array, form), SIZE = offsetof(clc_array, buffer) - FIRST };
+  char own[SIZE];
+  memcpy(own, (char *)node + FIRST, SIZE);
+  memcpy((char *)node + FIRST, (char *)other + FIRST, SIZE);
+  memcpy((char *)other + FIRST, own, SIZE);
+  if (node->inputs == other->few_inputs) node->inputs = node->few_inputs;
+  if (other->inputs == node->few_inputs) other->inputs = other->few_inputs;
   clc_node_measure(node);
 }
 

@@ -1,7 +1,7 @@
 /* Making and rewriting the nodes of the lazy graph. */
 #pragma once
 
-#include "array/graph/array.h"
+#include "array/graph/record.h"
 
 /* A node of these inputs, which must be of its engine. If it has no elements it is a constant, so
  * that nothing ever has to compute an empty array. */
@@ -12,18 +12,22 @@ clc_status clc_node_create(clc_engine *engine, clc_form form, clc_dtype type,
 /* Makes a node stored, in the storage of `result`, which nobody else will write to. */
 void clc_node_become(clc_array *node, const clc_array *result);
 
-/* If `loan.is_wanted` was set when it became stored, it only put its inputs aside. This makes it
- * lazy again, so that its memory is free at once, though garbage refers to it; or else stored for
- * good. */
-void clc_node_end_loan(clc_array *node, bool stays_stored);
+/* A node whose eviction was planned keeps its inputs when it becomes stored. This either makes it
+ * lazy again, which frees its memory at once even though garbage refers to it, or with
+ * `stays_stored` lets go of those inputs. */
+void clc_node_evict(clc_array *node, bool stays_stored);
+
+/* Makes `node` be computed in the way that `other` is, and the other way round. Neither is stored
+ * or a selection, and they differ in shape only by axes of length 1. */
+void clc_node_swap(clc_array *node, clc_array *other);
 
 /* Whether the bits of a reduction depend on the order in which its terms are combined.
  *
  * An array has one value, however often it is computed. A kernel that folds chooses its order to
  * suit all that it does, so its result is always kept. A reduction that is unrolled has a fixed
  * order, so one that was computed and not kept is unrolled again. Likewise, the order of a product
- * depends on the layout of its operands, so it has views of its own, which it always reads in the
- * way that it first did. */
+ * depends on the layout of its operands, so it has private views of them, which it always reads in
+ * the way that it first did. */
 bool clc_node_depends_on_order(const clc_array *node);
 
 /* The elements of `base` at `layout`, which the caller has checked. */
@@ -36,5 +40,5 @@ clc_array *clc_node_run(const clc_array *node, size_t *offset);
 /* Whether it is a view of all the elements of its input, in their order. */
 bool clc_node_is_reshape(const clc_array *node);
 
-/* Works out `depth` and `reach` again from those of the inputs. */
+/* Works out its record's `depth` and `largest_source` again from those of the inputs. */
 void clc_node_measure(clc_array *node);

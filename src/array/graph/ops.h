@@ -1,4 +1,5 @@
-/* The element-wise operations: one list gives their ids, type rules, code and Lua functions.
+/* The rows of the element-wise operations: one list gives their ids, type rules, code and Lua
+ * functions.
  *
  * The code is an OpenCL C expression, or statements that end in a return, over the operands a, b
  * and c and the constants zero and one. It must suit scalars and vectors alike. $T is the vector
@@ -16,7 +17,9 @@ typedef enum {
   CLC_RULE_COMPARE, /* bool, from the operands' promotion */
   CLC_RULE_LOGICAL, /* bool, from the operands' truth */
   CLC_RULE_SELECT,  /* the promotion of all but the first, which is a condition */
-} clc_rule;
+  CLC_RULE_SUM,     /* of a reduction: 64 bits for integers and bool */
+  CLC_RULE_INDEX,   /* of a reduction: long */
+} clc_type_rule;
 
 /* Signed overflow is undefined in OpenCL C, and wraps in NumPy. */
 #define CLC_WRAP(a, op, b) "convert_$T(convert_$U(" a ") " op " convert_$U(" b "))"
@@ -146,24 +149,3 @@ typedef enum {
   CLC_OP_CAST = CLC_OP_COUNT,
   CLC_OP_CODE /* the script's own */
 } clc_op;
-
-typedef struct {
-  const char *name;
-  unsigned arity;
-  clc_rule rule;
-  const char *code[4];
-} clc_op_info;
-
-extern const clc_op_info clc_ops[CLC_OP_CODE + 1];
-
-/* NULL if the op is not defined for operands of this type. */
-const char *clc_op_code(clc_op op, clc_dtype type);
-
-/* Whether the op takes many instructions, as a logarithm does. */
-bool clc_op_is_involved(clc_op op);
-
-/* Code for scalars that uses the driver's tgamma only from 1 to 2. */
-extern const char clc_stepwise_gamma[];
-
-/* The code of a cast, in which $T and its twins are about `to`. */
-const char *clc_cast_code(clc_dtype from, clc_dtype to);

@@ -1,23 +1,25 @@
 #include "array/graph/rearrange.h"
 
-#include "array/graph/elementwise.h"
 #include "array/graph/node.h"
+#include "array/graph/operands.h"
 #include "array/graph/view.h"
 #include "core/base/text.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-clc_status clc_array_roll(clc_array *array, int64_t shift, unsigned axis, clc_array **out) {
-  int64_t length = (int64_t)array->shape.dims[axis];
-  size_t moved = array->count ? (size_t)((shift % length + length) % length) : 0;
-  /* A shift of 0 gets a node too, so that the turns of a loop look alike whatever their shifts. */
+static clc_status roll(const clc_request *request, clc_array **out) {
+  const clc_roll *given = request->attributes;
+  clc_array *array = request->inputs[0];
+  int64_t length = (int64_t)array->shape.dims[given->axis];
+  size_t moved = array->count ? (size_t)((given->shift % length + length) % length) : 0;
+  /* A shift of 0 gets a node too, so that the iterations of a loop look alike whatever their
+   * shifts. */
   if (!array->count || length == 1 || array->form == CLC_CONSTANT) {
     *out = clc_retain(array);
     return CLC_OK;
   }
   CLC_TRY(clc_node_create(array->engine, CLC_ROLLED, array->type, &array->shape, &array, 1, out));
-  (*out)->axis = axis;
+  (*out)->axis = given->axis;
   (*out)->shift = moved;
   return CLC_OK;
 }
@@ -59,13 +61,15 @@ static clc_status prepare_part(clc_array *part, clc_dtype type, const clc_shape 
   return clc_array_reshape(typed, shape ? shape : &part->shape, out);
 }
 
-clc_status clc_array_concatenate(clc_array *const *parts, size_t count, const clc_shape *each,
-                                 unsigned axis, clc_array **out) {
+static clc_status concatenate(const clc_request *request, clc_array **out) {
+  const clc_concatenate *given = request->attributes;
+  clc_array *const *parts = request->inputs;
+  size_t count = request->input_count;
   clc_engine *engine = parts[0]->engine;
   clc_shape shape = {0};
   clc_dtype type = CLC_BOOL;
   size_t elements = 0, kept = 0;
-  CLC_TRY(joined_shape(parts, count, each, axis, &shape, &type));
+  CLC_TRY(joined_shape(parts, count, given->each, given->axis, &shape, &type));
   CLC_TRY(clc_shape_count(&shape, &elements));
   CLC_TRY(clc_storage_check_size(engine->context, elements * clc_dtypes[type].size));
   if (!elements) return clc_array_constant(engine, type, &shape, (clc_number){0}, out);
@@ -73,26 +77,21 @@ clc_status clc_array_concatenate(clc_array *const *parts, size_t count, const cl
   CLC_AUTO_FREE clc_array **typed = calloc(count, sizeof(clc_array *));
   clc_status status = typed ? CLC_OK : CLC_FAIL_MEMORY();
   for (size_t i = 0; i < count && !status; i++)
-    if (parts[i]->count && !(status = prepare_part(parts[i], type, each, &typed[kept]))) kept++;
-  if (!status) status = join(engine, typed, kept, axis, type, &shape, out);
+    if (parts[i]->count && !(status = prepare_part(parts[i], type, given->each, &typed[kept])))
+      kept++;
+  if (!status) status = join(engine, typed, kept, given->axis, type, &shape, out);
   while (kept)
     clc_release(typed[--kept]);
   return status;
 }
 
-clc_status clc_array_patch(clc_array *array, clc_array *patch, const size_t *corner,
-                           clc_array **out) {
-  CLC_TRY(clc_node_create(array->engine, CLC_PATCHED, array->type, &array->shape,
-                          (clc_array *[]){array, patch}, 2, out));
-  memcpy((*out)->corner, corner, array->shape.rank * sizeof *corner);
-  return CLC_OK;
-}
-
-clc_status clc_array_gather(clc_array *const *operands, unsigned count, clc_array **out) {
+static clc_status gather(const clc_request *request, clc_array **out) {
+  clc_array *const *operands = request->inputs;
+  size_t count = request->input_count;
   const clc_array *source = operands[0];
   clc_shape shape = operands[1]->shape;
   size_t elements = 0;
-  for (unsigned axis = count - 1; axis < source->shape.rank; axis++) {
+  for (size_t axis = count - 1; axis < source->shape.rank; axis++) {
     if (shape.rank == CLC_MAX_RANK)
       return CLC_FAIL("the result would have more than %d dimensions", CLC_MAX_RANK);
     shape.dims[shape.rank++] = source->shape.dims[axis];
@@ -102,3 +101,11 @@ clc_status clc_array_gather(clc_array *const *operands, unsigned count, clc_arra
     return clc_array_constant(source->engine, source->type, &shape, (clc_number){0}, out);
   return clc_node_create(source->engine, CLC_GATHERED, source->type, &shape, operands, count, out);
 }
+
+const clc_operation clc_roll_operation = {
+    "roll", roll, CLC_ATTRIBUTES(clc_roll, CLC_FIELD(clc_roll, shift), CLC_FIELD(clc_roll, axis))};
+const clc_operation clc_concatenate_operation = {"concatenate", concatenate,
+                                                 CLC_ATTRIBUTES(clc_concatenate,
+                                                                CLC_FIELD(clc_concatenate, axis),
+                                                                CLC_FIELD(clc_concatenate, each))};
+const clc_operation clc_gather_operation = {"gather", gather};

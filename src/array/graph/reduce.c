@@ -1,32 +1,15 @@
 #include "array/graph/reduce.h"
 
-#include "array/graph/elementwise.h"
 #include "array/graph/node.h"
+#include "array/graph/operands.h"
 #include "array/graph/view.h"
 
 #include <math.h>
 
-const clc_reduction_info clc_reductions[CLC_REDUCE_code + 1] = {
-    [CLC_REDUCE_sum] = {"sum", CLC_OP_add},      [CLC_REDUCE_prod] = {"prod", CLC_OP_multiply},
-    [CLC_REDUCE_min] = {"min", CLC_OP_minimum},  [CLC_REDUCE_max] = {"max", CLC_OP_maximum},
-    [CLC_REDUCE_argmin] = {"argmin", CLC_OP_lt}, [CLC_REDUCE_argmax] = {"argmax", CLC_OP_gt},
-    [CLC_REDUCE_any] = {"any", CLC_OP_maximum},  [CLC_REDUCE_all] = {"all", CLC_OP_minimum},
-    [CLC_REDUCE_code] = {"reduce", CLC_OP_CODE},
-};
-
-static bool finds_position(clc_reduction reduction) {
-  return reduction == CLC_REDUCE_argmin || reduction == CLC_REDUCE_argmax;
-}
-
-static clc_dtype result_type(clc_reduction reduction, clc_dtype type) {
-  if (finds_position(reduction)) return CLC_LONG;
-  if (reduction == CLC_REDUCE_any || reduction == CLC_REDUCE_all) return CLC_BOOL;
-  return reduction == CLC_REDUCE_sum || reduction == CLC_REDUCE_prod ? clc_dtype_of_sum(type)
-                                                                     : type;
-}
-
-static clc_dtype accumulator_type(clc_reduction reduction, clc_dtype type) {
-  return clc_dtype_widened(finds_position(reduction) ? type : result_type(reduction, type));
+static clc_dtype result_type(const clc_operation *operation, clc_dtype type) {
+  clc_type_rule rule = operation->type_rule;
+  if (rule == CLC_RULE_INDEX) return CLC_LONG;
+  return rule == CLC_RULE_LOGICAL ? CLC_BOOL : rule == CLC_RULE_SUM ? clc_dtype_of_sum(type) : type;
 }
 
 static clc_number identity_of(clc_op op, clc_dtype type) {
@@ -71,47 +54,55 @@ static clc_status make_indices(const clc_array *array, unsigned axes, clc_array 
   return clc_node_view(positions, &array->shape, &layout, out);
 }
 
-static clc_status reduce(clc_reduction reduction, struct clc_snippet *code, clc_number identity,
-                         clc_array *array, unsigned axes, bool keepdims, clc_array **out) {
-  clc_shape shape = reduced_shape(&array->shape, axes, keepdims);
-  clc_shape kept = reduced_shape(&array->shape, axes, true);
-  clc_dtype type = result_type(reduction, array->type);
-  if (!array->count) return clc_array_constant(array->engine, type, &shape, identity, out);
+static clc_status rule(const clc_request *request, clc_array **out) {
+  const clc_operation *operation = request->operation;
+  const clc_reduction *given = request->attributes;
+  clc_array *array = request->inputs[0];
+  clc_shape shape = reduced_shape(&array->shape, given->axes, given->keepdims);
+  clc_shape kept = reduced_shape(&array->shape, given->axes, true);
+  bool finds_index = operation->type_rule == CLC_RULE_INDEX;
+  clc_dtype type = result_type(operation, array->type);
+  clc_dtype term_type = clc_dtype_widened(finds_index ? array->type : type);
+  clc_number identity = given->code ? given->identity : identity_of(operation->op, term_type);
+  size_t length = 0;
+  layout_of_indices(&array->shape, given->axes, &length);
+  if (!length && !given->code && (finds_index || operation->type_rule == CLC_RULE_SAME))
+    return CLC_FAIL("an empty array has no %s; its shape is %s", operation->name,
+                    clc_shape_text(&array->shape).text);
+  if (!array->count || (finds_index && length == 1))
+    return clc_array_constant(array->engine, type, &shape,
+                              array->count ? (clc_number){1} : identity, out);
 
-  if (finds_position(reduction) && clc_shape_span(&kept, 0, kept.rank) == array->count)
-    return clc_array_constant(array->engine, type, &shape, (clc_number){1}, out);
-
-  CLC_AUTO clc_array *values = NULL;
+  CLC_AUTO clc_array *terms = NULL;
   CLC_AUTO clc_array *indices = NULL;
   CLC_AUTO clc_array *node = NULL;
   CLC_AUTO clc_array *typed = NULL;
-  CLC_TRY(clc_array_cast(array, accumulator_type(reduction, array->type), &values));
-  if (finds_position(reduction)) CLC_TRY(make_indices(array, axes, &indices));
-  CLC_TRY(clc_node_create(array->engine, CLC_REDUCED, (indices ? indices : values)->type, &kept,
-                          (clc_array *[]){values, indices}, indices ? 2 : 1, &node));
-  node->op = reduction;
-  node->axes = axes & ((1U << kept.rank) - 1);
+  CLC_TRY(clc_array_cast(array, term_type, &terms));
+  if (finds_index) CLC_TRY(make_indices(array, given->axes, &indices));
+  CLC_TRY(clc_node_create(array->engine, CLC_REDUCED, (indices ? indices : terms)->type, &kept,
+                          (clc_array *[]){terms, indices}, indices ? 2 : 1, &node));
+  node->operation = operation;
+  node->axes = given->axes & ((1U << kept.rank) - 1);
   node->number = identity;
-  node->snippet = clc_retain(code);
+  node->snippet = clc_retain(given->code);
   if (indices) node->index_bound = indices->index_bound;
   CLC_TRY(clc_array_cast(node, type, &typed));
   return clc_array_reshape(typed, &shape, out);
 }
 
-clc_status clc_array_reduce(clc_reduction reduction, clc_array *array, unsigned axes, bool keepdims,
-                            clc_array **out) {
-  size_t length = 0;
-  layout_of_indices(&array->shape, axes, &length);
-  if (!length &&
-      (finds_position(reduction) || reduction == CLC_REDUCE_min || reduction == CLC_REDUCE_max))
-    return CLC_FAIL("an empty array has no %s; its shape is %s", clc_reductions[reduction].name,
-                    clc_shape_text(&array->shape).text);
-  clc_number identity =
-      identity_of(clc_reductions[reduction].op, accumulator_type(reduction, array->type));
-  return reduce(reduction, NULL, identity, array, axes, keepdims, out);
-}
+static const clc_attribute attributes[] = {CLC_FIELD(clc_reduction, axes),
+                                           CLC_FIELD(clc_reduction, keepdims),
+                                           CLC_FIELD(clc_reduction, identity),
+                                           CLC_FIELD(clc_reduction, code),
+                                           {0}};
 
-clc_status clc_array_reduce_with(struct clc_snippet *code, clc_number identity, clc_array *array,
-                                 unsigned axes, bool keepdims, clc_array **out) {
-  return reduce(CLC_REDUCE_code, code, identity, array, axes, keepdims, out);
-}
+#define X(name, type_rule, combine)                                                                \
+  const clc_operation clc_##name##_operation = {#name,                                             \
+                                                rule,                                              \
+                                                attributes,                                        \
+                                                sizeof(clc_reduction),                             \
+                                                .op = CLC_OP_##combine,                            \
+                                                CLC_RULE_##type_rule};
+CLC_REDUCTIONS(X)
+X(reduce, SAME, CODE)
+#undef X

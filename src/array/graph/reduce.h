@@ -1,30 +1,25 @@
-/* Reductions, along the axes that have their bit set in `axes`. */
+/* The rows of the reductions. The node of argmin or argmax has a second input: the index, from 1,
+ * of each element. */
 #pragma once
 
-#include "array/graph/array.h"
-#include "array/graph/ops.h"
+#include "array/graph/table.h"
 
-#define CLC_REDUCTIONS(X) X(sum) X(prod) X(min) X(max) X(argmin) X(argmax) X(any) X(all)
+/* name, type rule, and the op that combines two terms, or for an index says that the first is
+ * better */
+// clang-format off
+#define CLC_REDUCTIONS(X)                                                                          \
+  X(sum, SUM, add) X(prod, SUM, multiply) X(min, SAME, minimum) X(max, SAME, maximum)              \
+  X(argmin, INDEX, lt) X(argmax, INDEX, gt) X(any, LOGICAL, maximum) X(all, LOGICAL, minimum)
+// clang-format on
 
-typedef enum {
-#define X(name) CLC_REDUCE_##name,
-  CLC_REDUCTIONS(X)
+#define X(name, ...) extern const clc_operation clc_##name##_operation;
+CLC_REDUCTIONS(X)
+X(reduce) /* with the script's code */
 #undef X
-      CLC_REDUCE_code /* the script's own */
-} clc_reduction;
 
 typedef struct {
-  const char *name;
-  clc_op op; /* that combines two values, or for an index says that the first is better */
-} clc_reduction_info;
-
-extern const clc_reduction_info clc_reductions[CLC_REDUCE_code + 1];
-
-/* The node of argmin or argmax has a second input: the index, from 1, of each element. */
-clc_status clc_array_reduce(clc_reduction reduction, clc_array *array, unsigned axes, bool keepdims,
-                            clc_array **out);
-
-/* `code` is an expression of a and b in the computed type, and `identity` is of the array's type.
- */
-clc_status clc_array_reduce_with(struct clc_snippet *code, clc_number identity, clc_array *array,
-                                 unsigned axes, bool keepdims, clc_array **out);
+  unsigned axes; /* a bit for each */
+  bool keepdims;
+  clc_number identity; /* these two are for `reduce` alone */
+  clc_snippet *code;
+} clc_reduction;

@@ -1,15 +1,14 @@
 /* A script's own OpenCL C expression, as the tail of a function that the generator names. */
 #pragma once
 
-#include "array/base/engine.h"
-#include "core/base/text.h"
+#include "array/graph/array.h"
 
-typedef struct clc_snippet {
+struct clc_snippet {
   clc_object object;
   clc_dtype type;
   clc_text tail; /* "(float x, float y) { return ...; }" */
   bool is_plain; /* so simple that it is sure to compile; see plain_code.h */
-} clc_snippet;
+};
 
 /* An error unless the code is one expression, and the names are names. */
 clc_status clc_snippet_create(clc_engine *engine, const char *code, const char *const *names,

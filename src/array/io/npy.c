@@ -230,15 +230,16 @@ clc_status clc_npy_upload(clc_engine *engine, const clc_npy *npy, clc_host *elem
   clc_npy_make_native(npy, elements->data);
   if (!npy->fortran_order) return clc_array_upload(engine, npy->type, &npy->shape, elements, out);
   /* The two parts of a complex number lie side by side in either order. */
-  unsigned axes[CLC_MAX_RANK], reversed = npy->shape.rank - npy->is_complex;
+  clc_permutation axes;
+  unsigned reversed = npy->shape.rank - npy->is_complex;
   clc_shape stored = npy->shape;
   for (unsigned axis = 0; axis < stored.rank; axis++) {
-    axes[axis] = axis < reversed ? reversed - 1 - axis : axis;
-    stored.dims[axis] = npy->shape.dims[axes[axis]];
+    axes.from[axis] = axis < reversed ? reversed - 1 - axis : axis;
+    stored.dims[axis] = npy->shape.dims[axes.from[axis]];
   }
   CLC_AUTO clc_array *transposed = NULL;
   CLC_TRY(clc_array_upload(engine, npy->type, &stored, elements, &transposed));
-  return clc_array_transpose(transposed, axes, out);
+  return clc_operate_on(&clc_transpose_operation, transposed, &axes, out);
 }
 
 clc_status clc_npy_load(clc_engine *engine, const char *path, clc_array **out, bool *is_complex) {

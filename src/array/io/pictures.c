@@ -1,6 +1,6 @@
 #include "array/io/pictures.h"
 
-#include "array/graph/elementwise.h"
+#include "array/graph/map.h"
 #include "core/base/file.h"
 #include "core/base/jpeg.h"
 #include "core/runtime/host.h"
@@ -63,8 +63,9 @@ clc_status clc_picture_samples(clc_array *array, clc_file_format format, clc_arr
     return CLC_FAIL("a picture needs uchar, ushort, bool, or floats from 0 to 1; got an array of "
                     "%s, so use astype",
                     clc_dtypes[array->type].name);
-  return clc_array_map("x > 0 ? convert_uchar_sat_rte(x * 255.0f) : 0", (const char *[]){"x"},
-                       &array, 1, CLC_UCHAR, out);
+  clc_map to_bytes = {"x > 0 ? convert_uchar_sat_rte(x * 255.0f) : 0", (const char *[]){"x"},
+                      CLC_UCHAR};
+  return clc_operate_on(&clc_map_operation, array, &to_bytes, out);
 }
 
 clc_status clc_picture_save(const char *path, clc_file_format format, const clc_array *samples,

@@ -1,7 +1,7 @@
 #include "array/io/print.h"
 
-#include "array/graph/rearrange.h"
 #include "array/base/sizes.h"
+#include "array/graph/rearrange.h"
 #include "array/graph/view.h"
 
 #include <inttypes.h>
@@ -24,16 +24,17 @@ typedef struct {
 
 /* Rolling brings both ends together with no join, so each element is computed once. */
 static clc_status keep_ends(clc_array **array, unsigned axis, size_t ends) {
-  clc_slice slices[CLC_MAX_RANK];
+  clc_slices slices = {axis + 1};
+  clc_roll roll = {(int64_t)ends, axis};
   for (unsigned i = 0; i <= axis; i++)
-    slices[i] = (clc_slice){0, i == axis ? 2 * ends : (*array)->shape.dims[i], 1, false};
+    slices.each[i] = (clc_slice){0, i == axis ? 2 * ends : (*array)->shape.dims[i], 1, false};
   CLC_AUTO clc_array *whole = *array;
   CLC_AUTO clc_array *rolled = NULL;
   CLC_AUTO clc_array *kept = NULL;
   *array = NULL;
-  CLC_TRY(clc_array_roll(whole, (int64_t)ends, axis, &rolled));
-  CLC_TRY(clc_array_slice(rolled, slices, axis + 1, &kept));
-  return clc_array_roll(kept, (int64_t)ends, axis, array);
+  CLC_TRY(clc_operate_on(&clc_roll_operation, whole, &roll, &rolled));
+  CLC_TRY(clc_operate_on(&clc_slice_operation, rolled, &slices, &kept));
+  return clc_operate_on(&clc_roll_operation, kept, &roll, array);
 }
 
 static clc_shape shape_shown(clc_shape shown) {

@@ -1,21 +1,22 @@
-/* correlate(in, taps, planes, tap_planes, rows, row_length, step): sums of products of the taps
+/* correlate(in, taps, planes, tap_planes): sums of products of the taps
  * with each window that lies wholly inside `in`. Both are stacks of matrices, of one type, which is
- * not half or bool. Plane p of the result has plane planes[p] + tap_planes[t] of `in` under plane t
- * of the taps. Along a row, taps are `step` elements apart. */
-#include "array/primitives/kit.h"
-#include "array/primitives/table.h"
+ * not a narrow float or bool. Plane p of the result has plane planes[p] + tap_planes[t] of `in`
+ * under plane t of the taps. */
+#include "array/primitives/template.h"
 #include "embedded.h"
 
 enum { IN, TAPS, PLANES, TAP_PLANES };
-enum { ROWS, ROW_LENGTH, STEP };
 enum { MOST_UNROLLED = 16, CPU_VECTORS = 16 };
 
-static clc_status describe(const clc_request *request, clc_results *results) {
-  results->shapes[0] =
-      (clc_shape){3,
-                  {request->inputs[PLANES]->count, (size_t)request->parameters[ROWS].integer,
-                   (size_t)request->parameters[ROW_LENGTH].integer}};
-  return CLC_OK;
+typedef struct {
+  size_t rows, row_length; /* of each plane of the result */
+  size_t stride;           /* between the taps of a row */
+} options;
+
+static clc_status rule(const clc_request *request, clc_array **out) {
+  const options *given = request->attributes;
+  clc_shape shape = {3, {request->inputs[PLANES]->count, given->rows, given->row_length}};
+  return clc_add_nodes(request, &(clc_result){request->inputs[IN]->type, shape}, out);
 }
 
 static clc_status launch(const clc_call *call) {
@@ -42,7 +43,11 @@ static clc_status launch(const clc_call *call) {
       CLC_WRITES(call->outputs[0]), CLC_LONG_ARG(items), CLC_LONG_ARG(columns),
       CLC_LONG_ARG(in[IN].shape.dims[1]), CLC_LONG_ARG(in[IN].shape.dims[2]), CLC_LONG_ARG(dims[1]),
       CLC_LONG_ARG(dims[2]), CLC_INT_ARG(taps[0]), CLC_INT_ARG(taps[1]), CLC_INT_ARG(taps[2]),
-      CLC_LONG_ARG(call->parameters[STEP].integer));
+      CLC_LONG_ARG(((const options *)call->attributes)->stride));
 }
 
-const clc_primitive clc_correlate_primitive = {"aaaaiii", describe, launch};
+const clc_operation clc_correlate_operation = {"correlate", rule,
+                                               CLC_ATTRIBUTES(options, CLC_FIELD(options, rows),
+                                                              CLC_FIELD(options, row_length),
+                                                              CLC_FIELD(options, stride)),
+                                               .launch = launch};

@@ -1,11 +1,10 @@
-/* reinterpret(a, type): the bytes of an array, as a list of another type that they divide into. */
-#include "array/primitives/kit.h"
-#include "array/primitives/table.h"
+/* reinterpret(a): the bytes of an array, as a list of another `type` that they divide into. */
+#include "array/primitives/template.h"
 
-static clc_status describe(const clc_request *request, clc_results *results) {
-  results->shapes[0] =
-      clc_shape_1d(clc_array_bytes(request->inputs[0]) / clc_dtypes[request->type].size);
-  return CLC_OK;
+static clc_status rule(const clc_request *request, clc_array **out) {
+  clc_dtype type = *(const clc_dtype *)request->attributes;
+  size_t count = clc_array_bytes(request->inputs[0]) / clc_dtypes[type].size;
+  return clc_add_nodes(request, &(clc_result){type, clc_shape_1d(count)}, out);
 }
 
 static clc_status launch(const clc_call *call) {
@@ -13,4 +12,5 @@ static clc_status launch(const clc_call *call) {
   return clc_copy_run(in->stored, 0, call->outputs[0], 0, in->count);
 }
 
-const clc_primitive clc_reinterpret_primitive = {"at", describe, launch};
+const clc_operation clc_reinterpret_operation = {"reinterpret", rule,
+                                                 CLC_ATTRIBUTE(clc_dtype, type), .launch = launch};

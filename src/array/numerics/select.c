@@ -1,14 +1,13 @@
-/* select(a, rank): of each row of a matrix, the element that a sort would put at `rank`, from 0.
+/* select(a): of each row of a matrix, the element that a sort would put at `rank`, from 0.
  * Its bits are found from the highest, with one pass over the row for each digit. */
-#include "array/primitives/kit.h"
-#include "array/primitives/table.h"
+#include "array/primitives/template.h"
 #include "embedded.h"
 
 enum { LEAST_CHUNK = 16384, STATE_WORDS = 2 };
 
-static clc_status describe(const clc_request *request, clc_results *results) {
-  results->shapes[0] = (clc_shape){2, {request->shape.dims[0], 1}};
-  return CLC_OK;
+static clc_status rule(const clc_request *request, clc_array **out) {
+  const clc_array *a = request->inputs[0];
+  return clc_add_nodes(request, &(clc_result){a->type, {2, {a->shape.dims[0], 1}}}, out);
 }
 
 static clc_status launch(const clc_call *call) {
@@ -18,8 +17,9 @@ static clc_status launch(const clc_call *call) {
   int bits = 8 * (int)clc_dtypes[call->type].size;
   int digit = bits > 16 && engine->device->local_mem_size >= 16384 ? 11 : 8;
   CLC_AUTO clc_kernels *kernels = NULL;
-  CLC_TRY(clc_template_get(engine, &(clc_template){clc_embedded_select_cl, CLC_IN_TEAMS}, &kernels,
-                           "%s#define DIGITS %d\n", clc_key_defines(call->type).text, 1 << digit));
+  CLC_TRY(clc_template_get(engine, &(clc_template){clc_embedded_select_cl, CLC_COOPERATING},
+                           &kernels, "%s#define DIGITS %d\n", clc_key_defines(call->type).text,
+                           1 << digit));
 
   size_t share = clc_divide_up(in->count, 8 * (size_t)engine->device->compute_units);
   size_t chunk = clc_round_up(clc_at_most(share, engine->longest_run), LEAST_CHUNK);
@@ -35,11 +35,12 @@ static clc_status launch(const clc_call *call) {
                        CLC_LONG_ARG(n), CLC_LONG_ARG(chunk), CLC_INT_ARG(top), CLC_INT_ARG(shift)));
     CLC_TRY(CLC_LAUNCH(engine, kernels, "select_narrow", rows, CLC_WRITES(counts),
                        CLC_WRITES(states), CLC_WRITES(call->outputs[0]),
-                       CLC_LONG_ARG(call->parameters[0].integer), CLC_INT_ARG(top),
+                       CLC_LONG_ARG(*(const size_t *)call->attributes), CLC_INT_ARG(top),
                        CLC_INT_ARG(shift)));
   }
   return clc_pass_builds_on((clc_arg[]){CLC_READS(in->stored), CLC_WRITES(call->outputs[0])}, 2,
                             NULL);
 }
 
-const clc_primitive clc_select_primitive = {"ai", describe, launch};
+const clc_operation clc_select_operation = {"select", rule, CLC_ATTRIBUTE(size_t, rank),
+                                            .launch = launch};

@@ -1,7 +1,7 @@
-#include "array/numerics/transform.h"
-
-#include "array/eval/evaluate.h"
-#include "array/primitives/kit.h"
+/* transform(pairs): the Fourier transform of each block of a list of complex numbers. Its plan is
+ * built on another thread, and the engine keeps it. */
+#include "array/numerics/vkfft.h"
+#include "array/primitives/template.h"
 #include "core/runtime/discard.h"
 #include "core/runtime/job.h"
 #include "core/runtime/runtime.h"
@@ -10,18 +10,29 @@
 
 enum { MOST_PLANS = 64 };
 
+typedef struct {
+  clc_shape block;                       /* with the innermost axis first */
+  bool skips_first, is_inverse, divides; /* see clc_transform_kind */
+} options;
+
+typedef struct {
+  clc_object object;
+  clc_event *build;
+  clc_vkfft *made; /* once that has ended well */
+  bool has_run;
+} transform_plan;
+
 static void destroy_plan(void *object) {
-  clc_transform_plan *plan = object;
+  transform_plan *plan = object;
   plan->object.runtime->array_programs--;
   if (plan->build) clc_discard_when_idle(plan->build->context, clc_vkfft_free, plan->made);
   clc_release(plan->build);
 }
 
-static const clc_class plan_class = {CLC_INTERNAL, sizeof(clc_transform_plan), 0, destroy_plan,
-                                     NULL};
+static const clc_class plan_class = {CLC_INTERNAL, sizeof(transform_plan), 0, destroy_plan, NULL};
 
 typedef struct {
-  clc_transform_plan *plan;
+  transform_plan *plan;
   const clc_context *context;
   const clc_device *device;
   clc_transform_kind kind;
@@ -48,7 +59,7 @@ static void finish_planning(void *data, clc_event *event) {
 }
 
 static clc_status start_planning(clc_engine *engine, const clc_transform_kind *kind,
-                                 clc_transform_plan *plan) {
+                                 transform_plan *plan) {
   static const clc_job_class planning_class = {"build", run_planning, finish_planning};
   planning *job = malloc(sizeof *job);
   if (!job) return CLC_FAIL_MEMORY();
@@ -63,12 +74,12 @@ static clc_status start_planning(clc_engine *engine, const clc_transform_kind *k
   return status;
 }
 
-clc_status clc_transform_plan_get(clc_engine *engine, const clc_transform_kind *kind,
-                                  clc_transform_plan **out) {
+static clc_status get_plan(clc_engine *engine, const clc_transform_kind *kind,
+                           transform_plan **out) {
   CLC_TRY(clc_vkfft_check());
-  const clc_transform_plan *known = clc_lru_find(&engine->plans, kind, sizeof *kind);
+  const transform_plan *known = clc_lru_find(&engine->plans, kind, sizeof *kind);
   if (known && known->build->state != CLC_FAILED) return *out = clc_retain(known), CLC_OK;
-  CLC_AUTO clc_transform_plan *plan = clc_new(engine->object.runtime, &plan_class);
+  CLC_AUTO transform_plan *plan = clc_new(engine->object.runtime, &plan_class);
   if (!plan) return CLC_NO_MEMORY;
   engine->object.runtime->array_programs++;
   CLC_TRY(start_planning(engine, kind, plan));
@@ -78,17 +89,41 @@ clc_status clc_transform_plan_get(clc_engine *engine, const clc_transform_kind *
 }
 
 static clc_status enqueue(const clc_command *command, const clc_slot *slot) {
-  const clc_transform_plan *plan = command->objects[0];
+  const transform_plan *plan = command->objects[0];
   return clc_vkfft_enqueue(plan->made, command->data, slot);
 }
 
-clc_status clc_transform(clc_transform_plan *plan, clc_array *pairs, clc_array **out) {
-  clc_engine *engine = pairs->engine;
-  CLC_AUTO clc_array *result = NULL;
+static clc_status prepare(const clc_request *request, void **prepared, clc_event **event) {
+  const options *given = request->attributes;
+  const clc_array *pairs = request->inputs[0];
+  const clc_shape *block = &given->block;
+  clc_transform_kind kind = {{1, 1, 1},
+                             block->rank,
+                             pairs->count / 2 / clc_shape_span(block, 0, block->rank),
+                             given->skips_first,
+                             pairs->type == CLC_DOUBLE,
+                             given->is_inverse,
+                             given->divides};
+  for (unsigned axis = 0; axis < block->rank; axis++)
+    kind.lengths[axis] = block->dims[axis];
+  CLC_TRY(clc_storage_check_size(pairs->engine->context, clc_array_bytes(pairs)));
+  if (!*prepared) CLC_TRY(get_plan(pairs->engine, &kind, (transform_plan **)prepared));
+  const transform_plan *plan = *prepared;
+  if (plan->build->state != CLC_COMPLETE) *event = clc_retain(plan->build);
+  return CLC_OK;
+}
+
+static clc_status rule(const clc_request *request, clc_array **out) {
+  return clc_add_nodes(request, &(clc_result){request->inputs[0]->type, request->inputs[0]->shape},
+                       out);
+}
+
+static clc_status launch(const clc_call *call) {
+  clc_engine *engine = call->engine;
+  transform_plan *plan = call->prepared;
+  const clc_array *in = call->inputs[0].stored;
+  clc_array *result = call->outputs[0];
   CLC_AUTO clc_array *scratch = NULL;
-  CLC_TRY(clc_array_evaluate(pairs));
-  CLC_AUTO clc_array *in = clc_retain(clc_array_stored(pairs));
-  CLC_TRY(clc_array_create(engine, pairs->type, &pairs->shape, &result));
   CLC_TRY(clc_array_scratch(engine, CLC_UCHAR, clc_at_least(clc_vkfft_scratch_bytes(plan->made), 1),
                             &scratch));
 
@@ -110,6 +145,11 @@ clc_status clc_transform(clc_transform_plan *plan, clc_array *pairs, clc_array *
                      .borrows_memory = true,
                      .may_compile = !plan->has_run && engine->context->quirks.compiles_at_launch}));
   plan->has_run = true;
-  *out = clc_retain(result);
   return CLC_OK;
 }
+
+const clc_operation clc_transform_operation = {
+    "transform", rule,
+    CLC_ATTRIBUTES(options, CLC_FIELD(options, block), CLC_FIELD(options, skips_first),
+                   CLC_FIELD(options, is_inverse), CLC_FIELD(options, divides)),
+    .launch = launch, .prepare = prepare};

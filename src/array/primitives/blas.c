@@ -45,15 +45,16 @@ bool clc_blas_takes(const clc_product *p) {
 }
 
 /* Whether each line of `length` consecutive elements ends before the next begins. */
-static bool is_in_lines(int64_t step, int64_t line_step, size_t length) {
-  return (step == 1 || length == 1) && line_step >= (int64_t)length && line_step <= INT32_MAX;
+static bool is_in_lines(int64_t stride, int64_t line_stride, size_t length) {
+  return (stride == 1 || length == 1) && line_stride >= (int64_t)length && line_stride <= INT32_MAX;
 }
 
 bool clc_blas_reads(const clc_array *view) {
-  const int64_t *steps = view->layout.strides + view->shape.rank - 2;
+  const int64_t *strides = view->layout.strides + view->shape.rank - 2;
   const size_t *dims = view->shape.dims + view->shape.rank - 2;
   return dims[0] > 1 && dims[1] > 1 &&
-         (is_in_lines(steps[1], steps[0], dims[1]) || is_in_lines(steps[0], steps[1], dims[0]));
+         (is_in_lines(strides[1], strides[0], dims[1]) ||
+          is_in_lines(strides[0], strides[1], dims[0]));
 }
 
 /* A part of one matrix's product. It begins at these elements of the three buffers. */
@@ -65,9 +66,9 @@ typedef struct {
 
 static void multiply_block(void *const *addresses, const clc_product *p, block part) {
   int m = part.m, n = part.n, k = part.k, out_line = (int)p->n;
-  bool a_plain = p->k == 1 || p->a.inner_step == 1, b_plain = p->b.outer_step == 1;
-  int a_line = p->k == 1 ? 1 : (int)(a_plain ? p->a.outer_step : p->a.inner_step);
-  int b_line = p->k == 1 ? out_line : (int)(b_plain ? p->b.inner_step : p->b.outer_step);
+  bool a_plain = p->k == 1 || p->a.inner_stride == 1, b_plain = p->b.outer_stride == 1;
+  int a_line = p->k == 1 ? 1 : (int)(a_plain ? p->a.outer_stride : p->a.inner_stride);
+  int b_line = p->k == 1 ? out_line : (int)(b_plain ? p->b.inner_stride : p->b.outer_stride);
 #define CALL(gemm, gemv, T, I)                                                                     \
   do {                                                                                             \
     const T *a = (const T *)addresses[0] + part.a_at, *b = (const T *)addresses[1] + part.b_at;    \
@@ -114,16 +115,16 @@ static void multiply_in_blocks(void *const *addresses, const clc_product *p, blo
   block second = first;
   if (first.k >= first.m && first.k >= first.n) {
     second.k -= first.k = first.k / 2 / SHORTEST_SIDE * SHORTEST_SIDE;
-    second.a_at += first.k * p->a.inner_step;
-    second.b_at += first.k * p->b.inner_step;
+    second.a_at += first.k * p->a.inner_stride;
+    second.b_at += first.k * p->b.inner_stride;
     second.adds = true;
   } else if (first.m >= first.n) {
     second.m -= first.m = first.m / 2 / SHORTEST_SIDE * SHORTEST_SIDE;
-    second.a_at += first.m * p->a.outer_step;
+    second.a_at += first.m * p->a.outer_stride;
     second.out_at += first.m * (int64_t)p->n;
   } else {
     second.n -= first.n = first.n / 2 / SHORTEST_SIDE * SHORTEST_SIDE;
-    second.b_at += first.n * p->b.outer_step;
+    second.b_at += first.n * p->b.outer_stride;
     second.out_at += first.n;
   }
   multiply_in_blocks(addresses, p, first);
@@ -138,8 +139,8 @@ static void multiply(void *const *addresses, const void *product) {
                    p->a.offset, p->b.offset, (int64_t)(matrix * p->m * p->n)};
     int64_t rest = (int64_t)matrix;
     for (unsigned axis = 0; axis < p->batch_axes; rest /= p->batch_dims[axis++]) {
-      whole.a_at += rest % p->batch_dims[axis] * p->a.batch_steps[axis];
-      whole.b_at += rest % p->batch_dims[axis] * p->b.batch_steps[axis];
+      whole.a_at += rest % p->batch_dims[axis] * p->a.batch_strides[axis];
+      whole.b_at += rest % p->batch_dims[axis] * p->b.batch_strides[axis];
     }
     /* gemv scales what its result held, which must then be no NaN. */
     size_t nbytes = p->m * p->n * clc_dtypes[p->type].size;

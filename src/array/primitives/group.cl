@@ -1,4 +1,4 @@
-/* What kernels that work in teams share. Each is compiled in one of three shapes:
+/* What kernels whose work-items cooperate share. Each is compiled in one of three shapes:
  * - SERIAL: a work-item walks a long run alone, and there are no barriers;
  * - groups of 256 work-items that work together through local memory, for any GPU;
  * - PTX: the same groups, with NVIDIA's warp instructions in place of most barriers. */

@@ -1,6 +1,5 @@
 #include "array/primitives/product.h"
 
-#include "array/primitives/table.h"
 #include "embedded.h"
 
 #include <stdio.h>
@@ -11,7 +10,7 @@ enum {
   LONGEST_UNSPLIT = 1024,
   SHORTEST_CHUNK = 256,
   LONGEST_CHUNK = 8192, /* rounding piles up along it */
-  CHUNK_STEP = 32
+  CHUNK_UNIT = 32
 };
 
 static size_t count_tiles(const clc_product *p, const clc_product_kernel *kernel) {
@@ -54,8 +53,8 @@ static void choose_tiled(const clc_product *p, clc_product_kernel *out) {
                               p->engine->group_size,         false,          2 * units, ""};
   bool is_large = across == 16 && p->m > 64 && p->n > 64 && count_tiles(p, out) >= units &&
                   clc_dtype_computed(p->type)->size <= 4;
-  size_t down = CLC_TEAM / across, depth = clc_dtypes[p->type].size == 8 || across < 8 ? 8 : 16;
-  while (!is_large && down * across > CLC_TEAM / 4 && 2 * down >= p->m)
+  size_t down = CLC_GROUP / across, depth = clc_dtypes[p->type].size == 8 || across < 8 ? 8 : 16;
+  while (!is_large && down * across > CLC_GROUP / 4 && 2 * down >= p->m)
     down /= 2;
   if (!is_large) out->rows = down * 4, out->columns = across * 4;
   out->group = clc_at_most(out->group, down * across);
@@ -90,7 +89,7 @@ size_t clc_product_chunk(const clc_product *p) {
       clc_at_most(clc_divide_up(p->k, LONGEST_CHUNK), p->k / clc_at_most(p->m, p->n));
   size_t chunk = clc_divide_up(p->k, clc_at_least(clc_at_least(parts, for_accuracy), 1));
   chunk = clc_at_most(clc_at_least(chunk, SHORTEST_CHUNK), p->engine->longest_run / 16);
-  return clc_round_up(chunk, CHUNK_STEP);
+  return clc_round_up(chunk, CHUNK_UNIT);
 }
 
 static clc_product sizes_of(clc_engine *engine, clc_dtype type, const clc_shape *a,
@@ -100,50 +99,52 @@ static clc_product sizes_of(clc_engine *engine, clc_dtype type, const clc_shape 
                        b->dims[last], a->dims[last], clc_shape_span(a, 0, last - 1)};
 }
 
-static clc_status describe(const clc_request *request, clc_results *results) {
-  clc_shape *shape = &results->shapes[0];
-  size_t k = shape->dims[shape->rank - 1], chunk = (size_t)request->parameters[0].integer;
+static clc_status rule(const clc_request *request, clc_array **out) {
+  clc_result result = {request->inputs[0]->type, request->inputs[0]->shape};
+  clc_shape *shape = &result.shape;
+  size_t k = shape->dims[shape->rank - 1], chunk = *(const size_t *)request->attributes;
   shape->dims[shape->rank - 1] = request->inputs[1]->shape.dims[shape->rank - 1];
-  if (chunk >= k) return CLC_OK;
-  memmove(shape->dims + 1, shape->dims, shape->rank++ * sizeof *shape->dims);
-  shape->dims[0] = clc_divide_up(k, chunk);
-  if (request->type == CLC_HALF) results->types[0] = CLC_FLOAT;
-  return CLC_OK;
+  if (chunk < k) {
+    memmove(shape->dims + 1, shape->dims, shape->rank++ * sizeof *shape->dims);
+    shape->dims[0] = clc_divide_up(k, chunk);
+    result.type = clc_dtype_widened(result.type);
+  }
+  return clc_add_nodes(request, &result, out);
 }
 
-static bool fuses(const clc_array *node) {
+static bool has_epilogue(const clc_array *node) {
   clc_product p = sizes_of(node->engine, node->inputs[0]->type, &node->inputs[0]->shape,
                            &node->inputs[1]->shape);
   return !clc_blas_takes(&p);
 }
 
 static bool reads_view(const clc_array *node, const clc_array *view) {
-  return fuses(node) || clc_blas_reads(view);
+  return has_epilogue(node) || clc_blas_reads(view);
 }
 
-/* Leading axes that step evenly become one, and so does the last of them with the rows, if all its
- * matrices are multiplied by the same one. */
-static void find_steps(clc_product *p, const clc_input *a, const clc_input *b) {
+/* Leading axes whose strides allow it become one, and so does the last of them with the rows, if
+ * all its matrices are multiplied by the same one. */
+static void find_strides(clc_product *p, const clc_input *a, const clc_input *b) {
   unsigned last = a->shape.rank - 1;
   p->a = (clc_factor){
       a->stored, a->layout.offset, a->layout.strides[last - 1], a->layout.strides[last], {0}};
   p->b = (clc_factor){
       b->stored, b->layout.offset, b->layout.strides[last], b->layout.strides[last - 1], {0}};
   for (unsigned axis = last - 1; axis--;) {
-    int64_t length = (int64_t)a->shape.dims[axis], a_step = a->layout.strides[axis],
-            b_step = b->layout.strides[axis];
+    int64_t length = (int64_t)a->shape.dims[axis], a_stride = a->layout.strides[axis],
+            b_stride = b->layout.strides[axis];
     unsigned top = p->batch_axes - 1;
     if (length == 1) continue;
-    if (!p->batch_axes && !b_step && a_step == p->a.outer_step * (int64_t)p->m &&
+    if (!p->batch_axes && !b_stride && a_stride == p->a.outer_stride * (int64_t)p->m &&
         p->m * (size_t)length < INT32_MAX) {
       p->m *= (size_t)length;
       p->batch /= (size_t)length;
-    } else if (p->batch_axes && a_step == p->a.batch_steps[top] * p->batch_dims[top] &&
-               b_step == p->b.batch_steps[top] * p->batch_dims[top]) {
+    } else if (p->batch_axes && a_stride == p->a.batch_strides[top] * p->batch_dims[top] &&
+               b_stride == p->b.batch_strides[top] * p->batch_dims[top]) {
       p->batch_dims[top] *= length;
     } else {
-      p->a.batch_steps[p->batch_axes] = a_step;
-      p->b.batch_steps[p->batch_axes] = b_step;
+      p->a.batch_strides[p->batch_axes] = a_stride;
+      p->b.batch_strides[p->batch_axes] = b_stride;
       p->batch_dims[p->batch_axes++] = length;
     }
   }
@@ -152,10 +153,10 @@ static void find_steps(clc_product *p, const clc_input *a, const clc_input *b) {
 /* `out` points into `head`. */
 static clc_status write_source(const clc_product *p, const clc_product_kernel *kernel,
                                clc_text *head, clc_kernel_source *out) {
-  const clc_finish *finish = p->call->finish;
+  const clc_epilogue *epilogue = p->call->epilogue;
   bool is_real = clc_dtype_is_float(p->type);
   /* Integers are taken as unsigned, where overflow is defined. */
-  clc_text_add(head, finish->source, strlen(finish->source));
+  clc_text_add(head, epilogue->source, strlen(epilogue->source));
   clc_text_printf(
       head,
       "#define IN %s\n#define T %s\n#define RESULT %s\n#define KIND '%c'\n#define SIZE %u\n"
@@ -172,7 +173,7 @@ static clc_status write_source(const clc_product *p, const clc_product_kernel *k
                              kernel->name,
                              kernel->group,
                              kernel->tile_for_each_item ? CLC_MORE_GROUPS : CLC_SMALLER_GROUPS,
-                             finish->has_unknown_code};
+                             epilogue->has_unknown_code};
   return clc_text_check(head);
 }
 
@@ -194,29 +195,35 @@ static clc_status get_kernels(const clc_product *p, const clc_product_kernel *ke
 static clc_status launch(const clc_call *call) {
   const clc_input *a = &call->inputs[0], *b = &call->inputs[1];
   clc_product p = sizes_of(call->engine, a->stored->type, &a->shape, &b->shape);
-  p.chunk = (size_t)call->parameters[0].integer;
+  p.chunk = *(const size_t *)call->attributes;
   p.call = call;
-  find_steps(&p, a, b);
-  if (!call->finish) return clc_blas_multiply(&p);
+  find_strides(&p, a, b);
+  if (!call->epilogue) return clc_blas_multiply(&p);
 
   clc_product_kernel kernel;
-  clc_kernels **kernels = call->finish->kernels;
+  clc_kernels **kernels = call->epilogue->kernels;
   choose_kernel(&p, &kernel);
   if (!*kernels) CLC_TRY(get_kernels(&p, &kernel, kernels));
   size_t tiles = count_tiles(&p, &kernel) * clc_divide_up(p.k, p.chunk);
   const size_t sizes[8] = {p.m, p.n, p.k, p.chunk, p.batch, tiles};
-  const int64_t steps[8] = {p.a.offset, p.a.outer_step, p.a.inner_step, 0,
-                            p.b.offset, p.b.outer_step, p.b.inner_step};
-  const void *const vectors[] = {sizes, steps, p.batch_dims, p.a.batch_steps, p.b.batch_steps};
-  clc_arg args[2 + CLC_LENGTH(vectors) + call->finish->count], *arg = args;
+  const int64_t strides[8] = {p.a.offset, p.a.outer_stride, p.a.inner_stride, 0,
+                              p.b.offset, p.b.outer_stride, p.b.inner_stride};
+  const void *const vectors[] = {sizes, strides, p.batch_dims, p.a.batch_strides,
+                                 p.b.batch_strides};
+  clc_arg args[2 + CLC_LENGTH(vectors) + call->epilogue->count], *arg = args;
   *arg++ = CLC_READS(a->stored);
   *arg++ = CLC_READS(b->stored);
   for (size_t i = 0; i < (p.batch_axes ? CLC_LENGTH(vectors) : 2); i++)
-    *arg++ = (clc_arg){.size = sizeof steps, .bytes = vectors[i]};
-  arg = clc_put(arg, call->finish->args, call->finish->count * sizeof *arg);
+    *arg++ = (clc_arg){.size = sizeof strides, .bytes = vectors[i]};
+  arg = clc_put(arg, call->epilogue->args, call->epilogue->count * sizeof *arg);
   size_t each = !kernel.tile_for_each_item ? 1 : call->engine->cpu_shaped ? 64 : kernel.group;
   return clc_launch(call->engine, *kernels, NULL, clc_divide_up(tiles, each), args,
                     (size_t)(arg - args));
 }
 
-const clc_primitive clc_product_primitive = {"aai", describe, launch, reads_view, fuses};
+const clc_operation clc_product_operation = {"product",
+                                             rule,
+                                             CLC_ATTRIBUTE(size_t, chunk),
+                                             .launch = launch,
+                                             .reads_view = reads_view,
+                                             .has_epilogue = has_epilogue};

@@ -1,5 +1,5 @@
 /* What the kernels of matrix products share. They read elements of IN, sum them as T, and hand four
- * neighbours at a time to the generated function `finish`. A tile has ROWS rows and COLUMNS columns
+ * neighbours at a time to the generated function `epilogue`. A tile has ROWS rows and COLUMNS columns
  * of one matrix of the result. */
 
 #define T4 JOIN(T, 4)
@@ -30,7 +30,7 @@
 #endif
 #define PRODUCT_PARAMETERS                                                                         \
   global const IN *restrict a, global const IN *restrict b, long8 sizes,                           \
-      long8 steps BATCH_PARAMETERS FINISH_PARAMETERS
+      long8 steps BATCH_PARAMETERS EPILOGUE_PARAMETERS
 
 #define M ((clc_index)sizes.s0)
 #define N ((clc_index)sizes.s1)
@@ -73,6 +73,6 @@
   b_start += (long)stretch * sizes.s3 * B_INNER
 
 /* By their place in the tile. */
-#define FINISH(row, column, four)                                                                  \
+#define EPILOGUE(row, column, four)                                                                  \
   if ((row) < height && (column) < width)                                                          \
-  finish(left + (column), first_z + (row), JOIN(as_, JOIN(RESULT, 4))(four) FINISH_ARGUMENTS)
+  epilogue(left + (column), first_z + (row), JOIN(as_, JOIN(RESULT, 4))(four) EPILOGUE_ARGUMENTS)

@@ -1,14 +1,14 @@
-/* The primitive product(a, b, chunk), of stacks of matrices with equal leading axes, and the ways
+/* The primitive product(a, b), of stacks of matrices with equal leading axes, and the ways
  * to compute it. If `chunk` is less than the inner axis, the result has a new first axis, with the
  * product over each such stretch; those of halves are floats. */
 #pragma once
 
-#include "array/primitives/kit.h"
+#include "array/primitives/template.h"
 
 /* An operand, seen with the result's axis (m or n) as the outer one. */
 typedef struct {
   const clc_array *stored;
-  int64_t offset, outer_step, inner_step, batch_steps[CLC_MAX_RANK];
+  int64_t offset, outer_stride, inner_stride, batch_strides[CLC_MAX_RANK];
 } clc_factor;
 
 typedef struct {
@@ -39,7 +39,7 @@ size_t clc_product_chunk(const clc_product *p);
 
 /* Whether neighbours along the inner axis lie closer than along the outer. */
 static inline bool clc_factor_is_inner_major(const clc_factor *factor) {
-  return llabs(factor->inner_step) <= llabs(factor->outer_step);
+  return llabs(factor->inner_stride) <= llabs(factor->outer_stride);
 }
 
 /* product_nvidia.c: false if the matrix instructions do not serve. */

@@ -40,9 +40,9 @@ KERNEL matmul_direct(PRODUCT_PARAMETERS) {
     row results[ROWS];
     EACH(r, ROWS) results[r] = sums[r];
     _Pragma("unroll 1") for (int i = 0; i < height * (COLUMNS / 4); i++)
-      FINISH(i / (COLUMNS / 4), i % (COLUMNS / 4) * 4, results[i / (COLUMNS / 4)].quads[i % (COLUMNS / 4)]);
+      EPILOGUE(i / (COLUMNS / 4), i % (COLUMNS / 4) * 4, results[i / (COLUMNS / 4)].quads[i % (COLUMNS / 4)]);
 #else
-    EACH(r, ROWS) FINISH(r, 0, sums[r].all);
+    EACH(r, ROWS) EPILOGUE(r, 0, sums[r].all);
 #endif
   }
 }

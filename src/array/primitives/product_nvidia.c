@@ -47,10 +47,10 @@ static shape choose_shape(const clc_product *p) {
 /* Whether it can be copied in pieces of 16 bytes. */
 static bool is_aligned(const clc_product *p, const clc_factor *factor) {
   bool inner_major = clc_factor_is_inner_major(factor);
-  int64_t bits = factor->offset | (inner_major ? factor->outer_step : factor->inner_step);
+  int64_t bits = factor->offset | (inner_major ? factor->outer_stride : factor->inner_stride);
   for (unsigned axis = 0; axis < p->batch_axes; axis++)
-    bits |= factor->batch_steps[axis];
-  return (inner_major ? factor->inner_step : factor->outer_step) == 1 &&
+    bits |= factor->batch_strides[axis];
+  return (inner_major ? factor->inner_stride : factor->outer_stride) == 1 &&
          bits * clc_dtypes[p->type].size % 16 == 0;
 }
 

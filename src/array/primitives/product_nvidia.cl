@@ -203,7 +203,7 @@ KERNEL matmul_nvidia(PRODUCT_PARAMETERS) {
   AWAIT(0);
 
   /* The sums pass through local memory, 16 rows of a block at a time. There the slices are added up,
-   * and a loop can take them with one copy of the finish. */
+   * and a loop can take them with one copy of the epilogue. */
   local T *const shared = (local T *)memory + warp * SLICES * 16 * PITCH;
   _Pragma("unroll 1") for (int turn = 0; turn < DOWN * ACROSS * 2; turn++) {
     EACH(p, DOWN) EACH(q, ACROSS) EACH(i, 2) if (turn == (p * ACROSS + q) * 2 + i) EACH(j, 4) EACH(r, 2)
@@ -224,7 +224,7 @@ KERNEL matmul_nvidia(PRODUCT_PARAMETERS) {
         four = (float4)(own[0], own[1], own[2], own[3]);
       }
 #endif
-      FINISH(y, x, four);
+      EPILOGUE(y, x, four);
     }
     if (SLICES > 1) barrier(CLK_LOCAL_MEM_FENCE); else warp_barrier();
   }

@@ -67,12 +67,12 @@ KERNEL matmul_tiled(PRODUCT_PARAMETERS) {
       barrier(CLK_LOCAL_MEM_FENCE);
     }
 
-    /* Picking each in turn keeps the sums in registers, with one copy of the finish. */
+    /* Picking each in turn keeps the sums in registers, with one copy of the epilogue. */
     _Pragma("unroll 1") for (int i = 0; i < 4 * QUADS * QUADS; i++) {
       const int r = i / QUADS, q = i % QUADS;
       T4 four = sums[0][0];
       EACH(j, 4 * QUADS * QUADS) if (j == i) four = sums[j / QUADS][j % QUADS];
-      FINISH(row + (y + r / 4 * DOWN) * 4 + r % 4, column + (x + q * ACROSS) * 4, four);
+      EPILOGUE(row + (y + r / 4 * DOWN) * 4 + r % 4, column + (x + q * ACROSS) * 4, four);
     }
   }
 }

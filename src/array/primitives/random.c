@@ -1,25 +1,38 @@
-/* random(like, distribution, seed, draw, low, high). Each array is a function of a seed and of its
- * own number, whatever the device. A half is made as a float, with no more bits than it has. */
-#include "array/primitives/kit.h"
-#include "array/primitives/table.h"
+/* random(like): random numbers in the shape and type of an array, whose values it does not use.
+ * They are a function of the seed and of the number of the draw, whatever the device. */
+#include "array/graph/operands.h"
+#include "array/primitives/template.h"
 #include "embedded.h"
 
-enum { DISTRIBUTION, SEED, DRAW, LOW, HIGH };
-enum { UNIFORM, UNIFORM_HALF, NORMAL, INTEGERS };
+enum { UNIFORM, NORMAL, INTEGERS };
 
-static clc_status describe(const clc_request *request, clc_results *results) {
-  const clc_number *given = request->parameters;
-  if (given[DISTRIBUTION].integer == INTEGERS && given[LOW].integer >= 1 &&
-      given[HIGH].integer >= 1)
-    results->index_bound = (size_t)given[HIGH].integer;
-  return CLC_OK;
+typedef struct {
+  unsigned distribution;
+  int64_t seed, draw, low, high;
+  int bits; /* of a uniform float; set by the rule */
+} options;
+
+/* A narrow float is drawn as a float, with no more bits than it has, so that it never rounds up
+ * to 1. */
+static clc_status rule(const clc_request *request, clc_array **out) {
+  const clc_array *like = request->inputs[0];
+  options given = *(const options *)request->attributes;
+  clc_result result = {clc_dtype_widened(like->type), like->shape};
+  bool is_narrow = given.distribution == UNIFORM && result.type != like->type;
+  given.bits = 1 + clc_dtypes[is_narrow ? like->type : CLC_FLOAT].fraction_bits;
+  if (given.distribution == INTEGERS && given.low >= 1 && given.high >= 1)
+    result.index_bound = (size_t)given.high;
+  CLC_AUTO clc_array *drawn = NULL;
+  CLC_TRY(clc_add_nodes(&(clc_request){request->operation, request->inputs, 0, &given}, &result,
+                        &drawn));
+  return clc_array_cast(drawn, like->type, out);
 }
 
 static clc_status launch(const clc_call *call) {
-  const clc_number *given = call->parameters;
+  const options *given = call->attributes;
   clc_array *out = call->outputs[0];
-  int64_t distribution = given[DISTRIBUTION].integer;
-  uint64_t span = (uint64_t)given[HIGH].integer - (uint64_t)given[LOW].integer;
+  unsigned distribution = given->distribution;
+  uint64_t span = (uint64_t)given->high - (uint64_t)given->low;
   /* How many elements the 128 bits of one block give. */
   unsigned per = distribution == INTEGERS  ? (span > UINT32_MAX ? 1 : 2)
                  : out->type == CLC_DOUBLE ? 2
@@ -30,13 +43,17 @@ static clc_status launch(const clc_call *call) {
       call->engine, &(clc_template){clc_embedded_random_cl, CLC_SHORT_RUNS}, &kernels,
       "#define T %s\n#define PER %u\n#define BLOCKS %zu\n#define PRECISION %d\n"
       "#define NORMAL %d\n#define INTEGERS %d\n",
-      clc_dtypes[out->type].name, per, blocks, distribution == UNIFORM_HALF ? 11 : 24,
-      distribution == NORMAL, distribution == INTEGERS));
+      clc_dtypes[out->type].name, per, blocks, given->bits, distribution == NORMAL,
+      distribution == INTEGERS));
   return CLC_LAUNCH(call->engine, kernels, "random_fill",
                     clc_groups_for(kernels, clc_divide_up(out->count, blocks * per)),
-                    CLC_WRITES(out), CLC_LONG_ARG(out->count), CLC_LONG_ARG(given[SEED].integer),
-                    CLC_LONG_ARG(given[DRAW].integer), CLC_LONG_ARG(given[LOW].integer),
-                    CLC_LONG_ARG(span + 1));
+                    CLC_WRITES(out), CLC_LONG_ARG(out->count), CLC_LONG_ARG(given->seed),
+                    CLC_LONG_ARG(given->draw), CLC_LONG_ARG(given->low), CLC_LONG_ARG(span + 1));
 }
 
-const clc_primitive clc_random_primitive = {"liiiii", describe, launch};
+const clc_operation clc_random_operation = {
+    "random", rule,
+    CLC_ATTRIBUTES(options, CLC_CHOICE(options, distribution, "uniform", "normal", "integers"),
+                   CLC_FIELD(options, seed), CLC_FIELD(options, draw), CLC_FIELD(options, low),
+                   CLC_FIELD(options, high)),
+    .launch = launch};

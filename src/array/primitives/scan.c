@@ -1,13 +1,10 @@
-/* scan(a, type, code, identity, axis, is_sum): the running results of an associative expression,
- * along an axis from 1. Neither type is half. A sum of floats keeps what its roundings lose. */
+/* scan(a): the running results of an associative expression along an axis. Neither its type nor
+ * that of `a` is a narrow float. */
 #include "array/primitives/scan.h"
 
 #include "array/graph/snippet.h"
-#include "array/primitives/kit.h"
-#include "array/primitives/table.h"
+#include "array/primitives/template.h"
 #include "embedded.h"
-
-enum { IDENTITY, AXIS, IS_SUM };
 
 enum {
   WARP_ROW = 16,     /* fills enough of a warp in lookback.cl */
@@ -18,36 +15,37 @@ enum {
 };
 
 typedef struct {
-  const clc_snippet *code; /* NULL for a sum of integers */
   clc_dtype type;
+  clc_snippet *code; /* NULL for a sum of integers */
   clc_number identity;
-  bool compensated;
-} operation;
+  size_t axis; /* from 1 */
+  bool is_sum; /* one of floats keeps what its roundings lose */
+} options;
 
 typedef struct {
   size_t outer, n, inner;
 } extent;
 
-static clc_status get_kernels(const operation *op, const clc_array *in, const clc_template *code,
+static clc_status get_kernels(const options *op, const clc_array *in, const clc_template *code,
                               unsigned quads, clc_kernels **out) {
-  return clc_template_get(in->engine, code, out,
-                          "#define IN %s\n#define T %s\n#define COMPENSATED %d\n#define WIDTH "
-                          "%d\n#define QUADS %u\n%s%s",
-                          clc_dtype_stored(in->type)->name, clc_dtype_stored(op->type)->name,
-                          op->compensated, in->engine->cpu_shaped ? CPU_WIDTH : 1, quads,
-                          op->code ? "" : "#define combine(a, b) ((a) + (b))\n",
-                          clc_embedded_running_cl);
+  return clc_template_get(
+      in->engine, code, out,
+      "#define IN %s\n#define T %s\n#define COMPENSATED %d\n#define WIDTH "
+      "%d\n#define QUADS %u\n%s%s",
+      clc_dtype_stored(in->type)->name, clc_dtype_stored(op->type)->name,
+      op->is_sum && clc_dtype_is_float(op->type), in->engine->cpu_shaped ? CPU_WIDTH : 1, quads,
+      op->code ? "" : "#define combine(a, b) ((a) + (b))\n", clc_embedded_running_cl);
 }
 
-static clc_status scan_in_warps(const operation *op, const clc_array *in, extent size,
+static clc_status scan_in_warps(const options *op, const clc_array *in, extent size,
                                 clc_array *out) {
   clc_engine *engine = in->engine;
   unsigned quads = clc_dtypes[op->type].size == 8 ? 4 : 8;
-  size_t row_tiles = clc_divide_up(size.n, (size_t)CLC_TEAM * quads * 4),
+  size_t row_tiles = clc_divide_up(size.n, (size_t)CLC_GROUP * quads * 4),
          tiles = size.outer * row_tiles;
   clc_arg identity = clc_number_arg(op->type, op->identity);
   CLC_AUTO clc_kernels *kernels = NULL;
-  CLC_TRY(get_kernels(op, in, &(clc_template){clc_embedded_lookback_cl, CLC_IN_TEAMS, op->code},
+  CLC_TRY(get_kernels(op, in, &(clc_template){clc_embedded_lookback_cl, CLC_COOPERATING, op->code},
                       quads, &kernels));
   if (size.n < LONG_ROW)
     return CLC_LAUNCH(engine, kernels, "scan_rows", clc_groups_for(kernels, size.outer * 32),
@@ -73,9 +71,9 @@ static size_t chunk_length(const clc_engine *engine, extent size, size_t width) 
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): each level is at least GPU_CHUNK times shorter */
-static clc_status scan_into(const operation *op, const clc_array *in, extent size, clc_array *out) {
+static clc_status scan_into(const options *op, const clc_array *in, extent size, clc_array *out) {
   clc_engine *engine = in->engine;
-  if (engine->ptx && clc_has_teams(engine) && size.inner == 1 && size.n >= WARP_ROW)
+  if (engine->ptx && clc_can_cooperate(engine) && size.inner == 1 && size.n >= WARP_ROW)
     return scan_in_warps(op, in, size, out);
 
   size_t width = engine->cpu_shaped ? CPU_WIDTH : 1;
@@ -104,19 +102,27 @@ static clc_status scan_into(const operation *op, const clc_array *in, extent siz
 
 clc_status clc_sum_rows(clc_array *counts, clc_array **out) {
   CLC_TRY(clc_array_create(counts->engine, CLC_ULONG, &counts->shape, out));
-  return scan_into(&(operation){.type = CLC_ULONG}, counts,
+  return scan_into(&(options){.type = CLC_ULONG}, counts,
                    (extent){counts->shape.dims[0], counts->shape.dims[1], 1}, *out);
 }
 
-static clc_status launch(const clc_call *call) {
-  const clc_shape *shape = &call->inputs[0].shape;
-  const clc_number *given = call->parameters;
-  unsigned axis = (unsigned)given[AXIS].integer - 1;
-  operation op = {call->snippet, call->type, given[IDENTITY],
-                  given[IS_SUM].integer && clc_dtype_is_float(call->type)};
-  extent size = {clc_shape_span(shape, 0, axis), shape->dims[axis],
-                 clc_shape_span(shape, axis + 1, shape->rank)};
-  return scan_into(&op, call->inputs[0].stored, size, call->outputs[0]);
+static clc_status rule(const clc_request *request, clc_array **out) {
+  const options *given = request->attributes;
+  return clc_add_nodes(request, &(clc_result){given->type, request->inputs[0]->shape}, out);
 }
 
-const clc_primitive clc_scan_primitive = {"atcnii", NULL, launch};
+static clc_status launch(const clc_call *call) {
+  const options *given = call->attributes;
+  const clc_shape *shape = &call->inputs[0].shape;
+  unsigned axis = (unsigned)given->axis - 1;
+  extent size = {clc_shape_span(shape, 0, axis), shape->dims[axis],
+                 clc_shape_span(shape, axis + 1, shape->rank)};
+  return scan_into(given, call->inputs[0].stored, size, call->outputs[0]);
+}
+
+const clc_operation clc_scan_operation = {
+    "scan", rule,
+    CLC_ATTRIBUTES(options, CLC_FIELD(options, type), CLC_FIELD(options, code),
+                   CLC_FIELD(options, identity), CLC_FIELD(options, axis),
+                   CLC_FIELD(options, is_sum)),
+    .launch = launch};

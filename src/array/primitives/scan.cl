@@ -54,7 +54,7 @@ KERNEL scan_totals(global const IN *restrict in, global T *restrict totals, ulon
   ulong i = 1;
   for (; i + 16 < r.length; i += 16) {
     global const IN *at = in + i * inner;
-    LOOK_AHEAD(at);
+    PREFETCH(at);
     T low = combine(four(at, inner), four(at + 4 * inner, inner));
     T high = combine(four(at + 8 * inner, inner), four(at + 12 * inner, inner));
     total = extend_quickly(total, combine(low, high));
@@ -105,8 +105,8 @@ KERNEL scan_runs(global const IN *restrict in, global T *restrict out,
   typedef JOIN(T, 16) T16;
   typedef struct __attribute__((packed)) { T16 all; } sixteen;
   for (const T16 none = -0.0f; inner == 1 && i + 16 <= r.length; i += 16) {
-    LOOK_AHEAD(in + i);
-    LOOK_AHEAD(out + i);
+    PREFETCH(in + i);
+    PREFETCH(out + i);
     T16 sums = ((global const sixteen *)(in + i))->all;
     sums += (T16)(none.s0, sums.s012, sums.s3456, sums.s789abcde);
     sums += (T16)(none.s01, sums.s01, sums.s2345, sums.s6789abcd);

@@ -1,10 +1,9 @@
-/* Stable sorts along the last axis, with NaN last.
- *
- *   sort(a), and argsort(a), which gives longs from 1
- *   sort_places(places, limit), which gives both for longs from 0 to `limit` */
-#include "array/primitives/kit.h"
+/* sort(a), and argsort(a), which gives longs from 1: stable sorts along the last axis, with NaN
+ * last. */
+#include "array/primitives/sort.h"
+
 #include "array/primitives/scan.h"
-#include "array/primitives/table.h"
+#include "array/primitives/template.h"
 #include "embedded.h"
 
 enum {
@@ -21,36 +20,37 @@ typedef struct {
   size_t count, n;
   unsigned bytes;
   clc_array *values, *indices; /* the results; either may be NULL */
-} task;
+} sorting;
 
 /* The elements of a tile for each work-item: as many as local memory holds, if rows are long. */
-static unsigned tile_items(const task *sort) {
+static unsigned tile_items(const sorting *sort) {
   unsigned items = sort->engine->ptx ? 24 : 8;
   if (clc_dtypes[sort->in->type].size == 8) items /= 2;
   return sort->engine->ptx && sort->n <= 4096 ? 4 : items;
 }
 
-static clc_status get_kernels(const task *sort, clc_kernels **out) {
+static clc_status get_kernels(const sorting *sort, clc_kernels **out) {
   clc_dtype type = sort->in->type;
   bool is_short = sort->n <= SHORT_ROW,
        batches = sort->engine->cpu_shaped && !sort->indices && sort->n >= CPU_CHUNK;
   return clc_template_get(
-      sort->engine, &(clc_template){clc_embedded_sort_cl, is_short ? CLC_SHORT_RUNS : CLC_IN_TEAMS},
-      out, "%s#define SHORT_ROWS %d\n#define INDICES %d\n#define ITEMS %u\n#define HELD %u\n",
+      sort->engine,
+      &(clc_template){clc_embedded_sort_cl, is_short ? CLC_SHORT_RUNS : CLC_COOPERATING}, out,
+      "%s#define SHORT_ROWS %d\n#define INDICES %d\n#define ITEMS %u\n#define HELD %u\n",
       clc_key_defines(type).text, is_short, !is_short && sort->indices, tile_items(sort),
       batches ? BATCH_BYTES / clc_dtypes[type].size : 0);
 }
 
-static size_t chunk_length(const task *sort) {
+static size_t chunk_length(const sorting *sort) {
   const clc_engine *engine = sort->engine;
-  bool in_teams = clc_has_teams(engine);
-  size_t step =
-      in_teams ? (size_t)CLC_TEAM * tile_items(sort) : clc_at_most(CPU_CHUNK, engine->longest_run);
-  size_t wanted = (size_t)engine->device->compute_units * (in_teams ? 32 : 4);
+  bool cooperates = clc_can_cooperate(engine);
+  size_t step = cooperates ? (size_t)CLC_GROUP * tile_items(sort)
+                           : clc_at_most(CPU_CHUNK, engine->longest_run);
+  size_t wanted = (size_t)engine->device->compute_units * (cooperates ? 32 : 4);
   return clc_round_up(clc_at_most(clc_divide_up(sort->count, wanted), engine->longest_run), step);
 }
 
-static clc_status sort_by_digits(const task *sort, clc_kernels *kernels) {
+static clc_status sort_by_digits(const sorting *sort, clc_kernels *kernels) {
   clc_engine *engine = sort->engine;
   clc_dtype type = sort->in->type;
   size_t n = sort->n, rows = sort->count / n, chunk = chunk_length(sort),
@@ -87,52 +87,51 @@ static clc_status sort_by_digits(const task *sort, clc_kernels *kernels) {
   return CLC_OK;
 }
 
-static clc_status sort_rows(const clc_call *call, unsigned bytes, clc_array *values,
+static clc_status sort_rows(const clc_input *in, unsigned bytes, clc_array *values,
                             clc_array *indices) {
-  const clc_input *in = &call->inputs[0];
-  const task sort = {call->engine,
-                     in->stored,
-                     in->count,
-                     in->shape.dims[in->shape.rank - 1],
-                     bytes ? bytes : clc_dtypes[in->stored->type].size,
-                     values,
-                     indices};
+  const sorting sort = {in->stored->engine,
+                        in->stored,
+                        in->count,
+                        in->shape.dims[in->shape.rank - 1],
+                        bytes ? bytes : clc_dtypes[in->stored->type].size,
+                        values,
+                        indices};
   CLC_AUTO clc_kernels *kernels = NULL;
   CLC_TRY(get_kernels(&sort, &kernels));
   if (sort.n > SHORT_ROW) return sort_by_digits(&sort, kernels);
-  return CLC_LAUNCH(call->engine, kernels, "sort_ranks", clc_groups_for(kernels, in->count),
+  return CLC_LAUNCH(sort.engine, kernels, "sort_ranks", clc_groups_for(kernels, in->count),
                     CLC_READS(in->stored), CLC_WRITES(values), CLC_WRITES(indices),
                     CLC_LONG_ARG(in->count), CLC_INT_ARG(sort.n), CLC_INT_ARG(values != NULL),
                     CLC_INT_ARG(indices != NULL));
 }
 
-static clc_status launch_sort(const clc_call *call) {
-  return sort_rows(call, 0, call->outputs[0], NULL);
+clc_status clc_sort_places(const clc_input *places, size_t limit, clc_array **sorted,
+                           clc_array **order) {
+  unsigned bytes = 1;
+  while (limit >>= 8)
+    bytes++;
+  CLC_TRY(clc_array_scratch(places->stored->engine, CLC_LONG, places->count, sorted));
+  CLC_TRY(clc_array_scratch(places->stored->engine, CLC_LONG, places->count, order));
+  return sort_rows(places, bytes, *sorted, *order);
 }
 
-static clc_status describe_argsort(const clc_request *request, clc_results *results) {
-  results->types[0] = CLC_LONG;
-  results->index_bound = request->shape.dims[request->shape.rank - 1];
-  return CLC_OK;
+static clc_status sort_rule(const clc_request *request, clc_array **out) {
+  return clc_add_nodes(request, &(clc_result){request->inputs[0]->type, request->inputs[0]->shape},
+                       out);
+}
+
+static clc_status launch_sort(const clc_call *call) {
+  return sort_rows(call->inputs, 0, call->outputs[0], NULL);
+}
+
+static clc_status argsort_rule(const clc_request *request, clc_array **out) {
+  const clc_shape *shape = &request->inputs[0]->shape;
+  return clc_add_nodes(request, &(clc_result){CLC_LONG, *shape, shape->dims[shape->rank - 1]}, out);
 }
 
 static clc_status launch_argsort(const clc_call *call) {
-  return sort_rows(call, 0, NULL, call->outputs[0]);
+  return sort_rows(call->inputs, 0, NULL, call->outputs[0]);
 }
 
-static clc_status describe_places(const clc_request *request, clc_results *results) {
-  (void)request;
-  results->count = 2;
-  return CLC_OK;
-}
-
-static clc_status launch_places(const clc_call *call) {
-  unsigned bytes = 1;
-  for (int64_t limit = call->parameters[0].integer; limit >>= 8;)
-    bytes++;
-  return sort_rows(call, bytes, call->outputs[0], call->outputs[1]);
-}
-
-const clc_primitive clc_sort_primitive = {"a", NULL, launch_sort};
-const clc_primitive clc_argsort_primitive = {"a", describe_argsort, launch_argsort};
-const clc_primitive clc_sort_places_primitive = {"ai", describe_places, launch_places};
+const clc_operation clc_sort_operation = {"sort", sort_rule, .launch = launch_sort};
+const clc_operation clc_argsort_operation = {"argsort", argsort_rule, .launch = launch_argsort};

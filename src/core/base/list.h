@@ -19,6 +19,13 @@ static inline void clc_list_append(clc_list *list, clc_link *link) {
   list->count++;
 }
 
+static inline void clc_list_insert(clc_list *list, clc_link *link, clc_link *before) {
+  *link = (clc_link){before->prev, before};
+  *(before->prev ? &before->prev->next : &list->first) = link;
+  before->prev = link;
+  list->count++;
+}
+
 static inline void clc_list_remove(clc_list *list, clc_link *link) {
   *(link->prev ? &link->prev->next : &list->first) = link->next;
   *(link->next ? &link->next->prev : &list->last) = link->prev;

@@ -1,7 +1,8 @@
 /* Reading the arguments of array functions. */
 #include "lua/array/array.h"
 
-#include "array/graph/elementwise.h"
+#include "array/graph/operands.h"
+#include "lua/objects/classes.h"
 #include "lua/support/value.h"
 
 #include <inttypes.h>
@@ -57,10 +58,45 @@ clc_dtype check_dtype(lua_State *L, int index) {
   clc_dtype type = clc_dtype_named(name);
   if (type == CLC_NO_DTYPE && complex_type_named(name) != CLC_NO_DTYPE) refuse_complex(L);
   if (type != CLC_NO_DTYPE) return type;
-  char others[256], *end = others;
+  char defaults[256], *end = defaults;
   for (type = 0; type < clc_dtype_count; type++)
     if (type != CLC_BOOL) end = clc_put_string(clc_put_string(end, clc_dtypes[type].name), ", ");
-  fail(L, "'%s' is not a type of arrays: use bool, %scfloat or cdouble", name, others);
+  fail(L, "'%s' is not a type of arrays: use bool, %scfloat or cdouble", name, defaults);
+}
+
+clc_engine *push_engine(lua_State *L, clc_context *context) {
+  if (context)
+    push_object(L, context);
+  else
+    context = push_default_context(L);
+  /* The context's handle keeps the compiled kernels for as long as the script can use them. */
+  if (lua_getiuservalue(L, -1, 1) == LUA_TNIL) {
+    lua_pop(L, 1);
+    check(L, clc_engine_get(&get_module(L)->engines, context, new_handle(L, CLC_INTERNAL)));
+    lua_pushvalue(L, -1);
+    lua_setiuservalue(L, -3, 1);
+  }
+  lua_remove(L, -2);
+  return peek_object(L, -1);
+}
+
+operand_defaults defaults_of(const clc_array *array) {
+  return (operand_defaults){array ? array->engine : NULL,
+                            array && array->type == CLC_DOUBLE ? CLC_DOUBLE : CLC_FLOAT};
+}
+
+void join_defaults(lua_State *L, int index, operand_defaults *defaults) {
+  operand_defaults own = defaults_of(test_first_part(L, index));
+  if (!defaults->engine) defaults->engine = own.engine;
+  if (own.real == CLC_DOUBLE) defaults->real = CLC_DOUBLE;
+}
+
+operand_defaults find_defaults(lua_State *L, int first, int last) {
+  operand_defaults defaults = defaults_of(NULL);
+  for (int index = first; index <= last; index++)
+    join_defaults(L, index, &defaults);
+  if (!defaults.engine) defaults.engine = push_engine(L, NULL);
+  return defaults;
 }
 
 clc_context *read_placement(lua_State *L, int index, clc_dtype *type) {
@@ -115,20 +151,13 @@ void push_element(lua_State *L, clc_dtype type, const void *bytes) {
 
 clc_array *weak_number(lua_State *L, int index, clc_engine *engine, clc_array *room) {
   bool whole = lua_isinteger(L, index);
-  *room = (clc_array){.engine = engine,
-                      .type = whole ? CLC_LONG : CLC_DOUBLE,
-                      .count = 1,
-                      .form = CLC_CONSTANT,
-                      .weak = true};
-  if (whole)
-    room->number.integer = lua_tointeger(L, index);
-  else
-    room->number.real = lua_tonumber(L, index);
+  *room = clc_weak_real(engine, whole ? 0 : lua_tonumber(L, index));
+  if (whole) room->type = CLC_LONG, room->number.integer = lua_tointeger(L, index);
   return room;
 }
 
-clc_array *check_operand(lua_State *L, int index, company others) {
-  clc_engine *engine = others.engine;
+clc_array *check_operand(lua_State *L, int index, operand_defaults defaults) {
+  clc_engine *engine = defaults.engine;
   clc_array *array = test_array(L, index);
   if (array && array->engine != engine) fail(L, "the arrays belong to different contexts");
   if (array) return array;
@@ -139,7 +168,7 @@ clc_array *check_operand(lua_State *L, int index, company others) {
   if (kind == LUA_TNUMBER) return weak_number(L, index, engine, new_scratch(L, sizeof(clc_array)));
   clc_array **out = new_temporary(L);
   if (kind == LUA_TTABLE)
-    array_from_list(L, index, others, CLC_NO_DTYPE, out);
+    array_from_list(L, index, defaults, CLC_NO_DTYPE, out);
   else
     check(L,
           clc_array_constant(engine, CLC_BOOL, NULL, (clc_number){lua_toboolean(L, index)}, out));
@@ -147,35 +176,35 @@ clc_array *check_operand(lua_State *L, int index, company others) {
 }
 
 clc_array *check_typed_operand(lua_State *L, int index, clc_engine *engine, clc_dtype type) {
-  company others = {engine, CLC_FLOAT};
-  if (!lua_istable(L, index)) return check_operand(L, index, others);
+  operand_defaults defaults = {engine, CLC_FLOAT};
+  if (!lua_istable(L, index)) return check_operand(L, index, defaults);
   clc_array **listed = new_temporary(L);
-  array_from_list(L, index, others, type, listed);
+  array_from_list(L, index, defaults, type, listed);
   return *listed;
 }
 
-void push_as_array(lua_State *L, int index, company others) {
-  clc_array *array = check_operand(L, index, others);
-  clc_dtype type = array->weak && array->type == CLC_DOUBLE ? others.real : array->type;
-  check(L, clc_array_cast(array, type, new_array(L)));
+void push_as_array(lua_State *L, int index, operand_defaults defaults) {
+  clc_array *array = check_operand(L, index, defaults);
+  clc_dtype type = array->weak && array->type == CLC_DOUBLE ? defaults.real : array->type;
+  check(L, clc_operate_on(&clc_cast_operation, array, &type, new_array(L)));
 }
 
 void push_operands(lua_State *L) {
   lua_Integer count = (lua_Integer)check_list(L, 1, "the arrays");
   if (!count) fail(L, "needs at least one array");
-  company others = company_of(NULL);
+  operand_defaults defaults = defaults_of(NULL);
   for (lua_Integer i = 1; i <= count; i++) {
     lua_rawgeti(L, 1, i);
-    join_company(L, lua_gettop(L), &others);
+    join_defaults(L, lua_gettop(L), &defaults);
     lua_pop(L, 1);
   }
-  if (!others.engine) others.engine = push_engine(L, NULL);
+  if (!defaults.engine) defaults.engine = push_engine(L, NULL);
   lua_createtable(L, (int)count, 0);
   int list = lua_gettop(L);
   for (lua_Integer i = 1; i <= count; i++) {
     lua_rawgeti(L, 1, i);
     const clc_array *given = test_array(L, list + 1);
-    if (!given || given->engine != others.engine) push_as_array(L, list + 1, others);
+    if (!given || given->engine != defaults.engine) push_as_array(L, list + 1, defaults);
     lua_rawseti(L, list, i);
     lua_settop(L, list);
   }

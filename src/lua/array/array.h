@@ -3,12 +3,11 @@
  *   static int array_astype(lua_State *L) {
  *     clc_array *array = check_array(L, 1);
  *     clc_dtype type = check_dtype(L, 2);
- *     check(L, clc_array_cast(array, type, new_array(L)));
- *     return return_array(L);
+ *     return return_operation(L, &clc_cast_operation, array, &type);
  *   } */
 #pragma once
 
-#include "array/graph/view.h"
+#include "array/graph/table.h"
 #include "lua/support/options.h"
 
 /* The object of an array's handle: a name for a value, which assignment replaces. */
@@ -33,8 +32,8 @@ clc_array *test_array(lua_State *L, int index);
 clc_array *check_array(lua_State *L, int index);
 
 /* The same for what needs only a shape or an engine. Of a complex array they give the real part. */
-clc_array *test_model(lua_State *L, int index);
-clc_array *check_model(lua_State *L, int index);
+clc_array *test_first_part(lua_State *L, int index);
+clc_array *check_first_part(lua_State *L, int index);
 
 /* Use as `return call_library(L, name)`: hands the call over to a private function of lib/array. */
 int call_library(lua_State *L, const char *name);
@@ -78,21 +77,21 @@ clc_array **check_writable(lua_State *L, int index);
 typedef struct {
   clc_engine *engine;
   clc_dtype real; /* of a list of floats: double beside an array of doubles, else float */
-} company;
+} operand_defaults;
 
-/* The company of one array, or with `array` NULL, one that is to be joined. */
-company company_of(const clc_array *array);
-void join_company(lua_State *L, int index, company *others);
+/* Those of one array; or with NULL, those that join_defaults begins with. */
+operand_defaults defaults_of(const clc_array *array);
+void join_defaults(lua_State *L, int index, operand_defaults *defaults);
 
-/* That of the arrays from `first` to `last`. With none, it pushes the default context's engine. */
-company find_company(lua_State *L, int first, int last);
+/* Those of the arrays from `first` to `last`. With none, it pushes the default context's engine. */
+operand_defaults find_defaults(lua_State *L, int first, int last);
 
 /* An array of that engine, or what stands for one: a number (weak), a boolean or a nested list. May
  * push a holder. */
-clc_array *check_operand(lua_State *L, int index, company others);
+clc_array *check_operand(lua_State *L, int index, operand_defaults defaults);
 
 /* The same as a new array for the script, in which a number has a type of its own. */
-void push_as_array(lua_State *L, int index, company others);
+void push_as_array(lua_State *L, int index, operand_defaults defaults);
 
 /* For the list of operands at 1: pushes a list of such arrays. */
 void push_operands(lua_State *L);
@@ -102,11 +101,13 @@ void push_operands(lua_State *L);
 clc_array *weak_number(lua_State *L, int index, clc_engine *engine, clc_array *room);
 
 /* Uploads a nested list. `type` may be CLC_NO_DTYPE, to go by its values. */
-void array_from_list(lua_State *L, int index, company others, clc_dtype type, clc_array **out);
+void array_from_list(lua_State *L, int index, operand_defaults defaults, clc_dtype type,
+                     clc_array **out);
 
 /* The same for A.array. If an item is complex, it returns false, and may leave values on the stack.
  */
-bool array_from_real_list(lua_State *L, int index, company others, clc_dtype type, clc_array **out);
+bool array_from_real_list(lua_State *L, int index, operand_defaults defaults, clc_dtype type,
+                          clc_array **out);
 
 /* What the items of a nested list lose as floats (see graph/mixed.h), or NULL. Pushes a holder. */
 clc_array *push_list_rests(lua_State *L, int index, clc_engine *engine);
@@ -128,15 +129,12 @@ typedef int element_reader(lua_State *L, const clc_array *array, const void *ele
 clc_array **new_reading(lua_State *L, double deadline, element_reader *then);
 int return_read(lua_State *L);
 
-/* internal.download(a) -> a holder of host memory with its elements */
-int download_array(lua_State *L);
-
 /* The reader that gives a Lua value for rank 0, and else nested lists. */
 element_reader push_lists;
 
 /* Use as `return check_code(...)`. Raises if the script's code, which may be NULL, does not
  * compile. Otherwise returns then(L). It waits only for code that is not plain. */
-int check_code(lua_State *L, clc_engine *engine, const struct clc_snippet *snippet, double deadline,
+int check_code(lua_State *L, clc_engine *engine, const clc_snippet *snippet, double deadline,
                lua_CFunction then);
 
 /* Use as `return return_arrays(L, n)`: keeps graphs and memory bounded, and returns the top n
@@ -144,14 +142,18 @@ int check_code(lua_State *L, clc_engine *engine, const struct clc_snippet *snipp
 int return_arrays(lua_State *L, int count);
 int return_array(lua_State *L);
 
-/* For an array that is deeper than CLC_MOST_DEPTH. */
-void trim(lua_State *L, int index);
+/* Applies an operation of one input and one result, and returns that. */
+int return_operation(lua_State *L, const clc_operation *operation, clc_array *input,
+                     const void *attributes);
+
+/* Ends a call that has changed the array at 1. */
+int return_written(lua_State *L);
 
 /* As return_array, for a caller that has the array's value at hand. */
 int return_value(lua_State *L, clc_array *value);
 
 /* The same for a call whose work is done, and which may suspend if the device is far behind. */
-int settle_arrays(lua_State *L, clc_engine *engine, int count);
+int throttle_arrays(lua_State *L, clc_engine *engine, int count);
 
 /* Before a write in place, to spare a copy of the array. What shares its elements may be only
  * garbage, or the `value` that is to be written, if that is not NULL. This collects the one and
@@ -206,8 +208,9 @@ void set_complex_internals(lua_State *L);
 void set_elementwise_internals(lua_State *L);
 void set_list_internals(lua_State *L);
 void set_reduce_internals(lua_State *L);
-void set_library_internals(lua_State *L);
-void set_primitives(lua_State *L);
+
+/* Pushes `internal.ops`. */
+void push_operations(lua_State *L);
 
 /* As check_operand, but a list is read as elements of `type`. */
 clc_array *check_typed_operand(lua_State *L, int index, clc_engine *engine, clc_dtype type);

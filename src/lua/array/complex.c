@@ -124,13 +124,13 @@ static clc_variable *new_complex(lua_State *L) {
 }
 
 static clc_status set_parts(clc_variable *variable, clc_array *pairs, clc_shape shape) {
-  CLC_AUTO clc_array *real = NULL;
-  CLC_AUTO clc_array *imaginary = NULL;
-  CLC_TRY(clc_array_part(pairs, &shape, 0, &real));
-  CLC_TRY(clc_array_part(pairs, &shape, 1, &imaginary));
-  set_variable(variable->parts[0], real);
-  set_variable(variable->parts[1], imaginary);
-  return CLC_OK;
+  clc_array *parts[2] = {0};
+  clc_status status = clc_operate_on(&clc_deinterleave_operation, pairs, &shape, parts);
+  for (int which = 0; which < 2; which++) {
+    if (!status) set_variable(variable->parts[which], parts[which]);
+    clc_release(parts[which]);
+  }
+  return status;
 }
 
 void push_complex(lua_State *L, clc_array *pairs, const clc_shape *shape) {
@@ -147,7 +147,7 @@ void push_as_complex(lua_State *L, clc_array *real) {
 #define PARTS(variable) ((clc_array *[]){(variable)->parts[0]->value, (variable)->parts[1]->value})
 
 clc_status pair_up(const clc_variable *variable, clc_array **out) {
-  return clc_array_pair_up(PARTS(variable), out);
+  return clc_operate(&(clc_request){&clc_interleave_operation, PARTS(variable), 2}, out);
 }
 
 clc_array *stored_pairs(const clc_variable *variable) {

@@ -82,7 +82,7 @@ static int define(lua_State *L) {
 
 /* internal.array(value), which raises unless it is an array */
 static int array(lua_State *L) {
-  check_model(L, 1);
+  check_first_part(L, 1);
   return 0;
 }
 
@@ -169,8 +169,8 @@ void open_array_library(lua_State *L) {
   set_elementwise_internals(L);
   set_list_internals(L);
   set_reduce_internals(L);
-  set_library_internals(L);
-  set_primitives(L);
+  push_operations(L);
+  lua_setfield(L, -2, "ops");
   push_private(L, "array", NULL);
   lua_call(L, 3, 0);
 }

@@ -2,6 +2,7 @@
 #include "lua/array/array.h"
 
 #include "array/graph/elementwise.h"
+#include "array/graph/map.h"
 #include "array/graph/mixed.h"
 
 #include <math.h>
@@ -19,35 +20,37 @@ static void find_rests(lua_State *L, clc_op op, clc_array *const *operands, clc_
       rests[i] = push_list_rests(L, i + 1, operands[i]->engine);
 }
 
-/* The last two are as for clc_array_apply_as. What is in `rests` must be held below the top. */
+/* The last two are its attributes. What is in `rests` must be held below the top. */
 static int apply_as(lua_State *L, clc_op op, clc_dtype type, clc_array **rests) {
   int arity = (int)clc_ops[op].arity;
   if (op == CLC_OP_where && lua_isboolean(L, 1))
     fail(L, "the condition is a Lua boolean: == compares arrays by identity, so use a:eq(b)");
-  company others = company_of(NULL);
+  operand_defaults defaults = defaults_of(NULL);
   clc_array *operands[3] = {0};
   bool is_usual = true;
   for (int i = 0; i < arity; i++) {
     if (lua_type(L, i + 1) == LUA_TNUMBER) continue;
     const clc_variable *variable = test_object(L, i + 1, CLC_ARRAY);
     operands[i] = variable ? variable->value : NULL;
-    is_usual &= operands[i] && (!others.engine || others.engine == operands[i]->engine);
-    if (operands[i]) others.engine = operands[i]->engine;
+    is_usual &= operands[i] && (!defaults.engine || defaults.engine == operands[i]->engine);
+    if (operands[i]) defaults.engine = operands[i]->engine;
   }
-  if (!is_usual || !others.engine) {
+  if (!is_usual || !defaults.engine) {
     if (!rests[0] && !rests[1]) lua_settop(L, arity);
     if (has_complex(L)) return call_complex(L, clc_ops[op].name);
-    others = find_company(L, 1, arity);
+    defaults = find_defaults(L, 1, arity);
     for (int i = 0; i < arity; i++)
-      if (lua_type(L, i + 1) != LUA_TNUMBER) operands[i] = check_operand(L, i + 1, others);
+      if (lua_type(L, i + 1) != LUA_TNUMBER) operands[i] = check_operand(L, i + 1, defaults);
     find_rests(L, op, operands, rests);
   }
   clc_array **result = new_array(L);
 
   clc_array numbers[3];
   for (int i = 0; i < arity; i++)
-    if (!operands[i]) operands[i] = weak_number(L, i + 1, others.engine, &numbers[i]);
-  check(L, clc_array_apply_as(op, type, operands, rests, result));
+    if (!operands[i]) operands[i] = weak_number(L, i + 1, defaults.engine, &numbers[i]);
+  check(L, clc_operate(&(clc_request){&clc_ops[op], operands, (size_t)arity,
+                                      &(clc_elementwise){type, rests}},
+                       result));
   return return_value(L, *result);
 }
 
@@ -68,7 +71,7 @@ static int apply_named(lua_State *L) {
 /* internal.rounds(operand, type) -> whether that float type may not hold the integer or integers */
 static int rounds(lua_State *L) {
   clc_array room;
-  const clc_array *array = test_model(L, 1);
+  const clc_array *array = test_first_part(L, 1);
   bool is_known = array && clc_array_fits_float(array);
   if (!array) array = weak_number(L, 1, NULL, &room);
   lua_pushboolean(L, !is_known && clc_rounds_integer(array, check_dtype(L, 2)));
@@ -108,8 +111,7 @@ static int array_astype(lua_State *L) {
   if (has_complex(L)) return call_complex(L, NULL);
   clc_array *array = check_array(L, 1);
   clc_dtype type = check_dtype(L, 2);
-  check(L, clc_array_cast(array, type, new_array(L)));
-  return return_arrays(L, 1);
+  return return_operation(L, &clc_cast_operation, array, &type);
 }
 
 typedef struct {
@@ -145,11 +147,11 @@ static int array_map(lua_State *L) {
   clc_dtype type = lua_isnil(L, 3) ? CLC_NO_DTYPE : check_dtype(L, 3);
   binding bindings[CLC_MAX_OPERANDS];
   unsigned count = push_bindings(L, 2, bindings);
-  company others = find_company(L, 4, lua_gettop(L));
+  operand_defaults defaults = find_defaults(L, 4, lua_gettop(L));
   clc_array *operands[CLC_MAX_OPERANDS];
   for (unsigned i = 0; i < count; i++) {
     names[i] = bindings[i].name;
-    operands[i] = check_operand(L, bindings[i].index, others);
+    operands[i] = check_operand(L, bindings[i].index, defaults);
   }
   bool is_sure = true;
   if (type == CLC_NO_DTYPE) type = clc_map_type(code, names, operands, count, &is_sure);
@@ -159,8 +161,10 @@ static int array_map(lua_State *L) {
     return call_library(L, "map_of_integers");
   }
   clc_array **result = new_array(L);
-  check(L, clc_array_map(code, names, operands, count, type, result));
-  return check_code(L, others.engine, (*result)->snippet, INFINITY, return_array);
+  check(L, clc_operate(
+               &(clc_request){&clc_map_operation, operands, count, &(clc_map){code, names, type}},
+               result));
+  return check_code(L, defaults.engine, (*result)->snippet, INFINITY, return_array);
 }
 
 static const entry methods[] = {

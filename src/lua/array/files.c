@@ -1,5 +1,4 @@
 /* Arrays to and from files. */
-#include "array/graph/elementwise.h"
 #include "array/io/npy.h"
 #include "array/io/npz.h"
 #include "array/io/pictures.h"
@@ -27,7 +26,7 @@ static void push_loaded(lua_State *L, clc_array *array, bool is_complex, wanted_
     fail(L, "cannot load '%s' as %s: it holds complex numbers", lua_tostring(L, 1),
          clc_dtypes[type].name);
   clc_array **typed = new_array(L);
-  check(L, clc_array_cast(array, type, typed));
+  check(L, clc_operate_on(&clc_cast_operation, array, &type, typed));
   return_array(L);
   if (!is_complex && !wanted.is_complex) return;
   clc_shape shape = array->shape;
@@ -46,13 +45,13 @@ static clc_array *test_saved(lua_State *L, int index, bool *is_complex) {
   const clc_variable *complex = test_complex(L, index);
   *is_complex = complex;
   if (!complex) return test_array(L, index);
-  clc_shape shape = check_model(L, index)->shape;
+  clc_shape shape = check_first_part(L, index)->shape;
   if (shape.rank == CLC_MAX_RANK)
     fail(L, "a complex array in a file has at most %d dimensions", CLC_MAX_RANK - 1);
   shape.dims[shape.rank++] = 2;
   clc_array **pairs = new_temporary(L), **shaped = new_temporary(L);
   check(L, pair_up(complex, pairs));
-  check(L, clc_array_reshape(*pairs, &shape, shaped));
+  check(L, clc_operate_on(&clc_reshape_operation, *pairs, &shape, shaped));
   return *shaped;
 }
 

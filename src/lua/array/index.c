@@ -2,7 +2,6 @@
 #include "lua/array/array.h"
 
 #include "array/eval/assign.h"
-#include "array/eval/trim.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -68,8 +67,8 @@ static bool key_has_array(lua_State *L) {
   return false;
 }
 
-/* Reads the key at 2, and returns how many axes it covers. */
-static unsigned check_key(lua_State *L, const clc_shape *shape, clc_slice *slices) {
+/* Reads the key at 2. */
+static void check_key(lua_State *L, const clc_shape *shape, clc_slices *slices) {
   bool listed = lua_istable(L, 2);
   size_t count = listed ? lua_rawlen(L, 2) : 1;
   if (listed) check_keys(L, 2, count, "", "");
@@ -81,10 +80,10 @@ static unsigned check_key(lua_State *L, const clc_shape *shape, clc_slice *slice
       lua_rawgeti(L, 2, axis + 1);
     else
       lua_pushvalue(L, 2);
-    slices[axis] = check_slice(L, lua_gettop(L), shape, axis);
+    slices->each[axis] = check_slice(L, lua_gettop(L), shape, axis);
     lua_pop(L, 1);
   }
-  return (unsigned)count;
+  slices->count = (unsigned)count;
 }
 
 /* Keys with arrays in them are lib/array/indexing.lua's. */
@@ -99,15 +98,17 @@ int array_index(lua_State *L) {
     return 1;
   }
 
-  clc_slice slices[CLC_MAX_RANK];
-  unsigned count = check_key(L, shape, slices), dropped = 0;
-  for (unsigned axis = 0; axis < count; axis++)
-    dropped += slices[axis].drop;
+  clc_slices slices;
+  check_key(L, shape, &slices);
+  unsigned dropped = 0;
+  for (unsigned axis = 0; axis < slices.count; axis++)
+    dropped += slices.each[axis].drop;
   if (dropped == shape->rank) {
-    check(L, clc_array_slice(array, slices, count, new_reading(L, INFINITY, push_lists)));
+    check(L, clc_operate_on(&clc_slice_operation, array, &slices,
+                            new_reading(L, INFINITY, push_lists)));
     return return_read(L);
   }
-  check(L, clc_array_slice(array, slices, count, new_array(L)));
+  check(L, clc_operate_on(&clc_slice_operation, array, &slices, new_array(L)));
   set_read_only(L);
   return return_arrays(L, 1);
 }
@@ -115,9 +116,9 @@ int array_index(lua_State *L) {
 int array_slice(lua_State *L) {
   if (test_complex(L, 1)) return call_complex(L, NULL);
   clc_array *array = check_array(L, 1);
-  clc_slice slices[CLC_MAX_RANK];
-  unsigned count = check_key(L, &array->shape, slices);
-  check(L, clc_array_slice(array, slices, count, new_array(L)));
+  clc_slices slices;
+  check_key(L, &array->shape, &slices);
+  check(L, clc_operate_on(&clc_slice_operation, array, &slices, new_array(L)));
   return 1;
 }
 
@@ -127,11 +128,11 @@ int array_assign(lua_State *L) {
   clc_array **target = check_writable(L, 1);
   if (!*target) return call_complex(L, "assign");
   if (key_has_array(L)) return call_library(L, "assign");
-  clc_slice slices[CLC_MAX_RANK];
-  unsigned count = check_key(L, &(*target)->shape, slices);
+  clc_slices slices;
+  check_key(L, &(*target)->shape, &slices);
   clc_array *value = check_assigned(L, 3, *target);
-  if (clc_array_is_written_in_place(*target, slices, count)) free_for_writing(L, 1, value);
-  check(L, clc_array_assign(target, slices, count, value));
-  if ((*target)->depth > CLC_MOST_DEPTH) trim(L, 1);
-  return settle_arrays(L, (*target)->engine, 0);
+  if (clc_array_is_written_in_place(*target, &slices)) free_for_writing(L, 1, value);
+  clc_array *inputs[] = {*target, value};
+  check(L, clc_operate(&(clc_request){&clc_assign_operation, inputs, 2, &slices}, target));
+  return return_written(L);
 }

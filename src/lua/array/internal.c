@@ -1,6 +1,5 @@
 /* What the functions of lib/array need beside the public ones and the primitives. */
-#include "array/graph/elementwise.h"
-#include "array/graph/rearrange.h"
+#include "array/graph/view.h"
 #include "core/base/system.h"
 #include "lua/array/array.h"
 
@@ -8,32 +7,30 @@
 
 /* internal.is_array(value) -> boolean */
 static int is_array(lua_State *L) {
-  lua_pushboolean(L, test_model(L, 1) != NULL);
+  lua_pushboolean(L, test_first_part(L, 1) != NULL);
   return 1;
 }
 
-/* internal.operand(value, ...) -> the first as an array, in the company of them all */
+/* internal.operand(value, ...) -> the first as an array, with the defaults of them all */
 static int operand(lua_State *L) {
   if (has_complex(L)) return call_complex(L, NULL);
-  push_as_array(L, 1, find_company(L, 1, lua_gettop(L)));
+  push_as_array(L, 1, find_defaults(L, 1, lua_gettop(L)));
   return 1;
 }
 
 /* internal.typed(value, near, type) -> an array in the context of `near`; a list is read as `type`
  */
 static int typed(lua_State *L) {
-  clc_array *array = check_typed_operand(L, 1, check_model(L, 2)->engine, check_dtype(L, 3));
-  check(L, clc_array_cast(array, array->type, new_array(L)));
+  clc_array *array = check_typed_operand(L, 1, check_first_part(L, 2)->engine, check_dtype(L, 3));
+  check(L, clc_operate_on(&clc_cast_operation, array, &(clc_dtype){array->type}, new_array(L)));
   return 1;
 }
 
 /* internal.fit(value, target, shape) -> the value as it is assigned to that much of the target */
 static int fit(lua_State *L) {
   const clc_array *target = check_array(L, 2);
-  clc_shape shape = check_shape(L, 3);
-  clc_array *value = check_assigned(L, 1, target);
-  check(L, clc_array_fit(value, target->type, &shape, new_array(L)));
-  return return_array(L);
+  clc_fit wanted = {target->type, check_shape(L, 3)};
+  return return_operation(L, &clc_fit_operation, check_assigned(L, 1, target), &wanted);
 }
 
 /* internal.like(shape, placement, type) -> zeros, of that type unless the placement has one */
@@ -48,19 +45,20 @@ static int like(lua_State *L) {
 
 /* internal.positions(like) -> the longs 0, 1, 2... in its shape */
 static int positions(lua_State *L) {
-  const clc_array *model = check_model(L, 1);
+  const clc_array *model = check_first_part(L, 1);
   check(L, clc_array_positions(model->engine, &model->shape, new_array(L)));
   return 1;
 }
 
-/* internal.gather(source, indices...) -> array; see clc_array_gather */
+/* internal.gather(source, indices...) -> array; see array/graph/rearrange.h */
 static int gather(lua_State *L) {
   if (test_complex(L, 1)) return call_complex(L, NULL);
   clc_array *operands[1 + CLC_MAX_RANK];
   int count = lua_gettop(L);
   for (int i = 0; i < count; i++)
     operands[i] = check_array(L, i + 1);
-  check(L, clc_array_gather(operands, (unsigned)count, new_array(L)));
+  check(L,
+        clc_operate(&(clc_request){&clc_gather_operation, operands, (size_t)count}, new_array(L)));
   return return_array(L);
 }
 
@@ -72,12 +70,10 @@ static int bound(lua_State *L) {
   return array->index_bound != 0;
 }
 
-/* internal.traits(a) -> whether its kernels have a CPU's shape, and whether it may be of doubles */
-static int traits(lua_State *L) {
-  const clc_engine *engine = check_model(L, 1)->engine;
-  lua_pushboolean(L, engine->cpu_shaped);
-  lua_pushboolean(L, engine->has_double);
-  return 2;
+/* internal.has_double(a) -> whether its device has */
+static int has_double(lua_State *L) {
+  lua_pushboolean(L, check_first_part(L, 1)->engine->has_double);
+  return 1;
 }
 
 /* internal.element(value, type, what) -> the value as that type holds it, or raises */
@@ -128,7 +124,7 @@ static int promote(lua_State *L) {
 
 /* internal.shape_text(a) -> "{2, 3}" */
 static int shape_text(lua_State *L) {
-  lua_pushstring(L, clc_shape_text(&check_model(L, 1)->shape).text);
+  lua_pushstring(L, clc_shape_text(&check_first_part(L, 1)->shape).text);
   return 1;
 }
 
@@ -161,7 +157,7 @@ static int writable(lua_State *L) {
 
 /* internal.read_only(a) -> a */
 static int read_only(lua_State *L) {
-  check_model(L, 1);
+  check_first_part(L, 1);
   set_read_only(L);
   return 1;
 }
@@ -212,14 +208,14 @@ void set_array_internals(lua_State *L) {
                                     {"operand", operand, VARARG},
                                     {"type_info", type_info, 1},
                                     {"float_types", float_types, 0},
-{"promote", promote, 2},
+                                    {"promote", promote, 2},
                                     {"typed", typed, 3},
                                     {"fit", fit, 3},
                                     {"like", like, 3},
                                     {"positions", positions, 1},
                                     {"gather", gather, VARARG},
                                     {"bound", bound, 2},
-                                    {"traits", traits, 1},
+                                    {"has_double", has_double, 1},
                                     {"element", element, 3},
                                     {"count", count, 2},
                                     {"list", list, 2},

@@ -119,9 +119,9 @@ static void read_list(reader *self, unsigned depth) {
 }
 
 /* Leaves `*out` alone if the list is complex, or if its rests are wanted and it has none. */
-static void upload(reader *self, int index, company others, clc_array **out) {
+static void upload(reader *self, int index, operand_defaults defaults, clc_array **out) {
   lua_State *L = self->L;
-  clc_engine *engine = others.engine;
+  clc_engine *engine = defaults.engine;
   luaL_checkstack(L, CLC_MAX_RANK + LUA_MINSTACK, NULL);
   self->shape = measure(L, index);
   size_t count = 0;
@@ -137,7 +137,7 @@ static void upload(reader *self, int index, company others, clc_array **out) {
     self->type = count ? CLC_BOOL : CLC_FLOAT;
     read_list(self, 0);
     if (self->is_complex) return;
-    if (self->type == CLC_FLOAT) self->type = others.real;
+    if (self->type == CLC_FLOAT) self->type = defaults.real;
   }
   unsigned char nothing = 0;
   check(L, clc_host_staging(engine->context, clc_dtype_stored(self->type), count, host));
@@ -153,26 +153,28 @@ static void upload(reader *self, int index, company others, clc_array **out) {
   lua_pop(L, 2);
 }
 
-void array_from_list(lua_State *L, int index, company others, clc_dtype type, clc_array **out) {
-  upload(&(reader){L, .type = type}, index, others, out);
+void array_from_list(lua_State *L, int index, operand_defaults defaults, clc_dtype type,
+                     clc_array **out) {
+  upload(&(reader){L, .type = type}, index, defaults, out);
 }
 
-bool array_from_real_list(lua_State *L, int index, company others, clc_dtype type,
+bool array_from_real_list(lua_State *L, int index, operand_defaults defaults, clc_dtype type,
                           clc_array **out) {
   reader self = {L, .type = type, .may_be_complex = true};
-  upload(&self, index, others, out);
+  upload(&self, index, defaults, out);
   return !self.is_complex;
 }
 
 clc_array *push_list_rests(lua_State *L, int index, clc_engine *engine) {
   clc_array **rests = new_temporary(L);
-  upload(&(reader){L, REST, .type = CLC_ULONG}, index, (company){engine, CLC_FLOAT}, rests);
+  upload(&(reader){L, REST, .type = CLC_ULONG}, index, (operand_defaults){engine, CLC_FLOAT},
+         rests);
   return *rests;
 }
 
 /* internal.rests(list, near) -> an array, or nothing */
 static int rests(lua_State *L) {
-  clc_array *found = push_list_rests(L, 1, check_model(L, 2)->engine);
+  clc_array *found = push_list_rests(L, 1, check_first_part(L, 2)->engine);
   if (found) *new_array(L) = clc_retain(found);
   return found != NULL;
 }
@@ -181,8 +183,8 @@ static int rests(lua_State *L) {
  * type's range; see clc_number_beside */
 static int beside(lua_State *L) {
   reader self = {L, lua_toboolean(L, 4) ? ABOVE : BELOW, .type = check_dtype(L, 3)};
-  company others = company_of(check_model(L, 2));
-  upload(&self, 1, others, new_array(L));
+  operand_defaults defaults = defaults_of(check_first_part(L, 2));
+  upload(&self, 1, defaults, new_array(L));
   lua_pushinteger(L, self.outside[0]);
   lua_pushinteger(L, self.outside[1]);
   return 3;

@@ -1,7 +1,7 @@
 /* The constructors of arrays. */
 #include "lua/array/array.h"
 
-#include "array/graph/elementwise.h"
+#include "array/graph/view.h"
 
 #include <string.h>
 
@@ -9,7 +9,8 @@
 static int return_as(lua_State *L, clc_dtype type) {
   int temporary = lua_gettop(L);
   clc_array *array = peek_object(L, temporary);
-  check(L, clc_array_cast(array, type == CLC_NO_DTYPE ? array->type : type, new_array(L)));
+  check(L, clc_operate_on(&clc_cast_operation, array,
+                          &(clc_dtype){type == CLC_NO_DTYPE ? array->type : type}, new_array(L)));
   release_handle(L, temporary);
   return return_arrays(L, 1);
 }
@@ -22,8 +23,9 @@ static clc_shape shape_of_elements(lua_State *L, const clc_type *type, size_t co
 
 /* Pushes a temporary without the unused lane of a 3-vector. */
 static void drop_padding(lua_State *L, clc_array *stored, const clc_type *type) {
-  const clc_slice lanes[] = {{0, stored->shape.dims[0], 1, false}, {0, type->width, 1, false}};
-  check(L, clc_array_slice(stored, lanes, stored->shape.rank, new_temporary(L)));
+  const clc_slices lanes = {stored->shape.rank,
+                            {{0, stored->shape.dims[0], 1}, {0, type->width, 1}}};
+  check(L, clc_operate_on(&clc_slice_operation, stored, &lanes, new_temporary(L)));
   release_handle(L, lua_gettop(L) - 1);
 }
 
@@ -80,9 +82,10 @@ static int array_array(lua_State *L) {
     push_host_copy(L, host, engine);
   } else if (array) {
     clc_array **same = new_temporary(L);
-    *same = clc_retain(check_operand(L, 1, (company){engine, CLC_FLOAT}));
+    *same = clc_retain(check_operand(L, 1, (operand_defaults){engine, CLC_FLOAT}));
   } else if (lua_istable(L, 1)) {
-    if (!array_from_real_list(L, 1, (company){engine, CLC_FLOAT}, type, new_temporary(L))) {
+    if (!array_from_real_list(L, 1, (operand_defaults){engine, CLC_FLOAT}, type,
+                              new_temporary(L))) {
       lua_settop(L, 2);
       return call_complex(L, NULL);
     }

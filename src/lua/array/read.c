@@ -72,21 +72,6 @@ int return_read(lua_State *L) {
   return wait_for_read(L, self->deadline, after_wait);
 }
 
-static int push_memory(lua_State *L, const clc_array *array, const void *elements) {
-  (void)array, (void)elements;
-  const reading *self = peek_object(L, -1);
-  void **holder = new_handle(L, CLC_INTERNAL);
-  *holder = clc_retain(self->event->result);
-  return 1;
-}
-
-int download_array(lua_State *L) {
-  clc_array **read = new_reading(L, INFINITY, push_memory);
-  if (!check_array(L, 1)->count) fail(L, "the array is empty");
-  *read = clc_retain(check_array(L, 1));
-  return return_read(L);
-}
-
 static int after_code(lua_State *L) {
   lua_CFunction then = lua_tocfunction(L, -2);
   lua_pop(L, 2);
@@ -128,7 +113,7 @@ clc_buffer *array_argument(lua_State *L, int index) {
 
 const clc_type *array_argument_type(lua_State *L, int index, size_t *nbytes,
                                     clc_context **context) {
-  const clc_array *array = check_model(L, index);
+  const clc_array *array = check_first_part(L, index);
   bool is_complex = test_complex(L, index);
   *nbytes = clc_array_bytes(array) << is_complex;
   *context = array->engine->context;

@@ -1,17 +1,14 @@
 /* Reductions and products. */
 #include "lua/array/array.h"
 
-#include "array/graph/elementwise.h"
 #include "array/graph/mixed.h"
 #include "array/graph/plain_code.h"
 #include "array/graph/reduce.h"
 #include "array/graph/snippet.h"
-#include "array/primitives/matmul.h"
 
 typedef struct {
-  unsigned axes; /* a bit for each */
+  clc_reduction attributes;
   clc_dtype type;
-  bool keepdims;
   double deadline;
 } reduce_options;
 
@@ -21,20 +18,21 @@ static reduce_options check_reduce_options(lua_State *L, int index, const clc_ar
   bool no_axis = lua_isnil(L, index) ||
                  (lua_istable(L, index) && !lua_rawlen(L, index) && lua_isnil(L, index + 1));
   int table = no_axis && lua_istable(L, index) ? index : index + 1;
-  reduce_options options = {no_axis ? ~0U : check_axes(L, index, array->shape.rank), CLC_NO_DTYPE};
+  reduce_options options = {{no_axis ? ~0U : check_axes(L, index, array->shape.rank)},
+                            CLC_NO_DTYPE};
   check_options(L, table, takes_type ? "axis keepdims timeout type" : "axis keepdims timeout");
   if (push_option(L, table, "axis")) {
     if (!no_axis) fail(L, "the axis is given twice");
-    options.axes = check_axes(L, lua_gettop(L), array->shape.rank);
+    options.attributes.axes = check_axes(L, lua_gettop(L), array->shape.rank);
   }
   if (push_option(L, table, "type")) options.type = check_dtype(L, lua_gettop(L));
-  options.keepdims = opt_boolean(L, table, "keepdims", false);
+  options.attributes.keepdims = opt_boolean(L, table, "keepdims", false);
   options.deadline = opt_deadline(L, table);
   return options;
 }
 
 static bool gives_value(const reduce_options *options) {
-  return options->axes == ~0U && !options->keepdims;
+  return options->attributes.axes == ~0U && !options->attributes.keepdims;
 }
 
 /* Pushes what holds the result: a reading if it is to be read, else a new array. */
@@ -42,30 +40,29 @@ static clc_array **new_result(lua_State *L, const reduce_options *options) {
   return gives_value(options) ? new_reading(L, options->deadline, push_lists) : new_array(L);
 }
 
-static clc_status reduce_as(clc_reduction reduction, clc_array *array,
+static clc_status reduce_as(const clc_operation *reduction, clc_array *array,
                             const reduce_options *options, clc_array **out) {
   if (options->type == CLC_NO_DTYPE)
-    return clc_array_reduce(reduction, array, options->axes, options->keepdims, out);
+    return clc_operate_on(reduction, array, &options->attributes, out);
   CLC_AUTO clc_array *typed = NULL;
   CLC_AUTO clc_array *result = NULL;
-  CLC_TRY(clc_array_cast(array, options->type, &typed));
-  CLC_TRY(clc_array_reduce(reduction, typed, options->axes, options->keepdims, &result));
-  return clc_array_cast(result, options->type, out);
+  CLC_TRY(clc_operate_on(&clc_cast_operation, array, &options->type, &typed));
+  CLC_TRY(clc_operate_on(reduction, typed, &options->attributes, &result));
+  return clc_operate_on(&clc_cast_operation, result, &options->type, out);
 }
 
 /* a:sum([axes [, options]]) -> value or array, and the like */
-static int reduce(lua_State *L, clc_reduction reduction) {
+static int reduce(lua_State *L, const clc_operation *reduction) {
   if (has_complex(L)) return call_complex(L, NULL);
   clc_array *array = check_array(L, 1);
-  reduce_options options = check_reduce_options(
-      L, 2, array, reduction == CLC_REDUCE_sum || reduction == CLC_REDUCE_prod);
+  reduce_options options = check_reduce_options(L, 2, array, reduction->type_rule == CLC_RULE_SUM);
   check(L, reduce_as(reduction, array, &options, new_result(L, &options)));
   return gives_value(&options) ? return_read(L) : return_array(L);
 }
 
-#define X(name)                                                                                    \
+#define X(name, ...)                                                                               \
   static int reduce_##name(lua_State *L) {                                                         \
-    return reduce(L, CLC_REDUCE_##name);                                                           \
+    return reduce(L, &clc_##name##_operation);                                                     \
   }
 CLC_REDUCTIONS(X)
 #undef X
@@ -78,8 +75,10 @@ static int reduce_with_code(lua_State *L) {
   reduce_options options = check_reduce_options(L, 4, array, false);
   clc_snippet **snippet = new_handle(L, CLC_INTERNAL);
   check(L, clc_snippet_of_pair(array->engine, code, array->type, snippet));
-  check(L, clc_array_reduce_with(*snippet, identity, array, options.axes, options.keepdims,
-                                 new_result(L, &options)));
+  options.attributes.code = *snippet;
+  options.attributes.identity = identity;
+  check(L,
+        clc_operate_on(&clc_reduce_operation, array, &options.attributes, new_result(L, &options)));
   return check_code(L, array->engine, *snippet, options.deadline,
                     gives_value(&options) ? return_read : return_array);
 }
@@ -100,10 +99,11 @@ static bool may_round(const clc_array *operand, clc_dtype type) {
 /* a:matmul(b) -> array */
 static int array_matmul(lua_State *L) {
   if (has_complex(L)) return call_complex(L, NULL);
-  company others = find_company(L, 1, 2);
-  clc_array *a = check_operand(L, 1, others), *b = check_operand(L, 2, others);
+  operand_defaults defaults = find_defaults(L, 1, 2);
+  clc_array *a = check_operand(L, 1, defaults), *b = check_operand(L, 2, defaults);
   clc_dtype type = clc_dtype_promote(a->type, b->type);
-  check(L, clc_array_matmul(a, b, new_array(L)));
+  check(L,
+        clc_operate(&(clc_request){&clc_matmul_operation, (clc_array *[]){a, b}, 2}, new_array(L)));
   if (!may_round(a, type) && !may_round(b, type)) return return_array(L);
   release_handle(L, lua_gettop(L));
   lua_settop(L, 2);
@@ -117,7 +117,7 @@ void set_reduce_internals(lua_State *L) {
 
 void open_array_reduce(lua_State *L) {
   static const entry methods[] = {
-#define X(name) {#name, reduce_##name, 3},
+#define X(name, ...) {#name, reduce_##name, 3},
       CLC_REDUCTIONS(X)
 #undef X
           {"reduce", array_reduce, 5},

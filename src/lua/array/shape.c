@@ -2,18 +2,20 @@
 #include "lua/array/array.h"
 
 #include "array/graph/rearrange.h"
+#include "array/graph/view.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 static int return_reshaped(lua_State *L, clc_array *array, const clc_shape *shape) {
-  check(L, clc_array_reshape(array, shape, new_array(L)));
-  return return_arrays(L, 1);
+  return return_operation(L, &clc_reshape_operation, array, shape);
 }
 
-static int return_read_only(lua_State *L) {
+static int return_read_only(lua_State *L, const clc_operation *operation, clc_array *array,
+                            const void *attributes) {
+  return_operation(L, operation, array, attributes);
   set_read_only(L);
-  return return_arrays(L, 1);
+  return 1;
 }
 
 /* a:reshape(shape) -> array. One length may be -1. */
@@ -92,18 +94,20 @@ static int array_squeeze(lua_State *L) {
 static int array_transpose(lua_State *L) {
   if (test_complex(L, 1)) return call_complex(L, "transpose");
   clc_array *array = check_array(L, 1);
-  unsigned rank = array->shape.rank, axes[CLC_MAX_RANK], seen = 0;
+  unsigned rank = array->shape.rank, seen = 0;
+  clc_permutation axes;
   bool listed = !lua_isnoneornil(L, 2);
   if (listed && check_list(L, 2, "the axes") != rank)
     fail(L, "the axes must name each of the %u dimensions once", rank);
-  for (unsigned i = 0; listed && i < rank; i++) {
+  for (unsigned i = 0; i < rank; i++) {
+    axes.from[i] = rank - 1 - i;
+    if (!listed) continue;
     lua_rawgeti(L, 2, i + 1);
-    axes[i] = check_axis(L, lua_gettop(L), rank);
-    if (seen >> axes[i] & 1) fail(L, "the axes name axis %u twice", axes[i] + 1);
-    seen |= 1U << axes[i];
+    axes.from[i] = check_axis(L, lua_gettop(L), rank);
+    if (seen >> axes.from[i] & 1) fail(L, "the axes name axis %u twice", axes.from[i] + 1);
+    seen |= 1U << axes.from[i];
   }
-  check(L, clc_array_transpose(array, listed ? axes : NULL, new_array(L)));
-  return return_read_only(L);
+  return return_read_only(L, &clc_transpose_operation, array, &axes);
 }
 
 static int array_t(lua_State *L) {
@@ -116,11 +120,11 @@ static int array_mt(lua_State *L) {
   lua_settop(L, 1);
   if (test_complex(L, 1)) return call_complex(L, "mT");
   clc_array *array = check_array(L, 1);
-  unsigned rank = array->shape.rank, axes[CLC_MAX_RANK];
+  unsigned rank = array->shape.rank;
+  clc_permutation axes;
   for (unsigned i = 0; i < rank; i++)
-    axes[i] = rank < 2 || i + 2 < rank ? i : 2 * rank - 3 - i;
-  check(L, clc_array_transpose(array, axes, new_array(L)));
-  return return_read_only(L);
+    axes.from[i] = rank < 2 || i + 2 < rank ? i : 2 * rank - 3 - i;
+  return return_read_only(L, &clc_transpose_operation, array, &axes);
 }
 
 /* a:broadcast_to(shape) -> array */
@@ -128,8 +132,7 @@ static int array_broadcast_to(lua_State *L) {
   if (test_complex(L, 1)) return call_complex(L, NULL);
   clc_array *array = check_array(L, 1);
   clc_shape shape = check_shape(L, 2);
-  check(L, clc_array_broadcast(array, &shape, new_array(L)));
-  return return_read_only(L);
+  return return_read_only(L, &clc_broadcast_operation, array, &shape);
 }
 
 /* a:roll(shift [, axis]) -> array. With no axis, it rolls as if flattened. */
@@ -137,17 +140,15 @@ static int array_roll(lua_State *L) {
   if (test_complex(L, 1)) return call_complex(L, NULL);
   clc_array *array = check_array(L, 1);
   if (lua_istable(L, 2) || lua_istable(L, 3)) return call_library(L, "roll_each");
-  int64_t shift = check_integer(L, 2, "the shift");
+  clc_roll roll = {check_integer(L, 2, "the shift")};
   if (!lua_isnil(L, 3)) {
-    unsigned axis = check_axis(L, 3, array->shape.rank);
-    check(L, clc_array_roll(array, shift, axis, new_array(L)));
-    return return_array(L);
+    roll.axis = check_axis(L, 3, array->shape.rank);
+    return return_operation(L, &clc_roll_operation, array, &roll);
   }
   clc_array **source = new_temporary(L), **rolled = new_temporary(L);
-  clc_shape shape = clc_shape_1d(array->count);
-  check(L, clc_array_reshape(array, &shape, source));
-  check(L, clc_array_roll(*source, shift, 0, rolled));
-  check(L, clc_array_reshape(*rolled, &array->shape, new_array(L)));
+  check(L, clc_operate_on(&clc_reshape_operation, array, &(clc_shape){1, {array->count}}, source));
+  check(L, clc_operate_on(&clc_roll_operation, *source, &roll, rolled));
+  check(L, clc_operate_on(&clc_reshape_operation, *rolled, &array->shape, new_array(L)));
   release_handle(L, 4);
   release_handle(L, 5);
   return return_arrays(L, 1);
@@ -171,7 +172,9 @@ static int join(lua_State *L, bool stacks) {
   }
   unsigned axis = lua_isnil(L, 2) ? 0 : check_axis(L, 2, parts[0]->shape.rank + stacks);
   clc_shape each = stacks ? with_new_axis(L, parts[0]->shape, axis) : parts[0]->shape;
-  check(L, clc_array_concatenate(parts, count, stacks ? &each : NULL, axis, new_array(L)));
+  clc_concatenate how = {axis, stacks ? &each : NULL};
+  check(L,
+        clc_operate(&(clc_request){&clc_concatenate_operation, parts, count, &how}, new_array(L)));
   return return_array(L);
 }
 

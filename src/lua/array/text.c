@@ -1,5 +1,4 @@
 /* An array as text. */
-#include "array/graph/pairs.h"
 #include "array/io/print.h"
 #include "lua/array/array.h"
 #include "lua/support/value.h"
@@ -8,7 +7,7 @@
 
 static int print_elements(lua_State *L, const clc_array *shown, const void *elements) {
   clc_text *text = new_text(L);
-  const clc_array *array = check_model(L, 1);
+  const clc_array *array = check_first_part(L, 1);
   const char *type =
       test_complex(L, 1) ? complex_type_name(array->type) : clc_dtypes[array->type].name;
   check(L, clc_array_print(array, type, shown, elements, text));
@@ -21,7 +20,8 @@ static clc_status pairs_shown(const clc_variable *complex, clc_array **out) {
   CLC_AUTO clc_array *imaginary = NULL;
   CLC_TRY(clc_array_shown(complex->parts[0]->value, &real));
   CLC_TRY(clc_array_shown(complex->parts[1]->value, &imaginary));
-  return clc_array_pair_up((clc_array *[]){real, imaginary}, out);
+  return clc_operate(&(clc_request){&clc_interleave_operation, (clc_array *[]){real, imaginary}, 2},
+                     out);
 }
 
 int array_tostring(lua_State *L) {

@@ -2,7 +2,6 @@
 #include "lua/array/array.h"
 
 #include "array/eval/evaluate.h"
-#include "array/graph/view.h"
 #include "core/runtime/queue.h"
 #include "lua/support/value.h"
 #include "lua/support/wait.h"
@@ -63,7 +62,8 @@ static int array_item(lua_State *L) {
   if (array->count != 1)
     fail(L, "needs an array of one element, got one of shape %s",
          clc_shape_text(&array->shape).text);
-  check(L, clc_array_reshape(array, &(clc_shape){0}, new_reading(L, deadline, push_lists)));
+  check(L, clc_operate_on(&clc_reshape_operation, array, &(clc_shape){0},
+                          new_reading(L, deadline, push_lists)));
   return return_read(L);
 }
 
@@ -75,7 +75,7 @@ static int array_eval(lua_State *L) {
                                      : few;
   for (int i = 1; i <= given || i == 1; i++) {
     const clc_variable *complex = test_complex(L, i);
-    arrays[count++] = check_model(L, i);
+    arrays[count++] = check_first_part(L, i);
     if (complex) arrays[count++] = complex->parts[1]->value;
   }
   for (int first = 0, end = 1; first < count; first = end++) {
@@ -85,7 +85,7 @@ static int array_eval(lua_State *L) {
   }
   clc_engine *engine = arrays[0]->engine;
   lua_settop(L, given);
-  return settle_arrays(L, engine, given);
+  return throttle_arrays(L, engine, given);
 }
 
 /* a:copy() -> array. The two share their value until one of them is written. */
@@ -100,7 +100,7 @@ static int array_copy(lua_State *L) {
 static int array_buffer(lua_State *L) {
   lua_settop(L, 1);
   if (prepare_array_argument(L, 1, false)) return wait_for(L, INFINITY, array_buffer);
-  clc_array *array = check_model(L, 1);
+  clc_array *array = check_first_part(L, 1);
   clc_engine *engine = array->engine;
   size_t nbytes = 0;
   clc_context *context = NULL;

@@ -54,7 +54,9 @@ function F.bincount(a, options)
     internal.refuse(format(message, internal.shape_text(weights), internal.shape_text(a)))
   end
   local bins = max(count_bins(values), least)
-  if not weights and values.count > 0 then return internal.count_values(values, bins) end
+  if not weights and values.count > 0 then
+    return internal.ops.count_values(values, { bins = bins })
+  end
 
   local sum_type = weights and (weights.type == "double" and "double" or "float") or "long"
   local sums = A.zeros(bins, { type = sum_type, context = values.context })
@@ -251,7 +253,7 @@ function F.histogram(a, bins, low, high)
   end
   -- A bin that begins above the type's range is empty.
   local empty = max(edges.above - 1, 0)
-  local counts = internal.count_between(values, edges.bounds[{ { 1, count - empty } }])
+  local counts = internal.ops.count_between(values, edges.bounds[{ { 1, count - empty } }])
   return counts:pad { 0, empty }, edges.shown
 end
 

@@ -136,7 +136,7 @@ function M.bilinear(fn, a, b)
   if not (M.has_large(a, b) or M.has_large(b, a)) then
     return fn(a:astype(result), b:astype(result))
   end
-  local real = select(2, internal.traits(a)) and "double" or "float"
+  local real = internal.has_double(a) and "double" or "float"
   local terms, sum = 0, nil
   for _, left in ipairs(pieces(a, real)) do
     for _, right in ipairs(pieces(b, real)) do

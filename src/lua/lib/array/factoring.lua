@@ -2,18 +2,11 @@
 local A, internal, use = ...
 
 local common, lapack = use "common", use "lapack"
-local ending, WORK = common.ending, lapack.WORK
-local format, max, min, unpack = string.format, math.max, math.min, table.unpack
+local apply, shaped = lapack.apply, lapack.shaped
+local format, max, min = string.format, math.max, math.min
 
 ---@class clcore.linalg
 local linalg = {}
-
-local UNSETTLED = "was too hard for LAPACK's iterations"
-
----Scratch memory for so many numbers, which are no larger than a double.
----@param count integer
----@return table
-local function scratch(count) return { nbytes = 8 * count } end
 
 ---The lower triangular `L` for which `a` is `L` times its conjugate transpose; with `upper`, the
 ---latter.
@@ -23,9 +16,8 @@ local function scratch(count) return { nbytes = 8 * count } end
 function linalg.cholesky(a, upper)
   local n = common.check_matrices(a, true)
   a = lapack.typed(a)
-  local block = lapack.fetch(a.mT)
-  lapack.call(a, "potrf", "is not positive definite", upper and "U" or "L", n, block, n)
-  return (upper and A.triu or A.tril)(lapack.array(block).mT)
+  local factor = shaped(apply("cholesky", { upper = upper }, a.mT), a, a.type, n, n)
+  return (upper and A.triu or A.tril)(factor.mT)
 end
 
 ---An orthonormal `Q` and an upper triangular `R`, whose product is `a`. `mode` is `reduced` (the
@@ -40,56 +32,29 @@ function linalg.qr(a, mode)
   a = lapack.typed(a)
   local k = min(m, n)
   local width = mode == "complete" and m or k
-  local block, scales = lapack.fetch(a.mT), lapack.room(a, ending(a.shape, 2, k))
-  lapack.call(a, "geqrf", nil, m, n, block, m, scales, WORK)
-  local columns = lapack.array(block)
+  local factors, scales = apply("qr", {}, a.mT)
+  local columns = shaped(factors, a, a.type, n, m)
   local r = common.slice(columns, a.ndim, { 1, width }).mT:triu()
   if mode == "r" then return r end
-  local room = common.zeros(a, ending(a.shape, 2, width - k, m))
-  columns = A.concatenate({ common.slice(columns, a.ndim - 1, { 1, k }), room }, -2)
-  block = lapack.fetch(columns)
-  local routine = internal.is_complex(a) and "ungqr" or "orgqr"
-  lapack.call(columns, routine, nil, m, width, k, block, m, scales, WORK)
-  return lapack.array(block):matrix_transpose(), r
+  local rest = shaped(nil, a, a.type, width - k, m)
+  columns = A.concatenate({ common.slice(columns, a.ndim - 1, { 1, k }), rest }, -2)
+  local q = apply("qr_q", { reflectors = k }, columns, shaped(scales, a, a.type, k))
+  return shaped(q, a, a.type, width, m):matrix_transpose(), r
 end
 
 ---It factorises the transpose, which is how LAPACK sees the rows, so that nothing need be turned.
 ---@param a clcore.Array
----@param job "A"|"S"|"N" all the vectors, some, or none
+---@param vectors "all"|"some"|"none"
 ---@return clcore.Array U, clcore.Array S, clcore.Array Vh
-local function singular_factors(a, job)
+local function singular_factors(a, vectors)
   local m, n = common.check_matrices(a)
   a = lapack.typed(a)
   lapack.check_finite(a)
-  local k, shape = min(m, n), a.shape
-  local across = job == "A" and m or job == "S" and k or 1
-  local down = job == "A" and n or job == "S" and k or 1
-  local u, vh =
-    lapack.room(a, ending(shape, 2, m, across)), lapack.room(a, ending(shape, 2, down, n))
-  local values = lapack.room(a, ending(shape, 2, k), common.real_type(a.type))
-  local rest = { scratch(8 * k) }
-  if internal.is_complex(a) then
-    rest =
-      { scratch(job == "N" and 7 * k or k * max(5 * k + 7, 2 * max(m, n) + 2 * k + 1)), rest[1] }
-  end
-  lapack.call(
-    a,
-    "gesdd",
-    UNSETTLED,
-    job,
-    n,
-    m,
-    lapack.fetch(a),
-    n,
-    values,
-    vh,
-    n,
-    u,
-    across,
-    WORK,
-    unpack(rest)
-  )
-  return lapack.array(u), lapack.array(values), lapack.array(vh)
+  local k, is_full = min(m, n), vectors == "all"
+  local values, vh, u = apply("svd", { vectors = vectors }, a)
+  return shaped(u, a, a.type, m, is_full and m or k),
+    shaped(values, a, common.real_type(a.type), k),
+    shaped(vh, a, a.type, is_full and n or k, n)
 end
 
 ---`U`, `S` and `Vh`, where `a` is `(U * S):matmul(Vh)`. `U` and `Vh` are square unless
@@ -100,7 +65,7 @@ end
 ---@return clcore.Array S falling
 ---@return clcore.Array Vh
 function linalg.svd(a, full_matrices)
-  local u, values, vh = singular_factors(a, full_matrices == false and "S" or "A")
+  local u, values, vh = singular_factors(a, full_matrices == false and "some" or "all")
   if a.count > 0 or full_matrices == false then return u, values, vh end
   return A.linalg.matrix_power(u, 0), values, A.linalg.matrix_power(vh, 0)
 end
@@ -108,7 +73,7 @@ end
 ---The singular values, from the greatest.
 ---@param a clcore.ArrayLike
 ---@return clcore.Array
-function linalg.svdvals(a) return (select(2, singular_factors(a, "N"))) end
+function linalg.svdvals(a) return (select(2, singular_factors(a, "none"))) end
 
 ---Which singular values count.
 ---@param a clcore.Array
@@ -135,7 +100,7 @@ end
 ---@param rtol? number
 ---@return clcore.Array
 function linalg.pinv(a, rtol)
-  local u, values, vh = singular_factors(a, "S")
+  local u, values, vh = singular_factors(a, "some")
   local inverses = A.where(is_significant(a, values, rtol), 1 / values, 0)
   return (vh.mT:conj() * inverses:expand_dims(-2)):matmul(u.mT:conj())
 end
@@ -155,7 +120,7 @@ function linalg.lstsq(a, b, rcond)
     internal.refuse(format(message, internal.shape_text(a), internal.shape_text(b)))
   end
   local sides = b.ndim == 1 and b:expand_dims(2) or b
-  local u, values, vh = singular_factors(lapack.typed(a, b), "S")
+  local u, values, vh = singular_factors(lapack.typed(a, b), "some")
   local counts = is_significant(a, values, rcond)
   local weights = u.T:conj():matmul(sides) * A.where(counts, 1 / values, 0):expand_dims(2)
   local x, rank = vh.T:conj():matmul(weights), counts:sum()
@@ -165,23 +130,17 @@ function linalg.lstsq(a, b, rcond)
 end
 
 ---@param a clcore.Array
----@param job "V"|"N" with the vectors, or not
+---@param wanted "all"|"none" of the vectors
 ---@param triangle string?
 ---@return clcore.Array values, clcore.Array vectors
-local function hermitian_factors(a, job, triangle)
+local function hermitian_factors(a, wanted, triangle)
   local n = common.check_matrices(a, true)
   triangle = common.choice(triangle, "UPLO", "L U")
   a = lapack.typed(a)
   lapack.check_finite(triangle == "L" and a:tril() or a:triu())
-  local block, values =
-    lapack.fetch(a.mT), lapack.room(a, ending(a.shape, 1), common.real_type(a.type))
-  local reals, integers = 1 + 5 * n + (job == "V" and 2 * n * n or 0), 3 + 5 * n
-  local routine, rest = "syevd", { scratch(integers), integers }
-  if internal.is_complex(a) then
-    routine, rest = "heevd", { scratch(reals), reals, unpack(rest) }
-  end
-  lapack.call(a, routine, UNSETTLED, job, triangle, n, block, n, values, WORK, unpack(rest))
-  return lapack.array(values), lapack.array(block):matrix_transpose()
+  local values, vectors = apply("eigh", { vectors = wanted, upper = triangle == "U" }, a.mT)
+  return shaped(values, a, common.real_type(a.type), n),
+    shaped(vectors, a, a.type, n, n):matrix_transpose()
 end
 
 ---The eigenvalues of a symmetric or Hermitian matrix, rising, and its eigenvectors as columns. It
@@ -190,66 +149,29 @@ end
 ---@param UPLO? string
 ---@return clcore.Array values
 ---@return clcore.Array vectors
-function linalg.eigh(a, UPLO) return hermitian_factors(a, "V", UPLO) end
+function linalg.eigh(a, UPLO) return hermitian_factors(a, "all", UPLO) end
 
 ---The eigenvalues alone, as `eigh` gives them.
 ---@param a clcore.ArrayLike
 ---@param UPLO? string
 ---@return clcore.Array
-function linalg.eigvalsh(a, UPLO) return (hermitian_factors(a, "N", UPLO)) end
+function linalg.eigvalsh(a, UPLO) return (hermitian_factors(a, "none", UPLO)) end
 
 ---@param a clcore.Array
----@param job "V"|"N"
+---@param wanted "all"|"none" of the vectors
 ---@return clcore.Array values, clcore.Array vectors
-local function general_factors(a, job)
+local function general_factors(a, wanted)
   local n = common.check_matrices(a, true)
   a = lapack.typed(a)
   lapack.check_finite(a)
-  local block, vectors =
-    lapack.fetch(a.mT), lapack.room(a, job == "V" and a.shape or ending(a.shape, 1, 1))
-  local values = lapack.room(a, ending(a.shape, 1))
-  if internal.is_complex(a) then
-    lapack.call(
-      a,
-      "geev",
-      UNSETTLED,
-      "N",
-      job,
-      n,
-      block,
-      n,
-      values,
-      scratch(2),
-      1,
-      vectors,
-      n,
-      WORK,
-      scratch(2 * n)
-    )
-    return lapack.array(values), lapack.array(vectors):matrix_transpose()
-  end
-  local others = lapack.room(a, ending(a.shape, 1))
-  lapack.call(
-    a,
-    "geev",
-    UNSETTLED,
-    "N",
-    job,
-    n,
-    block,
-    n,
-    values,
-    others,
-    scratch(1),
-    1,
-    vectors,
-    n,
-    WORK
-  )
+  local values, columns, imaginary = apply("eig", { vectors = wanted }, a.mT)
+  values, columns =
+    shaped(values, a, a.type, n), shaped(columns, a, a.type, n, n):matrix_transpose()
+  if internal.is_complex(a) then return values, columns end
   -- The vectors of a conjugate pair share two columns: the real parts, and then the imaginary.
-  local imaginary, columns = lapack.array(others), lapack.array(vectors).mT
+  imaginary = shaped(imaginary, a, a.type, n)
   local is_first, is_second = imaginary:expand_dims(-2):gt(0), imaginary:expand_dims(-2):lt(0)
-  return A.complex(lapack.array(values), imaginary),
+  return A.complex(values, imaginary),
     A.complex(
       A.where(is_second, columns:roll(1, -1), columns),
       A.where(is_first, columns:roll(-1, -1), A.where(is_second, -columns, 0))
@@ -260,11 +182,11 @@ end
 ---@param a clcore.ArrayLike
 ---@return clcore.Array values
 ---@return clcore.Array vectors
-function linalg.eig(a) return general_factors(a, "V") end
+function linalg.eig(a) return general_factors(a, "all") end
 
 ---The eigenvalues alone, as `eig` gives them.
 ---@param a clcore.ArrayLike
 ---@return clcore.Array
-function linalg.eigvals(a) return (general_factors(a, "N")) end
+function linalg.eigvals(a) return (general_factors(a, "none")) end
 
 return linalg

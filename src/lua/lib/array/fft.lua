@@ -67,7 +67,10 @@ local function run_plans(z, is_chosen, is_inverse, divides)
       lengths[#lengths + 1], axis = shape[axis] > 1 and shape[axis] or nil, axis - 1
     end
     if #lengths > skipped then
-      pairs = internal.transform(pairs, lengths, skipped > 0, is_inverse, divides)
+      pairs = internal.ops.transform(
+        pairs,
+        { block = lengths, skips_first = skipped > 0, is_inverse = is_inverse, divides = divides }
+      )
     else
       axis = axis - 1
     end

@@ -120,17 +120,14 @@ local function correlate(a, taps)
   end
   local step, last, span = common.span(own, x + 1), math.max(x - 2, 0), common.span
   local rows = { own[x - 1] or 1, widths[x - 1] or 1, shape[x - 1] or 1 }
-  return internal
-    .correlate(
-      a:reshape { span(own, 1, last), rows[1], own[x] * step },
-      taps:reshape { span(widths, 1, last), rows[2], widths[x] },
-      planes_of(a, shape, own, last),
-      planes_of(a, widths, own, last),
-      rows[3],
-      shape[x] * step,
-      step
-    )
-    :reshape(shape)
+  local sums = internal.ops.correlate(
+    a:reshape { span(own, 1, last), rows[1], own[x] * step },
+    taps:reshape { span(widths, 1, last), rows[2], widths[x] },
+    planes_of(a, shape, own, last),
+    planes_of(a, widths, own, last),
+    { rows = rows[3], row_length = shape[x] * step, stride = step }
+  )
+  return sums:reshape(shape)
 end
 
 ---@param a clcore.Array
@@ -244,7 +241,7 @@ function F.resample(a, shape, method)
   local result = is_linear and a:astype(common.promote(a.type, "float")) or a
   local whole = exact.has_large(a, result) and a or nil ---@type clcore.Array?
   if whole then
-    result = common.zeros(a, a.shape, select(2, internal.traits(a)) and "double" or "float")
+    result = common.zeros(a, a.shape, internal.has_double(a) and "double" or "float")
   end
   for axis = like.ndim, 1, -1 do
     local length = like.shape[axis]

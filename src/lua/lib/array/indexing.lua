@@ -16,7 +16,7 @@ local F = {}
 local P = {}
 
 local MOST_AXES, WHOLE = internal.MAX_RANK, common.WHOLE
-local SUM, LEAST, GREATEST = 0, 1, 2 -- as in primitives/scatter.c
+local ops = internal.ops
 
 ---The elements of `a` that a mask picks; or with no `a`, their row-major positions from 1.
 ---@param mask clcore.Array
@@ -25,8 +25,8 @@ local SUM, LEAST, GREATEST = 0, 1, 2 -- as in primitives/scatter.c
 local function pick(mask, a)
   mask, a = mask:copy(), a and a:copy()
   -- The device counts while the rest is being described.
-  local sums = internal.count_picks(mask):eval():cumsum()
-  return internal.pick(mask, sums, sums[-1] or 0, a)
+  local sums = ops.count_picks(mask):eval():cumsum()
+  return ops.pick(mask, sums, a, { count = sums[-1] or 0 })
 end
 
 ---Raises for an index outside its axis. Gives them as longs from 0.
@@ -216,19 +216,13 @@ local function scatter_arguments(a, selection, value)
   return values, places:flatten(), has_columns and internal.slice(positions, firsts) or nil
 end
 
----A CPU takes the elements in turn. Elsewhere equal places are brought together by a sort, which
----needs no atomics and gives the same bits on every run.
----@param how integer? to combine them with what is there; nil to replace that
+---@param attributes table
 ---@param a clcore.Array
 ---@param values clcore.Array
 ---@param places clcore.Array
 ---@param columns clcore.Array?
-local function scatter(how, a, values, places, columns)
-  if values.count == 0 then return end
-  local way = how and "add" or "put"
-  if internal.traits(a) then return internal[way .. "_in_turn"](a, values, places, columns, how) end
-  local sorted, order = internal.sort_places(places, a.count - 1)
-  internal[way .. "_sorted"](a, values, sorted, order, columns, how)
+local function scatter(attributes, a, values, places, columns)
+  if values.count > 0 then ops.scatter(a, values, places, columns, attributes) end
 end
 
 ---@param value any
@@ -260,21 +254,20 @@ function P.assign(a, key, value)
   local mask = only_mask(selection)
   internal.writable(a)
   value = as_assigned(value, a)
-  if not mask then return scatter(nil, a, scatter_arguments(a, selection, value)) end
+  if not mask then return scatter({}, a, scatter_arguments(a, selection, value)) end
   if mask.ndim + (type(value) == "number" and 0 or value.ndim) <= a.ndim then
     return assign_where(a, mask, value)
   end
-  local values, places = scatter_arguments(a, selection, value)
-  if values.count > 0 then internal.put_distinct(a, values, places) end
+  scatter({ is_distinct = true }, a, scatter_arguments(a, selection, value))
 end
 
----@param how integer
+---@param how "sum"|"min"|"max"
 ---@param a clcore.Array
 ---@param indices any
 ---@param values clcore.Operand
 ---@return clcore.Array
 local function combine_at(how, a, indices, values)
-  if how ~= SUM then use("exact").check_sign(a, values) end
+  if how ~= "sum" then use("exact").check_sign(a, values) end
   local has_array = false
   for i = 1, type(indices) == "table" and MOST_AXES or 0 do
     has_array = has_array or internal.is_array(rawget(indices --[[@as table]], i))
@@ -283,11 +276,11 @@ local function combine_at(how, a, indices, values)
   internal.writable(a)
   local dense, places, columns = scatter_arguments(a, selection, as_assigned(values, a))
   if common.widened(a.type) == a.type then
-    scatter(how, a, dense, places, columns)
+    scatter({ combine = how }, a, dense, places, columns)
     return a
   end
   local floats = a:astype "float"
-  scatter(how, floats, dense:astype "float", places, columns)
+  scatter({ combine = how }, floats, dense:astype "float", places, columns)
   a[WHOLE] = floats
   return a
 end
@@ -299,11 +292,11 @@ end
 ---@return clcore.Array a
 function F.add_at(a, indices, values)
   local real, imaginary = internal.parts(a)
-  if not real then return combine_at(SUM, a, indices, values) end
+  if not real then return combine_at("sum", a, indices, values) end
   internal.writable(a)
   local added = A.array(values, { type = a.type, context = a.context })
-  combine_at(SUM, real, indices, added:real())
-  combine_at(SUM, imaginary, indices, added:imag())
+  combine_at("sum", real, indices, added:real())
+  combine_at("sum", imaginary, indices, added:imag())
   return a
 end
 
@@ -312,14 +305,14 @@ end
 ---@param indices clcore.Array|table|integer along the first axis, or any key with an array in it
 ---@param values clcore.Operand
 ---@return clcore.Array a
-function F.min_at(a, indices, values) return combine_at(LEAST, a, indices, values) end
+function F.min_at(a, indices, values) return combine_at("min", a, indices, values) end
 
 ---Raises each element that `indices` picks to the greatest of it and its `values`.
 ---@param a clcore.Array
 ---@param indices clcore.Array|table|integer along the first axis, or any key with an array in it
 ---@param values clcore.Operand
 ---@return clcore.Array a
-function F.max_at(a, indices, values) return combine_at(GREATEST, a, indices, values) end
+function F.max_at(a, indices, values) return combine_at("max", a, indices, values) end
 
 ---The indices, from 1, of the elements that are not zero: one list for each axis.
 ---@param a clcore.Array

@@ -1,21 +1,9 @@
--- Calling LAPACK on each matrix of a stack. It works on the host, on matrices stored by columns.
+-- Between stacks of matrices and the lists that the factorisations take and give.
 local _, internal, use = ...
 
 local common = use "common"
-local format, ipairs, type = string.format, ipairs, type
 
----Host memory for an array. A matrix is there as its transpose.
----@class (private) clcore.Block
----@field memory any
----@field like clcore.Array
-
-local M = { WORK = true }
-
-local PREFIXES = { float = "s", double = "d", cfloat = "c", cdouble = "z" }
-
----@param a clcore.Array
----@return clcore.Array
-local function as_words(a) return internal.is_complex(a) and internal.pairs(a) or a end
+local M = {}
 
 ---An array in a type that LAPACK has.
 ---@param a clcore.Array
@@ -25,57 +13,34 @@ function M.typed(a, other)
   return a:astype(common.promote(common.promote(a.type, (other or a).type), "float"))
 end
 
----Zeros, for a result.
----@param near clcore.Array
----@param shape integer[]
----@param name string? the type; that of `near` by default
----@return clcore.Block
-function M.room(near, shape, name)
-  local like = common.zeros(near, shape, name)
-  return { memory = internal.host(as_words(like)), like = like }
-end
-
----The elements of an array, in their order.
+---Applies an operation of numerics/factorise.c or eliminate.c. The former see each matrix of `a` as its
+---transpose, and `rows` and `columns` are of that. Gives nothing for an empty array.
+---@param name string
+---@param attributes table
 ---@param a clcore.Array
----@return clcore.Block
-function M.fetch(a)
-  if a.count == 0 then return M.room(a, a.shape) end
-  return { memory = internal.download(as_words(a)), like = common.zeros(a, a.shape) }
-end
-
----Sends a block to the device, and lets go of it.
----@param block clcore.Block
----@return clcore.Array
-function M.array(block)
-  local memory <close>, like = block.memory, block.like
-  local words = internal.upload(memory, as_words(like))
-  return internal.is_complex(like) and internal.from_pairs(words, like.shape) or words
-end
-
----Calls a routine once for each matrix of `a`, with the arguments before INFO: letters, integers,
----blocks, WORK, and `{ nbytes = }` for scratch memory. Raises `problem` if INFO is not 0.
----@param a clcore.Array
----@param routine string without the letter of its type
----@param problem string?
----@param ... any
-function M.call(a, routine, problem, ...)
-  local arguments, shape = { ... }, a.shape
-  for i, argument in ipairs(arguments) do
-    arguments[i] = type(argument) == "table" and argument.memory or argument
-  end
+---@param b clcore.Array?
+---@return clcore.Array? ...
+function M.apply(name, attributes, a, b)
   if a.count == 0 then return end
-  local calls = common.span(shape, 1, #shape - 2)
-  local failed = internal.lapack(a, PREFIXES[a.type] .. routine, calls, table.unpack(arguments))
-  if failed and problem then M.refuse(a, failed, problem) end
+  attributes.rows = attributes.rows or a.shape[a.ndim]
+  attributes.columns = attributes.columns or a.shape[a.ndim - 1]
+  attributes.is_complex, attributes.is_stack = internal.is_complex(a), a.ndim > 2
+  if attributes.is_complex then
+    a, b = internal.pairs(a), b and internal.pairs(b)
+  end
+  return internal.ops[name](a, b, attributes)
 end
 
+---A result for each matrix of `a`, in the shape `...`. It is zeros if there is none.
+---@param list clcore.Array?
 ---@param a clcore.Array
----@param place integer of the matrix in the stack
----@param problem string
-function M.refuse(a, place, problem)
-  internal.refuse(
-    (a.ndim > 2 and format("matrix %d of the stack ", place) or "the matrix ") .. problem
-  )
+---@param type string
+---@param ... integer
+---@return clcore.Array
+function M.shaped(list, a, type, ...)
+  local shape = common.ending(a.shape, 2, ...)
+  if not list or list.count == 0 then return common.zeros(a, shape, type) end
+  return common.real_type(type) == type and list:reshape(shape) or internal.from_pairs(list, shape)
 end
 
 ---LAPACK's iterations may not end on others, and it prints its complaints.

@@ -181,7 +181,7 @@ function A.linspace(from, to, n, options)
   end
   local like = internal.like(internal.count(n, "the count"), placement, "float")
   local steps = endpoint == false and like.count or like.count - 1
-  local _, has_double = internal.traits(like)
+  local has_double = internal.has_double(like)
   local size, first, final = max(abs(from + 0.0), abs(to + 0.0)), tointeger(from), tointeger(to)
   if common.is_whole(like) then
     if first and final and size >= (has_double and 2 ^ 53 or 2 ^ 24) then

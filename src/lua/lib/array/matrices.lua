@@ -81,7 +81,9 @@ end
 ---@return clcore.Array
 local function sum_products(fn, a, b)
   local name = common.promote(a.type, b.type)
-  if common.widened(name) ~= name then return fn(a:astype "float", b:astype "float"):astype(name) end
+  if common.widened(name) ~= name then
+    return fn(a:astype "float", b:astype "float"):astype(name)
+  end
   return (internal.is_complex(a, b) and fn(a, b) or exact.bilinear(fn, a, b)):astype(name)
 end
 

@@ -26,14 +26,9 @@ local function scan(a, type, code, identity, axis)
     return scan(a:astype "float", "float", code, identity, axis):astype(type)
   end
   local is_sum = gsub(code, "%s", "") == "a+b"
-  return internal.scan(
-    axis and a or a:flatten(),
-    type,
-    code,
-    identity,
-    axis or 1,
-    is_sum and 1 or 0
-  )
+  local attributes =
+    { type = type, code = code, identity = identity, axis = axis or 1, is_sum = is_sum }
+  return internal.ops.scan(axis and a or a:flatten(), attributes)
 end
 
 ---Integers go through ulong, where overflow is defined.
@@ -135,8 +130,8 @@ end
 ---@param options? clcore.SortOptions
 ---@return clcore.Array
 function F.sort(a, axis, options)
-  if not (options or {}).descending then return along_last(internal.sort, a, axis) end
-  return along_last(internal.sort, a:flip(axis or -1), axis):flip(axis or -1)
+  if not (options or {}).descending then return along_last(internal.ops.sort, a, axis) end
+  return along_last(internal.ops.sort, a:flip(axis or -1), axis):flip(axis or -1)
 end
 
 ---The indices, from 1, that sort the array stably.
@@ -145,9 +140,11 @@ end
 ---@param options? clcore.SortOptions
 ---@return clcore.Array
 function F.argsort(a, axis, options)
-  if not (options or {}).descending then return along_last(internal.argsort, a, axis) end
+  if not (options or {}).descending then return along_last(internal.ops.argsort, a, axis) end
   axis = common.axis_or_last(a, axis)
-  local indices = a.shape[axis] + 1 - along_last(internal.argsort, a:flip(axis), axis):flip(axis)
+  local indices = a.shape[axis]
+    + 1
+    - along_last(internal.ops.argsort, a:flip(axis), axis):flip(axis)
   internal.bound(indices, a.shape[axis])
   return indices
 end

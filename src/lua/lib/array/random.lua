@@ -7,23 +7,20 @@ local format, ult = string.format, math.ult
 ---@class clcore.array
 local A = {}
 
--- As in primitives/random.c
-local UNIFORM, UNIFORM_HALF, NORMAL, INTEGERS = 0, 1, 2, 3
-
 -- Like math.random, it starts from a seed of its own.
 local current_seed, draws = nil, 0
 
 ---@param like clcore.Array
----@param distribution integer
+---@param distribution "uniform"|"normal"|"integers"
 ---@param low integer?
 ---@param high integer?
 ---@return clcore.Array
 local function draw(like, distribution, low, high)
   current_seed = current_seed or internal.entropy()
-  local computed = like.type == "half" and like:astype "float" or like
-  local values = internal.random(computed, distribution, current_seed, draws, low or 0, high or 0)
   draws = draws + 1
-  return like == computed and values or values:astype(like.type)
+  local attributes =
+    { distribution = distribution, seed = current_seed, draw = draws - 1, low = low, high = high }
+  return internal.ops.random(like, attributes)
 end
 
 ---@param shape clcore.Shape
@@ -39,16 +36,13 @@ end
 ---@param shape clcore.Shape
 ---@param options? clcore.Placement `float` by default
 ---@return clcore.Array
-function A.random(shape, options)
-  local like = floats_like(shape, options)
-  return draw(like, like.type == "half" and UNIFORM_HALF or UNIFORM)
-end
+function A.random(shape, options) return draw(floats_like(shape, options), "uniform") end
 
 ---Normal random floats, with mean 0 and variance 1.
 ---@param shape clcore.Shape
 ---@param options? clcore.Placement `float` by default
 ---@return clcore.Array
-function A.normal(shape, options) return draw(floats_like(shape, options), NORMAL) end
+function A.normal(shape, options) return draw(floats_like(shape, options), "normal") end
 
 ---Uniform random integers from `low` to `high`, both included.
 ---@param shape clcore.Shape
@@ -66,7 +60,7 @@ function A.integers(shape, low, high, options)
   if like.type == "ulong" and ult(most, least) or like.type ~= "ulong" and least > most then
     internal.refuse(format("low is %d, above high, %d", least, most))
   end
-  return draw(like, INTEGERS, least, most)
+  return draw(like, "integers", least, most)
 end
 
 ---The numbers from 1 to `n`, shuffled.
@@ -76,7 +70,7 @@ end
 function A.permutation(n, options)
   local like = internal.like(internal.count(n, "n"), options, "long")
   if n > 0 then internal.element(n, like.type, "n") end
-  return draw(like:astype "long", INTEGERS, math.mininteger, math.maxinteger)
+  return draw(like:astype "long", "integers", math.mininteger, math.maxinteger)
     :argsort()
     :astype(like.type)
 end

@@ -24,7 +24,7 @@ local function ranker(rows, wanted)
     end
   end
   return function(rank, with_next)
-    local low = internal.select(rows, rank)
+    local low = internal.ops.select(rows, { rank = rank })
     if not with_next then return low, low end
     local is_above = rows:gt(low)
     local most = common.kind(rows) == "f" and math.huge or A.iinfo(rows).max
@@ -175,7 +175,7 @@ end
 ---@return clcore.Array
 local function select_largest(rows, k)
   local count, n = rows.shape[1], rows.shape[2]
-  local least = internal.select(rows, n - k)
+  local least = internal.ops.select(rows, { rank = n - k })
   local is_above = rows:gt(least) | rows:isnan() & ~least:isnan()
   local is_equal = rows:eq(least) | rows:isnan() & least:isnan()
   local places = (is_above | is_equal):flatten():nonzero()

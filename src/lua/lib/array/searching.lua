@@ -38,10 +38,10 @@ local function count_before(sorted, values, right)
     local name = exact.wide_type(list)
     local near = exact.adjacent(values, name)
     local is_right = ~exact.apply(right and "lt" or "le", values, { array = near })
-    return internal.search(list:astype(name), near, 0, is_right)
+    return internal.ops.search(list:astype(name), near, is_right)
   end
   local both = common.widened(common.promote(list.type, sought.type))
-  return internal.search(list:astype(both), sought:astype(both), right and 1 or 0)
+  return internal.ops.search(list:astype(both), sought:astype(both), { right = right })
 end
 
 ---The index that each value would have if it were put into a sorted list: before those that are
@@ -97,7 +97,9 @@ function F.unique(a, options)
   if options.index then results[#results + 1] = internal.gather(order, starts) + 1 end
   if options.inverse then
     local inverse = common.zeros(a, a.count, "long")
-    if a.count > 0 then internal.put_distinct(inverse, is_first:cumsum(), order) end
+    if a.count > 0 then
+      internal.ops.scatter(inverse, is_first:cumsum(), order, { is_distinct = true })
+    end
     results[#results + 1] = inverse:reshape(a.shape)
   end
   return table.unpack(results)

@@ -3,7 +3,7 @@
 local A, internal, use = ...
 
 local common, lapack = use "common", use "lapack"
-local ending, format = common.ending, string.format
+local apply, shaped, ending, format = lapack.apply, lapack.shaped, common.ending, string.format
 
 ---Linear algebra, as `numpy.linalg` has it. Axes before the last two make a stack of matrices. A
 ---result that is one number is a Lua value.
@@ -14,21 +14,7 @@ local ending, format = common.ending, string.format
 ---@field vecdot function `A.vecdot`.
 local linalg = {}
 
-local LARGEST_ON_DEVICE, SINGULAR = 8, "is singular"
-
----@param a clcore.Array
----@param b clcore.Array?
----@return clcore.Array pivots, clcore.Array solutions
-local function eliminate(a, b)
-  local n, is_complex = a.shape[a.ndim], internal.is_complex(a)
-  local function words(z) return z and (is_complex and internal.pairs(z) or z:flatten()) end
-  local function shaped(list, shape)
-    return is_complex and internal.from_pairs(list, shape) or list:reshape(shape)
-  end
-  local pivots, solutions =
-    internal.eliminate(words(a), words(b), n, b and b.shape[b.ndim] or 0, is_complex and 1 or 0)
-  return shaped(pivots, ending(a.shape, 1)), b and shaped(solutions, b.shape) --[[@as clcore.Array]]
-end
+local LARGEST_ON_DEVICE = 8
 
 ---@param a clcore.Array
 ---@param b clcore.Array of its type, with as many matrices
@@ -36,15 +22,17 @@ end
 local function solve_each(a, b)
   local n, columns = b.shape[b.ndim - 1], b.shape[b.ndim]
   if b.count == 0 then return b:copy() end
-  if n <= LARGEST_ON_DEVICE then
-    local pivots, solutions = eliminate(a, b)
-    local is_singular = pivots:eq(0):any(-1)
-    if is_singular:any() then lapack.refuse(a, is_singular:argmax(), SINGULAR) end
-    return solutions
+  if n > LARGEST_ON_DEVICE then
+    return shaped(apply("solve", {}, b.mT, a.mT), b, b.type, columns, n):matrix_transpose()
   end
-  local sides = lapack.fetch(b.mT)
-  lapack.call(a, "gesv", SINGULAR, n, columns, lapack.fetch(a.mT), n, { nbytes = 8 * n }, sides, n)
-  return lapack.array(sides):matrix_transpose()
+  local pivots, solutions = apply("eliminate", { columns = columns }, a, b)
+  local is_singular = shaped(pivots, a, a.type, n):eq(0):any(-1)
+  if is_singular:any() then
+    local which = a.ndim > 2 and format("matrix %d of the stack", is_singular:argmax())
+      or "the matrix"
+    internal.refuse(which .. " is singular")
+  end
+  return shaped(solutions, b, b.type, n, columns)
 end
 
 ---The `x` for which `a:matmul(x)` is `b`, which is a vector or has matrices.
@@ -84,12 +72,12 @@ end
 local function pivots_of(a)
   local n = common.check_matrices(a, true)
   a = lapack.typed(a)
-  if a.count == 0 then return common.zeros(a, ending(a.shape, 1)) end
-  if n <= LARGEST_ON_DEVICE then return (eliminate(a)) end
-  local factors, rows = lapack.fetch(a), lapack.room(a, ending(a.shape, 1), "int")
-  lapack.call(a, "getrf", nil, n, n, factors, n, rows)
-  local pivots = A.linalg.diagonal(lapack.array(factors))
-  return A.where(lapack.array(rows):eq(common.count_up(a, n) + 1), pivots, -pivots)
+  if n <= LARGEST_ON_DEVICE or a.count == 0 then
+    return shaped(apply("eliminate", {}, a), a, a.type, n)
+  end
+  local factors, rows = apply("lu", {}, a)
+  local pivots = A.linalg.diagonal(shaped(factors, a, a.type, n, n))
+  return A.where(shaped(rows, a, "int", n):eq(common.count_up(a, n) + 1), pivots, -pivots)
 end
 
 ---@param pivots clcore.Array

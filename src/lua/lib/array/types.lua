@@ -136,7 +136,7 @@ function F.view(a, type)
   local real = common.real_type(type)
   local words = internal.is_complex(a) and internal.pairs(a) or a
   if words.type ~= real then
-    words = internal.reinterpret(words, real == "bool" and "uchar" or real)
+    words = internal.ops.reinterpret(words, { type = real == "bool" and "uchar" or real })
   end
   if real ~= type then return internal.from_pairs(words:flatten(), shape) end
   return words:reshape(shape):astype(type)

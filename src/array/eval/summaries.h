@@ -1,16 +1,16 @@
 /* A lazy array keeps alive the arrays that it is computed from. A summary is one that is much
- * smaller than those, such as the sum or the row that a loop logs at each step. This evaluates
+ * smaller than those, such as the sum or the row that a loop logs in each iteration. This evaluates
  * summaries before the script reads them, so that the large arrays can go. */
 #pragma once
 
-#include "array/graph/survey.h"
+#include "array/graph/subgraph.h"
 
-/* Adds, as roots, the unread summaries of the survey's lazy nodes. Evaluated together, they need
+/* Adds, as roots, the unread summaries of the subgraph's lazy nodes. Evaluated together, they need
  * none of those nodes to be kept. */
-clc_status clc_survey_add_summaries(clc_survey *survey);
+clc_status clc_subgraph_add_summaries(clc_subgraph *graph);
 
 /* Whether several large arrays in it have uses that are not in it. */
-bool clc_survey_keeps_much(const clc_survey *survey);
+bool clc_subgraph_retains_much(const clc_subgraph *graph);
 
 /* To be called after the collector has had its chance. If it has run and memory has grown all the
  * same, evaluates the summaries that alone keep stored arrays alive. One that cannot be evaluated

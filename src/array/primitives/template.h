@@ -1,30 +1,30 @@
-/* What primitives are made with. */
+/* A template is the .cl file of a primitive, which is specialised by #define lines. This builds
+ * them, and has the few other helpers that primitives share. */
 #pragma once
 
-#include "array/eval/launch.h"
-#include "array/graph/primitive.h"
 #include "array/base/sizes.h"
+#include "array/eval/launch.h"
 
-enum { CLC_TEAM = 256 };
+enum { CLC_GROUP = 256 };
 
-/* How the work-items of a kernel go about it. */
+/* How the work-items of a kernel work. */
 typedef enum {
   CLC_SHORT_RUNS, /* each does a little, and needs nothing from the others */
   CLC_LONG_RUNS,  /* likewise, but on a CPU each does much, and so is alone in its group */
-  CLC_IN_TEAMS    /* of CLC_TEAM; or where the device has none, alone. See group.cl */
+  CLC_COOPERATING /* in groups of CLC_GROUP, or alone if the device has none; see group.cl */
 } clc_items;
 
 /* A .cl file, which follows some defines that are formatted as by printf. */
 typedef struct {
   const char *source;
   clc_items items;
-  const struct clc_snippet *snippet; /* optional; it becomes the function `combine` */
+  const clc_snippet *snippet; /* optional; it becomes the function `combine` */
 } clc_template;
 
 clc_status clc_template_get(clc_engine *engine, const clc_template *code, clc_kernels **out,
                             const char *format, ...) CLC_PRINTF(4);
 
-bool clc_has_teams(const clc_engine *engine);
+bool clc_can_cooperate(const clc_engine *engine);
 
 /* How many groups have at least that many work-items. */
 static inline size_t clc_groups_for(const clc_kernels *kernels, size_t items) {

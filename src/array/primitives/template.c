@@ -1,4 +1,4 @@
-#include "array/primitives/kit.h"
+#include "array/primitives/template.h"
 
 #include "array/graph/snippet.h"
 #include "embedded.h"
@@ -7,15 +7,15 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-enum { TEAM_LOCAL_BYTES = 32 * 1024 }; /* the most that a portable kernel declares */
+enum { GROUP_LOCAL_BYTES = 32 * 1024 }; /* the most that a portable kernel declares */
 
-bool clc_has_teams(const clc_engine *engine) {
-  return engine->group_size >= CLC_TEAM && engine->device->local_mem_size >= TEAM_LOCAL_BYTES;
+bool clc_can_cooperate(const clc_engine *engine) {
+  return engine->group_size >= CLC_GROUP && engine->device->local_mem_size >= GROUP_LOCAL_BYTES;
 }
 
 /* A CPU's driver may turn the work-items of a group into lanes. */
 static size_t loose_group(const clc_engine *engine) {
-  size_t group = CLC_TEAM;
+  size_t group = CLC_GROUP;
   while (group > engine->device->max_group_size || group > engine->device->max_item_sizes[0])
     group /= 2;
   return group;
@@ -35,12 +35,13 @@ clc_status clc_template_get(clc_engine *engine, const clc_template *code, clc_ke
   if (snippet)
     clc_text_printf(&head, "static %s combine%s", clc_dtype_stored(snippet->type)->name,
                     snippet->tail.data);
-  clc_text_printf(&head, "%s%s", code->items == CLC_IN_TEAMS ? clc_embedded_group_cl : "", defines);
+  clc_text_printf(&head, "%s%s", code->items == CLC_COOPERATING ? clc_embedded_group_cl : "",
+                  defines);
   CLC_TRY(clc_text_check(&head));
-  size_t group = code->items == CLC_IN_TEAMS    ? (clc_has_teams(engine) ? CLC_TEAM : 1)
+  size_t group = code->items == CLC_COOPERATING ? (clc_can_cooperate(engine) ? CLC_GROUP : 1)
                  : code->items == CLC_LONG_RUNS ? engine->group_size
                                                 : loose_group(engine);
-  clc_fallback fallback = code->items == CLC_IN_TEAMS ? CLC_GROUPS_OF_ONE : CLC_MORE_GROUPS;
+  clc_fallback fallback = code->items == CLC_COOPERATING ? CLC_GROUPS_OF_ONE : CLC_MORE_GROUPS;
   return clc_kernels_get(engine,
                          &(clc_kernel_source){head.data, code->source, NULL, group, fallback,
                                               snippet && !snippet->is_plain},

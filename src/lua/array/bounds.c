@@ -1,0 +1,66 @@
+/* What calls do to keep graphs and memory bounded, with the help of Lua's collector. */
+#include "array/eval/assign.h"
+#include "array/eval/evaluate.h"
+#include "array/eval/loops.h"
+#include "array/eval/summaries.h"
+#include "lua/array/array.h"
+#include "lua/support/wait.h"
+
+static void cut_if_deep(lua_State *L, int index, const clc_array *value) {
+  if (!clc_array_is_too_deep(value)) return;
+  /* The loop's older iterations are garbage by now, and hold what earlier cuts stored. */
+  clc_engine *engine = value->engine;
+  if (engine->allocated - engine->allocated_at_step >= CLC_COLLECTOR_STEP_BYTES) {
+    engine->allocated_at_step = engine->allocated;
+    collect_garbage(L, 0);
+  }
+  check(L, clc_array_cut(check_array(L, index)));
+}
+
+int return_value(lua_State *L, clc_array *value) {
+  clc_engine *engine = value->engine;
+  cut_if_deep(L, -1, value);
+  throttle_blocking(L, engine->context->default_queues[0]);
+  clc_engine_store_summaries(engine);
+  return 1;
+}
+
+int return_arrays(lua_State *L, int count) {
+  return_value(L, check_array(L, -1));
+  return count;
+}
+
+int return_array(lua_State *L) {
+  return return_arrays(L, 1);
+}
+
+int return_operation(lua_State *L, const clc_operation *operation, clc_array *input,
+                     const void *attributes) {
+  clc_array **result = new_array(L);
+  check(L, clc_operate_on(operation, input, attributes, result));
+  return return_value(L, *result);
+}
+
+int throttle_arrays(lua_State *L, clc_engine *engine, int count) {
+  pace_collector(L);
+  clc_engine_store_summaries(engine);
+  return throttle(L, engine->context->default_queues[0], count);
+}
+
+int return_written(lua_State *L) {
+  cut_if_deep(L, 1, check_array(L, 1));
+  return throttle_arrays(L, check_array(L, 1)->engine, 0);
+}
+
+void free_for_writing(lua_State *L, int index, clc_array *value) {
+  const clc_array *array = check_array(L, index);
+  /* A copy moves about this many bytes in the time that the collector takes for one. */
+  size_t worth = clc_array_bytes(array) / (array->engine->context->on_cpu ? 16 : 256);
+  if (clc_array_bytes(array) < CLC_COLLECTOR_STEP_BYTES || !clc_array_is_shared(array)) return;
+  if (value && value->input_count && value->count <= array->count / 4) {
+    check(L, clc_arrays_compute(&value, 1));
+    if (!clc_array_is_shared(check_array(L, index))) return;
+  }
+  collect_garbage(L, 0);
+  if (clc_array_is_shared(check_array(L, index))) collect_garbage(L, worth);
+}
