@@ -28,12 +28,15 @@ if(CLCORE_SANITIZE)
 endif()
 
 # src/array/primitives/sort.cl becomes `const char clc_embedded_sort_cl[]`, declared in embedded.h.
+# array_library.h lists the functions of src/lua/lib/array, and their parameters.
 file(GLOB_RECURSE embedded CONFIGURE_DEPENDS src/*.cl src/lua/lib/*.lua)
 add_custom_command(
   OUTPUT embedded.c
-  BYPRODUCTS embedded.h
+  BYPRODUCTS embedded.h array_library.h
   COMMAND ${CMAKE_COMMAND} "-DFILES=${embedded}" -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
-  DEPENDS ${embedded} cmake/embed.cmake
+  COMMAND ${CMAKE_COMMAND} -DFOLDER=${PROJECT_SOURCE_DIR}/src/lua/lib/array
+          -P ${PROJECT_SOURCE_DIR}/cmake/array_library.cmake
+  DEPENDS ${embedded} cmake/embed.cmake cmake/array_library.cmake
   VERBATIM)
 add_custom_target(embedded DEPENDS embedded.c)
 

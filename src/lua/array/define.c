@@ -1,7 +1,7 @@
 /* The C side of lib/define.lua, by which the library's functions are written in Lua. */
 #include "lua/array/array.h"
 
-#include "embedded.h"
+#include "array_library.h"
 
 #include <string.h>
 
@@ -116,43 +116,24 @@ static int refuse(lua_State *L) {
   fail_text(L, lua_tostring(L, 1));
 }
 
-// clang-format off
-#define LIBRARY_FILES(X)                                                                           \
-  X(making) X(random) X(combining) X(ordering) X(indexing) X(counting) X(statistics) X(arranging)  \
-  X(types) X(numeric) X(searching) X(ranking) X(filtering) X(complex) X(complex_math)              \
-  X(complex_reductions) X(fft) X(matrices) X(norms) X(solving) X(factoring) X(common) X(lapack)    \
-  X(parts) X(exact) X(own_code)
-// clang-format on
-
-static const struct {
-  const char *name, *source;
-} files[] = {
-#define X(name) {#name ".lua", clc_embedded_##name##_lua},
-    LIBRARY_FILES(X)
-#undef X
-};
-
-/* internal.source(place) -> the name and the text of a file of the library, or nothing */
-static int source(lua_State *L) {
-  size_t place = check_count(L, 1, "the place");
-  if (place < 1 || place > CLC_LENGTH(files)) return 0;
-  lua_pushstring(L, files[place - 1].name);
-  lua_pushstring(L, files[place - 1].source);
-  return 2;
-}
-
-/* internal.load(name, source, globals) -> function */
+/* internal.load(file, globals) -> the file's chunk, and the parameters of its functions */
 static int load(lua_State *L) {
-  load_embedded(L, check_text(L, 1, "the name"), check_text(L, 2, "the source"));
-  lua_pushvalue(L, 3);
-  lua_setupvalue(L, -2, 1);
-  return 1;
+  const char *name = check_text(L, 1, "the file");
+  for (size_t i = 0; i < CLC_LENGTH(library_files); i++) {
+    if (strcmp(library_files[i].name, name) != 0) continue;
+    load_embedded(L, lua_pushfstring(L, "%s.lua", name), library_files[i].source);
+    lua_pushvalue(L, 2);
+    lua_setupvalue(L, -2, 1);
+    load_embedded(L, "array_library.h", library_files[i].parameters);
+    lua_call(L, 0, 1);
+    return 2;
+  }
+  fail(L, "the library has no file %s.lua", name);
 }
 
 void open_array_library(lua_State *L) {
   static const entry internal[] = {{"define", define, 4},
-                                   {"source", source, 1},
-                                   {"load", load, 3},
+                                   {"load", load, 2},
                                    {"array", array, 1},
                                    {"axis", axis, 2},
                                    {"integer", integer, 2},
@@ -172,5 +153,7 @@ void open_array_library(lua_State *L) {
   push_operations(L);
   lua_setfield(L, -2, "ops");
   push_private(L, "array", NULL);
-  lua_call(L, 3, 0);
+  load_embedded(L, "array_library.h", library_functions);
+  lua_call(L, 0, 1);
+  lua_call(L, 4, 0);
 }

@@ -1,17 +1,16 @@
 -- How the library's functions are written in Lua. A file of them gets the module's functions,
 -- `internal`, and `use`, which gives what another file returns. It returns its tables of functions,
--- whose names say where they go; see `homes`. It is compiled when one of them is first called.
+-- whose names say where they go; see `destinations`. It is compiled when one of them is first called.
 --
 -- A function's annotation is also its check. Each argument is checked by the type of its @param, as
 -- CHECKS lists them, and an options table by the @field lines of its class. That table may be given
 -- in place of the optional arguments before it, and is empty if it is absent. It may also give
 -- those of them that have a check, by name; so may a last table where there is no class of options.
-local library, internal, private = ...
+-- cmake/array_library.cmake reads the annotations when building, and makes `declarations` of them.
+local library, internal, private, declarations = ...
 
-local concat, unpack = table.concat, table.unpack
-local find, format, gmatch, gsub = string.find, string.format, string.gmatch, string.gsub
-local match = string.match
-local ipairs, next, rawget, rawlen, select, type = ipairs, next, rawget, rawlen, select, type
+local concat, format, match, unpack = table.concat, string.format, string.match, table.unpack
+local ipairs, next, rawget, rawlen, type = ipairs, next, rawget, rawlen, type
 
 ---@class (private) clcore.Parameter
 ---@field name string
@@ -69,9 +68,6 @@ local CHECKS = {
   boolean = of_kind "boolean",
 }
 
----@type table<string, clcore.Parameter[]>
-local option_classes = {}
-
 ---@param parameter clcore.Parameter
 ---@param value any
 ---@param what string
@@ -90,12 +86,10 @@ local function is_options(value)
 end
 
 ---@param fn function
----@param parameters clcore.Parameter[]
+---@param parameters { [integer]: clcore.Parameter, fields: clcore.Parameter[]? }
 ---@return function
 local function with_checks(fn, parameters)
-  local count, names, named = #parameters, {}, {}
-  if count > 0 and parameters[count].name == "..." then return fn end
-  local fields = count > 0 and option_classes[parameters[count].type]
+  local count, fields, names, named = #parameters, parameters.fields, {}, {}
   for i, parameter in ipairs(parameters) do
     if parameter.optional and CHECKS[parameter.type] then
       named[i], names[#names + 1] = parameter.name, parameter.name
@@ -133,29 +127,6 @@ local function with_checks(fn, parameters)
   end
 end
 
----@param source string
----@return table<string, clcore.Parameter[]>
-local function read_annotations(source)
-  local functions, list = {}, {}
-  for start, name, rest in gmatch(source, "\n([-@%l]+) (%S+)([^\n]*)") do
-    if start == "---@param" or start == "---@field" then
-      local bare, mark = match(name, "^(.-)(%??)$")
-      list[#list + 1] = { name = bare, optional = mark == "?", type = match(rest, "%S+") }
-    elseif start == "---@class" then
-      list = {}
-      option_classes[name == "(private)" and match(rest, "%S+") or name] = list
-    elseif start == "---@alias" then
-      list = {}
-    elseif start == "function" then
-      local owner, key = match(name, "(%w+)%.([%w_]+)")
-      functions[key], list = owner ~= "M" and list or nil, {}
-    elseif start == "local" then
-      list = {}
-    end
-  end
-  return functions
-end
-
 ---@generic T: table
 ---@param original T
 ---@return T
@@ -184,7 +155,7 @@ library.fft, functions.fft, library.linalg, functions.linalg = {}, {}, {}, {}
 
 ---Where the functions of each table go: for scripts or for the binding, and for the library. Those
 ---of F are also methods. Those of M are for other files, and their arguments are not checked.
-local homes = {
+local destinations = {
   F = { library, functions },
   A = { library, functions },
   P = { private, functions },
@@ -192,51 +163,32 @@ local homes = {
   linalg = { library.linalg, functions.linalg },
 }
 
----@type table<string, integer>, table<string, table<string, function>>
-local places, loaded = {}, {}
+---@type table<string, table<string, function>>
+local loaded = {}
 
 ---@param file string
 ---@return table<string, function>
 local function use(file)
   if loaded[file] then return loaded[file] end
-  local name, source = internal.source(places[file])
-  if file ~= "common" then use "common" end -- it has the classes of options that files share
-  local annotations, all = read_annotations(source), {}
-  for _, group in ipairs { internal.load(name, source, globals)(functions, internal, use) } do
+  local all, chunk, parameters = {}, internal.load(file, globals)
+  for _, group in ipairs { chunk(functions, internal, use) } do
     for key, value in next, group do
-      all[key] = annotations[key] and with_checks(value, annotations[key]) or value
+      all[key] = parameters[key] and with_checks(value, parameters[key]) or value
     end
   end
   loaded[file] = all
   return all
 end
 
----@param file string
----@param source string
-local function declare(file, source)
-  local at = find(source, "\nfunction ", 1, true)
-  while at do
-    local owner, name, parameters = match(source, "^\nfunction (%w+)%.([%w_]+)(%b())", at)
-    local home = homes[owner]
-    if home then
-      local arity = find(parameters, "...", 1, true) and -1
-        or select(2, gsub(parameters, "[%w_]+", ""))
-      local function call(...) return (loaded[file] or use(file))[name](...) end
-      home[1][name] = internal.define(name, arity, call, owner == "F")
-      home[2][name] = home[1][name]
-      -- A keyword of Lua's has a mark after it, and is also there without.
-      local bare = match(name, "^(.*)_$")
-      if bare then home[1][bare] = internal.define(bare, arity, call, owner == "F") end
-    end
-    at = find(source, "\nfunction ", at + 1, true)
-  end
-end
-
-for place = 1, math.maxinteger do
-  local name, source = internal.source(place)
-  if not name then break end
-  places[match(name, "[%w_]+")] = place
-  declare(match(name, "[%w_]+"), source)
+for _, declaration in ipairs(declarations) do
+  local file, owner, name, arity = unpack(declaration)
+  local outside, inside = unpack(destinations[owner])
+  local function call(...) return (loaded[file] or use(file))[name](...) end
+  outside[name] = internal.define(name, arity, call, owner == "F")
+  inside[name] = outside[name]
+  -- A keyword of Lua's has a mark after it, and is also there without.
+  local bare = match(name, "^(.*)_$")
+  if bare then outside[bare] = internal.define(bare, arity, call, owner == "F") end
 end
 
 -- The Array API standard has these in both places.
