@@ -18,8 +18,8 @@ static clc_status launch(const clc_call *call) {
   int digit = bits > 16 && engine->device->local_mem_size >= 16384 ? 11 : 8;
   CLC_AUTO clc_kernels *kernels = NULL;
   CLC_TRY(clc_template_get(engine, &(clc_template){clc_embedded_select_cl, CLC_COOPERATING},
-                           &kernels, "%s#define DIGITS %d\n", clc_key_defines(call->type).text,
-                           1 << digit));
+                           &kernels, "%s#define DIGITS %d\n%s", clc_key_defines(call->type).text,
+                           1 << digit, clc_embedded_tally_cl));
 
   size_t share = clc_divide_up(in->count, 8 * (size_t)engine->device->compute_units);
   size_t chunk = clc_round_up(clc_at_most(share, engine->longest_run), LEAST_CHUNK);

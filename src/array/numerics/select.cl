@@ -7,20 +7,6 @@ typedef struct {
   ulong known, rank;
 } state;
 
-#if SERIAL
-#define TALLY(bin) table[bin]++
-#define SYNC
-#else
-#define TALLY(bin) atomic_inc(&table[bin])
-#define SYNC barrier(CLK_LOCAL_MEM_FENCE)
-#endif
-
-#define CONSIDER(x)                                                                                \
-  {                                                                                                \
-    const BITS own = key(x);                                                                       \
-    if ((own & high) == known) TALLY((BITS)(own & ~high) >> shift);                                \
-  }
-
 /* Counts the next digit of the elements that are still in question. */
 KERNEL select_count(global const BITS *restrict in, global ulong *counts,
                     global const state *restrict states, ulong n, ulong chunk, int top, int shift) {
@@ -28,30 +14,16 @@ KERNEL select_count(global const BITS *restrict in, global ulong *counts,
   local uint table[DIGITS];
   const ulong chunks = (n + chunk - 1) / chunk, row = get_group_id(0) / chunks;
   const ulong start = (get_group_id(0) - row * chunks) * chunk;
-  const uint id = get_local_id(0), length = min(chunk, n - start);
+  const uint length = min(chunk, n - start);
   const BITS high = top == WIDTH ? 0 : (BITS)((ulong)-1 << top);
   const BITS known = top == WIDTH ? 0 : states[row].known;
   in += row * n + start;
-  for (uint bin = id; bin < DIGITS; bin += GROUP)
-    table[bin] = 0;
-  SYNC;
-  uint i = id;
-#if !SERIAL
-  for (; i + 7 * GROUP < length; i += 8 * GROUP) {
-    BITS x[8];
-#pragma unroll
-    for (uint k = 0; k < 8; k++)
-      x[k] = in[i + k * GROUP];
-#pragma unroll
-    for (uint k = 0; k < 8; k++)
-      CONSIDER(x[k])
-  }
-#endif
-  for (; i < length; i += GROUP)
-    CONSIDER(in[i])
-  SYNC;
-  for (uint bin = id; bin < DIGITS; bin += GROUP)
-    if (table[bin]) add_count(counts + row * DIGITS + bin, table[bin]);
+  clear_table(table, DIGITS);
+  TALLY(BITS, in, length, {
+    const BITS own = key(x);
+    if ((own & high) == known) COUNT_ONE(table, (BITS)(own & ~high) >> shift);
+  });
+  add_table(counts + row * DIGITS, table, DIGITS);
 }
 
 /* Finds the digit that holds the rank, and clears the counts. Each work-item has a run of them. */

@@ -25,11 +25,11 @@ static clc_status launch(const clc_call *call) {
   CLC_TRY(clc_template_get(
       engine, &(clc_template){clc_embedded_count_cl, CLC_COOPERATING}, &kernels,
       "#define IN %s\n#define TABLE %zu\n#define HAS_EDGES %d\n"
-      "#define EDGE %s\n#define GAP %s\n#define REAL %s\n",
+      "#define EDGE %s\n#define GAP %s\n#define REAL %s\n%s",
       clc_dtype_stored(in->stored->type)->name,
       clc_at_most(TABLE, engine->device->local_mem_size / 8), edges != NULL, clc_dtypes[edge].name,
       clc_dtype_is_float(edge) ? "REAL" : clc_bits_name(edge),
-      edge == CLC_DOUBLE ? "double" : "float"));
+      edge == CLC_DOUBLE ? "double" : "float", clc_embedded_tally_cl));
   size_t share = clc_divide_up(in->count, 8 * (size_t)engine->device->compute_units);
   size_t chunk = clc_round_up(clc_at_most(share + 1, engine->longest_run), LEAST_CHUNK);
   CLC_TRY(clc_fill_run(counts, 0, counts->count, (clc_number){0}));

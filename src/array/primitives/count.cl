@@ -29,27 +29,16 @@ ulong bin_of(EDGE x, global const EDGE *edges, uint bins, EDGE low, EDGE high, R
 #define BIN(x) (ulong)(x)
 #endif
 
-#if SERIAL
-#define STEP 1
-#define TALLY(bin) table[bin]++
-#define SYNC
-#else
-#define STEP GROUP
-#define TALLY(bin) atomic_inc(&table[bin])
-#define SYNC barrier(CLK_LOCAL_MEM_FENCE)
-#endif
-
-void tally(ulong bin, ulong bins, local uint *table, global ulong *counts) {
+void count_bin(ulong bin, ulong bins, local uint *table, global ulong *counts) {
   if (bin >= bins) return;
   if (bins <= TABLE)
-    TALLY(bin);
+    COUNT_ONE(table, bin);
   else
     add_count(counts + bin, 1);
 }
 
 KERNEL count_bins(global const IN *restrict in, global ulong *counts,
-                             global const void *restrict any_edges, ulong n, ulong chunk,
-                             ulong bins) {
+                  global const void *restrict any_edges, ulong n, ulong chunk, ulong bins) {
   BEGIN;
   local uint table[TABLE];
 #if HAS_EDGES
@@ -57,27 +46,10 @@ KERNEL count_bins(global const IN *restrict in, global ulong *counts,
   EDGE low = edges[0], high = edges[bins];
   REAL scale = bins / (REAL)((GAP)high - (GAP)low);
 #endif
-  uint id = get_local_id(0), used = bins <= TABLE ? bins : 0;
   ulong start = get_group_id(0) * chunk;
-  uint length = min(chunk, n - start), i = id;
+  uint length = min(chunk, n - start), used = bins <= TABLE ? bins : 0;
   in += start;
-  for (uint bin = id; bin < used; bin += STEP)
-    table[bin] = 0;
-  SYNC;
-#if !SERIAL
-  for (; i + 7 * STEP < length; i += 8 * STEP) {
-    IN x[8];
-#pragma unroll
-    for (uint k = 0; k < 8; k++)
-      x[k] = in[i + k * STEP];
-#pragma unroll
-    for (uint k = 0; k < 8; k++)
-      tally(BIN(x[k]), bins, table, counts);
-  }
-#endif
-  for (; i < length; i += STEP)
-    tally(BIN(in[i]), bins, table, counts);
-  SYNC;
-  for (uint bin = id; bin < used; bin += STEP)
-    if (table[bin]) add_count(counts + bin, table[bin]);
+  clear_table(table, used);
+  TALLY(IN, in, length, count_bin(BIN(x), bins, table, counts));
+  add_table(counts, table, used);
 }

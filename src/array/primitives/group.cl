@@ -46,11 +46,3 @@ uint group_sum(uint value, local uint *scratch) {
 }
 
 #endif
-
-/* 64-bit atomics are optional in OpenCL, so the carry is passed on by hand. */
-#define add_count(count, amount)                                                                   \
-  do {                                                                                             \
-    volatile global uint *halves = (volatile global uint *)(count);                                \
-    const uint added = (amount);                                                                   \
-    if (atomic_add(halves, added) + added < added) atomic_inc(halves + 1);                         \
-  } while (0)

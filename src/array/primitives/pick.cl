@@ -11,8 +11,7 @@
 #if SERIAL
 
 #if COUNTS
-KERNEL pick_count(global const uchar *restrict mask, global ulong *restrict counts,
-                         ulong n) {
+KERNEL pick_count(global const uchar *restrict mask, global ulong *restrict counts, ulong n) {
   BEGIN;
   ulong start = get_group_id(0) * CHUNK, end = min(n, start + CHUNK);
   uint count = 0;
@@ -22,7 +21,7 @@ KERNEL pick_count(global const uchar *restrict mask, global ulong *restrict coun
 }
 #else
 KERNEL pick_pack(global const uchar *restrict mask, global const BITS *restrict in,
-                        global BITS *restrict out, global const ulong *restrict sums, ulong n) {
+                 global BITS *restrict out, global const ulong *restrict sums, ulong n) {
   BEGIN;
   ulong chunk = get_group_id(0), to = chunk ? sums[chunk - 1] : 0, end = sums[chunk];
   /* Writing every element, and moving on only after a pick, leaves no branch to mispredict. */
@@ -52,16 +51,14 @@ uint picks_of(global const uchar *mask, ulong n) {
 }
 
 #if COUNTS
-KERNEL pick_count(global const uchar *restrict mask, global ulong *restrict counts,
-                                 ulong n) {
+KERNEL pick_count(global const uchar *restrict mask, global ulong *restrict counts, ulong n) {
   local uint scratch[GROUP_SUM_WORDS];
   uint count = group_sum(popcount(picks_of(mask, n)), scratch);
   if (get_local_id(0) == GROUP - 1) counts[get_group_id(0)] = count;
 }
 #else
 KERNEL pick_pack(global const uchar *restrict mask, global const BITS *restrict in,
-                                global BITS *restrict out, global const ulong *restrict sums,
-                                ulong n) {
+                 global BITS *restrict out, global const ulong *restrict sums, ulong n) {
   local uint scratch[GROUP_SUM_WORDS];
   local ushort places[CHUNK];
   ulong chunk = get_group_id(0), first = chunk ? sums[chunk - 1] : 0;

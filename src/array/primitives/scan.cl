@@ -28,8 +28,8 @@ T four(global const IN *in, ulong step) {
   return combine(combine(in[0], in[step]), combine(in[2 * step], in[3 * step]));
 }
 
-KERNEL scan_totals(global const IN *restrict in, global T *restrict totals, ulong items,
-                        ulong n, ulong inner, ulong chunk, ulong width) {
+KERNEL scan_totals(global const IN *restrict in, global T *restrict totals, ulong items, ulong n,
+                   ulong inner, ulong chunk, ulong width) {
   BEGIN;
   if (GLOBAL_ITEM >= items) return;
   run r = find_run(n, inner, chunk, width);
@@ -77,8 +77,8 @@ T put_four(running before, T ahead, global const IN *restrict in, global T *rest
 }
 
 KERNEL scan_runs(global const IN *restrict in, global T *restrict out,
-                      global const T *restrict totals, T identity, ulong items, ulong n,
-                      ulong inner, ulong chunk, ulong width) {
+                 global const T *restrict totals, T identity, ulong items, ulong n, ulong inner,
+                 ulong chunk, ulong width) {
   BEGIN;
   if (GLOBAL_ITEM >= items) return;
   run r = find_run(n, inner, chunk, width);

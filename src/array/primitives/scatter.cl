@@ -86,8 +86,8 @@ running add_run(running sum, global const T *values, global const long *places,
 }
 
 KERNEL scatter_lead(global T *restrict leads, global const T *restrict values,
-                         global const long *restrict places, global const long *restrict order,
-                         ulong count, ulong inner, ulong chunk) {
+                    global const long *restrict places, global const long *restrict order,
+                    ulong count, ulong inner, ulong chunk) {
   BEGIN;
   ulong id = GLOBAL_ITEM, from = id / inner * chunk;
   if (from >= count) return;

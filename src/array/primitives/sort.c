@@ -36,9 +36,9 @@ static clc_status get_kernels(const sorting *sort, clc_kernels **out) {
   return clc_template_get(
       sort->engine,
       &(clc_template){clc_embedded_sort_cl, is_short ? CLC_SHORT_RUNS : CLC_COOPERATING}, out,
-      "%s#define SHORT_ROWS %d\n#define INDICES %d\n#define ITEMS %u\n#define HELD %u\n",
+      "%s#define SHORT_ROWS %d\n#define INDICES %d\n#define ITEMS %u\n#define HELD %u\n%s",
       clc_key_defines(type).text, is_short, !is_short && sort->indices, tile_items(sort),
-      batches ? BATCH_BYTES / clc_dtypes[type].size : 0);
+      batches ? BATCH_BYTES / clc_dtypes[type].size : 0, is_short ? "" : clc_embedded_tally_cl);
 }
 
 static size_t chunk_length(const sorting *sort) {

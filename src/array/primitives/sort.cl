@@ -16,8 +16,8 @@ uint digit_of(BITS x, uint shift) {
 
 /* Each element counts those that belong before it. */
 KERNEL sort_ranks(global const BITS *restrict in, global BITS *restrict out,
-                       global long *restrict indices, ulong count, uint n,
-                       int writes, int writes_indices) {
+                  global long *restrict indices, ulong count, uint n, int writes,
+                  int writes_indices) {
   BEGIN;
   ulong id = GLOBAL_ITEM;
   if (id >= count) return;
@@ -62,7 +62,7 @@ ulong first_place(piece p, global const ulong *sums, uint digit) {
 #if SERIAL
 
 KERNEL sort_count(global const BITS *restrict in, global ulong *restrict counts, ulong n,
-                       ulong chunk, uint shift) {
+                  ulong chunk, uint shift) {
   BEGIN;
   piece p = find_piece(n, chunk);
   /* Two tables, so that a run of one digit does not wait on one counter. */
@@ -79,9 +79,8 @@ KERNEL sort_count(global const BITS *restrict in, global ulong *restrict counts,
 }
 
 KERNEL sort_move(global const BITS *restrict in, global BITS *restrict out,
-                      global const long *restrict indices_in, global long *restrict indices_out,
-                      global const ulong *restrict sums, ulong n, ulong chunk, uint shift,
-                      int writes) {
+                 global const long *restrict indices_in, global long *restrict indices_out,
+                 global const ulong *restrict sums, ulong n, ulong chunk, uint shift, int writes) {
   BEGIN;
   piece p = find_piece(n, chunk);
   ulong next[DIGITS];
@@ -124,27 +123,15 @@ KERNEL sort_move(global const BITS *restrict in, global BITS *restrict out,
 #endif
 #define TILE (GROUP * ITEMS)
 
-KERNEL sort_count(global const BITS *restrict in, global ulong *restrict counts,
-                               ulong n, ulong chunk, uint shift) {
+KERNEL sort_count(global const BITS *restrict in, global ulong *restrict counts, ulong n,
+                  ulong chunk, uint shift) {
   local uint table[DIGITS];
   uint id = get_local_id(0);
   piece p = find_piece(n, chunk);
-  uint length = p.end - p.start, i = id;
+  uint length = p.end - p.start;
   in += p.row + p.start;
   table[id] = 0;
-  barrier(CLK_LOCAL_MEM_FENCE);
-  for (; i + 7 * GROUP < length; i += 8 * GROUP) {
-    BITS x[8];
-#pragma unroll
-    for (uint k = 0; k < 8; k++)
-      x[k] = in[i + k * GROUP];
-#pragma unroll
-    for (uint k = 0; k < 8; k++)
-      atomic_inc(&table[digit_of(x[k], shift)]);
-  }
-  for (; i < length; i += GROUP)
-    atomic_inc(&table[digit_of(in[i], shift)]);
-  barrier(CLK_LOCAL_MEM_FENCE);
+  TALLY(BITS, in, length, COUNT_ONE(table, digit_of(x, shift)));
   counts[p.counts + id * p.chunks] = table[id];
 }
 
@@ -191,11 +178,10 @@ uint count_in_warp(uint digit, local uint *met, local uint *votes) {
 #endif
 
 /* A tile is sorted by its digit in local memory first, so that it leaves in runs. Work-item d
- * keeps the books for digit d. */
+ * keeps the count and the next place of digit d. */
 KERNEL sort_move(global const BITS *restrict in, global BITS *restrict out,
-                              global const long *restrict indices_in,
-                              global long *restrict indices_out, global const ulong *restrict sums,
-                              ulong n, ulong chunk, uint shift, int writes) {
+                 global const long *restrict indices_in, global long *restrict indices_out,
+                 global const ulong *restrict sums, ulong n, ulong chunk, uint shift, int writes) {
   local uint met[WARPS][DIGITS], votes[VOTING_WARPS][DIGITS], scratch[GROUP_SUM_WORDS];
   local ulong bases[DIGITS];
   local BITS sorted[TILE];
