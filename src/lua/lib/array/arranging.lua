@@ -169,13 +169,9 @@ function F.take_along_axis(a, indices, axis)
       format(message, internal.shape_text(a), indices.type, internal.shape_text(indices))
     )
   end
-  local key = {}
-  for each, length in ipairs(a.shape) do
-    key[each] = common.count_up(a, length, a.ndim - each) + 1
-    internal.bound(key[each], length)
-  end
-  key[common.axis_or_last(a, axis)] = indices
-  return a[key]:copy()
+  local indexing, along = use "indexing", common.axis_or_last(a, axis)
+  indexing.check_array_key(indices, a, along)
+  return common.gather_along(a, indexing.resolve(indices, a, along), along)
 end
 
 ---How far each element of a matrix is above the main diagonal.

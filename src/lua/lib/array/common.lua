@@ -227,6 +227,33 @@ function M.gather(a, indices, axis)
   return internal.gather(a:moveaxis(axis, 1), indices):moveaxis(1, axis)
 end
 
+---Broadcasts a list of index arrays to one shape, in place.
+---@param all clcore.Array[]
+---@return clcore.Array[] all
+function M.broadcast_indices(all)
+  local sum = all[1]
+  for i = 2, #all do
+    sum = M.zeros(sum, (sum + all[i]).shape, "long")
+  end
+  for i = 1, #all > 1 and #all or 0 do
+    all[i] = all[i]:broadcast_to(sum.shape)
+  end
+  return all
+end
+
+---As `gather`, but with other indices in each row. They have as many axes as `a`.
+---@param a clcore.Array
+---@param indices clcore.Array
+---@param axis integer
+---@return clcore.Array
+function M.gather_along(a, indices, axis)
+  local all = {}
+  for each, length in ipairs(a.shape) do
+    all[each] = each == axis and indices or M.count_up(a, length, a.ndim - each)
+  end
+  return internal.gather(a, table.unpack(M.broadcast_indices(all)))
+end
+
 ---@param value any
 ---@param what string
 ---@param choices string the first is the default

@@ -13,7 +13,7 @@ local ipairs, rawget, type = ipairs, rawget, type
 
 ---@class clcore.ArrayFunctions
 local F = {}
-local P = {}
+local P, M = {}, {}
 
 local MOST_AXES, WHOLE = internal.MAX_RANK, common.WHOLE
 local ops = internal.ops
@@ -34,7 +34,7 @@ end
 ---@param a clcore.Array
 ---@param axis integer
 ---@return clcore.Array
-local function resolve(indices, a, axis)
+function M.resolve(indices, a, axis)
   local length, bound = a.shape[axis], internal.bound(indices)
   -- What is found is kept with the value, for a loop that indexes with the same array again.
   if bound and bound <= length or not (indices:lt(1) | indices:gt(length)):any() then
@@ -77,7 +77,7 @@ end
 ---@param a clcore.Array
 ---@param axis integer
 ---@return integer axes
-local function check_array_key(item, a, axis)
+function M.check_array_key(item, a, axis)
   if common.FLOATS[item.type] then
     internal.refuse(format("an index array needs integers or bools, got an array of %s", item.type))
   end
@@ -102,7 +102,7 @@ local function read_key(a, key)
   for i = 1, internal.list(items, "the index") do
     local item = rawget(items, i)
     local is_array, is_range = internal.is_array(item), type(item) == "table"
-    local axes = is_array and check_array_key(item, a, axis) or 1
+    local axes = is_array and M.check_array_key(item, a, axis) or 1
     if axis + axes - 1 > a.ndim or i > MOST_AXES then
       internal.refuse(format("too many indices for an array of shape %s", internal.shape_text(a)))
     end
@@ -145,15 +145,11 @@ end
 ---@param selection clcore.Selection
 ---@return clcore.Array[]
 local function find_indices(a, selection)
-  local all, sum = {}, nil
+  local all = {}
   for i, key in ipairs(selection.keys) do
-    all[i] = key.array.type == "bool" and pick(key.array) - 1 or resolve(key.array, a, key.axis)
-    sum = sum and common.zeros(a, (sum + all[i]).shape, "long") or all[i]
+    all[i] = key.array.type == "bool" and pick(key.array) - 1 or M.resolve(key.array, a, key.axis)
   end
-  for i = 1, #all > 1 and #all or 0 do
-    all[i] = all[i]:broadcast_to(sum.shape)
-  end
-  return all
+  return common.broadcast_indices(all)
 end
 
 ---For `transpose`: the axes of a selection with those of the indices first, in the script's order.
@@ -329,4 +325,4 @@ function F.nonzero(a)
   return unpack(lists)
 end
 
-return F, P
+return F, P, M

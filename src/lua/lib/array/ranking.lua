@@ -153,19 +153,11 @@ function F.median(a, axis, options) return quantiles(a, 0.5, axis, options or {}
 ---@return "timeout"?
 function F.quantile(a, q, axis, options) return quantiles(a, q, axis, options or {}, false) end
 
----@param rows clcore.Array
----@param places clcore.Array from 0, some for each row
----@return clcore.Array
-local function pick(rows, places)
-  local row = common.count_up(rows, rows.shape[1], 1)
-  return internal.gather(rows, row:broadcast_to(places.shape), places)
-end
-
 ---The places in each row, from 0, of its `k` largest, in order. Of equal ones, the first count.
 ---@param rows clcore.Array
 ---@param k integer
 ---@return clcore.Array
-local function sort_out(rows, k)
+local function largest_by_sorting(rows, k)
   return common.slice(rows:argsort(2, { descending = true }), 2, { 1, k }) - 1
 end
 
@@ -173,7 +165,7 @@ end
 ---@param rows clcore.Array
 ---@param k integer
 ---@return clcore.Array
-local function select_largest(rows, k)
+local function largest_by_selecting(rows, k)
   local count, n = rows.shape[1], rows.shape[2]
   local least = internal.ops.select(rows, { rank = n - k })
   local is_above = rows:gt(least) | rows:isnan() & ~least:isnan()
@@ -191,16 +183,33 @@ end
 ---@param rows clcore.Array
 ---@param k integer
 ---@return clcore.Array
-local function best_blocks(rows, k)
+local function candidates_by_blocks(rows, k)
   local count, n = rows.shape[1], rows.shape[2]
   local length = 1 << floor(log(n / k, 4) + 0.5) -- as many candidates as blocks
   local whole = n - n % length
   local blocks = common.slice(rows, 2, { 1, whole }):reshape { count, whole // length, length }
-  local starts = sort_out(blocks:max(3), k):sort():reshape { count, k, 1 } * length
+  local starts = largest_by_sorting(blocks:max(3), k):sort():reshape { count, k, 1 } * length
   local places = (starts + common.count_up(rows, length)):reshape { count, k * length }
   if whole == n then return places end
   local rest = common.count_up(rows, n - whole) + whole
   return A.concatenate({ places, rest:broadcast_to { count, n - whole } }, 2)
+end
+
+---What `largest_by_sorting` gives. Long rows are first cut down to a few candidates.
+---@param rows clcore.Array
+---@param k integer
+---@return clcore.Array
+local function largest(rows, k)
+  local n, candidates = rows.shape[2], nil
+  if k > 0 and rows.count >= SHORTEST_TO_SELECT and n >= k * SHORTEST_BLOCK ^ 2 then
+    candidates = candidates_by_blocks(rows, k)
+  elseif k > 0 and rows.count > 0 and n >= SHORTEST_TO_SELECT then
+    candidates = largest_by_selecting(rows, k)
+  else
+    return largest_by_sorting(rows, k)
+  end
+  local order = largest_by_sorting(common.gather_along(rows, candidates, 2), k)
+  return common.gather_along(candidates, order, 2)
 end
 
 ---The largest `k` along an axis, the last by default, in order, and their indices. NaN is largest.
@@ -212,16 +221,12 @@ end
 function F.topk(a, k, axis)
   axis = common.axis_or_last(a, axis)
   local rows = common.rows(a, axis)
-  local count, n = rows.shape[1], rows.shape[2]
+  local n = rows.shape[2]
   if k < 0 or k > n then internal.refuse(format("k must be from 0 to %d, got %d", n, k)) end
-  local narrow = count * k > 0
-    and rows.count >= SHORTEST_TO_SELECT
-    and (n >= k * SHORTEST_BLOCK ^ 2 and best_blocks or n >= SHORTEST_TO_SELECT and select_largest)
-  local places = narrow and narrow(rows, k)
-  places = places and pick(places, sort_out(pick(rows, places), k)) or sort_out(rows, k)
+  local places = largest(rows, k)
   local shape, indices = common.ending(a:moveaxis(axis, -1).shape, 1, k), places + 1
   internal.bound(indices, n)
-  return pick(rows, places):reshape(shape):moveaxis(-1, axis),
+  return common.gather_along(rows, places, 2):reshape(shape):moveaxis(-1, axis),
     indices:reshape(shape):moveaxis(-1, axis)
 end
 
