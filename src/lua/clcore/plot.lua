@@ -1,6 +1,6 @@
 -- Plots of arrays and lists, which gnuplot draws: `require("clcore.plot").line(y)`.
 --
--- This file checks the arguments. The modules in plot/ are its parts, and no script's business:
+-- This file checks the arguments. The modules in plot/ are its parts, and are not for scripts:
 -- `series` reads the data, `thin` and `bins` reduce it on the device, `script` writes gnuplot's
 -- commands, and `gnuplot` runs them.
 local A = require "clcore.array"
@@ -18,8 +18,6 @@ local LOGS = {
   y = { y = true },
   xy = { x = true, y = true },
 }
--- The value of a full channel. Other integers go to 255.
-local BRIGHTEST = { bool = 1, half = 1, float = 1, double = 1, ushort = 65535 }
 
 ---One series of numbers, or a list of several.
 ---@alias clcore.PlotData clcore.Array|number[]|(clcore.Array|number[])[]
@@ -141,9 +139,11 @@ end
 
 ---Red, green, blue and alpha from 0 to 255. A pixel with a NaN is clear.
 ---@param picture clcore.Array grey and alpha, RGB or RGBA
----@param brightest number
+---@param of clcore.Array the picture in its own type
 ---@return clcore.Array
-local function as_rgba(picture, brightest)
+local function as_rgba(picture, of)
+  local is_fraction = A.isdtype(of, { "bool", "real floating" })
+  local brightest = is_fraction and 1 or of.type == "ushort" and 65535 or 255
   local channels = picture.shape[3]
   local order = channels == 2 and { 1, 1, 1, 2 } or { 1, 2, 3, channels }
   local place = { type = "long", context = picture.context }
@@ -167,7 +167,7 @@ local function image_script(figure, m)
       local low, high = thin.extent(real, figure.log.y)
       drawn.low, drawn.high = low + origin, high + origin
     else
-      thinned = as_rgba(thinned, BRIGHTEST[m.type] or 255)
+      thinned = as_rgba(thinned, m)
     end
     for i, row in ipairs(thinned:reshape({ #thinned, -1 }):totable()) do
       drawn.rows[i] = series.moved(row, origin)

@@ -276,7 +276,7 @@ function M.points(figure, all, joined)
         bottom, top = math.min(bottom, ys[i]), math.max(top, ys[i])
         local linked = joined and (shown(i - 1) or shown(i + 1))
         table.insert(linked and rows or alone, number(x) .. " " .. number(ys[i]))
-        -- An empty row lifts the pen.
+        -- An empty row breaks the line.
         if linked and not shown(i + 1) then rows[#rows + 1] = "" end
       end
     end

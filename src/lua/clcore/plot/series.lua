@@ -6,8 +6,6 @@ local A = require "clcore.array"
 local cl = require "clcore"
 
 local MOST_SERIES = 256
--- The types that lose digits as a float.
-local WIDE = { int = true, uint = true, long = true, ulong = true, double = true }
 -- It is subtracted from integers as a long.
 local LARGEST_ORIGIN = 2 ^ 62
 
@@ -54,7 +52,7 @@ function M.array(value, what, context)
     error(("%s needs an array or a list, got %s"):format(what, M.describe(value)), 0)
   end
   local a = A.array(value, { context = context })
-  if a.type == "cfloat" or a.type == "cdouble" then
+  if A.isdtype(a, "complex floating") then
     error(what .. " is complex; plot its abs, real or imag", 0)
   end
   local rounded = type(value) == "table" and a.type == "float"
@@ -157,7 +155,7 @@ function M.origin(all, log, context)
   local low, high = math.huge, -math.huge
   for _, series in ipairs(all) do
     if log or place_of(series, context).device.extensions.cl_khr_fp64 then return 0 end
-    if type(series) == "table" or WIDE[series.type] then
+    if type(series) == "table" or not A.can_cast(series, "float") then
       local least, most = bounds(series)
       low, high = math.min(low, least + 0.0), math.max(high, most + 0.0)
     end
@@ -174,7 +172,7 @@ end
 function M.real(series, origin, context)
   local is_list = type(series) == "table"
   context = place_of(series, context)
-  local wide = is_list or WIDE[series.type]
+  local wide = is_list or not A.can_cast(series, "float")
   local real = wide and context.device.extensions.cl_khr_fp64 and "double" or "float"
   if is_list then
     return A.array(M.moved(series --[[@as number[] ]], -origin), { type = real, context = context })

@@ -8,7 +8,7 @@ local huge, NAN = math.huge, 0 / 0
 local MOST_POINTS = 10000
 -- A line is first cut into PIECES. Those wider than 1 / PIXELS of the axis are cut again.
 local PIECES, MOST_PIECES, CUTS, PIXELS = 2000, 20000, 8, 1000
--- A cell of a scatter is smaller than its marker, so a crowd stays solid.
+-- A cell of a scatter is smaller than its marker, so that dense points leave no gaps.
 local CELLS_ACROSS, CELLS_UP = 256, 160
 -- Assigning through indices takes many times the memory of the points, so they go in batches.
 local BATCH = 1 << 21
@@ -82,7 +82,7 @@ end
 ---@param log clcore.plot.Log
 ---@param pieces table[] each has `first` and `last`, and gains the rest
 ---@param size integer the length of the longest
-local function survey(x, y, log, pieces, size)
+local function find_extremes(x, y, log, pieces, size)
   local firsts, lasts = {}, {}
   for i, piece in ipairs(pieces) do
     firsts[i], lasts[i] = piece.first, piece.last
@@ -144,7 +144,7 @@ local function narrow_pieces(x, y, log)
   local left, right = huge, -huge
   repeat
     local pieces = cut(wide, size)
-    survey(x, y, log, pieces, size)
+    find_extremes(x, y, log, pieces, size)
     for _, piece in ipairs(pieces) do
       left, right = math.min(left, piece.left or huge), math.max(right, piece.right or -huge)
     end
