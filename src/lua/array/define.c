@@ -111,8 +111,8 @@ static int describe_value(lua_State *L) {
   return 1;
 }
 
-/* internal.refuse(message) */
-static int refuse(lua_State *L) {
+/* internal.raise(message) */
+static int raise_message(lua_State *L) {
   fail_text(L, lua_tostring(L, 1));
 }
 
@@ -138,7 +138,7 @@ void open_array_library(lua_State *L) {
                                    {"axis", axis, 2},
                                    {"integer", integer, 2},
                                    {"options", options, 2},
-                                   {"refuse", refuse, 1},
+                                   {"raise", raise_message, 1},
                                    {"describe", describe_value, 1},
                                    {0}};
   load_embedded(L, "define.lua", clc_embedded_define_lua);

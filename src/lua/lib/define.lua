@@ -1,6 +1,6 @@
 -- How the library's functions are written in Lua. A file of them gets the module's functions,
 -- `internal`, and `use`, which gives what another file returns. It returns its tables of functions,
--- whose names say where they go; see `destinations`. It is compiled when one of them is first called.
+-- whose names say where they go; see `destinations`. It is compiled when one is first called.
 --
 -- A function's annotation is also its check. Each argument is checked by the type of its @param, as
 -- CHECKS lists them, and an options table by the @field lines of its class. That table may be given
@@ -17,12 +17,23 @@ local ipairs, next, rawget, rawlen, type = ipairs, next, rawget, rawlen, type
 ---@field type string
 ---@field optional boolean
 
+---Raises at the script's line. It formats as `string.format`, and an array stands for its shape.
+---@param message string
+---@param ... any
+function internal.refuse(message, ...)
+  local values = { ... }
+  for i, value in next, values do
+    if internal.is_array(value) then values[i] = internal.shape_text(value) end
+  end
+  internal.raise(format(message, unpack(values)))
+end
+
 ---@param kind type
 ---@return fun(value: any, what: string): any
 local function of_kind(kind)
   return function(value, what)
     if type(value) == kind then return value end
-    internal.refuse(format("%s needs a %s, got %s", what, kind, internal.describe(value)))
+    internal.refuse("%s needs a %s, got %s", what, kind, internal.describe(value))
   end
 end
 
@@ -34,7 +45,7 @@ local function check_axes(value, rank)
   local axes, seen = {}, {}
   for i = 1, internal.list(value, "the axes") do
     axes[i] = internal.axis(rawget(value, i), rank)
-    if seen[axes[i]] then internal.refuse(format("the axes name axis %d twice", axes[i])) end
+    if seen[axes[i]] then internal.refuse("the axes name axis %d twice", axes[i]) end
     seen[axes[i]] = true
   end
   return axes
@@ -111,7 +122,7 @@ local function with_checks(fn, parameters)
     if given ~= nil then internal.options(given, allowed) end
     for i, parameter in ipairs(parameters) do
       if given and named[i] and rawget(given, named[i]) ~= nil then
-        if values[i] ~= nil then internal.refuse(format("the %s is given twice", named[i])) end
+        if values[i] ~= nil then internal.refuse("the %s is given twice", named[i]) end
         values[i] = rawget(given, named[i])
       end
       values[i] = checked(parameter, values[i], "the " .. parameter.name, values)
@@ -149,6 +160,7 @@ local globals = {
   rawget = rawget,
   rawlen = rawlen,
   select = select,
+  tostring = tostring,
   type = type,
 }
 library.fft, functions.fft, library.linalg, functions.linalg = {}, {}, {}, {}

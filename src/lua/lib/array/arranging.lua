@@ -2,7 +2,7 @@
 local library, internal, use = ...
 
 local common = use "common"
-local format, ipairs, max, rawget, type = string.format, ipairs, math.max, rawget, type
+local max = math.max
 local pack, unpack = table.pack, table.unpack
 
 ---@class clcore.ArrayFunctions
@@ -60,7 +60,7 @@ function P.roll_each(a, shift, axis)
   local shifts = common.numbers(shift, "a shift", internal.integer)
   local axes = axis ~= nil and common.numbers(axis, "an axis", internal.integer) or {}
   if #shifts ~= #axes and #shifts ~= 1 and #axes > 1 or #shifts == 0 then
-    internal.refuse(format("has %d shifts for %d axes", #shifts, #axes))
+    internal.refuse("has %d shifts for %d axes", #shifts, #axes)
   end
   for i = 1, max(#shifts, #axes) do
     a = a:roll(shifts[i] or shifts[1], axes[i] or axes[1])
@@ -117,8 +117,7 @@ function F.repeat_(a, repeats, axis)
     or counts.ndim > 1
     or counts.count ~= 1 and counts.count ~= length
   then
-    local message = "needs one whole count or %d, got %s of shape %s"
-    internal.refuse(format(message, length, counts.type, internal.shape_text(counts)))
+    internal.refuse("needs one whole count or %d, got %s of shape %s", length, counts.type, counts)
   end
   counts = counts:astype("long"):broadcast_to(length)
   if counts:lt(0):any() then internal.refuse "a count is negative" end
@@ -133,7 +132,7 @@ end
 function F.unstack(a, axis)
   local along, parts = common.axis_or_last(a, axis or 1), {}
   local count = a.shape[along]
-  if count > 100000 then internal.refuse(format("cannot give %d arrays at once", count)) end
+  if count > 100000 then internal.refuse("cannot give %d arrays at once", count) end
   for i = 1, count do
     parts[i] = common.slice(a, along, i)
   end
@@ -146,14 +145,9 @@ end
 ---@param axis? clcore.Axis
 ---@return clcore.Array
 function F.take(a, indices, axis)
-  local key = {}
-  for before = 1, (axis or 1) - 1 do
-    key[before] = common.WHOLE
-  end
   local picks = internal.typed(indices, a, "long")
   if picks.type == "bool" then internal.refuse "needs indices, got a mask: use a[mask]" end
-  key[#key + 1] = picks
-  return (axis and a or a:flatten())[key]:copy()
+  return (axis and a or a:flatten())[common.key_at(axis or 1, picks)]:copy()
 end
 
 ---Picks along an axis, the last by default, with other indices in each row, as `argsort` gives
@@ -165,9 +159,7 @@ end
 function F.take_along_axis(a, indices, axis)
   if indices.ndim ~= a.ndim or indices.type == "bool" then
     local message = "needs integers with as many axes as the shape %s, got %s of shape %s"
-    internal.refuse(
-      format(message, internal.shape_text(a), indices.type, internal.shape_text(indices))
-    )
+    internal.refuse(message, a, indices.type, indices)
   end
   local indexing, along = use "indexing", common.axis_or_last(a, axis)
   indexing.check_array_key(indices, a, along)
@@ -203,14 +195,14 @@ end
 ---@param given { n: integer }
 ---@return clcore.Array[]
 local function all_as_arrays(given)
-  local arrays, company = {}, nil
+  local arrays, model = {}, nil
   for i = 1, given.n do
-    if internal.is_array(given[i]) and (not company or given[i].type == "double") then
-      company = given[i]
+    if internal.is_array(given[i]) and (not model or given[i].type == "double") then
+      model = given[i]
     end
   end
   for i = 1, given.n do
-    arrays[i] = internal.operand(given[i], company)
+    arrays[i] = internal.operand(given[i], model)
   end
   return arrays
 end

@@ -1,20 +1,19 @@
 -- Small compositions of several arrays.
 local library, internal, use = ...
 
-local format, math_type, type = string.format, math.type, type
+local math_type = math.type
 
 ---@class clcore.ArrayFunctions
 local F = {}
 
----@type table<string, integer[]>
-local RANGES = {
-  char = { -0x80, 0x7F },
-  uchar = { 0, 0xFF },
-  short = { -0x8000, 0x7FFF },
-  ushort = { 0, 0xFFFF },
-  int = { -0x80000000, 0x7FFFFFFF },
-  uint = { 0, 0xFFFFFFFF },
-}
+---The range of an array's type, if it is of integers and Lua's go beyond it.
+---@param a any
+---@return clcore.IntegerInfo?
+local function narrow_range(a)
+  if not internal.is_array(a) then return end
+  local _, kind, size = internal.type_info(a.type)
+  if (kind == "i" or kind == "u") and size < 8 then return library.iinfo(a) end
+end
 
 ---Limits each element to a range. One bound may be nil.
 ---@param a clcore.Operand
@@ -31,15 +30,11 @@ function F.clip(a, low, high)
   end
   if type(low) == "table" then low = internal.operand(low, a, high) end
   -- As in NumPy, a bound beyond the range of an integer type is no bound.
-  local range = internal.is_array(a) and RANGES[a.type]
-  if low ~= nil and not (range and math_type(low) == "integer" and low < range[1]) then
-    a = library.maximum(a, low)
-  end
+  local range = math_type(low) == "integer" and narrow_range(a)
+  if low ~= nil and not (range and low < range.min) then a = library.maximum(a, low) end
   ---@cast a clcore.Array
-  range = RANGES[a.type]
-  if high == nil or range and math_type(high) == "integer" and high > range[2] then
-    return a:copy()
-  end
+  range = math_type(high) == "integer" and narrow_range(a)
+  if high == nil or range and high > range.max then return a:copy() end
   return library.minimum(a, high)
 end
 
@@ -50,14 +45,14 @@ end
 function F.dot(a, b)
   local left = type(a) == "table" and internal.operand(a, b) or a
   local x, y = internal.operand(left, b), internal.operand(b, left)
-  local problem = (x.ndim > 2 or y.ndim > 2)
-    and "needs vectors or matrices, got the shapes %s and %s; matmul takes stacks of them"
-  if not problem and (x.ndim == 2 or y.ndim == 2) then return x:matmul(y) end
-  if not problem and x.ndim == 1 and y.ndim == 1 and x.count == y.count then
-    return x:matmul(y):item()
+  if x.ndim > 2 or y.ndim > 2 then
+    local message =
+      "needs vectors or matrices, got the shapes %s and %s; matmul takes stacks of them"
+    internal.refuse(message, x, y)
   end
-  problem = problem or "the shapes %s and %s are not those of two vectors of one length"
-  internal.refuse(format(problem, internal.shape_text(x), internal.shape_text(y)))
+  if x.ndim == 2 or y.ndim == 2 then return x:matmul(y) end
+  if x.ndim == 1 and y.ndim == 1 and x.count == y.count then return x:matmul(y):item() end
+  internal.refuse("the shapes %s and %s are not those of two vectors of one length", x, y)
 end
 
 return F

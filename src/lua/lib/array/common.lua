@@ -2,7 +2,7 @@
 local A, internal = ...
 
 local abs = math.abs
-local format, ipairs, move, rawget, type = string.format, ipairs, table.move, rawget, type
+local move = table.move
 
 ---@class clcore.ReduceOptions
 ---@field keepdims? boolean Keeps the reduced axes, with length 1, so that the result broadcasts.
@@ -10,7 +10,12 @@ local format, ipairs, move, rawget, type = string.format, ipairs, table.move, ra
 
 local M = { KEEP = { keepdims = true }, WHOLE = {} }
 
----@type table<string, { fraction_bits: integer, max_exponent: integer, computed: clcore.ArrayType }>
+---@class (private) clcore.FloatType
+---@field fraction_bits integer
+---@field max_exponent integer
+---@field computed clcore.ArrayType
+
+---@type table<string, clcore.FloatType>
 M.FLOATS = internal.float_types()
 
 ---`float` for a narrower float type, and any other type as it is.
@@ -45,12 +50,18 @@ function M.promote(first, second)
   return real == "double" and "cdouble" or "cfloat"
 end
 
----Integers and bools as `float`, and others as they are.
+---Converts to `float`, unless the type is `double` or complex.
 ---@param a clcore.Array
 ---@return clcore.Array
-function M.inexact(a)
-  local kind = M.kind(a)
-  return a:astype((kind == "f" or kind == "c") and a.type or "float")
+function M.at_least_float(a) return a:astype(M.promote(a.type, "float")) end
+
+---An array of a Lua value, in the context of another.
+---@param near clcore.Array
+---@param value any
+---@param name string? its type; that of `near` by default
+---@return clcore.Array
+function M.constant(near, value, name)
+  return A.array(value, { type = name or near.type, context = near.context })
 end
 
 ---@param near clcore.Array
@@ -129,18 +140,24 @@ function M.axis_or_last(a, axis)
   return axis or a.ndim
 end
 
----@param a clcore.Array
+---The key of an index that applies to one axis alone.
 ---@param axis integer
----@param key integer|table an index or a range
----@return clcore.Array
-function M.slice(a, axis, key)
+---@param key any
+---@return table
+function M.key_at(axis, key)
   local keys = {}
   for before = 1, axis - 1 do
     keys[before] = M.WHOLE
   end
   keys[axis] = key
-  return internal.slice(a, keys)
+  return keys
 end
+
+---@param a clcore.Array
+---@param axis integer
+---@param key integer|table an index or a range
+---@return clcore.Array
+function M.slice(a, axis, key) return internal.slice(a, M.key_at(axis, key)) end
 
 ---The array with some axes moved to the end, in their order.
 ---@param a clcore.Array
@@ -263,7 +280,7 @@ function M.choice(value, what, choices)
     if value == nil or value == choice then return choice end
   end
   local list = string.gsub(choices, " ", ", ")
-  return internal.refuse(format("%s must be one of %s; got '%s'", what, list, value))
+  return internal.refuse("%s must be one of %s; got '%s'", what, list, tostring(value))
 end
 
 ---One number or a list of them, each checked, as a list.
@@ -289,13 +306,34 @@ function M.check_matrices(a, square)
   local rows, columns = shape[#shape - 1], shape[#shape]
   if not rows or square and rows ~= columns then
     local message = "needs a %smatrix or a stack of them, got the shape %s"
-    internal.refuse(format(message, square and "square " or "", internal.shape_text(a)))
+    internal.refuse(message, square and "square " or "", a)
   end
   return rows, columns
 end
 
+---Where a float or a complex number is finite, and large enough to have all its digits.
 ---@param a clcore.Array
+---@return clcore.Array
+function M.is_normal(a) return a:isfinite() & a:abs():ge(A.finfo(a).smallest_normal) end
+
+---The product of `n` factors, by squaring; nil if `n` is 0.
+---@param factor clcore.Array
+---@param n integer
+---@param times fun(a: clcore.Array, b: clcore.Array): clcore.Array
+---@return any
+function M.power(factor, n, times)
+  local product
+  while n ~= 0 do
+    if n & 1 == 1 then product = product and times(product, factor) or factor end
+    n = n >> 1
+    if n ~= 0 then factor = times(factor, factor) end
+  end
+  return product
+end
+
+---The value of a `ulong`, whose upper half Lua shows as negative.
+---@param bits integer
 ---@return number
-function M.epsilon(a) return A.finfo(a.type).eps end
+function M.unsigned_value(bits) return (bits >> 11) * 2048.0 + (bits & 2047) end
 
 return M

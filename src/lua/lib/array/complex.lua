@@ -3,7 +3,6 @@
 local A, internal, use = ...
 
 local common, parts = use "common", use "parts"
-local format, ipairs, rawget, type = string.format, ipairs, rawget, type
 local join, split = parts.join, parts.split
 
 ---@class clcore.Complex
@@ -77,7 +76,7 @@ function M.array(value, options)
   local real, imaginary = split(value, placement)
   if name == "bool" then return real:ne(0) | imaginary:ne(0) end
   if name and common.real_type(name) == name then
-    internal.refuse(format("%s cannot hold complex numbers: take real, imag or abs of them", name))
+    internal.refuse("%s cannot hold complex numbers: take real, imag or abs of them", name)
   end
   return join(real, imaginary)
 end
@@ -96,7 +95,7 @@ end
 ---@return clcore.Array
 function M.full(shape, value, options)
   if type(value) ~= "number" and type(value) ~= "boolean" and not parts.is_number(value) then
-    internal.refuse(format("the value needs a number, got %s", internal.describe(value)))
+    internal.refuse("the value needs a number, got %s", internal.describe(value))
   end
   local element = M.array(value, options)
   return element:broadcast_to(A.zeros(shape, (read_placement(options))).shape):copy()
@@ -118,9 +117,9 @@ end
 ---@return clcore.Array
 function M.operand(value, ...)
   if internal.is_array(value) then return value:copy() end
-  local company = parts.placement(value, ...)
-  if internal.is_complex(value) then return join(split(value, company)) end
-  return internal.operand(value, A.zeros({}, company))
+  local placement = parts.placement(value, ...)
+  if internal.is_complex(value) then return join(split(value, placement)) end
+  return internal.operand(value, A.zeros({}, placement))
 end
 
 ---The same function of each part. Its other arguments are real.

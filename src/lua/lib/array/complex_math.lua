@@ -2,9 +2,9 @@
 -- cuts, zeros and infinities are C's, as they are in NumPy.
 local A, internal, use = ...
 
-local parts = use "parts"
+local common, parts = use "common", use "parts"
 local join, split = parts.join, parts.split
-local huge, ipairs, next, pi = math.huge, ipairs, next, math.pi
+local huge, pi = math.huge, math.pi
 local atan2, copysign, where = A.atan2, A.copysign, A.where
 
 local M = {}
@@ -163,14 +163,14 @@ end
 ---@param x clcore.Array
 ---@param y clcore.Array
 ---@return clcore.Array is_far, clcore.Array logarithm
-local function far_out(x, y)
+local function far_from_origin(x, y)
   return x:abs():gt(1e9) | y:abs():gt(1e9), where(R.isinf(x, y), huge, log_size(x, y) + LN2)
 end
 
 R.asin = function(x, y)
   local a, b = R.sqrt(1 - x, -y)
   local c, d = R.sqrt(1 + x, y)
-  local is_far, far = far_out(x, y)
+  local is_far, far = far_from_origin(x, y)
   local real = where(x:eq(0), x, atan2(x, where(is_far, y:abs(), a * c - b * d)))
   return real, where(is_far, copysign(far, y), (a * d - b * c):asinh())
 end
@@ -178,7 +178,7 @@ end
 R.acos = function(x, y)
   local a, b = R.sqrt(1 - x, -y)
   local c, d = R.sqrt(1 + x, y)
-  local is_far, far = far_out(x, y)
+  local is_far, far = far_from_origin(x, y)
   local real = where(x:eq(0), pi / 2, where(is_far, atan2(y:abs(), x), 2 * atan2(a, c)))
   return real, where(is_far, copysign(far, -y), (c * b - d * a):asinh())
 end
@@ -242,18 +242,12 @@ function M.pow(z, exponent)
   local n = type(exponent) == "number" and math.tointeger(exponent)
   if exponent == 0.5 then return A.sqrt(z) end
   if not n or n == 0 or n <= -100 or n >= 100 then return any_power(z, exponent) end
-  local left, factor, product = math.abs(n), internal.operand(z), nil
-  while left > 0 do
-    if left & 1 == 1 then product = product and product * factor or factor end
-    left = left >> 1
-    if left > 0 then factor = factor:square() end
-  end
-  ---@cast product -?
+  z = internal.operand(z)
+  local product = common.power(z, math.abs(n), A.multiply)
   if n > 0 then return product end
   if n == -1 then return 1 / product end
   -- The product may overflow or vanish where its reciprocal does not.
-  local is_sound = product:isfinite() & product:abs():ge(A.finfo(product).smallest_normal)
-  return where(is_sound | internal.operand(z):eq(0), 1 / product, (1 / internal.operand(z)) ^ -n)
+  return where(common.is_normal(product) | z:eq(0), 1 / product, (1 / z) ^ -n)
 end
 
 ---@param z any

@@ -3,16 +3,11 @@ local A, internal, use = ...
 
 local common, parts = use "common", use "parts"
 
----@class (private) clcore.TotalOptions
----@field type? clcore.ArrayType
----@field keepdims? boolean
----@field timeout? number
-
 local P, M = {}, {}
 
 ---@param z clcore.Array
 ---@param axis? clcore.Axes
----@param options? clcore.TotalOptions
+---@param options? clcore.SumOptions
 ---@return any, "timeout"?
 function P.complex_sum(z, axis, options)
   ---@cast options -?
@@ -24,7 +19,7 @@ end
 ---A fold holds one number, so halves of the rows are multiplied until one element is left.
 ---@param z clcore.Array
 ---@param axis? clcore.Axes
----@param options? clcore.TotalOptions
+---@param options? clcore.SumOptions
 ---@return any, "timeout"?
 function P.complex_prod(z, axis, options)
   ---@cast options -?

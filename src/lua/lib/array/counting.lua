@@ -2,8 +2,8 @@
 local A, internal, use = ...
 
 local common, exact = use "common", use "exact"
-local abs, format, huge, max, ult = math.abs, string.format, math.huge, math.max, math.ult
-local math_type, type = math.type, type
+local abs, huge, max, ult = math.abs, math.huge, math.max, math.ult
+local math_type = math.type
 
 ---@class clcore.BincountOptions
 ---@field weights? clcore.Array|number[] What each element counts for. The result is then of floats.
@@ -29,11 +29,11 @@ local function count_bins(a)
   if a.count == 0 then return 0 end
   local least, most = read_range(a)
   if a.type ~= "ulong" and least < 0 then
-    internal.refuse(format("cannot count the negative value %d", least))
+    internal.refuse("cannot count the negative value %d", least)
   end
   if not ult(most, a.context.devices[1].max_mem_alloc_size // 8) then
     local message = "the counts up to the value %s would pass the device's max_mem_alloc_size"
-    internal.refuse(format(message, internal.integer_text(most, false)))
+    internal.refuse(message, internal.integer_text(most, false))
   end
   return most + 1
 end
@@ -45,13 +45,12 @@ end
 function F.bincount(a, options)
   ---@cast options -?
   if common.FLOATS[a.type] then
-    internal.refuse(format("needs integers, got an array of %s (histogram counts floats)", a.type))
+    internal.refuse("needs integers, got an array of %s (histogram counts floats)", a.type)
   end
   local least = internal.count(options.minlength or 0, "minlength")
   local values, weights = a:copy(), options.weights and internal.operand(options.weights, a)
   if weights and internal.shape_text(weights) ~= internal.shape_text(a) then
-    local message = "the weights have shape %s, but the array has shape %s"
-    internal.refuse(format(message, internal.shape_text(weights), internal.shape_text(a)))
+    internal.refuse("the weights have shape %s, but the array has shape %s", weights, a)
   end
   local bins = max(count_bins(values), least)
   if not weights and values.count > 0 then
@@ -59,7 +58,7 @@ function F.bincount(a, options)
   end
 
   local sum_type = weights and (weights.type == "double" and "double" or "float") or "long"
-  local sums = A.zeros(bins, { type = sum_type, context = values.context })
+  local sums = common.zeros(values, bins, sum_type)
   if not weights or values.count == 0 then return sums end
   local indices = values:astype "long" + 1
   internal.bound(indices, bins)
@@ -76,7 +75,7 @@ end
 ---@param count integer
 local function check_bin_count(count)
   if count >= 1 and count <= MOST_BINS then return end
-  internal.refuse(format("needs from 1 to %d bins, got %d", MOST_BINS, count))
+  internal.refuse("needs from 1 to %d bins, got %d", MOST_BINS, count)
 end
 
 ---The edges of a histogram.
@@ -120,9 +119,7 @@ end
 local function given_edges(a, bins)
   local edges = internal.typed(bins, a, a.type == "double" and "double" or "float")
   if edges.ndim ~= 1 or edges.count < 2 then
-    internal.refuse(
-      format("the edges must be a list of at least two, got shape %s", internal.shape_text(edges))
-    )
+    internal.refuse("the edges must be a list of at least two, got shape %s", edges)
   end
   check_bin_count(edges.count - 1)
   local shown = edges:astype((a.type == "double" or edges.type == "double") and "double" or "float")
@@ -134,9 +131,8 @@ local function given_edges(a, bins)
   elseif exact.is_rounded(a, shown) or exact.is_rounded(edges, shown) then
     lefts, rights = bounds_of(edges, name, true), bounds_of(edges, name, false)
     if not common.FLOATS[name] then
-      local range, placement = A.iinfo(name), { type = name, context = a.context }
-      below = edges:lt(A.array(range.min, placement)):sum()
-      above = edges:gt(A.array(range.max, placement)):sum()
+      local least, most = exact.limits(a, name)
+      below, above = edges:lt(least):sum(), edges:gt(most):sum()
     end
   end
   if not rises(is_list and bins or edges) then
@@ -166,10 +162,10 @@ local function read_ends(a, low, high)
   local from, to = as_float(low, "low"), as_float(high, "high")
   if not (abs(from) < huge and abs(to) < huge) then
     local hint = is_given and "" or "; give low and high"
-    internal.refuse(format("the range from %g to %g is not finite%s", from, to, hint))
+    internal.refuse("the range from %g to %g is not finite%s", from, to, hint)
   end
   if is_given and math_type(low) and math_type(high) and low > high or from > to then
-    internal.refuse(format("low is %g, above high, %g", from, to))
+    internal.refuse("low is %g, above high, %g", from, to)
   end
   if math_type(low) == "integer" and math_type(high) == "integer" then
     return from, to, low, high
@@ -206,7 +202,7 @@ local function even_edges(a, count, low, high)
   if not shown then
     local message = "a %s cannot tell apart the edges of %d bins from %.17g to %.17g%s"
     local hint = edge_type == "double" and "" or '; use fewer bins, or astype "double"'
-    internal.refuse(format(message, edge_type, count, from, to, hint))
+    internal.refuse(message, edge_type, count, from, to, hint)
   end
   local edges = { shown = shown, bounds = shown, below = 0, above = 0 }
   if not is_whole then
@@ -235,12 +231,8 @@ end
 function F.histogram(a, bins, low, high)
   local values, edges = a:astype(common.widened(a.type)), nil
   if type(bins) ~= "table" and not internal.is_array(bins) then
-    edges = even_edges(
-      values,
-      internal.count(bins == nil and 10 or bins, "the number of bins"),
-      low,
-      high
-    )
+    local count = internal.count(bins == nil and 10 or bins, "the number of bins")
+    edges = even_edges(values, count, low, high)
   elseif low ~= nil or high ~= nil then
     internal.refuse "low and high go with a number of bins, not with a list of edges"
   else

@@ -3,7 +3,7 @@
 local A, internal, use = ...
 
 local common = use "common"
-local huge, ipairs, type = math.huge, ipairs, type
+local huge = math.huge
 local FLOATS = common.FLOATS
 
 ---An operand with all its digits.
@@ -44,7 +44,7 @@ end
 ---Two operands that are to be compared. A Lua number takes a float type that holds it.
 ---@param a any
 ---@param b any
----@param third any another array that has a say in their types
+---@param third any another array that their types also depend on
 ---@return clcore.Exact, clcore.Exact
 function M.pair(a, b, third)
   local x = internal.operand(a, b, third)
@@ -84,6 +84,15 @@ function M.wide_type(a)
   return size >= 4 and a.type or FLOATS[a.type] and "float" or "int"
 end
 
+---The least and the greatest value of an integer type.
+---@param near clcore.Array
+---@param name clcore.ArrayType
+---@return clcore.Array, clcore.Array
+function M.limits(near, name)
+  local range = A.iinfo(name)
+  return common.constant(near, range.min, name), common.constant(near, range.max, name)
+end
+
 ---For each element, a value of such a type with no other between the two. NaN gives the greatest
 ---integer.
 ---@param x clcore.Exact
@@ -93,8 +102,7 @@ function M.adjacent(x, name)
   local a = x.array
   if x.rest then return internal.beside(x.list, a, name):reshape(a.shape) end
   if FLOATS[name] then return a:astype(name) end
-  local range, placement = A.iinfo(name), { type = name, context = a.context }
-  local least, most = A.array(range.min, placement), A.array(range.max, placement)
+  local least, most = M.limits(a, name)
   return A.where(a:le(most), A.where(a:ge(least), a:astype(name), least), most)
 end
 

@@ -3,7 +3,7 @@ local A, internal, use = ...
 
 local common, lapack = use "common", use "lapack"
 local apply, shaped = lapack.apply, lapack.shaped
-local format, max, min = string.format, math.max, math.min
+local max, min = math.max, math.min
 
 ---@class clcore.linalg
 local linalg = {}
@@ -82,7 +82,7 @@ function linalg.svdvals(a) return (select(2, singular_factors(a, "none"))) end
 ---@return clcore.Array
 local function is_significant(a, values, rtol)
   if values.count == 0 then return values:astype "bool" end
-  rtol = rtol or max(common.check_matrices(a)) * common.epsilon(values)
+  rtol = rtol or max(common.check_matrices(a)) * A.finfo(values).eps
   return values:gt(common.slice(values, values.ndim, { 1, 1 }) * rtol)
 end
 
@@ -117,7 +117,7 @@ function linalg.lstsq(a, b, rcond)
   if a.ndim ~= 2 or b.ndim < 1 or b.ndim > 2 or #a ~= #b then
     local message =
       "needs a matrix, and a vector or a matrix with as many rows; got the shapes %s and %s"
-    internal.refuse(format(message, internal.shape_text(a), internal.shape_text(b)))
+    internal.refuse(message, a, b)
   end
   local sides = b.ndim == 1 and b:expand_dims(2) or b
   local u, values, vh = singular_factors(lapack.typed(a, b), "some")

@@ -2,7 +2,6 @@
 local A, internal, use = ...
 
 local common = use "common"
-local format, ipairs = string.format, ipairs
 
 ---Discrete Fourier transforms, as `numpy.fft` has them. `n`, or `s` for several axes, cuts an axis
 ---or pads it with zeros first. `norm` is `backward` (the default), `ortho` or `forward`.
@@ -22,7 +21,7 @@ local OPPOSITE = { backward = "forward", ortho = "ortho", forward = "backward" }
 ---@return clcore.Array
 local function cut_or_pad(a, axis, length)
   local shape = a.shape
-  if length < 1 then internal.refuse(format("cannot transform %d points", length)) end
+  if length < 1 then internal.refuse("cannot transform %d points", length) end
   if length == shape[axis] then return a end
   if length < shape[axis] then return common.slice(a, axis, { 1, length }) end
   shape[axis] = length - shape[axis]
@@ -41,8 +40,7 @@ local function read_axes(a, s, axes, count)
   local list = common.list_axes(a, axes)
   count = axes and #list or count or s ~= nil and #lengths or #list
   if count > #list or count == 0 or s ~= nil and #lengths ~= count then
-    local message = "cannot transform %d axes of the shape %s with %d lengths"
-    internal.refuse(format(message, count, internal.shape_text(a), #lengths))
+    internal.refuse("cannot transform %d axes of the shape %s with %d lengths", count, a, #lengths)
   end
   for i, length in ipairs(lengths) do
     lengths[i] = length ~= -1 and length or nil
@@ -79,12 +77,12 @@ local function run_plans(z, is_chosen, is_inverse, divides)
 end
 
 ---@param a clcore.Array
----@param axes integer[]
----@param lengths integer[]
 ---@param norm string?
 ---@param is_inverse boolean
+---@param axes integer[]
+---@param lengths integer[]
 ---@return clcore.Array
-local function transform(a, axes, lengths, norm, is_inverse)
+local function transform(a, norm, is_inverse, axes, lengths)
   norm = common.choice(norm, "norm", NORMS)
   local z = internal.is_complex(a) and a or a:astype(common.promote(a.type, "cfloat"))
   local is_chosen, terms = {}, 1
@@ -100,29 +98,29 @@ end
 
 ---Half of the transform of real numbers has all of it.
 ---@param a clcore.Array
+---@param norm string?
 ---@param axes integer[]
 ---@param lengths integer[]
----@param norm string?
 ---@return clcore.Array
-local function from_real(a, axes, lengths, norm)
+local function from_real(a, norm, axes, lengths)
   if internal.is_complex(a) then internal.refuse "needs real numbers; fft takes complex ones" end
-  local z, last = transform(a, axes, lengths, norm, false), axes[#axes]
+  local z, last = transform(a, norm, false, axes, lengths), axes[#axes]
   return common.slice(z, last, { 1, z.shape[last] // 2 + 1 })
 end
 
 ---@param z clcore.Array
+---@param norm string?
 ---@param axes integer[]
 ---@param lengths integer[]
----@param norm string?
 ---@return clcore.Array
-local function to_real(z, axes, lengths, norm)
+local function to_real(z, norm, axes, lengths)
   local last = axes[#axes]
   local n = lengths[#axes] or (2 * z.shape[last] - 2)
-  if n < 1 then internal.refuse(format("cannot give %d points", n)) end
+  if n < 1 then internal.refuse("cannot give %d points", n) end
   local half = cut_or_pad(z, last, n // 2 + 1)
-  half = transform(half, table.move(axes, 1, #axes - 1, 1, {}), lengths, norm, true)
+  half = transform(half, norm, true, common.ending(axes, 1), lengths)
   local mirrored = common.slice(half, last, { 2, (n + 1) // 2 }):flip(last):conj()
-  return transform(A.concatenate({ half, mirrored }, last), { last }, {}, norm, true):real()
+  return transform(A.concatenate({ half, mirrored }, last), norm, true, { last }, {}):real()
 end
 
 ---@param a clcore.Array
@@ -141,10 +139,7 @@ local function opposite(norm) return OPPOSITE[common.choice(norm, "norm", NORMS)
 ---@param axis? clcore.Axis
 ---@param norm? string
 ---@return clcore.Array
-function fft.fft(a, n, axis, norm)
-  local axes, lengths = one_axis(a, n, axis)
-  return transform(a, axes, lengths, norm, false)
-end
+function fft.fft(a, n, axis, norm) return transform(a, norm, false, one_axis(a, n, axis)) end
 
 ---The inverse of `fft`.
 ---@param a clcore.ArrayLike
@@ -152,10 +147,7 @@ end
 ---@param axis? clcore.Axis
 ---@param norm? string
 ---@return clcore.Array
-function fft.ifft(a, n, axis, norm)
-  local axes, lengths = one_axis(a, n, axis)
-  return transform(a, axes, lengths, norm, true)
-end
+function fft.ifft(a, n, axis, norm) return transform(a, norm, true, one_axis(a, n, axis)) end
 
 ---The first `n // 2 + 1` elements of the transform of real numbers.
 ---@param a clcore.ArrayLike
@@ -163,10 +155,7 @@ end
 ---@param axis? clcore.Axis
 ---@param norm? string
 ---@return clcore.Array
-function fft.rfft(a, n, axis, norm)
-  local axes, lengths = one_axis(a, n, axis)
-  return from_real(a, axes, lengths, norm)
-end
+function fft.rfft(a, n, axis, norm) return from_real(a, norm, one_axis(a, n, axis)) end
 
 ---The inverse of `rfft`. `n` is the length of the result, which is even by default.
 ---@param a clcore.ArrayLike
@@ -174,10 +163,7 @@ end
 ---@param axis? clcore.Axis
 ---@param norm? string
 ---@return clcore.Array
-function fft.irfft(a, n, axis, norm)
-  local axes, lengths = one_axis(a, n, axis)
-  return to_real(a, axes, lengths, norm)
-end
+function fft.irfft(a, n, axis, norm) return to_real(a, norm, one_axis(a, n, axis)) end
 
 ---The transform, which is real, of a signal whose second half mirrors this one.
 ---@param a clcore.ArrayLike
@@ -187,7 +173,7 @@ end
 ---@return clcore.Array
 function fft.hfft(a, n, axis, norm)
   local axes, lengths = one_axis(a, n, axis)
-  return to_real(a:conj(), axes, lengths, opposite(norm))
+  return to_real(a:conj(), opposite(norm), axes, lengths)
 end
 
 ---The inverse of `hfft`.
@@ -198,7 +184,7 @@ end
 ---@return clcore.Array
 function fft.ihfft(a, n, axis, norm)
   local axes, lengths = one_axis(a, n, axis)
-  return from_real(a, axes, lengths, opposite(norm)):conj()
+  return from_real(a, opposite(norm), axes, lengths):conj()
 end
 
 ---As `fft`, along several axes, all by default.
@@ -207,10 +193,7 @@ end
 ---@param axes? clcore.Axes
 ---@param norm? string
 ---@return clcore.Array
-function fft.fftn(a, s, axes, norm)
-  local list, lengths = read_axes(a, s, axes)
-  return transform(a, list, lengths, norm, false)
-end
+function fft.fftn(a, s, axes, norm) return transform(a, norm, false, read_axes(a, s, axes)) end
 
 ---As `ifft`, along several axes, all by default.
 ---@param a clcore.ArrayLike
@@ -218,10 +201,7 @@ end
 ---@param axes? clcore.Axes
 ---@param norm? string
 ---@return clcore.Array
-function fft.ifftn(a, s, axes, norm)
-  local list, lengths = read_axes(a, s, axes)
-  return transform(a, list, lengths, norm, true)
-end
+function fft.ifftn(a, s, axes, norm) return transform(a, norm, true, read_axes(a, s, axes)) end
 
 ---As `rfft`, along several axes, all by default. Only the last is halved.
 ---@param a clcore.ArrayLike
@@ -229,10 +209,7 @@ end
 ---@param axes? clcore.Axes
 ---@param norm? string
 ---@return clcore.Array
-function fft.rfftn(a, s, axes, norm)
-  local list, lengths = read_axes(a, s, axes)
-  return from_real(a, list, lengths, norm)
-end
+function fft.rfftn(a, s, axes, norm) return from_real(a, norm, read_axes(a, s, axes)) end
 
 ---As `irfft`, along several axes, all by default.
 ---@param a clcore.ArrayLike
@@ -240,10 +217,7 @@ end
 ---@param axes? clcore.Axes
 ---@param norm? string
 ---@return clcore.Array
-function fft.irfftn(a, s, axes, norm)
-  local list, lengths = read_axes(a, s, axes)
-  return to_real(a, list, lengths, norm)
-end
+function fft.irfftn(a, s, axes, norm) return to_real(a, norm, read_axes(a, s, axes)) end
 
 ---As `fft`, along the last two axes.
 ---@param a clcore.ArrayLike
@@ -251,10 +225,7 @@ end
 ---@param axes? clcore.Axes
 ---@param norm? string
 ---@return clcore.Array
-function fft.fft2(a, s, axes, norm)
-  local list, lengths = read_axes(a, s, axes, 2)
-  return transform(a, list, lengths, norm, false)
-end
+function fft.fft2(a, s, axes, norm) return transform(a, norm, false, read_axes(a, s, axes, 2)) end
 
 ---As `ifft`, along the last two axes.
 ---@param a clcore.ArrayLike
@@ -262,10 +233,7 @@ end
 ---@param axes? clcore.Axes
 ---@param norm? string
 ---@return clcore.Array
-function fft.ifft2(a, s, axes, norm)
-  local list, lengths = read_axes(a, s, axes, 2)
-  return transform(a, list, lengths, norm, true)
-end
+function fft.ifft2(a, s, axes, norm) return transform(a, norm, true, read_axes(a, s, axes, 2)) end
 
 ---As `rfft`, along the last two axes. Only the last is halved.
 ---@param a clcore.ArrayLike
@@ -273,10 +241,7 @@ end
 ---@param axes? clcore.Axes
 ---@param norm? string
 ---@return clcore.Array
-function fft.rfft2(a, s, axes, norm)
-  local list, lengths = read_axes(a, s, axes, 2)
-  return from_real(a, list, lengths, norm)
-end
+function fft.rfft2(a, s, axes, norm) return from_real(a, norm, read_axes(a, s, axes, 2)) end
 
 ---As `irfft`, along the last two axes.
 ---@param a clcore.ArrayLike
@@ -284,10 +249,7 @@ end
 ---@param axes? clcore.Axes
 ---@param norm? string
 ---@return clcore.Array
-function fft.irfft2(a, s, axes, norm)
-  local list, lengths = read_axes(a, s, axes, 2)
-  return to_real(a, list, lengths, norm)
-end
+function fft.irfft2(a, s, axes, norm) return to_real(a, norm, read_axes(a, s, axes, 2)) end
 
 ---@param n integer
 ---@param count integer
@@ -296,11 +258,9 @@ end
 ---@param options clcore.FrequencyOptions
 ---@return clcore.Array
 local function frequencies(n, count, first_negative, d, options)
-  if n < 1 then internal.refuse(format("needs at least one point, got %d", n)) end
+  if n < 1 then internal.refuse("needs at least one point, got %d", n) end
   local like = internal.like(count, options, "float")
-  if common.kind(like) ~= "f" then
-    internal.refuse(format("needs a float type, got %s", like.type))
-  end
+  if common.kind(like) ~= "f" then internal.refuse("needs a float type, got %s", like.type) end
   local place = internal.positions(like)
   local turns = A.where(place:lt(first_negative), place, place - n)
   return (turns:astype(common.promote(like.type, "float")) / (n * (d or 1))):astype(like.type)

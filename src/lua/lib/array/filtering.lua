@@ -2,7 +2,6 @@
 local A, internal, use = ...
 
 local common, exact = use "common", use "exact"
-local format, ipairs, rawget, type = string.format, ipairs, rawget, type
 
 ---@class clcore.PadOptions
 ---@field value? number|boolean|clcore.Complex What the mode `constant` pads with; 0 by default.
@@ -35,9 +34,7 @@ local function read_widths(a, widths)
   end
   local count = type(widths) == "table" and type(rawget(widths, 1)) == "table" and rawlen(widths)
   if count and count ~= 1 and count ~= a.ndim then
-    internal.refuse(
-      format("has widths for %d axes, but the shape is %s", count, internal.shape_text(a))
-    )
+    internal.refuse("has widths for %d axes, but the shape is %s", count, a)
   end
   local all = {}
   for axis = 1, a.ndim do
@@ -54,7 +51,7 @@ end
 ---@return clcore.Array
 local function extend(a, axis, widths, mode)
   local n, parts = a.shape[axis], {}
-  if n == 0 then internal.refuse(format("cannot extend the empty axis %d by '%s'", axis, mode)) end
+  if n == 0 then internal.refuse("cannot extend the empty axis %d by '%s'", axis, mode) end
   for side, first in ipairs { -widths[1], n } do
     local places = SOURCES[mode](common.count_up(a, widths[side]) + first, n)
     parts[side] = common.gather(a, places, axis):eval()
@@ -73,9 +70,9 @@ function F.pad(a, widths, mode, options)
   ---@cast options -?
   mode = common.choice(mode, "the mode", PAD_MODES)
   if mode ~= "constant" and options.value ~= nil then
-    internal.refuse(format("a value goes with the mode 'constant', not '%s'", mode))
+    internal.refuse("a value goes with the mode 'constant', not '%s'", mode)
   end
-  local fill = A.array(options.value or 0, { type = a.type, context = a.context })
+  local fill = common.constant(a, options.value or 0)
   for axis, pair in ipairs(read_widths(a, widths)) do
     if pair[1] + pair[2] > 0 and mode ~= "constant" then
       a = extend(a, axis, pair, mode)
@@ -158,9 +155,10 @@ end
 function F.convolve(a, taps, mode, boundary)
   mode = common.choice(mode, "the mode", "full same valid")
   boundary = common.choice(boundary, "the boundary", PAD_MODES)
-  local shapes = format("the shapes %s and %s", internal.shape_text(a), internal.shape_text(taps))
   if a.ndim ~= taps.ndim or a.ndim == 0 or a.count == 0 or taps.count == 0 then
-    internal.refuse("needs two arrays with as many axes, none of them empty; got " .. shapes)
+    local message =
+      "needs two arrays with as many axes, none of them empty; got the shapes %s and %s"
+    internal.refuse(message, a, taps)
   end
   local widths, is_longer, is_shorter = {}, false, false
   for axis, k in ipairs(taps.shape) do
@@ -168,7 +166,8 @@ function F.convolve(a, taps, mode, boundary)
     widths[axis] = mode == "full" and { k - 1, k - 1 } or { k // 2, (k - 1) // 2 }
   end
   if mode == "valid" and is_longer and is_shorter then
-    internal.refuse("in the mode 'valid', one must fit inside the other; got " .. shapes)
+    local message = "in the mode 'valid', one must fit inside the other; got the shapes %s and %s"
+    internal.refuse(message, a, taps)
   end
   if mode == "full" and boundary == "constant" and taps.count > a.count then
     return taps:convolve(a)
@@ -234,11 +233,10 @@ function F.resample(a, shape, method)
   local is_linear = common.choice(method, "the method", "linear nearest") == "linear"
   local like = common.zeros(a, shape, "bool")
   if like.ndim > a.ndim or a.count == 0 then
-    local message = "an array of shape %s cannot be resampled to %s"
-    internal.refuse(format(message, internal.shape_text(a), internal.shape_text(like)))
+    internal.refuse("an array of shape %s cannot be resampled to %s", a, like)
   end
   a = a:copy()
-  local result = is_linear and a:astype(common.promote(a.type, "float")) or a
+  local result = is_linear and common.at_least_float(a) or a
   local whole = exact.has_large(a, result) and a or nil ---@type clcore.Array?
   if whole then
     result = common.zeros(a, a.shape, internal.has_double(a) and "double" or "float")

@@ -8,8 +8,7 @@ local A, internal, use = ...
 
 local common = use "common"
 local span = common.span
-local format, move, unpack = string.format, table.move, table.unpack
-local ipairs, rawget, type = ipairs, rawget, type
+local move, unpack = table.move, table.unpack
 
 ---@class clcore.ArrayFunctions
 local F = {}
@@ -48,15 +47,7 @@ function M.resolve(indices, a, axis)
     local index = indices:flatten()[outside:argmax()]
     local text = internal.integer_text(index, is_signed)
     local hint = index == 0 and " (indices start at 1)" or ""
-    internal.refuse(
-      format(
-        "index %s is outside axis %d of an array of shape %s%s",
-        text,
-        axis,
-        internal.shape_text(a),
-        hint
-      )
-    )
+    internal.refuse("index %s is outside axis %d of an array of shape %s%s", text, axis, a, hint)
   end
   local long = indices:astype "long"
   return A.where(long:lt(0), long + length, long - 1)
@@ -79,14 +70,14 @@ end
 ---@return integer axes
 function M.check_array_key(item, a, axis)
   if common.FLOATS[item.type] then
-    internal.refuse(format("an index array needs integers or bools, got an array of %s", item.type))
+    internal.refuse("an index array needs integers or bools, got an array of %s", item.type)
   end
   if item.type ~= "bool" then return 1 end
   local shape = a.shape
   for i, length in ipairs(item.shape) do
     if length ~= shape[axis + i - 1] then
       local message = "a mask of shape %s does not match an array of shape %s from axis %d on"
-      internal.refuse(format(message, internal.shape_text(item), internal.shape_text(a), axis))
+      internal.refuse(message, item, a, axis)
     end
   end
   return item.ndim
@@ -104,7 +95,7 @@ local function read_key(a, key)
     local is_array, is_range = internal.is_array(item), type(item) == "table"
     local axes = is_array and M.check_array_key(item, a, axis) or 1
     if axis + axes - 1 > a.ndim or i > MOST_AXES then
-      internal.refuse(format("too many indices for an array of shape %s", internal.shape_text(a)))
+      internal.refuse("too many indices for an array of shape %s", a)
     end
     if is_array then
       keys[#keys + 1] =
@@ -290,7 +281,7 @@ function F.add_at(a, indices, values)
   local real, imaginary = internal.parts(a)
   if not real then return combine_at("sum", a, indices, values) end
   internal.writable(a)
-  local added = A.array(values, { type = a.type, context = a.context })
+  local added = common.constant(a, values)
   combine_at("sum", real, indices, added:real())
   combine_at("sum", imaginary, indices, added:imag())
   return a

@@ -13,8 +13,8 @@ function M.typed(a, other)
   return a:astype(common.promote(common.promote(a.type, (other or a).type), "float"))
 end
 
----Applies an operation of numerics/factorise.c or eliminate.c. The former see each matrix of `a` as its
----transpose, and `rows` and `columns` are of that. Gives nothing for an empty array.
+---Applies an operation of numerics/factorise.c or eliminate.c. The former see each matrix of `a` as
+---its transpose, and `rows` and `columns` are of that. Gives nothing for an empty array.
 ---@param name string
 ---@param attributes table
 ---@param a clcore.Array

@@ -3,7 +3,7 @@ local library, internal, use = ...
 
 local common = use "common"
 local abs, floor, max, min, huge = math.abs, math.floor, math.max, math.min, math.huge
-local format, math_type, pack, unpack = string.format, math.type, string.pack, string.unpack
+local math_type, pack, unpack = math.type, string.pack, string.unpack
 local tointeger = math.tointeger
 
 ---@class clcore.LinspaceOptions: clcore.ArrayOptions
@@ -22,7 +22,7 @@ local A = {}
 ---@param what string
 local function check_finite(value, what)
   if math_type(value) and abs(value + 0.0) < huge then return end
-  internal.refuse(format("%s needs a finite number, got %s", what, internal.describe(value)))
+  internal.refuse("%s needs a finite number, got %s", what, internal.describe(value))
 end
 
 ---Takes one more option out of a constructor's last argument.
@@ -59,11 +59,9 @@ local function spaced(like, from, step, last)
   local index = internal.positions(like)
   local values = like.type == "double" and index:astype "double" * step + from
     or spaced_floats(index, from, step)
-  local function exactly(number)
-    return library.array(number, { type = like.type, context = like.context })
-  end
-  values = library.where(index:eq(0), exactly(from), values)
-  return library.where(index:eq(like.count - 1), exactly(last), values):astype(like.type)
+  values = library.where(index:eq(0), common.constant(like, from), values)
+  values = library.where(index:eq(like.count - 1), common.constant(like, last), values)
+  return values:astype(like.type)
 end
 
 ---Divides as if both had no sign.
@@ -146,16 +144,11 @@ function A.range(from, to, step, options)
     math_type(from + to + step) == "integer"
     or not common.FLOATS[internal.like(0, options, "float").type]
   then
-    local whole = internal.integer
-    return integer_range(
-      whole(from, "the start"),
-      whole(to, "the end"),
-      whole(step, "the step"),
-      options
-    )
+    from, to = internal.integer(from, "the start"), internal.integer(to, "the end")
+    return integer_range(from, to, internal.integer(step, "the step"), options)
   end
 
-  -- The end is included even if rounding puts it a hair too far, as for 0.3 by 0.1.
+  -- The end is included even if rounding puts it slightly too far, as for 0.3 by 0.1.
   local is_exact = math_type(to - from) == "integer" and (to - from < 0) == (to < from)
   local span = is_exact and to - from or to + 0.0 - from
   from, to = from + 0.0, to + 0.0
@@ -177,7 +170,7 @@ function A.linspace(from, to, n, options)
   check_finite(to, "the end")
   local endpoint, placement = take_option(options, "endpoint")
   if endpoint ~= nil and type(endpoint) ~= "boolean" then
-    internal.refuse(format("endpoint needs a boolean, got %s", internal.describe(endpoint)))
+    internal.refuse("endpoint needs a boolean, got %s", internal.describe(endpoint))
   end
   local like = internal.like(internal.count(n, "the count"), placement, "float")
   local steps = endpoint == false and like.count or like.count - 1
@@ -221,11 +214,9 @@ function A.eye(n, m, options)
   local k, placement = take_option(options, "k")
   n = internal.count(n, "the size")
   local like = library.zeros({ n, m == nil and n or internal.count(m, "the size") }, placement)
-  local function places(length)
-    return internal.positions(library.zeros(length, { context = like.context }))
-  end
-  local rows = places(n):expand_dims(2)
-  return (k and rows + internal.integer(k, "k") or rows):eq(places(like.shape[2])):astype(like.type)
+  local rows = common.count_up(like, n, 1)
+  if k then rows = rows + internal.integer(k, "k") end
+  return rows:eq(common.count_up(like, like.shape[2])):astype(like.type)
 end
 
 ---An array whose elements are to be set. They are zeros, which take no time until they are needed.

@@ -2,7 +2,6 @@
 local A, internal, use = ...
 
 local common, exact = use "common", use "exact"
-local format, rawget, type = string.format, rawget, type
 
 ---@class clcore.TraceOptions
 ---@field type? clcore.ArrayType That of the sum.
@@ -17,9 +16,7 @@ local linalg = {}
 ---@param b clcore.Array
 ---@param problem string
 local function refuse_shapes(a, b, problem)
-  internal.refuse(
-    format("the shapes %s and %s %s", internal.shape_text(a), internal.shape_text(b), problem)
-  )
+  internal.refuse("the shapes %s and %s %s", a, b, problem)
 end
 
 ---@param a clcore.Array

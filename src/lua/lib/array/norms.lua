@@ -2,14 +2,10 @@
 local A, internal, use = ...
 
 local common = use "common"
-local format, huge, type, KEEP = string.format, math.huge, type, common.KEEP
+local huge, KEEP = math.huge, common.KEEP
 
 ---@class clcore.linalg
 local linalg = {}
-
----@param a clcore.Array
----@return clcore.Array
-local function sizes(a) return a:astype(common.promote(a.type, "float")):abs() end
 
 ---The greatest or the least. With no elements, a norm is 0.
 ---@param values clcore.Array
@@ -27,7 +23,7 @@ end
 ---@return clcore.Array
 local function euclidean(a, axes, is_careful)
   local x, y = internal.parts(a)
-  x = x or a:astype(common.promote(a.type, "float"))
+  x = x or common.at_least_float(a)
   if not is_careful or a.type == "half" then
     return (y and x:square() + y:square() or x:square()):sum(axes, KEEP):sqrt()
   end
@@ -45,12 +41,10 @@ end
 ---@return clcore.Array
 local function of_vectors(a, axes, ord, is_careful)
   if type(ord) ~= "number" or ord ~= ord then
-    internal.refuse(
-      format("the ord of a vector's norm is a number, not %s", internal.describe(ord))
-    )
+    internal.refuse("the ord of a vector's norm is a number, not %s", internal.describe(ord))
   end
   if ord == 2 then return euclidean(a, axes, is_careful) end
-  local values = sizes(a)
+  local values = common.at_least_float(a):abs()
   if ord == huge or ord == -huge then return extreme(values, ord > 0, axes) end
   if ord == 0 then return values:ne(0):sum(axes, KEEP):astype(values.type) end
   if ord == 1 then return values:sum(axes, KEEP) end
@@ -66,12 +60,13 @@ end
 local function of_matrices(a, axes, ord)
   if ord == 1 or ord == -1 or ord == huge or ord == -huge then
     local summed = (ord == 1 or ord == -1) and 1 or 2
-    return extreme(sizes(a):sum(axes[summed], KEEP), ord > 0, axes[3 - summed])
+    local sums = common.at_least_float(a):abs():sum(axes[summed], KEEP)
+    return extreme(sums, ord > 0, axes[3 - summed])
   end
   if ord ~= "nuc" and ord ~= 2 and ord ~= -2 then
     local message =
       'the ord of a matrix\'s norm is "fro", "nuc", or plus or minus 1, 2 or math.huge; not %s'
-    internal.refuse(format(message, internal.describe(ord)))
+    internal.refuse(message, internal.describe(ord))
   end
   local values = A.linalg.svdvals(common.to_end(a, axes))
   local norms = ord == "nuc" and values:sum(-1) or extreme(values, ord > 0, values.ndim)
@@ -134,7 +129,7 @@ end
 function linalg.norm(a, ord, axis, options)
   local axes = common.list_axes(a, axis)
   if ord and #axes ~= 1 and #axes ~= 2 then
-    internal.refuse(format("an ord needs one axis or two, not %d", #axes))
+    internal.refuse("an ord needs one axis or two, not %d", #axes)
   end
   return deliver(a, ord and #axes == 2 and of_matrices or of_vectors, axes, ord or 2, options)
 end

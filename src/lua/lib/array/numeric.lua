@@ -2,7 +2,7 @@
 local A, internal, use = ...
 
 local common, exact = use "common", use "exact"
-local format, huge, next, type = string.format, math.huge, next, type
+local huge = math.huge
 
 ---@class clcore.CloseOptions
 ---@field rtol? number The share of `b` that they may differ by; 1e-5 by default.
@@ -39,7 +39,7 @@ function F.reciprocal(a) return 1 / a end
 function F.logaddexp(a, b)
   local high, low = A.maximum(a, b), A.minimum(a, b)
   high = high:astype(common.promote(high.type, "half"))
-  local wide = high:astype(common.promote(high.type, "float"))
+  local wide = common.at_least_float(high)
   return (wide + A.where(high:eq(low), 0, low - wide):exp():log1p()):astype(high.type)
 end
 
@@ -51,14 +51,14 @@ function P.round_to_digits(a, digits)
   local kind = common.kind(a)
   if kind == "c" then return A.complex(a:real():round(digits), a:imag():round(digits)) end
   if kind == "f" then
-    local wide, scale = a:astype(common.promote(a.type, "float")), 10.0 ^ math.abs(digits)
+    local wide, scale = common.at_least_float(a), 10.0 ^ math.abs(digits)
     -- A scale past the type's range is applied in two steps.
     local first = math.min(scale, 10.0 ^ (wide.type == "double" and 308 or 38))
     local second = math.min(scale / first, 1e20)
     local units = digits < 0 and wide / first / second or wide * first * second
     local rounded = digits < 0 and units:round() * first * second or units:round() / first / second
     -- A float that is whole in those units has no digits to lose.
-    return A.where(units:abs():lt(1 / common.epsilon(wide)), rounded, wide):astype(a.type)
+    return A.where(units:abs():lt(1 / A.finfo(wide).eps), rounded, wide):astype(a.type)
   end
   if digits >= 0 then return a end
   if digits < -18 then return common.zeros(a, a.shape) end
@@ -167,7 +167,7 @@ end
 function F.diff(a, n, axis, options)
   ---@cast options -?
   axis, n = common.axis_or_last(a, axis), n or 1
-  if n < 0 then internal.refuse(format("n cannot be %d", n)) end
+  if n < 0 then internal.refuse("n cannot be %d", n) end
   if n > 0 and (options.prepend ~= nil or options.append ~= nil) then
     local before, after = as_edge(a, axis, options.prepend), as_edge(a, axis, options.append)
     local joined = A.concatenate({ before, a, after }, axis)

@@ -2,7 +2,7 @@
 local A, internal, use = ...
 
 local common = use "common"
-local find, gsub = string.find, string.gsub
+local gsub = string.gsub
 
 ---@class clcore.RunningOptions
 ---@field type? clcore.ArrayType That of the result, which the elements are converted to first.
@@ -39,13 +39,8 @@ end
 ---@return clcore.Array
 local function accumulate(a, operator, identity, axis)
   if common.FLOATS[a.type] then return scan(a, a.type, "a" .. operator .. "b", identity, axis) end
-  return scan(
-    a,
-    find(a.type, "^u") and "ulong" or "long",
-    "(ulong)a" .. operator .. "b",
-    identity,
-    axis
-  )
+  local wide = common.kind(a) == "u" and "ulong" or "long"
+  return scan(a, wide, "(ulong)a" .. operator .. "b", identity, axis)
 end
 
 ---There is no scan of pairs, so each pass takes in the product of as many elements again.

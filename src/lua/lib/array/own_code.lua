@@ -2,7 +2,7 @@
 local A, internal, use = ...
 
 local common = use "common"
-local concat, next, sort, type = table.concat, next, table.sort, type
+local concat, sort = table.concat, table.sort
 
 local P, M = {}, {}
 

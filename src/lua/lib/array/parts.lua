@@ -2,7 +2,6 @@
 local A, internal, use = ...
 
 local common = use "common"
-local format, rawget, rawlen, type = string.format, rawget, rawlen, type
 
 local M = {}
 
@@ -40,13 +39,13 @@ local function part_of(value, part, depth)
   end
   if type(value) ~= "table" then return value end
   if depth > internal.MAX_RANK then
-    internal.refuse("an array has at most " .. internal.MAX_RANK .. " dimensions")
+    internal.refuse("an array has at most %d dimensions", internal.MAX_RANK)
   end
   if M.is_number(value) then
     internal.options(value, "re im")
     local number = rawget(value, part) or 0
     if type(number) == "number" then return number end
-    internal.refuse(format("%s needs a number, got %s", part, internal.describe(number)))
+    internal.refuse("%s needs a number, got %s", part, internal.describe(number))
   end
   local list = {}
   for i = 1, internal.list(value, "a list") do

@@ -2,7 +2,7 @@
 local _, internal, use = ...
 
 local common = use "common"
-local format, ult = string.format, math.ult
+local ult = math.ult
 
 ---@class clcore.array
 local A = {}
@@ -29,7 +29,7 @@ end
 local function floats_like(shape, options)
   local like = internal.like(shape, options, "float")
   if common.FLOATS[like.type] then return like end
-  return internal.refuse(format("needs a float type, got %s (see integers)", like.type))
+  return internal.refuse("needs a float type, got %s (see integers)", like.type)
 end
 
 ---Uniform random floats from 0 up to, but not including, 1. A seed gives the same on every device.
@@ -53,12 +53,12 @@ function A.normal(shape, options) return draw(floats_like(shape, options), "norm
 function A.integers(shape, low, high, options)
   local like = internal.like(shape, options, "long")
   if like.type == "bool" or common.FLOATS[like.type] then
-    internal.refuse(format("needs an integer type, got %s", like.type))
+    internal.refuse("needs an integer type, got %s", like.type)
   end
   local least, most =
     internal.element(low, like.type, "low"), internal.element(high, like.type, "high")
   if like.type == "ulong" and ult(most, least) or like.type ~= "ulong" and least > most then
-    internal.refuse(format("low is %d, above high, %d", least, most))
+    internal.refuse("low is %d, above high, %d", least, most)
   end
   return draw(like, "integers", least, most)
 end

@@ -2,7 +2,7 @@
 local A, internal, use = ...
 
 local common = use "common"
-local floor, format, ipairs, log, type = math.floor, string.format, ipairs, math.log, type
+local floor, log = math.floor, math.log
 
 ---@class clcore.ArrayFunctions
 local F = {}
@@ -37,7 +37,7 @@ end
 ---@return number
 local function check_fraction(q)
   if type(q) ~= "number" or not (q >= 0 and q <= 1) then
-    internal.refuse(format("q must be from 0 to 1, got %s", internal.describe(q)))
+    internal.refuse("q must be from 0 to 1, got %s", internal.describe(q))
   end
   return q
 end
@@ -88,7 +88,7 @@ local function read_between(low, high, weight, timeout)
   if not ends then return nil, "timeout" end
   local distance = ends[2] - ends[1]
   local middle = ends[1] + (distance >> 1)
-  local function unsigned(bits) return (bits >> 11) * 2048.0 + (bits & 2047) end
+  local unsigned = common.unsigned_value
   local function value(bits) return low.type == "ulong" and unsigned(bits) or bits + 0.0 end
   if weight == 0.5 then return value(middle) + (distance & 1) / 2 end
   if weight < 0.5 then return value(ends[1]) + unsigned(distance) * weight end
@@ -200,7 +200,8 @@ end
 ---@param k integer
 ---@return clcore.Array
 local function largest(rows, k)
-  local n, candidates = rows.shape[2], nil
+  local n = rows.shape[2]
+  local candidates
   if k > 0 and rows.count >= SHORTEST_TO_SELECT and n >= k * SHORTEST_BLOCK ^ 2 then
     candidates = candidates_by_blocks(rows, k)
   elseif k > 0 and rows.count > 0 and n >= SHORTEST_TO_SELECT then
@@ -222,7 +223,7 @@ function F.topk(a, k, axis)
   axis = common.axis_or_last(a, axis)
   local rows = common.rows(a, axis)
   local n = rows.shape[2]
-  if k < 0 or k > n then internal.refuse(format("k must be from 0 to %d, got %d", n, k)) end
+  if k < 0 or k > n then internal.refuse("k must be from 0 to %d, got %d", n, k) end
   local places = largest(rows, k)
   local shape, indices = common.ending(a:moveaxis(axis, -1).shape, 1, k), places + 1
   internal.bound(indices, n)

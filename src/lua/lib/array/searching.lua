@@ -2,7 +2,6 @@
 local A, internal, use = ...
 
 local common, exact = use "common", use "exact"
-local format, ipairs, type = string.format, ipairs, type
 
 ---@class clcore.UniqueOptions
 ---@field counts? boolean Also gives how often each value occurs.
@@ -16,7 +15,7 @@ local F = {}
 ---@param what string
 local function check_list(a, what)
   if a.ndim == 1 then return end
-  internal.refuse(format("%s must have one axis, got the shape %s", what, internal.shape_text(a)))
+  internal.refuse("%s must have one axis, got the shape %s", what, a)
 end
 
 ---How many of `sorted` come before each value.
@@ -170,7 +169,7 @@ function F.interp(x, xp, fp, left, right)
   check_list(points.array, "xp")
   if fp.ndim ~= 1 or fp.count ~= last + 1 or last < 0 then
     local message = "xp and fp must be lists of one length, not empty; got the shapes %s and %s"
-    internal.refuse(format(message, internal.shape_text(points.array), internal.shape_text(fp)))
+    internal.refuse(message, points.array, fp)
   end
   if internal.is_complex(fp) then
     x = type(x) == "number" and { x } or #shape == 0 and at.array:flatten() or x

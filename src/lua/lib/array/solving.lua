@@ -30,7 +30,7 @@ local function solve_each(a, b)
   if is_singular:any() then
     local which = a.ndim > 2 and format("matrix %d of the stack", is_singular:argmax())
       or "the matrix"
-    internal.refuse(which .. " is singular")
+    internal.refuse("%s is singular", which)
   end
   return shaped(solutions, b, b.type, n, columns)
 end
@@ -43,8 +43,7 @@ function linalg.solve(a, b)
   local n = common.check_matrices(a, true)
   local sides = lapack.typed(b.ndim == 1 and b:expand_dims(2) or b, a)
   if sides.shape[sides.ndim - 1] ~= n then
-    local message = "a matrix of shape %s needs %d rows on the right, got the shape %s"
-    internal.refuse(format(message, internal.shape_text(a), n, internal.shape_text(b)))
+    internal.refuse("a matrix of shape %s needs %d rows on the right, got the shape %s", a, n, b)
   end
   local function stack_of(each) return common.zeros(a, ending(each.shape, 2), "bool") end
   local stack = (stack_of(a) | stack_of(sides)).shape
@@ -55,12 +54,18 @@ function linalg.solve(a, b)
   return b.ndim == 1 and x:squeeze(-1) or x
 end
 
+---@param a clcore.Array of square matrices
+---@return clcore.Array
+local function identity_like(a)
+  return A.eye(a.shape[a.ndim], { type = a.type, context = a.context }):broadcast_to(a.shape)
+end
+
 ---The inverse.
 ---@param a clcore.ArrayLike
 ---@return clcore.Array
 function linalg.inv(a)
   local n, typed = common.check_matrices(a, true), lapack.typed(a)
-  local identity = A.eye(n, { type = typed.type, context = a.context }):broadcast_to(a.shape)
+  local identity = identity_like(typed)
   if n <= LARGEST_ON_DEVICE then return solve_each(typed, identity) end
   -- These transposes cancel those that LAPACK needs.
   return solve_each(typed.mT, identity.mT):matrix_transpose()
@@ -92,8 +97,7 @@ function linalg.det(a)
   local product = pivots:prod(-1)
   -- A long product may overflow or vanish on its way.
   local sign, logarithm = sign_and_log(pivots)
-  local is_sound = product:isfinite() & product:abs():ge(A.finfo(product).smallest_normal)
-  return common.value_if_single(A.where(is_sound, product, sign * logarithm:exp()))
+  return common.value_if_single(A.where(common.is_normal(product), product, sign * logarithm:exp()))
 end
 
 ---The sign of the determinant, and the logarithm of its size.
@@ -110,14 +114,9 @@ end
 ---@param n integer
 ---@return clcore.Array
 function linalg.matrix_power(a, n)
-  local size, left, product = common.check_matrices(a, true), math.abs(n), nil
-  local factor = n < 0 and A.linalg.inv(a) or a
-  while left ~= 0 do
-    if left & 1 == 1 then product = product and product:matmul(factor) or factor end
-    left = left >> 1
-    if left ~= 0 then factor = factor:matmul(factor) end
-  end
-  return product or A.eye(size, { type = a.type, context = a.context }):broadcast_to(a.shape):copy()
+  common.check_matrices(a, true)
+  return common.power(n < 0 and A.linalg.inv(a) or a, math.abs(n), A.matmul)
+    or identity_like(a):copy()
 end
 
 return linalg

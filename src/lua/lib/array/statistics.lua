@@ -3,7 +3,7 @@ local A, internal, use = ...
 
 local common = use "common"
 local count_along, deliver, KEEP = common.count_along, common.deliver, common.KEEP
-local sqrt, ipairs = math.sqrt, ipairs
+local is_whole, sqrt = common.is_whole, math.sqrt
 
 ---@class clcore.SumOptions
 ---@field type? clcore.ArrayType That of the result, which the elements are converted to first.
@@ -18,18 +18,12 @@ local sqrt, ipairs = math.sqrt, ipairs
 ---@class clcore.ArrayFunctions
 local F = {}
 
----@type table<string, integer>
-local INTEGER_BITS = {
-  bool = 1,
-  char = 8,
-  uchar = 8,
-  short = 16,
-  ushort = 16,
-  int = 32,
-  uint = 32,
-  long = 64,
-  ulong = 64,
-}
+---@param a clcore.Array of integers or bools
+---@return integer
+local function bits_of(a)
+  local _, kind, size = internal.type_info(a.type)
+  return kind == "b" and 1 or 8 * size
+end
 
 ---How many bits each of `count` numbers may have, for their sum to fit a long with room to spare.
 ---@param count integer
@@ -49,7 +43,7 @@ end
 ---@return clcore.Array[]
 local function digit_sums(a, count, axis)
   local bits, sums = digit_bits(count), {}
-  local highest = (INTEGER_BITS[a.type] - 1) // bits
+  local highest = (bits_of(a) - 1) // bits
   if highest > 0 and a.type ~= "ulong" then a = a:astype "long" end
   for place = highest, 0, -1 do
     local digit = place > 0 and a >> place * bits or a
@@ -79,24 +73,20 @@ end
 ---@param timeout number?
 ---@return number[]? means, integer[] remainders
 local function read_means(arrays, timeout)
-  local count, all, places = arrays[1].count, {}, {}
+  local count, all, ends = arrays[1].count, {}, {}
   for i, a in ipairs(arrays) do
-    places[i] = {}
-    for digit, sum in ipairs(digit_sums(a, count)) do
+    for _, sum in ipairs(digit_sums(a, count)) do
       all[#all + 1] = sum:reshape(1)
-      places[i][digit] = #all
     end
+    ends[i] = #all
   end
   local values = (all[2] and A.concatenate(all) or all[1]):totable { timeout = timeout }
   local means, remainders = {}, {}
   if not values then return nil, remainders end
-  for i, sums in ipairs(places) do
-    for digit, place in ipairs(sums) do
-      sums[digit] = values[place]
-    end
-    local whole, rest = divide(sums, count)
+  for i, last in ipairs(ends) do
+    local whole, rest = divide(table.move(values, (ends[i - 1] or 0) + 1, last, 1, {}), count)
     if whole < 0 and arrays[i].type == "ulong" then
-      means[i] = (whole >> 11) * 2048.0 + (whole & 2047)
+      means[i] = common.unsigned_value(whole)
     elseif (whole + 0.5) ^ 2 < (2 ^ 61 / count) ^ 2 then
       means[i] = (whole * count + rest) / count
     else
@@ -117,8 +107,7 @@ local function float_mean(a, axis, is_careful, count)
     local real = float_mean(a:real(), axis, is_careful, count)
     return A.complex(real, float_mean(a:imag(), axis, is_careful, count))
   end
-  local values, divisor =
-    a.type == "double" and a or a:astype "float", count or count_along(a, axis)
+  local values, divisor = common.at_least_float(a), count or count_along(a, axis)
   local mean = values:sum(axis, KEEP) / divisor
   if not is_careful or a.type == "half" then return mean end
   local unit = 2.0 ^ (63 - digit_bits(count_along(a, axis)))
@@ -133,7 +122,7 @@ end
 ---@return clcore.Array variance, clcore.Array? unit
 local function float_variance(a, axis, is_careful)
   local parts = { internal.parts(a) }
-  parts[1] = parts[1] or a.type == "double" and a or a:astype "float"
+  parts[1] = parts[1] or common.at_least_float(a)
   is_careful = is_careful and a.count > 0 and a.type ~= "half"
   local sizes = parts[2] and parts[1]:abs():maximum(parts[2]:abs()) or parts[1]:abs()
   local unit, variance = is_careful and common.binade(sizes:max(axis, KEEP)) or nil, nil
@@ -153,7 +142,7 @@ end
 local function integer_mean(a, axis)
   local count = count_along(a, axis)
   local sums = digit_sums(a, count, axis)
-  if count < 1 << 24 >> INTEGER_BITS[a.type] then return sums[1]:astype "float" / count end
+  if count < 1 << 24 >> bits_of(a) then return sums[1]:astype "float" / count end
   local whole, rest = divide(sums, count)
   local near = (a.type == "ulong" and whole:astype "ulong" or whole):astype "float"
   local is_small = near:abs():le(1 + (1 << 24) // count)
@@ -179,7 +168,7 @@ end
 local function read_integer_variance(a, timeout)
   local far = distances_from_mean(a):astype "ulong"
   local high, low = far >> 32, far & 0xFFFFFFFF
-  local wide = INTEGER_BITS[a.type] == 64
+  local wide = bits_of(a) == 64
   local means, remainders =
     read_means(wide and { a, low * low, high * low, high * high } or { a, far * far }, timeout)
   if not means then return end
@@ -195,7 +184,7 @@ local function integer_variance(a, axis)
   local count, far, rest = count_along(a, axis), distances_from_mean(a, axis)
   local offset = rest:minimum(count - rest) / count
   -- Scaled, so that the squares of longs do not overflow.
-  local unit = INTEGER_BITS[a.type] == 64 and 2 ^ 32 or 1
+  local unit = bits_of(a) == 64 and 2 ^ 32 or 1
   return float_mean((far:astype "float" / unit):square(), axis) * unit ^ 2 - offset:square()
 end
 
@@ -213,15 +202,11 @@ local function spread(a, axis, options, root)
     if unit then result = root and result * unit or result * unit * unit end
     return common.FLOATS[a.type] and result:astype(a.type) or result
   end
-  if not INTEGER_BITS[a.type] or a.count == 0 then
+  if not is_whole(a) or a.count == 0 then
     a = a:copy()
     local function compute(is_careful) return finish(float_variance(a, axis, is_careful)) end
-    return common.deliver_in_range(
-      compute,
-      common.least_sum(a) ^ (root and 0.5 or 1),
-      axis,
-      options
-    )
+    local least = common.least_sum(a) ^ (root and 0.5 or 1)
+    return common.deliver_in_range(compute, least, axis, options)
   end
   if axis or options.keepdims then
     return deliver(finish(integer_variance(a, axis)), axis, options)
@@ -256,7 +241,7 @@ function F.mean(a, axis, options)
   if options.type then
     return deliver(a:astype(options.type):mean(axis, KEEP):astype(options.type), axis, options)
   end
-  if not INTEGER_BITS[a.type] or a.count == 0 then
+  if not is_whole(a) or a.count == 0 then
     return deliver_float_mean(a, axis, options --[[@as any]])
   end
   if axis or options.keepdims then return deliver(integer_mean(a, axis), axis, options) end
@@ -294,9 +279,7 @@ end
 ---@param a clcore.Array
 ---@param value number
 ---@return clcore.Array
-local function without_nan(a, value)
-  return INTEGER_BITS[a.type] and a or A.where(a:isnan(), value, a)
-end
+local function without_nan(a, value) return is_whole(a) and a or A.where(a:isnan(), value, a) end
 
 ---The sum, with NaN as 0.
 ---@param a clcore.ArrayLike
@@ -315,7 +298,7 @@ end
 ---@return any
 ---@return "timeout"?
 function F.nanmean(a, axis, options)
-  if INTEGER_BITS[a.type] then
+  if is_whole(a) then
     return a:mean(axis, options --[[@as any]])
   end
   return deliver_float_mean(without_nan(a, 0), axis, options or {}, (~a:isnan()):sum(axis, KEEP))
@@ -327,7 +310,7 @@ end
 ---@param options clcore.ReduceOptions?
 ---@return any, "timeout"?
 local function extreme_without_nan(way, a, axis, options)
-  if INTEGER_BITS[a.type] then return A[way](a, axis, options) end
+  if is_whole(a) then return A[way](a, axis, options) end
   local extreme = A[way](without_nan(a, way == "min" and math.huge or -math.huge), axis, KEEP)
   return deliver(A.where(a:isnan():all(axis, KEEP), 0 / 0, extreme), axis, options)
 end

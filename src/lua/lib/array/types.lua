@@ -2,7 +2,7 @@
 local _, internal, use = ...
 
 local common = use "common"
-local find, format, math_type = string.find, string.format, math.type
+local find, math_type = string.find, math.type
 
 ---@class clcore.FloatInfo
 ---@field bits integer Its size.
@@ -46,7 +46,7 @@ end
 function A.finfo(of)
   local name, _, size = info(common.real_type((info(of))))
   local float = common.FLOATS[name]
-  if not float then internal.refuse(format("needs a float type, got %s", name)) end
+  if not float then internal.refuse("needs a float type, got %s", name) end
   local eps, exponent = 2.0 ^ -float.fraction_bits, float.max_exponent
   local most = (2 - eps) * 2.0 ^ exponent
   local least = 2.0 ^ (1 - exponent)
@@ -65,7 +65,7 @@ end
 ---@return clcore.IntegerInfo
 function A.iinfo(of)
   local name, kind, size = info(of)
-  if not find("iu", kind) then internal.refuse(format("needs an integer type, got %s", name)) end
+  if not find("iu", kind) then internal.refuse("needs an integer type, got %s", name) end
   local most = -1 >> 64 - 8 * size + (kind == "i" and 1 or 0)
   return { bits = 8 * size, max = most, min = kind == "i" and ~most or 0, type = name }
 end
@@ -129,7 +129,7 @@ function F.view(a, type)
   if size ~= own_size then
     if #shape == 0 or shape[#shape] * own_size % size ~= 0 then
       local message = "the rows of %s of shape %s do not divide into elements of %s"
-      internal.refuse(format(message, a.type, internal.shape_text(a), type))
+      internal.refuse(message, a.type, a, type)
     end
     shape[#shape] = shape[#shape] * own_size // size
   end
