@@ -2,16 +2,18 @@
  * value, so a copy of it looks ahead. Any thread may call these. */
 #pragma once
 
+#include "array/io/table_options.h"
 #include "core/base/text.h"
 
 typedef struct {
   const char *at;
-  char separator;         /* a space stands for any run of spaces and tabs */
-  bool has_comments;      /* lines that begin with #, which are passed over */
-  size_t uncommented_row; /* one that is read all the same, from after its #; or 0 */
-  size_t row;             /* from 1, and counting empty ones, as a spreadsheet shows it */
-  bool in_row;            /* it has cells left */
-  bool after_gap;         /* an empty row lies just above */
+  char separator;                   /* a space stands for any run of spaces and tabs */
+  bool has_comments;                /* lines that begin with #, which are passed over */
+  size_t uncommented_row;           /* one that is read all the same, from after its #; or 0 */
+  size_t row;                       /* from 1, and counting empty ones, as a spreadsheet shows it */
+  bool in_row;                      /* it has cells left */
+  bool after_gap;                   /* an empty row lies just above */
+  const clc_table_options *options; /* for the code that asks what its cells hold */
 } clc_cells;
 
 typedef struct {

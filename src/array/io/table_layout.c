@@ -8,9 +8,9 @@
 enum { MOST_IN_TITLE = 8, MOST_TITLE_ROWS = 30 };
 
 /* A row with no cells if there is none. */
-static clc_row peek_row(clc_cells cells, const clc_table_options *options) {
+static clc_row peek_row(clc_cells cells) {
   clc_row next = {0};
-  clc_take_row(&cells, options, &next);
+  clc_take_row(&cells, &next);
   return next;
 }
 
@@ -42,18 +42,16 @@ static bool begins_table(const clc_row *next, const above *seen, const clc_row *
 }
 
 /* Returns a row with no cells if there is none. Leaves `body` after it. */
-static clc_row find_header(clc_cells *body, const clc_table_options *options) {
-  clc_cells start = *body, cells = start;
+static clc_row find_header(clc_cells *body) {
   above seen = {0};
   clc_row next;
-  for (size_t rows = 0;
-       clc_is_in_sample(&start, &cells, rows) && clc_take_row(&cells, options, &next); rows++) {
+  for (clc_sample sample = {*body}; clc_sample_next(&sample, &next);) {
     if (next.numbers ? !next.begins_with_text : !next.filled) break;
     if (!next.numbers) {
-      clc_row below = peek_row(cells, options);
+      clc_row below = peek_row(sample.cells);
       if (begins_table(&next, &seen, &below)) {
         seen = (above){.header = next};
-        *body = cells;
+        *body = sample.cells;
       }
     }
     seen.last = next;
@@ -66,16 +64,16 @@ static clc_row find_header(clc_cells *body, const clc_table_options *options) {
 
 /* Spaces split a title into cells too. So above rows of plain numbers, lines that are mostly words
  * and have another length are passed over. */
-static void skip_words(clc_cells *body, const clc_table_options *options) {
+static void skip_words(clc_cells *body) {
   clc_cells cells = *body;
   clc_row numbers = {0}, line;
   size_t lines = 0, in_title = 0;
-  for (; clc_take_row(&cells, options, &numbers) && numbers.texts; lines++) {
+  for (; clc_take_row(&cells, &numbers) && numbers.texts; lines++) {
     in_title += numbers.numbers > 0;
     if (lines == MOST_TITLE_ROWS || in_title > 2) return;
   }
   if (numbers.texts || !numbers.numbers) return;
-  for (cells = *body; lines-- && clc_take_row(&cells, options, &line);) {
+  for (cells = *body; lines-- && clc_take_row(&cells, &line);) {
     if (!line.begins_with_text || line.texts <= line.numbers) return;
     if (line.count != numbers.count) *body = cells;
   }
@@ -90,33 +88,31 @@ static bool is_title(const clc_row *line, const clc_row *first) {
 }
 
 /* Moves from the start of the text past the titles above `first`, up to any line like a row. */
-static void skip_titles(clc_cells *body, const clc_row *first, const clc_table_options *options) {
+static void skip_titles(clc_cells *body, const clc_row *first) {
   clc_cells cells = *body;
-  for (clc_row line; clc_take_row(&cells, options, &line) && line.start.row < first->start.row &&
-                     is_title(&line, first);)
+  for (clc_row line;
+       clc_take_row(&cells, &line) && line.start.row < first->start.row && is_title(&line, first);)
     *body = cells;
 }
 
 /* numpy.savetxt writes the names in a comment, just above the first row. */
-static void find_commented_header(clc_cells start, const clc_row *first,
-                                  const clc_table_options *options, clc_table_layout *out) {
+static void find_commented_header(clc_cells start, const clc_row *first, clc_table_layout *out) {
   size_t row = first->start.row - 1;
   if (!start.has_comments || row <= out->body.row || !clc_skip_to_row(&start, row)) return;
-  clc_row names = peek_row(start, options);
+  clc_row names = peek_row(start);
   if (!names.numbers && names.extent == first->count) out->header = names.start;
 }
 
 /* "1,5" is two whole numbers, unless a row such as "1,05" or "-0,5" speaks for a decimal comma. */
-static clc_status check_commas(clc_cells start, const clc_table_options *options) {
-  if (start.separator != ',' || options->decimal || options->separator) return CLC_OK;
-  clc_cells cells = start;
+static clc_status check_commas(clc_cells start) {
+  if (start.separator != ',' || start.options->decimal || start.options->separator) return CLC_OK;
   size_t sign = 0;
-  for (size_t rows = 0; clc_is_in_sample(&start, &cells, rows) && clc_next_row(&cells); rows++) {
-    const char *line = cells.at, *comma = line + strspn(line, "-0123456789");
+  for (clc_sample sample = {start}; clc_sample_next(&sample, NULL);) {
+    const char *line = sample.cells.at, *comma = line + strspn(line, "-0123456789");
     size_t digits = *comma == ',' ? strspn(comma + 1, "0123456789") : 0;
     if (!digits || !strchr("\r\n", comma[1 + digits])) return CLC_OK;
     if (!sign && ((digits > 1 && comma[1] == '0') || strncmp(line, "-0,", 3) == 0))
-      sign = cells.row;
+      sign = sample.cells.row;
   }
   if (!sign) return CLC_OK;
   return CLC_FAIL("row %zu may be one number with a decimal comma, or two numbers; give decimal = "
@@ -135,20 +131,20 @@ static clc_status check_units(const clc_row *names, const clc_row *first) {
                   first->start.row, names->start.row, first->start.row);
 }
 
-static clc_status find_layout(const clc_table_options *options, clc_table_layout *out) {
-  if (out->body.separator == ' ') skip_words(&out->body, options);
+static clc_status find_layout(clc_table_layout *out) {
+  if (out->body.separator == ' ') skip_words(&out->body);
   clc_cells start = out->body;
-  clc_row names = find_header(&out->body, options), first = peek_row(out->body, options);
+  clc_row names = find_header(&out->body), first = peek_row(out->body);
   if (!names.count && !first.count) return CLC_FAIL("it is empty");
   bool is_lone = names.extent == 1 && first.extent > 1;
   bool is_headless = !names.count || (is_lone && is_title(&names, &first)) ||
                      (first.count && is_comment(&names) && !clc_rows_fit(&names, &first));
-  if (options->header == CLC_NO_HEADER) {
+  if (start.options->header == CLC_NO_HEADER) {
     if (!is_headless || !names.count) {
       out->body = start;
-      if (first.count) skip_titles(&out->body, &first, options);
+      if (first.count) skip_titles(&out->body, &first);
     }
-    return check_commas(out->body, options);
+    return check_commas(out->body);
   }
   if (is_lone && names.count == 1 && !first.start.after_gap && *names.start.at != '#')
     return CLC_FAIL(
@@ -159,12 +155,12 @@ static clc_status find_layout(const clc_table_options *options, clc_table_layout
 
   clc_row_verdict verdict;
   if (is_headless) {
-    CLC_TRY(clc_judge_row(&first, first.start, options, &verdict));
+    CLC_TRY(clc_judge_row(&first, first.start, &verdict));
     out->is_unsure = verdict.stands_out;
-    find_commented_header(start, &first, options, out);
-    return out->header.in_row ? CLC_OK : check_commas(out->body, options);
+    find_commented_header(start, &first, out);
+    return out->header.in_row ? CLC_OK : check_commas(out->body);
   }
-  CLC_TRY(clc_judge_row(&names, out->body, options, &verdict));
+  CLC_TRY(clc_judge_row(&names, out->body, &verdict));
   out->is_unsure =
       is_lone || clc_cell_has_spaced_numbers(names.first) ||
       (verdict.has_blank && !verdict.names && first.count && clc_rows_fit(&names, &first));
@@ -173,7 +169,7 @@ static clc_status find_layout(const clc_table_options *options, clc_table_layout
     return check_units(&names, &first);
   }
   out->body = start;
-  skip_titles(&out->body, &first, options);
+  skip_titles(&out->body, &first);
   return CLC_OK;
 }
 
@@ -181,7 +177,7 @@ clc_status clc_table_find(const char *text, clc_file_format format,
                           const clc_table_options *options, clc_table_layout *out) {
   *out = (clc_table_layout){.body = clc_table_cells(text, format, options)};
   size_t header = options->header;
-  if (header == CLC_FIND_HEADER || header == CLC_NO_HEADER) return find_layout(options, out);
+  if (header == CLC_FIND_HEADER || header == CLC_NO_HEADER) return find_layout(out);
   if (!clc_skip_to_row(&out->body, header))
     return CLC_FAIL("the header cannot be row %zu, which has nothing in it", header);
   clc_next_row(&out->body);
@@ -192,39 +188,37 @@ clc_status clc_table_find(const char *text, clc_file_format format,
 /* Hints */
 
 /* Whether one of the lines from `cells` to `names` is like the rows below that. */
-static bool has_row_above(clc_cells cells, const clc_row *names, const clc_table_options *options) {
+static bool has_row_above(clc_cells cells, const clc_row *names) {
   clc_row_verdict verdict;
-  for (clc_row line; clc_take_row(&cells, options, &line) && line.start.row < names->start.row;)
+  for (clc_row line; clc_take_row(&cells, &line) && line.start.row < names->start.row;)
     if (line.texts < line.filled && clc_rows_fit(&line, names) &&
-        (clc_judge_row(&line, names->start, options, &verdict) || !verdict.names))
+        (clc_judge_row(&line, names->start, &verdict) || !verdict.names))
       return true;
   return false;
 }
 
 /* Below a header that fits, only a row of units may be a better one. A row with one odd value is
  * not. */
-static bool may_be_header(const clc_row *line, const clc_row *header,
-                          const clc_table_options *options) {
-  clc_row below = peek_row(line->start, options);
+static bool may_be_header(const clc_row *line, const clc_row *header) {
+  clc_row below = peek_row(line->start);
   clc_row_verdict verdict;
-  if (!below.numbers || !clc_rows_fit(line, &below) ||
-      clc_judge_row(line, line->start, options, &verdict))
+  if (!below.numbers || !clc_rows_fit(line, &below) || clc_judge_row(line, line->start, &verdict))
     return false;
   if (!header->count || !clc_rows_fit(header, line)) return verdict.names || verdict.stands_out;
   return !line->numbers && (verdict.names >= 2 || verdict.names == line->filled);
 }
 
-clc_header_hint clc_table_hint(const clc_table_layout *layout, const clc_table_options *options) {
+clc_header_hint clc_table_hint(const clc_table_layout *layout) {
   clc_header_hint hint = {""};
-  if (options->header != CLC_FIND_HEADER) return hint;
-  clc_row header = {0}, line, first = peek_row(layout->body, options);
+  if (layout->body.options->header != CLC_FIND_HEADER) return hint;
+  clc_row header = {0}, line, first = peek_row(layout->body);
   clc_cells cells = layout->header;
-  if (cells.in_row) clc_pass_row(&cells, options, &header);
+  if (cells.in_row) clc_pass_row(&cells, &header);
   cells = layout->body;
-  for (size_t rows = 0;
-       rows < MOST_TITLE_ROWS && clc_take_row(&cells, options, &line) && line.texts; rows++) {
-    if (!may_be_header(&line, &header, options)) continue;
-    if (has_row_above(layout->body, &line, options)) break;
+  for (size_t rows = 0; rows < MOST_TITLE_ROWS && clc_take_row(&cells, &line) && line.texts;
+       rows++) {
+    if (!may_be_header(&line, &header)) continue;
+    if (has_row_above(layout->body, &line)) break;
     (void)snprintf(hint.text, sizeof hint.text, "; if row %zu has the names, give header = %zu",
                    line.start.row, line.start.row);
     return hint;

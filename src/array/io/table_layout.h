@@ -5,7 +5,6 @@
 
 #include "array/io/cells.h"
 #include "array/io/format.h"
-#include "array/io/table_options.h"
 
 typedef struct {
   clc_cells header; /* in its row; with no header, in none */
@@ -21,4 +20,4 @@ clc_status clc_table_find(const char *text, clc_file_format format,
 typedef struct {
   char text[96];
 } clc_header_hint;
-clc_header_hint clc_table_hint(const clc_table_layout *layout, const clc_table_options *options);
+clc_header_hint clc_table_hint(const clc_table_layout *layout);

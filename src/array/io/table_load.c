@@ -58,7 +58,7 @@ static clc_status measure(clc_table *self) {
     if (!self->rows)
       self->first_row = cells.row;
     else if (clc_may_begin_notes(&cells) && cells.row > no_notes_until &&
-             clc_only_notes_follow(last, longest.cells, self->options, &no_notes_until))
+             clc_only_notes_follow(last, longest.cells, &no_notes_until))
       break;
     last = cells;
     size_t all = 0, extent = 0;
@@ -68,7 +68,7 @@ static clc_status measure(clc_table *self) {
     if (shortest.cells < longest.cells)
       return CLC_FAIL("row %zu has %zu cell%s, and row %zu has %zu%s", shortest.row, shortest.cells,
                       shortest.cells == 1 ? "" : "s", longest.row, longest.cells,
-                      clc_table_hint(&self->layout, self->options).text);
+                      clc_table_hint(&self->layout).text);
   }
   self->width = longest.cells ? longest.cells : 1;
   return CLC_OK;

@@ -23,15 +23,13 @@ static bool is_year(const clc_numeral *number) {
   return number->is_whole && number->real >= 1800 && number->real <= 2100;
 }
 
-static void count_columns(clc_cells start, const clc_table_options *options, tally *columns,
-                          size_t width) {
-  clc_cells cells = start;
-  for (size_t rows = 0; clc_is_in_sample(&start, &cells, rows) && clc_next_row(&cells); rows++) {
+static void count_columns(clc_cells start, tally *columns, size_t width) {
+  for (clc_sample sample = {start}; clc_sample_next(&sample, NULL);) {
     clc_cell cell;
-    for (tally *column = columns; column < columns + width && clc_next_cell(&cells, &cell);
+    for (tally *column = columns; column < columns + width && clc_next_cell(&sample.cells, &cell);
          column++) {
       clc_numeral number;
-      clc_cell_kind kind = clc_cell_classify(cell, options, &number);
+      clc_cell_kind kind = clc_cell_classify(cell, start.options, &number);
       if (kind == CLC_CELL_TEXT) {
         column->texts++;
         column->initials[initial_of(cell)]++;
@@ -51,11 +49,11 @@ typedef struct {
   bool falls, is_uneven;
 } series;
 
-static series series_of(clc_cells cells, const clc_table_options *options) {
+static series series_of(clc_cells cells) {
   series found = {0};
   for (clc_cell cell; clc_next_cell(&cells, &cell);) {
     clc_numeral number;
-    if (clc_cell_classify(cell, options, &number) != CLC_CELL_NUMBER) continue;
+    if (clc_cell_classify(cell, cells.options, &number) != CLC_CELL_NUMBER) continue;
     double step = number.real - found.last;
     if (!found.count) found.first = number.real;
     if (found.count == 1) found.step = step;
@@ -94,12 +92,11 @@ static bool numbers_stand_out(const clc_row *row, bool has_empty_corner, const s
          (own->count >= 3 && !own->is_uneven && next->is_uneven) || fractions >= 2 * own->count;
 }
 
-clc_status clc_judge_row(const clc_row *row, clc_cells below, const clc_table_options *options,
-                         clc_row_verdict *out) {
+clc_status clc_judge_row(const clc_row *row, clc_cells below, clc_row_verdict *out) {
   *out = (clc_row_verdict){.has_blank = row->missing};
   CLC_AUTO_FREE tally *columns = calloc(row->count, sizeof *columns);
   if (!columns) return CLC_FAIL_MEMORY();
-  count_columns(below, options, columns, row->count);
+  count_columns(below, columns, row->count);
 
   totals under_numbers = {0};
   bool has_odd_text = false; /* as "state" above "Alabama", or "Day" above dates */
@@ -107,7 +104,7 @@ clc_status clc_judge_row(const clc_row *row, clc_cells below, const clc_table_op
   clc_cells cells = row->start;
   clc_cell cell;
   for (const tally *column = columns; clc_next_cell(&cells, &cell); column++) {
-    clc_cell_kind kind = clc_cell_classify(cell, options, &(clc_numeral){0});
+    clc_cell_kind kind = clc_cell_classify(cell, cells.options, &(clc_numeral){0});
     bool has_numbers = column->numbers && column->numbers >= column->texts;
     if (kind == CLC_CELL_EMPTY && column == columns) has_empty_corner = true;
     if (kind == CLC_CELL_EMPTY && has_numbers && column > columns) out->has_blank = true;
@@ -125,7 +122,7 @@ clc_status clc_judge_row(const clc_row *row, clc_cells below, const clc_table_op
   }
   if (!row->numbers) return CLC_OK;
   clc_next_row(&below);
-  series own = series_of(row->start, options), next = series_of(below, options);
+  series own = series_of(row->start), next = series_of(below);
   out->stands_out = out->names || has_odd_text ||
                     numbers_stand_out(row, has_empty_corner, &own, &next, under_numbers);
   return CLC_OK;

@@ -10,5 +10,4 @@ typedef struct {
 } clc_row_verdict;
 
 /* It is compared with the rows that come after any row that `below` is in. */
-clc_status clc_judge_row(const clc_row *row, clc_cells below, const clc_table_options *options,
-                         clc_row_verdict *out);
+clc_status clc_judge_row(const clc_row *row, clc_cells below, clc_row_verdict *out);

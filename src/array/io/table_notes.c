@@ -39,12 +39,11 @@ static bool is_note(const clc_row *line, const clc_row *last, size_t width) {
   return is_prose || (line->extent != width && !may_be_cut_number);
 }
 
-bool clc_only_notes_follow(clc_cells last, size_t width, const clc_table_options *options,
-                           size_t *until) {
+bool clc_only_notes_follow(clc_cells last, size_t width, size_t *until) {
   clc_row above, line;
-  clc_pass_row(&last, options, &above);
+  clc_pass_row(&last, &above);
   *until = 0;
-  while (clc_take_row(&last, options, &line)) {
+  while (clc_take_row(&last, &line)) {
     bool is_set_apart = *until || line.start.after_gap || is_rule(&line);
     *until = line.start.row;
     if (!is_set_apart || !is_note(&line, &above, width)) return false;

@@ -17,5 +17,4 @@ static inline bool clc_may_begin_notes(const clc_cells *cells) {
 /* Whether all the lines after the row that `last` is at the start of are notes: they come after an
  * empty line or a rule, and none could be a row of `width` cells, even a short or cut one. If not,
  * `*until` is the row that showed it. */
-bool clc_only_notes_follow(clc_cells last, size_t width, const clc_table_options *options,
-                           size_t *until);
+bool clc_only_notes_follow(clc_cells last, size_t width, size_t *until);

@@ -48,7 +48,7 @@ static clc_status no_number(const reader *self, const spot *at) {
       self, at,
       CLC_FAIL("is not a number; pick the columns that hold numbers with `columns`, or list it in "
                "`missing` if it stands for a missing value%s%s%s",
-               clc_table_hint(&table->layout, table->options).text,
+               clc_table_hint(&table->layout).text,
                may_be_row ? "; if it is several cells, give their `separator`" : "",
                clc_is_utf8(text) ? "" : "; it is not in UTF-8, so give `encoding`"));
 }

@@ -35,11 +35,11 @@ static bool has_separator_by_quote(clc_cell cell) {
   return false;
 }
 
-void clc_pass_row(clc_cells *cells, const clc_table_options *options, clc_row *out) {
+void clc_pass_row(clc_cells *cells, clc_row *out) {
   *out = (clc_row){.start = *cells, .first = {""}};
   for (clc_cell cell; clc_next_cell(cells, &cell);) {
     out->count++;
-    clc_cell_kind kind = clc_cell_classify(cell, options, &(clc_numeral){0});
+    clc_cell_kind kind = clc_cell_classify(cell, cells->options, &(clc_numeral){0});
     if (kind == CLC_CELL_EMPTY) continue;
     if (!out->filled++) out->first = clc_cell_trimmed(cell);
     out->extent = out->count;
@@ -54,10 +54,19 @@ void clc_pass_row(clc_cells *cells, const clc_table_options *options, clc_row *o
   }
 }
 
-bool clc_take_row(clc_cells *cells, const clc_table_options *options, clc_row *out) {
+bool clc_take_row(clc_cells *cells, clc_row *out) {
   if (!clc_next_row(cells)) return false;
-  clc_pass_row(cells, options, out);
+  clc_pass_row(cells, out);
   return true;
+}
+
+bool clc_sample_next(clc_sample *sample, clc_row *out) {
+  enum { FEWEST_ROWS = 4, MOST_BYTES = 1 << 18 };
+  clc_cells *cells = &sample->cells;
+  if (!sample->rows) sample->start = cells->at;
+  bool is_full = sample->rows == CLC_MOST_SAMPLED || cells->at - sample->start >= MOST_BYTES;
+  if (sample->rows++ >= FEWEST_ROWS && is_full) return false;
+  return out ? clc_take_row(cells, out) : clc_next_row(cells);
 }
 
 bool clc_skip_to_row(clc_cells *cells, size_t wanted) {

@@ -4,7 +4,6 @@
 
 #include "array/io/cells.h"
 #include "array/io/numeral.h"
-#include "array/io/table_options.h"
 
 /* In the order of preference: a comma may also be inside a number. */
 #define CLC_SEPARATORS "\t;,"
@@ -32,10 +31,10 @@ typedef struct {
 } clc_row;
 
 /* Passes the row that the cursor is at the start of. */
-void clc_pass_row(clc_cells *cells, const clc_table_options *options, clc_row *out);
+void clc_pass_row(clc_cells *cells, clc_row *out);
 
 /* Passes the next row that has something in it, or gives false. */
-bool clc_take_row(clc_cells *cells, const clc_table_options *options, clc_row *out);
+bool clc_take_row(clc_cells *cells, clc_row *out);
 
 /* Whether two rows are as long as each other, but for separators at their ends. */
 static inline bool clc_rows_fit(const clc_row *a, const clc_row *b) {
@@ -44,11 +43,15 @@ static inline bool clc_rows_fit(const clc_row *a, const clc_row *b) {
 
 enum { CLC_MOST_SAMPLED = 100 };
 
-/* Whether the sample from `start` goes on, after so many rows. */
-static inline bool clc_is_in_sample(const clc_cells *start, const clc_cells *cells, size_t rows) {
-  enum { FEWEST_ROWS = 4, MOST_BYTES = 1 << 18 };
-  return rows < FEWEST_ROWS || (rows < CLC_MOST_SAMPLED && cells->at - start->at < MOST_BYTES);
-}
+/* A walk over the rows of a sample. Start from {cells}. */
+typedef struct {
+  clc_cells cells;
+  size_t rows; /* so far */
+  const char *start;
+} clc_sample;
+
+/* Moves to the start of its next row, or gives false. With `out`, it also passes that row. */
+bool clc_sample_next(clc_sample *sample, clc_row *out);
 
 /* Moves to just before a row, and gives whether that has something in it. If it is a comment, it is
  * read as a row from now on. */

@@ -6,27 +6,27 @@ static const char separators[] = CLC_SEPARATORS;
 
 /* A cursor at the same place, for trying another separator. It passes over what is above a header
  * that is given. */
-static clc_cells with_separator(clc_cells cells, char separator, const clc_table_options *options) {
+static clc_cells with_separator(clc_cells cells, char separator) {
   cells.separator = separator;
-  if (options->header != CLC_NO_HEADER) clc_skip_to_row(&cells, options->header);
+  if (cells.options->header != CLC_NO_HEADER) clc_skip_to_row(&cells, cells.options->header);
   return cells;
 }
 
 /* A row that the separator splits into numbers counts for more than all that it merely splits. */
-static size_t score(clc_cells start, const clc_table_options *options) {
-  clc_cells cells = start;
+static size_t score(clc_cells start) {
   size_t total = 0;
   clc_row next;
-  for (size_t rows = 0;
-       clc_is_in_sample(&start, &cells, rows) && clc_take_row(&cells, options, &next); rows++) {
+  for (clc_sample sample = {start}; clc_sample_next(&sample, &next);) {
     if (next.has_other_separator && start.separator != ',') return 0;
     if (next.count < 2 || next.has_padded_cell || next.has_other_separator) continue;
-    if (start.separator == options->decimal) { /* then the numbers that have one are in quotes */
+    if (start.separator == start.options->decimal) {
+      /* Then the numbers that have one are in quotes. */
       clc_cells whole = next.start;
       clc_cell line = {0};
       whole.separator = ';';
       clc_next_cell(&whole, &line);
-      if (!next.numbers || clc_cell_classify(line, options, &(clc_numeral){0}) != CLC_CELL_TEXT)
+      if (!next.numbers ||
+          clc_cell_classify(line, start.options, &(clc_numeral){0}) != CLC_CELL_TEXT)
         continue;
     }
     total += next.numbers ? 2 * CLC_MOST_SAMPLED + 1 : 1;
@@ -35,33 +35,29 @@ static size_t score(clc_cells start, const clc_table_options *options) {
 }
 
 /* As "id,tags" above "7,1;2;3": commas split every row alike, and the other is not in the first. */
-static bool commas_fit_better(clc_cells other, const clc_table_options *options) {
-  clc_cells start = other;
-  start.separator = ',';
-  clc_cells cells = start;
+static bool commas_fit_better(clc_cells other) {
+  clc_sample commas = {other};
+  commas.cells.separator = ',';
   clc_row first, next;
-  if (!clc_take_row(&other, options, &first) || first.count > 1 ||
-      !clc_take_row(&cells, options, &first))
+  if (!clc_take_row(&other, &first) || first.count > 1 || !clc_sample_next(&commas, &first))
     return false;
-  for (size_t rows = 1;
-       clc_is_in_sample(&start, &cells, rows) && clc_take_row(&cells, options, &next); rows++)
-    if (next.count != first.count || (rows == 1 && (next.start.after_gap || !next.numbers)))
+  while (clc_sample_next(&commas, &next))
+    if (next.count != first.count || (commas.rows == 2 && (next.start.after_gap || !next.numbers)))
       return false;
   return first.count > 1;
 }
 
 /* The best separator other than spaces. */
-static char choose_separator(clc_cells cells, const clc_table_options *options) {
+static char choose_separator(clc_cells cells) {
   size_t scores[sizeof separators - 1], best = 0;
   for (size_t i = 0; i < CLC_LENGTH(scores); i++) {
-    scores[i] = score(with_separator(cells, separators[i], options), options);
+    scores[i] = score(with_separator(cells, separators[i]));
     if (scores[i] > best) best = scores[i];
   }
-  if (cells.separator == options->decimal) cells.separator = ';';
+  if (cells.separator == cells.options->decimal) cells.separator = ';';
   for (size_t i = CLC_LENGTH(scores); best && i--;)
     if (2 * scores[i] >= best) cells.separator = separators[i];
-  return best && options->decimal != ',' && commas_fit_better(cells, options) ? ','
-                                                                              : cells.separator;
+  return best && cells.options->decimal != ',' && commas_fit_better(cells) ? ',' : cells.separator;
 }
 
 /* Whether the line may be one number with spaces between its thousands, as "1 234 567,5" is. */
@@ -91,30 +87,27 @@ static size_t row_evidence(const clc_row *row, bool is_plain_text) {
   return row->texts && separator == ',' && is_plain_text ? FAIR : STRONG;
 }
 
-static size_t evidence(clc_cells start, char separator, bool is_plain_text,
-                       const clc_table_options *options) {
+static size_t evidence(clc_cells start, char separator, bool is_plain_text) {
   start.has_comments = true;
-  start = with_separator(start, separator, options);
-  clc_cells cells = start;
+  start = with_separator(start, separator);
   size_t total = 0;
   clc_row next;
-  for (size_t rows = 0;
-       clc_is_in_sample(&start, &cells, rows) && clc_take_row(&cells, options, &next); rows++)
+  for (clc_sample sample = {start}; clc_sample_next(&sample, &next);)
     total += row_evidence(&next, is_plain_text);
   return total;
 }
 
-static bool spaces_fit_better(clc_cells cells, bool is_plain_text,
-                              const clc_table_options *options) {
-  char other = cells.separator == options->decimal ? ';' : cells.separator;
-  size_t for_spaces = evidence(cells, ' ', is_plain_text, options);
+static bool spaces_fit_better(clc_cells cells, bool is_plain_text) {
+  char other = cells.separator == cells.options->decimal ? ';' : cells.separator;
+  size_t for_spaces = evidence(cells, ' ', is_plain_text);
   /* One line such as "Year 2024" is a name. */
-  return for_spaces > !is_plain_text && for_spaces > evidence(cells, other, is_plain_text, options);
+  return for_spaces > !is_plain_text && for_spaces > evidence(cells, other, is_plain_text);
 }
 
 clc_cells clc_table_cells(const char *text, clc_file_format format,
                           const clc_table_options *options) {
-  clc_cells cells = {text, format == CLC_CSV ? ',' : '\t', .has_comments = format == CLC_TXT};
+  clc_cells cells = {text, format == CLC_CSV ? ',' : '\t', .has_comments = format == CLC_TXT,
+                     .options = options};
   /* Excel's first line, "sep=;", which may have been padded as a row. */
   bool is_declared = strncmp(text, "sep=", 4) == 0 && text[4] && strchr(",;\t|: ", text[4]);
   if (options->separator) {
@@ -122,8 +115,8 @@ clc_cells clc_table_cells(const char *text, clc_file_format format,
   } else if (is_declared) {
     cells.separator = text[4];
   } else {
-    cells.separator = choose_separator(cells, options);
-    if (spaces_fit_better(cells, format == CLC_TXT, options)) cells.separator = ' ';
+    cells.separator = choose_separator(cells);
+    if (spaces_fit_better(cells, format == CLC_TXT)) cells.separator = ' ';
   }
   if (cells.separator == ' ') cells.has_comments = true;
   if (is_declared) clc_next_row(&cells);

@@ -3,7 +3,6 @@
 
 #include "array/io/cells.h"
 #include "array/io/format.h"
-#include "array/io/table_options.h"
 
 /* A cursor with that separator, at the start of the text or after a line that declares it. */
 clc_cells clc_table_cells(const char *text, clc_file_format format,
