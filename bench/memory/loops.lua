@@ -40,18 +40,18 @@ end)
 
 loop("convolution", function(scale)
   local pictures, taps = A.random { 32 * scale, 66, 66 }, A.normal(9) * 0.1
-  local speed = taps:zeros_like()
+  local speed, windows = taps:zeros_like(), nil
   return function(t)
     local shifted = {}
     for i = 0, 8 do
       shifted[i + 1] = pictures[{ {}, { 1 + i // 3, 64 + i // 3 }, { 1 + i % 3, 64 + i % 3 } }]
     end
-    local windows = A.stack(shifted, 4)
+    windows = A.stack(shifted, 4)
     local miss = (windows * taps):sum(4, keep):tanh() - 0.5
     speed = 0.9 * speed + (miss * windows):mean { 1, 2, 3 }
     taps = taps - 0.01 * speed
     if t % 10 == 0 then (miss * miss):mean() end
-  end, function() return { pictures, taps, speed } end
+  end, function() return { pictures, taps, speed, windows } end
 end)
 
 loop("rmsprop", function(scale)

@@ -18,16 +18,18 @@ end
 local function measure(make, scale, steps)
   local step, wanted = make(scale)
   local most, times = 0, {}
-  for part = 0, 19 do
-    local start = cl.clock()
-    for t = part * steps // 20 + 1, (part + 1) * steps // 20 do
+  -- The pool keeps what has been given back, so with it this misses no peak inside a step.
+  local function look() most = math.max(most, cl.stats().device_bytes + cl.stats().pooled_bytes) end
+  for part = 1, 20 do
+    -- Looking takes longer the more arrays there are, so it stays out of the two parts that count.
+    local is_timed, start = part == 2 or part == 20, cl.clock()
+    for t = (part - 1) * steps // 20 + 1, part * steps // 20 do
       step(t)
-      -- The pool keeps what has been given back, so with it this misses no peak inside a step.
-      local stats = cl.stats()
-      most = math.max(most, stats.device_bytes + stats.pooled_bytes)
+      if not is_timed then look() end
     end
     A.finish()
-    times[part + 1] = cl.clock() - start
+    times[part] = cl.clock() - start
+    look()
   end
   print(most, bytes_in(wanted()), times[20] / times[2])
 end

@@ -57,6 +57,16 @@ local function logging(name, steps, entry, next)
 end
 
 local loops = {
+  {
+    name = "gives an array to a kernel of its own while the first sum is being compiled",
+    live = 8,
+    steps = 100,
+    setup = [[
+      local u, log = A.zeros { 2048, 1024 }, {}
+      local up = u.context:kernel "kernel void up(global float *u) { u[get_global_id(0)]++; }"]],
+    body = "up(u.count, u); log[t] = u:mean(1)",
+    check = "log[#log]:max() == #log and log[2]:max() == 2",
+  },
   training("trains a network", ""),
   logging("logs a maximum", 60, "u:max(1)", "u:roll(1, 1) + 1"),
   logging("logs a row", 60, "u[1]", "u:roll(1, 1) + 1"),

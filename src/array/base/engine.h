@@ -32,6 +32,7 @@ typedef struct clc_engine {
   clc_list pending;    /* the nodes that have inputs, oldest first */
   size_t period;       /* the nodes in one iteration of the latest regular loop, and their hash */
   uint64_t period_hash;
+  uint64_t trace_hash;        /* of the latest trace that was searched for a cut */
   uint64_t serial;            /* source of ages and marks for arrays */
   uint64_t allocated;         /* bytes of arrays, ever */
   uint64_t allocated_at_step; /* when a cut last made the collector take a step */
@@ -39,6 +40,7 @@ typedef struct clc_engine {
   struct {
     uint64_t collections, serial; /* the runtime's and the engine's, at the latest search */
     size_t bytes;                 /* the least in use after a collection since then */
+    bool has_found;               /* some summaries, in that search */
   } retention;                    /* see eval/summaries.h */
 } clc_engine;
 

@@ -26,6 +26,8 @@ enum {
   CLC_MOST_GARBAGE_BYTES = 16 << 20,
   /* Bytes of garbage that are worth one step of the collector. */
   CLC_COLLECTOR_STEP_BYTES = 256 << 10,
+  /* Bytes of arrays that are worth a full collection of each byte of Lua's heap. */
+  CLC_BYTES_PER_HEAP_BYTE = 64,
   /* Depth from which element-wise work of a loop may be interpreted: slower, but with no build. */
   CLC_INTERPRETED_DEPTH = 8,
   /* The work that takes as long to interpret as a launch does. Less is never worth a build. */

@@ -125,6 +125,8 @@ static clc_status cut(const clc_subgraph *graph, clc_trace *trace, clc_array *ne
   if (clc_record_of(newest)->loop == CLC_REGULAR_LOOP && end >= trace->count / 3)
     return evaluate_iterations(trace, end, period, is_unfinished);
 
+  clc_subgraph_measure(graph, 0);
+  if (!clc_array_is_too_deep(newest)) return CLC_OK;
   clc_repetition repetition = clc_trace_repetition(trace, last);
   period = repetition.period;
   if (!is_elementwise(trace, 0, trace->count)) CLC_TRY(clc_trace_find_materialised(trace, graph));
@@ -132,6 +134,11 @@ static clc_status cut(const clc_subgraph *graph, clc_trace *trace, clc_array *ne
   if (would_store_too_much(trace, ++end, newest) &&
       clc_record_of(newest)->depth < CLC_MOST_POSTPONED_DEPTH)
     return CLC_OK;
+  /* A deep iteration does not fit twice into a trace. It shows in that each cut finds the same
+   * trace. */
+  uint64_t hash = clc_trace_hash(trace, 0, trace->count);
+  if (!period && hash == newest->engine->trace_hash) period = end;
+  newest->engine->trace_hash = hash;
   clc_loop loop = is_elementwise(trace, end / 2, end) ? CLC_ELEMENTWISE_LOOP
                   : period                            ? CLC_REGULAR_LOOP
                                                       : CLC_NO_LOOP;

@@ -105,6 +105,7 @@ static clc_status store_summaries(clc_engine *engine, uint64_t previous_search) 
   CLC_AUTO_FREE clc_array **found = NULL;
   size_t count = 0;
   CLC_TRY(find_summaries(engine, previous_search, &found, &count));
+  engine->retention.has_found = count;
   CLC_SUBGRAPH(graph);
   for (size_t i = 0; i < count; i++)
     CLC_TRY(clc_subgraph_add(&graph, found[i]));

@@ -47,7 +47,6 @@ void clc_trace_free(clc_trace *trace) {
 clc_status clc_trace_find_materialised(clc_trace *trace, const clc_subgraph *graph) {
   CLC_AUTO_FREE clc_decision *decisions = calloc(graph->count, sizeof *decisions);
   if (!decisions) return CLC_FAIL_MEMORY();
-  clc_subgraph_measure(graph, 0);
   CLC_TRY(clc_materialise(graph, decisions));
   for (clc_traced *item = trace->items; item < trace->items + trace->count; item++)
     item->is_materialised = decisions[clc_index_of(item->node)].materialised;

@@ -28,7 +28,7 @@ void clc_trace_free(clc_trace *trace);
 clc_status clc_trace_of(const clc_subgraph *graph, clc_trace *out);
 
 /* Sets `is_materialised` for those that would be stored with no cut. The subgraph must be the
- * latest. */
+ * latest, and have been measured. */
 clc_status clc_trace_find_materialised(clc_trace *trace, const clc_subgraph *graph);
 
 /* A loop, whose iterations have `period` nodes each from place `start` on. */
@@ -41,6 +41,6 @@ clc_repetition clc_trace_repetition(const clc_trace *trace, size_t end);
 
 /* The best node to cut after, from `first` to `last`: where the fewest bytes are live. */
 clc_status clc_trace_best_cut(const clc_trace *trace, size_t first, size_t last,
-                              clc_repetition loop, size_t *out);
+                              clc_repetition repetition, size_t *out);
 
 uint64_t clc_trace_hash(const clc_trace *trace, size_t first, size_t count);

@@ -1,7 +1,10 @@
 #include "core/runtime/pressure.h"
 
+#include "core/runtime/command.h"
 #include "core/runtime/discard.h"
 #include "core/runtime/pool.h"
+
+enum { MOST_HELD_GARBAGE = 16 << 20 }; /* bytes */
 
 /* The pending event nearest to the `nth` in flight, counting from the oldest. */
 static clc_event *pending_near(const clc_queue *queue, size_t nth) {
@@ -30,7 +33,25 @@ static clc_event *any_pending(clc_runtime *runtime) {
   return NULL;
 }
 
-static bool is_full(const clc_queue *queue) {
+/* The bytes of the buffers that nothing but the queue's held commands refers to. They are found by
+ * taking those references away for a moment. */
+static size_t bytes_only_held(const clc_queue *queue) {
+  size_t nbytes = 0;
+  for (int change = -1; change <= 1; change += 2)
+    CLC_EACH (clc_event, event, &queue->held, link)
+      for (size_t i = 0; i < event->held->object_count; i++) {
+        clc_object *object = event->held->objects[i];
+        const clc_storage *storage = object ? clc_storage_of(object) : NULL;
+        if (storage && !(object->refs += (size_t)change)) nbytes += storage->nbytes;
+      }
+  return nbytes;
+}
+
+static bool is_full(const clc_queue *queue, size_t allocated) {
+  /* A loop that goes on while its launches wait for a build must not leave a buffer behind each. */
+  if (allocated && !queue->object.runtime->user_events &&
+      bytes_only_held(queue) > allocated + MOST_HELD_GARBAGE)
+    return true;
   /* Leaves room for a call that issues a few commands, so that one producer is never held. */
   return queue->load + (queue->held.count + 8) * CLC_EVENT_LOAD > clc_queue_capacity(queue);
 }
@@ -67,13 +88,13 @@ static bool has_too_much(const clc_runtime *runtime, size_t allocated) {
 
 clc_event *clc_pressure_backlog(clc_runtime *runtime, clc_queue *queue, size_t allocated) {
   /* Commands that are all held behind user events give nothing to wait for. */
-  bool backed_up = queue && is_full(queue) && (queue->active || !runtime->user_events);
+  bool backed_up = queue && is_full(queue, allocated) && (queue->active || !runtime->user_events);
   if (!backed_up && !has_too_much(runtime, allocated)) return NULL;
   clc_progress(runtime);
   /* What is in flight may wait for an event that only the caller can end. */
   if (runtime->foreign.count) return NULL;
   if (has_too_much(runtime, allocated)) return memory_backlog(runtime);
-  return queue && is_full(queue) ? queue_backlog(runtime, queue) : NULL;
+  return queue && is_full(queue, allocated) ? queue_backlog(runtime, queue) : NULL;
 }
 
 void clc_pressure_free_unused(clc_runtime *runtime) {

@@ -10,9 +10,11 @@ static void cut_if_deep(lua_State *L, int index, const clc_array *value) {
   if (!clc_array_is_too_deep(value)) return;
   /* The loop's older iterations are garbage by now, and hold what earlier cuts stored. */
   clc_engine *engine = value->engine;
-  if (engine->allocated - engine->allocated_at_step >= CLC_COLLECTOR_STEP_BYTES) {
+  size_t allocated = engine->allocated - engine->allocated_at_step;
+  if (allocated >= CLC_COLLECTOR_STEP_BYTES) {
     engine->allocated_at_step = engine->allocated;
-    collect_garbage(L, 0);
+    /* One old handle can hide a loop's summaries, and only a full collection finds it. */
+    collect_garbage(L, engine->retention.has_found ? allocated / CLC_BYTES_PER_HEAP_BYTE : 0);
   }
   check(L, clc_array_cut(check_array(L, index)));
 }

@@ -33,6 +33,7 @@ static void collect_all(lua_State *L, module *self) {
   double start = clc_clock();
   lua_gc(L, LUA_GCCOLLECT);
   self->collection_end = clc_clock();
+  self->runtime->collections++;
   /* Finalisers take as long whenever they run, so only what Lua's heap accounts for is counted. */
   self->collection_time = fmin(self->collection_end - start, lua_gc(L, LUA_GCCOUNT) * 4e-6);
   self->after_full = self->after_step = usage_of(self->runtime);
