@@ -8,8 +8,7 @@
 enum { NAMED_OPS = 4 };
 
 static bool function_of(const clc_plan *plan, const clc_instr *instr, clc_function *out) {
-  if (instr->kind != CLC_IR_APPLY && (instr->kind != CLC_IR_FOLD || clc_instr_finds_index(instr)))
-    return false;
+  if (!instr->operation || clc_instr_finds_index(instr)) return false;
   *out = (clc_function){NULL,
                         instr->snippet,
                         instr->operation->op,
@@ -28,7 +27,8 @@ static int compare_functions(const void *left, const void *right) {
   if (a->op != b->op) return (int)a->op - (int)b->op;
   if (a->type != b->type) return a->type - b->type;
   int order = memcmp(a->operands, b->operands, sizeof a->operands);
-  return order || !a->snippet ? order : strcmp(a->snippet->tail.data, b->snippet->tail.data);
+  return order || !a->snippet || !b->snippet ? order
+                                             : strcmp(a->snippet->tail.data, b->snippet->tail.data);
 }
 
 static void write_functions(clc_writer *w, clc_text *out) {

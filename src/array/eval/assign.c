@@ -168,6 +168,7 @@ const clc_operation clc_assign_operation = {"assign", assign, CLC_ATTRIBUTE(clc_
                                             .updates = true};
 
 clc_status clc_update_rule(const clc_request *request, clc_array **target) {
+  clc_result result = {(*target)->type, (*target)->shape};
   bool stays_lazy = (*target)->form == CLC_CONSTANT;
   /* Other inputs that are computed from the target would keep it shared. */
   if (!stays_lazy && (*target)->consumers)
@@ -179,7 +180,7 @@ clc_status clc_update_rule(const clc_request *request, clc_array **target) {
   update.inputs = memcpy((void *)inputs, (const void *)request->inputs, sizeof inputs);
   inputs[0] = *target;
   CLC_AUTO clc_array *node = NULL;
-  CLC_TRY(clc_add_nodes(&update, &(clc_result){inputs[0]->type, inputs[0]->shape}, &node));
+  CLC_TRY(clc_add_nodes(&update, &result, &node));
   replace(target, node);
   clc_status status = stays_lazy ? CLC_OK : clc_array_evaluate(node);
   if (status && node->input_count) replace(target, node->inputs[0]);

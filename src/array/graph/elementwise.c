@@ -20,7 +20,8 @@ static clc_dtype operand_type(const clc_operation *info, clc_array *const *opera
   clc_dtype type = clc_common_type(operands, info->arity);
   if (info->type_rule == CLC_RULE_NUMERIC && type == CLC_BOOL) return CLC_CHAR;
   if (info->type_rule == CLC_RULE_RATIO && !clc_dtype_is_float(type)) return CLC_FLOAT;
-  if (info->type_rule == CLC_RULE_MATH) return clc_dtype_promote(type, CLC_HALF);
+  if (info->type_rule == CLC_RULE_MATH && !clc_dtype_is_float(type))
+    return clc_dtype_promote(type, CLC_HALF);
   for (unsigned i = 0; info->type_rule == CLC_RULE_COMPARE && info->arity == 2 && i < 2; i++) {
     if (clc_overflows(operands[i], type)) return CLC_LONG;
   }
