@@ -107,7 +107,7 @@ void clc_node_become(clc_array *node, const clc_array *result) {
     record->eviction.input_count = node->input_count;
     node->input_count = 0;
   }
-  for (unsigned i = 0; i < node->input_count; i++)
+  for (unsigned i = 0; !record->is_uncounted && i < node->input_count; i++)
     node->inputs[i]->consumers--;
   /* The result may be an input that nothing else holds. */
   CLC_AUTO clc_array *held = clc_retain(result);

@@ -17,6 +17,7 @@ typedef struct {
   clc_loop loop;         /* of the graph that it comes from */
   bool was_computed;     /* by an evaluation that did not keep it */
   bool is_private;       /* a view that one primitive has to itself; see node.h */
+  bool is_uncounted;     /* a view that is not among the `consumers` of its base */
   struct {
     bool is_planned;
     clc_form form;
