@@ -40,6 +40,13 @@ add_custom_command(
   VERBATIM)
 add_custom_target(embedded DEPENDS embedded.c)
 
+add_custom_command(
+  OUTPUT meta/elementwise.lua meta/queries.lua
+  COMMAND ${CMAKE_COMMAND} -DOUTPUT=meta -P ${PROJECT_SOURCE_DIR}/cmake/annotations.cmake
+  DEPENDS cmake/annotations.cmake src/lua/meta/elementwise.txt src/core/kernel/info_tables.c
+  VERBATIM)
+add_custom_target(annotations ALL DEPENDS meta/elementwise.lua meta/queries.lua)
+
 file(GLOB_RECURSE core CONFIGURE_DEPENDS src/core/*.c src/array/*.c)
 keep_this_system(core)
 add_library(clcore_core STATIC ${core} embedded.c)
@@ -63,7 +70,8 @@ endif()
 set(CLCORE_LIBDIR lib/lua/${lua_version} CACHE STRING "Where the C module is installed")
 set(CLCORE_LUADIR share/lua/${lua_version} CACHE STRING "Where Lua modules are installed")
 install(TARGETS clcore LIBRARY DESTINATION ${CLCORE_LIBDIR})
-install(DIRECTORY src/lua/clcore/ src/lua/meta DESTINATION ${CLCORE_LUADIR}/clcore)
+install(DIRECTORY src/lua/clcore/ src/lua/meta ${PROJECT_BINARY_DIR}/meta
+  DESTINATION ${CLCORE_LUADIR}/clcore FILES_MATCHING PATTERN *.lua)
 # The annotations of the functions that are written in Lua stand beside them.
 install(DIRECTORY src/lua/lib/array DESTINATION ${CLCORE_LUADIR}/clcore/meta)
 

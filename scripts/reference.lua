@@ -1,5 +1,6 @@
 -- Prints docs/reference.md, from the editor annotations:
 --   lua5.4 scripts/reference.lua src/lua/{meta/*,lib/array/*,clcore/plot}.lua > docs/reference.md
+-- It also reads those that the build writes (cmake/annotations.cmake), so build first.
 
 ---@class (private) ReferenceClass
 ---@field name string
@@ -148,8 +149,15 @@ local function print_class(class, level)
   print_table("| Field | Type | |", class.fields)
 end
 
--- What is written in C comes first.
-table.sort(arg, function(a, b) return a:gsub("/lib/", "/~") < b:gsub("/lib/", "/~") end)
+---What is written in C comes first, by the names of the files, and the library last.
+---@param path string
+---@return string
+local function sort_key(path) return path:match "/meta/([^/]*)$" or "~" .. path end
+
+for _, name in ipairs { "elementwise", "queries" } do
+  table.insert(arg, ("%s/meta/%s.lua"):format(os.getenv "CLCORE_BUILD" or "build", name))
+end
+table.sort(arg, function(a, b) return sort_key(a) < sort_key(b) end)
 for _, path in ipairs(arg) do
   read(path)
 end
