@@ -39,8 +39,9 @@ set(VERSIONS "table<string, string>")
 set(POINTER lightuserdata)
 set(FORMAT "{ order: string, type: string }")
 
-# Beside the queries that OpenCL 1.2 lacks, these may be nil.
-set(optional "^(EVENT|PROFILING)_|_(HOST_PTR|ASSOCIATED_MEMOBJECT|PARENT_DEVICE|HALF_FP_CONFIG)$")
+# Beside the queries that OpenCL 1.2 lacks and those of events, these may be nil.
+set(optional DEVICE_PARENT_DEVICE DEVICE_HALF_FP_CONFIG MEM_HOST_PTR MEM_ASSOCIATED_MEMOBJECT
+  KERNEL_GLOBAL_WORK_SIZE)
 
 file(STRINGS "${src}/core/kernel/info_tables.c" rows REGEX "^  P\\(")
 
@@ -65,7 +66,7 @@ function(add_class class prefixes)
     elseif(query STREQUAL "DEVICE_OPENCL_C_ALL_VERSIONS")
       set(type clcore.Set)
     endif()
-    if(since GREATER 120 OR query MATCHES "${optional}")
+    if(since GREATER 120 OR query IN_LIST optional OR class STREQUAL "Event")
       string(APPEND name "?")
     endif()
     string(APPEND text "---@field ${name} ${type} `CL_${query}`\n")

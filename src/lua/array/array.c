@@ -99,7 +99,8 @@ __attribute__((visibility("default"))) int luaopen_clcore_array(lua_State *L) {
   open_array_elementwise(L);
   open_array_shape(L);
   open_array_reduce(L);
-  open_array_files(L);
+  open_array_load(L);
+  open_array_save(L);
   open_array_library(L);
   lua_pushvalue(L, -1);
   lua_setfield(L, -4, "module");

@@ -199,7 +199,8 @@ void open_array_make(lua_State *L);
 void open_array_elementwise(lua_State *L);
 void open_array_shape(lua_State *L);
 void open_array_reduce(lua_State *L);
-void open_array_files(lua_State *L);
+void open_array_load(lua_State *L);
+void open_array_save(lua_State *L);
 void open_array_library(lua_State *L);
 
 /* Each adds to the table on top, which the functions of lib/array get as `internal`. */

@@ -77,23 +77,8 @@ static int buffer_count(lua_State *L) {
   return 1;
 }
 
-static int buffer_nbytes(lua_State *L) {
-  lua_pushinteger(L, (lua_Integer)check_buffer(L)->nbytes);
-  return 1;
-}
-
 static int buffer_alignment(lua_State *L) {
   lua_pushinteger(L, (lua_Integer)clc_buffer_alignment(check_buffer(L)));
-  return 1;
-}
-
-static int buffer_type(lua_State *L) {
-  push_type(L, check_buffer(L)->type);
-  return 1;
-}
-
-static int buffer_context(lua_State *L) {
-  push_object(L, check_buffer(L)->memory.context);
   return 1;
 }
 
@@ -118,22 +103,15 @@ static int cl_sizeof(lua_State *L) {
   return 1;
 }
 
-void open_buffer(lua_State *L) {
-  static const entry methods[] = {{"region", buffer_region, 3}, {"as", buffer_as, 2}, {0}};
-  static const entry properties[] = {
-      {"count", buffer_count, 1},         {"nbytes", buffer_nbytes, 1},
-      {"alignment", buffer_alignment, 1}, {"type", buffer_type, 1},
-      {"context", buffer_context, 1},     {0}};
-  static const entry metamethods[] = {
-      {"__len", buffer_count, 2}, {"__newindex", buffer_newindex, 3}, {0}};
-  static const entry of_context[] = {{"buffer", context_buffer, 4}, {"svm", context_svm, 4}, {0}};
-  static const entry functions[] = {{"sizeof", cl_sizeof, 1}, {0}};
-  define_class(L, &(handle_class){.kind = CLC_BUFFER,
-                                  .methods = methods,
-                                  .properties = properties,
-                                  .metamethods = metamethods,
-                                  .context_methods = of_context,
-                                  .tostring = buffer_tostring,
-                                  .index = buffer_index});
-  set_entries(L, functions);
-}
+const handle_class buffer_class = {
+    .kind = CLC_BUFFER,
+    .methods = ENTRIES({"region", buffer_region, 3}, {"as", buffer_as, 2}),
+    .properties = ENTRIES({"count", buffer_count, 1}, {"alignment", buffer_alignment, 1},
+                          MEMBER("nbytes", clc_buffer, nbytes), MEMBER("type", clc_buffer, type),
+                          MEMBER("context", clc_buffer, memory.context)),
+    .metamethods = ENTRIES({"__len", buffer_count, 2}, {"__newindex", buffer_newindex, 3}),
+    .context_methods = ENTRIES({"buffer", context_buffer, 4}, {"svm", context_svm, 4}),
+    .functions = ENTRIES({"sizeof", cl_sizeof, 1}),
+    .tostring = buffer_tostring,
+    .index = buffer_index,
+};

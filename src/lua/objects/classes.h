@@ -1,26 +1,17 @@
-/* Each of these defines its kinds of handle, and sets its functions in the `cl` table on top of
- * the stack. They run in this order, once for each Lua state, and call only define_class,
- * extend_class, set_entries and push_private. What the embedded Lua files need, they set in the
- * private table "internal". */
+/* What makes up the `cl` table. */
 #pragma once
 
 #include "core/runtime/context.h"
-#include "lua/support/module.h"
+#include "lua/support/handle.h"
 
-void open_device(lua_State *L);
-void open_context(lua_State *L);
-void open_queue(lua_State *L);
-void open_event(lua_State *L);
-void open_struct(lua_State *L);
-void open_host(lua_State *L);
-void open_buffer(lua_State *L);
+extern const handle_class platform_class, device_class, context_class, queue_class, event_class,
+    struct_class, host_class, buffer_class, image_class, sampler_class, pipe_class, program_class,
+    kernel_class;
+
+/* Each of these extends those classes, or sets its functions in the `cl` table on top of the stack.
+ * They run once for each Lua state, and call only extend_class, set_entries and set_internals. */
 void open_transfer(lua_State *L);
 void open_rect(lua_State *L);
-void open_image(lua_State *L);
-void open_sampler(lua_State *L);
-void open_pipe(lua_State *L);
-void open_program(lua_State *L);
-void open_kernel(lua_State *L);
 void open_interop(lua_State *L);
 void open_stats(lua_State *L);
 void open_profile(lua_State *L);

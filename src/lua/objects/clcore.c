@@ -46,11 +46,13 @@ static void push_null(lua_State *L, module *self) {
 static void push_new_library(lua_State *L, module *self) {
   static const entry functions[] = {{"clock", cl_clock, 0}, {"error_name", cl_error_name, 1}, {0}};
   static const entry internal[] = {{"fail", internal_fail, 1}, {0}};
-  static void (*const parts[])(lua_State *) = {
-      open_device,  open_context, open_queue,    open_event,  open_struct,
-      open_host,    open_buffer,  open_transfer, open_rect,   open_image,
-      open_sampler, open_pipe,    open_program,  open_kernel, open_dispatch,
-      open_wait,    open_interop, open_stats,    open_profile};
+  /* The context comes before the classes that give it methods. */
+  static const handle_class *const classes[] = {
+      &platform_class, &device_class,  &context_class, &queue_class, &event_class,
+      &struct_class,   &host_class,    &buffer_class,  &image_class, &sampler_class,
+      &pipe_class,     &program_class, &kernel_class};
+  static void (*const parts[])(lua_State *) = {open_transfer, open_rect,  open_dispatch, open_wait,
+                                               open_interop,  open_stats, open_profile};
   static const struct {
     const char *name, *source;
   } chunks[] = {{"printing.lua", clc_embedded_printing_lua},
@@ -66,6 +68,10 @@ static void push_new_library(lua_State *L, module *self) {
   push_null(L, self);
   lua_setfield(L, -2, "null");
   define_class(L, &(handle_class){.kind = CLC_INTERNAL});
+  for (size_t i = 0; i < CLC_LENGTH(classes); i++) {
+    define_class(L, classes[i]);
+    set_entries(L, classes[i]->functions);
+  }
   for (size_t i = 0; i < CLC_LENGTH(parts); i++)
     parts[i](L);
   for (size_t i = 0; i < CLC_LENGTH(chunks); i++) {

@@ -9,6 +9,10 @@ static clc_context *check_context(lua_State *L) {
   return check_object(L, 1, CLC_CONTEXT);
 }
 
+static void *check_device(lua_State *L, int index) {
+  return check_object(L, index, CLC_DEVICE);
+}
+
 /* The devices that the value at `index` stands for. Leaves them on the stack. */
 static clc_device **check_devices(lua_State *L, int index, size_t *count) {
   bool is_list = lua_istable(L, index) && lua_rawlen(L, index);
@@ -23,16 +27,7 @@ static clc_device **check_devices(lua_State *L, int index, size_t *count) {
     }
     index = lua_gettop(L);
   }
-  clc_device **devices = new_scratch(L, *count * sizeof(clc_device *));
-  for (size_t i = 0; i < *count; i++) {
-    if (is_device)
-      lua_pushvalue(L, index);
-    else
-      lua_rawgeti(L, index, (lua_Integer)i + 1);
-    devices[i] = check_object(L, lua_gettop(L), CLC_DEVICE);
-    lua_pop(L, 1);
-  }
-  return devices;
+  return read_objects(L, index, *count, check_device);
 }
 
 /* The options follow `what`. */
@@ -116,11 +111,9 @@ static int context_tostring(lua_State *L) {
   return 1;
 }
 
-void open_context(lua_State *L) {
-  static const entry properties[] = {
-      {"devices", context_devices, 1}, {"device", context_device, 1}, {0}};
-  static const entry functions[] = {{"context", make_context, 2}, {"default", cl_default, 1}, {0}};
-  define_class(L, &(handle_class){
-                      .kind = CLC_CONTEXT, .properties = properties, .tostring = context_tostring});
-  set_entries(L, functions);
-}
+const handle_class context_class = {
+    .kind = CLC_CONTEXT,
+    .properties = ENTRIES({"devices", context_devices, 1}, {"device", context_device, 1}),
+    .functions = ENTRIES({"context", make_context, 2}, {"default", cl_default, 1}),
+    .tostring = context_tostring,
+};

@@ -171,23 +171,19 @@ static int device_tostring(lua_State *L) {
   return 1;
 }
 
-void open_device(lua_State *L) {
-  static const entry platform_methods[] = {{"extension", platform_extension, 2}, {0}};
-  static const entry platform_properties[] = {{"devices", platform_devices, 1}, {0}};
-  static const entry methods[] = {{"partition", device_partition, 2}, {0}};
-  static const entry properties[] = {
-      {"type", device_type, 1}, {"uuid", device_uuid, 1}, {"index", device_index, 1}, {0}};
-  static const entry functions[] = {{"platforms", cl_platforms, 0},
-                                    {"devices", cl_devices, 1},
-                                    {"available", cl_available, 0},
-                                    {0}};
-  define_class(L, &(handle_class){.kind = CLC_PLATFORM,
-                                  .methods = platform_methods,
-                                  .properties = platform_properties,
-                                  .tostring = platform_tostring});
-  define_class(L, &(handle_class){.kind = CLC_DEVICE,
-                                  .methods = methods,
-                                  .properties = properties,
-                                  .tostring = device_tostring});
-  set_entries(L, functions);
-}
+const handle_class platform_class = {
+    .kind = CLC_PLATFORM,
+    .methods = ENTRIES({"extension", platform_extension, 2}),
+    .properties = ENTRIES({"devices", platform_devices, 1}),
+    .functions = ENTRIES({"platforms", cl_platforms, 0}),
+    .tostring = platform_tostring,
+};
+
+const handle_class device_class = {
+    .kind = CLC_DEVICE,
+    .methods = ENTRIES({"partition", device_partition, 2}),
+    .properties =
+        ENTRIES({"type", device_type, 1}, {"uuid", device_uuid, 1}, {"index", device_index, 1}),
+    .functions = ENTRIES({"devices", cl_devices, 1}, {"available", cl_available, 0}),
+    .tostring = device_tostring,
+};

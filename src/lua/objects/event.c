@@ -2,6 +2,7 @@
 #include "lua/objects/classes.h"
 #include "lua/objects/transfer.h"
 #include "lua/support/dispatch.h"
+#include "lua/support/value.h"
 #include "lua/support/wait.h"
 
 static clc_event *check_event(lua_State *L) {
@@ -117,15 +118,8 @@ static int event_profile(lua_State *L) {
   cl_ulong times[4];
   if (!read_times(L, times)) return 0;
   lua_createtable(L, 0, 4);
-  for (size_t i = 0; i < CLC_LENGTH(names); i++) {
-    lua_pushinteger(L, (lua_Integer)times[i]);
-    lua_setfield(L, -2, names[i]);
-  }
-  return 1;
-}
-
-static int event_context(lua_State *L) {
-  push_object(L, check_event(L)->context);
+  for (size_t i = 0; i < CLC_LENGTH(names); i++)
+    set_count(L, names[i], times[i]);
   return 1;
 }
 
@@ -147,41 +141,15 @@ static int context_event(lua_State *L) {
   return throttle(L, NULL, 1);
 }
 
-static int internal_signal(lua_State *L) {
-  check(L, clc_event_create_user(get_runtime(L), NULL, new_handle(L, CLC_EVENT)));
-  return 1;
-}
-
-static int internal_is_event(lua_State *L) {
-  lua_pushboolean(L, handle_kind(L, 1) == CLC_EVENT);
-  return 1;
-}
-
-void open_event(lua_State *L) {
-  static const entry methods[] = {{"wait", event_wait, 2},
-                                  {"await", await_event, 2},
-                                  {"done", event_done, 1},
-                                  {"on_complete", add_callback, 2},
-                                  {"complete", event_complete, 1},
-                                  {"fail", event_fail, 2},
-                                  {0}};
-  static const entry properties[] = {{"status", event_status, 1},
-                                     {"error", event_error, 1},
-                                     {"duration", event_duration, 1},
-                                     {"profile", event_profile, 1},
-                                     {"context", event_context, 1},
-                                     {"command_queue", event_queue, 1},
-                                     {0}};
-  static const entry of_context[] = {{"event", context_event, 1}, {0}};
-  static const entry internal[] = {
-      {"signal", internal_signal, 0}, {"is_event", internal_is_event, 1}, {0}};
-  define_class(L, &(handle_class){.kind = CLC_EVENT,
-                                  .methods = methods,
-                                  .properties = properties,
-                                  .context_methods = of_context,
-                                  .tostring = event_tostring,
-                                  .on_release = on_release});
-  push_private(L, "internal", NULL);
-  set_entries(L, internal);
-  lua_pop(L, 1);
-}
+const handle_class event_class = {
+    .kind = CLC_EVENT,
+    .methods = ENTRIES({"wait", event_wait, 2}, {"await", await_event, 2}, {"done", event_done, 1},
+                       {"on_complete", add_callback, 2}, {"complete", event_complete, 1},
+                       {"fail", event_fail, 2}),
+    .properties = ENTRIES({"status", event_status, 1}, {"error", event_error, 1},
+                          {"duration", event_duration, 1}, {"profile", event_profile, 1},
+                          {"command_queue", event_queue, 1}, MEMBER("context", clc_event, context)),
+    .context_methods = ENTRIES({"event", context_event, 1}),
+    .tostring = event_tostring,
+    .on_release = on_release,
+};

@@ -122,14 +122,14 @@ static int host_count(lua_State *L) {
   return 1;
 }
 
-static int host_nbytes(lua_State *L) {
-  lua_pushinteger(L, (lua_Integer)check_host(L)->nbytes);
-  return 1;
+static int host_row_pitch(lua_State *L) {
+  const clc_host *host = check_host(L);
+  return return_size(L, host->row_pitch / host->type->size);
 }
 
-static int host_type(lua_State *L) {
-  push_type(L, check_host(L)->type);
-  return 1;
+static int host_slice_pitch(lua_State *L) {
+  const clc_host *host = check_host(L);
+  return return_size(L, host->slice_pitch / host->type->size);
 }
 
 static int host_tostring(lua_State *L) {
@@ -145,22 +145,16 @@ static void on_release(void *object, bool on_purpose) {
   if (on_purpose) clc_mapping_end(object);
 }
 
-void open_host(lua_State *L) {
-  static const entry methods[] = {
-      {"read", host_read, 2}, {"write", host_write, 3}, {"fill", host_fill, 3}, {0}};
-  static const entry properties[] = {
-      {"count", host_count, 1}, {"nbytes", host_nbytes, 1}, {"type", host_type, 1}, {0}};
-  static const entry metamethods[] = {
-      {"__len", host_count, 2}, {"__newindex", host_newindex, 3}, {0}};
-  static const entry of_context[] = {{"host", context_host, 3}, {0}};
-  static const entry functions[] = {{"host", cl_host, 2}, {0}};
-  define_class(L, &(handle_class){.kind = CLC_HOST,
-                                  .methods = methods,
-                                  .properties = properties,
-                                  .metamethods = metamethods,
-                                  .context_methods = of_context,
-                                  .tostring = host_tostring,
-                                  .index = host_index,
-                                  .on_release = on_release});
-  set_entries(L, functions);
-}
+const handle_class host_class = {
+    .kind = CLC_HOST,
+    .methods = ENTRIES({"read", host_read, 2}, {"write", host_write, 3}, {"fill", host_fill, 3}),
+    .properties = ENTRIES({"count", host_count, 1}, {"row_pitch", host_row_pitch, 1},
+                          {"slice_pitch", host_slice_pitch, 1}, MEMBER("nbytes", clc_host, nbytes),
+                          MEMBER("type", clc_host, type)),
+    .metamethods = ENTRIES({"__len", host_count, 2}, {"__newindex", host_newindex, 3}),
+    .context_methods = ENTRIES({"host", context_host, 3}),
+    .functions = ENTRIES({"host", cl_host, 2}),
+    .tostring = host_tostring,
+    .index = host_index,
+    .on_release = on_release,
+};

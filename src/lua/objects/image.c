@@ -83,10 +83,8 @@ static int context_image_formats(lua_State *L) {
   lua_createtable(L, (int)count, 0);
   for (size_t i = 0; i < count; i++) {
     lua_createtable(L, 0, 2);
-    lua_pushstring(L, formats[i].order);
-    lua_setfield(L, -2, "order");
-    lua_pushstring(L, formats[i].type);
-    lua_setfield(L, -2, "type");
+    set_text(L, "order", formats[i].order);
+    set_text(L, "type", formats[i].type);
     lua_rawseti(L, -2, (lua_Integer)i + 1);
   }
   return 1;
@@ -152,68 +150,34 @@ static int save_by(lua_State *L, double deadline) {
   return wait_for_read(L, deadline, write_picture);
 }
 
-/* 0 stands for a size that the object does not have. */
-static int push_size(lua_State *L, size_t size) {
-  if (size)
-    lua_pushinteger(L, (lua_Integer)size);
-  else
-    lua_pushnil(L);
-  return 1;
-}
-
 static int image_width(lua_State *L) {
-  return push_size(L, check_image(L)->sizes[CLC_WIDTH]);
+  return return_size(L, check_image(L)->sizes[CLC_WIDTH]);
 }
 
 static int image_height(lua_State *L) {
-  return push_size(L, check_image(L)->sizes[CLC_HEIGHT]);
+  return return_size(L, check_image(L)->sizes[CLC_HEIGHT]);
 }
 
 static int image_depth(lua_State *L) {
-  return push_size(L, check_image(L)->sizes[CLC_DEPTH]);
+  return return_size(L, check_image(L)->sizes[CLC_DEPTH]);
 }
 
 static int image_layers(lua_State *L) {
-  return push_size(L, check_image(L)->sizes[CLC_LAYERS]);
+  return return_size(L, check_image(L)->sizes[CLC_LAYERS]);
 }
 
 static int image_channels(lua_State *L) {
-  return push_size(L, check_image(L)->format.pixel->width);
+  return return_size(L, check_image(L)->format.pixel->width);
 }
 
 static int image_nbytes(lua_State *L) {
   const clc_image *image = check_image(L);
   const size_t *extent = image->extent;
-  return push_size(L, extent[0] * extent[1] * extent[2] * image->format.pixel->size);
+  return return_size(L, extent[0] * extent[1] * extent[2] * image->format.pixel->size);
 }
 
 static int image_kind(lua_State *L) {
   lua_pushstring(L, clc_image_kind_of(check_image(L)->type)->name);
-  return 1;
-}
-
-static int image_order(lua_State *L) {
-  lua_pushstring(L, check_image(L)->format.order);
-  return 1;
-}
-
-static int image_type(lua_State *L) {
-  lua_pushstring(L, check_image(L)->format.type);
-  return 1;
-}
-
-static int image_value_type(lua_State *L) {
-  push_type(L, check_image(L)->format.value);
-  return 1;
-}
-
-static int image_context(lua_State *L) {
-  push_object(L, check_image(L)->memory.context);
-  return 1;
-}
-
-static int image_buffer(lua_State *L) {
-  push_object(L, check_image(L)->buffer);
   return 1;
 }
 
@@ -229,46 +193,16 @@ static int image_tostring(lua_State *L) {
   return 1;
 }
 
-static int host_row_pitch(lua_State *L) {
-  const clc_host *host = check_object(L, 1, CLC_HOST);
-  return push_size(L, host->row_pitch / host->type->size);
-}
-
-static int host_slice_pitch(lua_State *L) {
-  const clc_host *host = check_object(L, 1, CLC_HOST);
-  return push_size(L, host->slice_pitch / host->type->size);
-}
-
-static const entry methods[] = {{"save", image_save, 3}, {0}};
-
-static const entry properties[] = {
-    {"width", image_width, 1},
-    {"height", image_height, 1},
-    {"depth", image_depth, 1},
-    {"layers", image_layers, 1},
-    {"channels", image_channels, 1},
-    {"nbytes", image_nbytes, 1},
-    {"kind", image_kind, 1},
-    {"order", image_order, 1},
-    {"type", image_type, 1},
-    {"value_type", image_value_type, 1},
-    {"context", image_context, 1},
-    {"buffer", image_buffer, 1},
-    {0},
+const handle_class image_class = {
+    .kind = CLC_IMAGE,
+    .methods = ENTRIES({"save", image_save, 3}),
+    .properties = ENTRIES(
+        {"width", image_width, 1}, {"height", image_height, 1}, {"depth", image_depth, 1},
+        {"layers", image_layers, 1}, {"channels", image_channels, 1}, {"nbytes", image_nbytes, 1},
+        {"kind", image_kind, 1}, MEMBER("order", clc_image, format.order),
+        MEMBER("type", clc_image, format.type), MEMBER("value_type", clc_image, format.value),
+        MEMBER("context", clc_image, memory.context), MEMBER("buffer", clc_image, buffer)),
+    .context_methods =
+        ENTRIES({"image", context_image, 2}, {"image_formats", context_image_formats, 2}),
+    .tostring = image_tostring,
 };
-
-static const entry of_context[] = {
-    {"image", context_image, 2}, {"image_formats", context_image_formats, 2}, {0}};
-
-static const entry host_properties[] = {
-    {"row_pitch", host_row_pitch, 1}, {"slice_pitch", host_slice_pitch, 1}, {0}};
-
-void open_image(lua_State *L) {
-  define_class(L, &(handle_class){.kind = CLC_IMAGE,
-                                  .methods = methods,
-                                  .properties = properties,
-                                  .context_methods = of_context,
-                                  .tostring = image_tostring});
-  extend_class(L, &(handle_class){.kind = CLC_IMAGE, .methods = short_forms});
-  extend_class(L, &(handle_class){.kind = CLC_HOST, .properties = host_properties});
-}

@@ -2,7 +2,7 @@
 
 #include "lua/objects/classes.h"
 #include "lua/objects/launch.h"
-#include "lua/support/handle.h"
+#include "lua/support/value.h"
 
 static clc_kernel *check_kernel(lua_State *L) {
   return check_object(L, 1, CLC_KERNEL);
@@ -23,16 +23,6 @@ static int kernel_clone(lua_State *L) {
 static int kernel_name(lua_State *L) {
   lua_pushstring(L, check_kernel(L)->signature->name);
   return 1;
-}
-
-static int kernel_program(lua_State *L) {
-  push_object(L, check_kernel(L)->program);
-  return 1;
-}
-
-static void set_text(lua_State *L, const char *name, const char *text) {
-  lua_pushstring(L, text);
-  lua_setfield(L, -2, name);
 }
 
 static void push_param(lua_State *L, const clc_param *param) {
@@ -80,16 +70,11 @@ static int kernel_tostring(lua_State *L) {
   return 1;
 }
 
-void open_kernel(lua_State *L) {
-  static const entry methods[] = {{"clone", kernel_clone, 1}, {"bind", kernel_bind, 2}, {0}};
-  static const entry properties[] = {
-      {"name", kernel_name, 1}, {"args", kernel_args, 1}, {"program", kernel_program, 1}, {0}};
-  static const entry metamethods[] = {{"__call", kernel_call, VARARG}, {0}};
-  static const entry of_queue[] = {{"run", queue_run, VARARG}, {0}};
-  define_class(L, &(handle_class){.kind = CLC_KERNEL,
-                                  .methods = methods,
-                                  .properties = properties,
-                                  .metamethods = metamethods,
-                                  .tostring = kernel_tostring});
-  extend_class(L, &(handle_class){.kind = CLC_QUEUE, .methods = of_queue});
-}
+const handle_class kernel_class = {
+    .kind = CLC_KERNEL,
+    .methods = ENTRIES({"clone", kernel_clone, 1}, {"bind", kernel_bind, 2}),
+    .properties = ENTRIES({"name", kernel_name, 1}, {"args", kernel_args, 1},
+                          MEMBER("program", clc_kernel, program)),
+    .metamethods = ENTRIES({"__call", kernel_call, VARARG}),
+    .tostring = kernel_tostring,
+};

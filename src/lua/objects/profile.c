@@ -106,7 +106,5 @@ void open_profile(lua_State *L) {
                                    {"save", save, 2},
                                    {0}};
   set_entries(L, functions);
-  push_private(L, "internal", NULL);
-  set_entries(L, internal);
-  lua_pop(L, 1);
+  set_internals(L, internal);
 }

@@ -193,16 +193,6 @@ static int program_log(lua_State *L) {
   return 1;
 }
 
-static int program_cached(lua_State *L) {
-  lua_pushboolean(L, ((clc_program *)check_object(L, 1, CLC_PROGRAM))->cached);
-  return 1;
-}
-
-static int program_context(lua_State *L) {
-  push_object(L, ((clc_program *)check_object(L, 1, CLC_PROGRAM))->context);
-  return 1;
-}
-
 static int with_binary(lua_State *L, lua_CFunction then) {
   clc_program *program = check_object(L, 1, CLC_PROGRAM);
   if (program->binary.size) return then(L);
@@ -271,27 +261,16 @@ static int program_tostring(lua_State *L) {
   return 1;
 }
 
-void open_program(lua_State *L) {
-  static const entry of_context[] = {
-      {"build", context_build, 3},   {"program", context_program, 3},
-      {"kernel", context_kernel, 3}, {"compile", context_compile, 3},
-      {"link", context_link, 3},     {0},
-  };
-  static const entry methods[] = {{"kernel", program_kernel, 3}, {0}};
-  static const entry properties[] = {
-      {"kernels", program_kernels, 1},
-      {"types", program_types, 1},
-      {"log", program_log, 1},
-      {"cached", program_cached, 1},
-      {"context", program_context, 1},
-      {"binary", program_binary, 1},
-      {"binaries", program_binaries, 1},
-      {"binary_sizes", program_binary_sizes, 1},
-      {0},
-  };
-  define_class(L, &(handle_class){.kind = CLC_PROGRAM,
-                                  .methods = methods,
-                                  .properties = properties,
-                                  .context_methods = of_context,
-                                  .tostring = program_tostring});
-}
+const handle_class program_class = {
+    .kind = CLC_PROGRAM,
+    .methods = ENTRIES({"kernel", program_kernel, 3}),
+    .properties =
+        ENTRIES({"kernels", program_kernels, 1}, {"types", program_types, 1},
+                {"log", program_log, 1}, {"binary", program_binary, 1},
+                {"binaries", program_binaries, 1}, {"binary_sizes", program_binary_sizes, 1},
+                MEMBER("cached", clc_program, cached), MEMBER("context", clc_program, context)),
+    .context_methods = ENTRIES({"build", context_build, 3}, {"program", context_program, 3},
+                               {"kernel", context_kernel, 3}, {"compile", context_compile, 3},
+                               {"link", context_link, 3}),
+    .tostring = program_tostring,
+};

@@ -1,5 +1,6 @@
 #include "core/runtime/progress.h"
 #include "lua/objects/classes.h"
+#include "lua/objects/launch.h"
 #include "lua/objects/transfer.h"
 #include "lua/support/dispatch.h"
 #include "lua/support/wait.h"
@@ -86,21 +87,6 @@ static int queue_finish(lua_State *L) {
   return finished(L);
 }
 
-static int queue_device(lua_State *L) {
-  push_object(L, check_queue(L)->device);
-  return 1;
-}
-
-static int queue_profiling(lua_State *L) {
-  lua_pushboolean(L, check_queue(L)->profiling);
-  return 1;
-}
-
-static int queue_out_of_order(lua_State *L) {
-  lua_pushboolean(L, check_queue(L)->out_of_order);
-  return 1;
-}
-
 static int queue_tostring(lua_State *L) {
   const clc_queue *queue = check_queue(L);
   lua_pushfstring(L, "queue%s%s on %s", queue->out_of_order ? " (out of order)" : "",
@@ -113,22 +99,17 @@ static void on_release(void *object, bool on_purpose) {
   if (on_purpose) clc_context_forget_queue(queue->context, queue);
 }
 
-void open_queue(lua_State *L) {
-  static const entry methods[] = {{"marker", queue_marker, 2}, {"barrier", queue_barrier, 2},
-                                  {"flush", queue_flush, 1},   {"done", queue_done, 1},
-                                  {"finish", queue_finish, 2}, {0}};
-  static const entry properties[] = {{"device", queue_device, 1},
-                                     {"profiling", queue_profiling, 1},
-                                     {"out_of_order", queue_out_of_order, 1},
-                                     {0}};
-  static const entry of_context[] = {{"queue", context_queue, 2},
-                                     {"default_queue", context_default_queue, 2},
-                                     {"set_default_queue", context_set_default_queue, 2},
-                                     {0}};
-  define_class(L, &(handle_class){.kind = CLC_QUEUE,
-                                  .methods = methods,
-                                  .properties = properties,
-                                  .context_methods = of_context,
-                                  .tostring = queue_tostring,
-                                  .on_release = on_release});
-}
+const handle_class queue_class = {
+    .kind = CLC_QUEUE,
+    .methods = ENTRIES({"run", queue_run, VARARG}, {"marker", queue_marker, 2},
+                       {"barrier", queue_barrier, 2}, {"flush", queue_flush, 1},
+                       {"done", queue_done, 1}, {"finish", queue_finish, 2}),
+    .properties =
+        ENTRIES(MEMBER("device", clc_queue, device), MEMBER("profiling", clc_queue, profiling),
+                MEMBER("out_of_order", clc_queue, out_of_order)),
+    .context_methods =
+        ENTRIES({"queue", context_queue, 2}, {"default_queue", context_default_queue, 2},
+                {"set_default_queue", context_set_default_queue, 2}),
+    .tostring = queue_tostring,
+    .on_release = on_release,
+};

@@ -34,11 +34,6 @@ static const char *filter_of(const clc_sampler *sampler) {
   return filters[sampler->how.filter - CL_FILTER_NEAREST];
 }
 
-static int sampler_normalized(lua_State *L) {
-  lua_pushboolean(L, check_sampler(L)->how.normalized);
-  return 1;
-}
-
 static int sampler_addressing(lua_State *L) {
   lua_pushstring(L, addressing_of(check_sampler(L)));
   return 1;
@@ -46,11 +41,6 @@ static int sampler_addressing(lua_State *L) {
 
 static int sampler_filter(lua_State *L) {
   lua_pushstring(L, filter_of(check_sampler(L)));
-  return 1;
-}
-
-static int sampler_context(lua_State *L) {
-  push_object(L, check_sampler(L)->context);
   return 1;
 }
 
@@ -62,19 +52,11 @@ static int sampler_tostring(lua_State *L) {
   return 1;
 }
 
-static const entry properties[] = {
-    {"normalized", sampler_normalized, 1},
-    {"addressing", sampler_addressing, 1},
-    {"filter", sampler_filter, 1},
-    {"context", sampler_context, 1},
-    {0},
+const handle_class sampler_class = {
+    .kind = CLC_SAMPLER,
+    .properties = ENTRIES({"addressing", sampler_addressing, 1}, {"filter", sampler_filter, 1},
+                          MEMBER("normalized", clc_sampler, how.normalized),
+                          MEMBER("context", clc_sampler, context)),
+    .context_methods = ENTRIES({"sampler", context_sampler, 2}),
+    .tostring = sampler_tostring,
 };
-
-static const entry of_context[] = {{"sampler", context_sampler, 2}, {0}};
-
-void open_sampler(lua_State *L) {
-  define_class(L, &(handle_class){.kind = CLC_SAMPLER,
-                                  .properties = properties,
-                                  .context_methods = of_context,
-                                  .tostring = sampler_tostring});
-}

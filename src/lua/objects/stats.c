@@ -1,6 +1,6 @@
 #include "core/runtime/progress.h"
 #include "lua/objects/classes.h"
-#include "lua/support/property.h"
+#include "lua/support/value.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -12,11 +12,6 @@ typedef struct {
 
 /* Platforms and devices belong to the runtime, and structs to none. */
 #define EACH_COUNTED_KIND(kind) for (clc_kind kind = CLC_CONTEXT; (kind) < CLC_STRUCT; (kind)++)
-
-static void set_count(lua_State *L, const char *name, size_t count) {
-  lua_pushinteger(L, (lua_Integer)count);
-  lua_setfield(L, -2, name);
-}
 
 /* They are copied first, since making the tables may collect some. */
 static void push_origins(lua_State *L, size_t most) {

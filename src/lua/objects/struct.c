@@ -24,31 +24,13 @@ static int module_struct(lua_State *L) {
   return 1;
 }
 
-static int struct_name(lua_State *L) {
-  lua_pushstring(L, ((clc_type *)check_object(L, 1, CLC_STRUCT))->name);
-  return 1;
-}
-
-static int struct_size(lua_State *L) {
-  lua_pushinteger(L, (lua_Integer)((clc_type *)check_object(L, 1, CLC_STRUCT))->size);
-  return 1;
-}
-
-static int struct_alignment(lua_State *L) {
-  lua_pushinteger(L, (lua_Integer)((clc_type *)check_object(L, 1, CLC_STRUCT))->alignment);
-  return 1;
-}
-
 static void push_field(lua_State *L, const clc_field *field) {
   lua_createtable(L, 0, 5);
-  lua_pushstring(L, field->name);
-  lua_setfield(L, -2, "name");
+  set_text(L, "name", field->name);
   push_type(L, field->type);
   lua_setfield(L, -2, "type");
-  lua_pushinteger(L, (lua_Integer)field->offset);
-  lua_setfield(L, -2, "offset");
-  lua_pushinteger(L, (lua_Integer)clc_field_size(field));
-  lua_setfield(L, -2, "size");
+  set_count(L, "offset", field->offset);
+  set_count(L, "size", clc_field_size(field));
   if (!field->rank) return;
   lua_createtable(L, (int)field->rank, 0);
   for (unsigned i = 0; i < field->rank; i++) {
@@ -103,14 +85,11 @@ static int struct_tostring(lua_State *L) {
   return return_text(L, write_layout);
 }
 
-void open_struct(lua_State *L) {
-  static const entry functions[] = {{"struct", module_struct, 3}, {0}};
-  static const entry properties[] = {
-      {"name", struct_name, 1},           {"size", struct_size, 1},
-      {"alignment", struct_alignment, 1}, {"fields", struct_fields, 1},
-      {"source", struct_source, 1},       {0},
-  };
-  define_class(L, &(handle_class){
-                      .kind = CLC_STRUCT, .properties = properties, .tostring = struct_tostring});
-  set_entries(L, functions);
-}
+const handle_class struct_class = {
+    .kind = CLC_STRUCT,
+    .properties = ENTRIES({"fields", struct_fields, 1}, {"source", struct_source, 1},
+                          MEMBER("name", clc_type, name), MEMBER("size", clc_type, size),
+                          MEMBER("alignment", clc_type, alignment)),
+    .functions = ENTRIES({"struct", module_struct, 3}),
+    .tostring = struct_tostring,
+};

@@ -170,15 +170,8 @@ static int queue_migrate(lua_State *L) {
   if (opt_boolean(L, 3, "content_undefined", false))
     flags |= CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
 
-  bool is_list = lua_istable(L, 2);
-  size_t count = is_list ? check_list(L, 2, "the list") : 1;
-  void **objects = new_scratch(L, count * sizeof *objects);
-  if (!is_list) objects[0] = check_movable(L, 2);
-  for (size_t i = 0; is_list && i < count; i++) {
-    lua_rawgeti(L, 2, (lua_Integer)i + 1);
-    objects[i] = check_movable(L, lua_gettop(L));
-    lua_pop(L, 1);
-  }
+  size_t count = lua_istable(L, 2) ? check_list(L, 2, "the list") : 1;
+  void **objects = read_objects(L, 2, count, check_movable);
   check(L, clc_migrate(&call.order, objects, count, flags));
   return finish_command(L, &call, NULL, AS_NOTHING);
 }
@@ -225,7 +218,7 @@ COMMANDS(X)
 #undef X
 
 #define SHORT_FORM(name, arity) {#name, short_##name, arity},
-const entry short_forms[] = {COMMANDS(SHORT_FORM){0}};
+static const entry short_forms[] = {COMMANDS(SHORT_FORM){0}};
 
 void open_transfer(lua_State *L) {
 #define COMMAND(name, arity) {#name, queue_##name, (arity) + 1},
@@ -233,4 +226,5 @@ void open_transfer(lua_State *L) {
       COMMANDS(COMMAND){"copy", queue_copy, 4}, {"migrate", queue_migrate, 3}, {0}};
   extend_class(L, &(handle_class){.kind = CLC_QUEUE, .methods = commands});
   extend_class(L, &(handle_class){.kind = CLC_BUFFER, .methods = short_forms});
+  extend_class(L, &(handle_class){.kind = CLC_IMAGE, .methods = short_forms});
 }

@@ -50,6 +50,3 @@ span opt_span(lua_State *L, int options, size_t total, const char *what);
 
 /* Starts a request of a queue's command, whose queue is at 1. */
 request queue_request(lua_State *L);
-
-/* read, write, fill and map, as the short forms of buffers and images. */
-extern const entry short_forms[];

@@ -2,9 +2,6 @@
 
 #include "core/base/process.h"
 #include "core/base/vector.h"
-#include "lua/support/property.h"
-
-#include <stdlib.h>
 
 typedef struct {
   const void *tag; /* with the size, tells a handle from any other userdata */
@@ -307,7 +304,7 @@ void extend_class(lua_State *L, const handle_class *cls) {
   lua_rawgeti(L, -1, METHODS);
   set_entries(L, cls->methods);
   lua_rawgeti(L, -2, PROPERTIES);
-  set_entries(L, cls->properties);
+  set_properties(L, cls->kind, cls->properties);
   lua_pop(L, 3);
   if (cls->context_methods)
     extend_class(L, &(handle_class){.kind = CLC_CONTEXT, .methods = cls->context_methods});

@@ -2,14 +2,15 @@
  * __close, __index, __tostring, release and info from here. */
 #pragma once
 
-#include "lua/support/module.h"
+#include "lua/support/property.h"
 
 typedef struct {
   clc_kind kind;
   const entry *methods;         /* lists that end with {0}; each may be NULL */
-  const entry *properties;      /* of arity 1. They win over OpenCL's (core/kernel/info.c) */
+  const entry *properties;      /* of arity 1. They win over OpenCL's (core/kernel/info.h) */
   const entry *metamethods;     /* such as __len; __index and __tostring come from below */
   const entry *context_methods; /* such as the one that makes it */
+  const entry *functions;       /* of the `cl` table */
   lua_CFunction tostring;       /* of a live object at 1 */
   lua_CFunction index;          /* for a key, at 2, that is not a string; may wait */
   /* Optional: what to use in place of a name that it lacks, which then raises; or NULL. */

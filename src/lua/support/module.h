@@ -1,4 +1,4 @@
-/* What every file of the binding stands on: how functions are registered, and how they raise.
+/* What every file of the binding stands on: the module of a Lua state, and its functions.
  *
  * Three rules keep a script from crashing it:
  * - Any Lua call may raise, so nothing is owned from the C stack across one. A new object goes
@@ -9,9 +9,7 @@
 #pragma once
 
 #include "core/memory/buffer.h"
-
-#include <lauxlib.h>
-#include <lua.h>
+#include "lua/support/errors.h"
 
 /* A running call of a function that is written in Lua. Errors inside it bear its name, and the
  * arrays that it makes and does not return are released when it ends. */
@@ -64,7 +62,11 @@ typedef struct {
   const char *name;
   lua_CFunction function;
   int arity;
+  size_t offset; /* for MEMBER, in property.h */
 } entry;
+
+/* A list of entries. Only for use outside functions, where it lasts for ever. */
+#define ENTRIES(...) ((const entry[]){__VA_ARGS__, {0}})
 
 enum { VARARG = -1 };
 
@@ -107,38 +109,12 @@ void push_closure(lua_State *L, const entry *function, int count);
 void push_entry(lua_State *L, const entry *function);
 void set_entries(lua_State *L, const entry *functions);
 
+/* Sets them in the private table "internal", which the embedded Lua files get. */
+void set_internals(lua_State *L, const entry *functions);
+
 /* Pushes this Lua state's private table called `name`, which is made on first use. `mode` is its
  * __mode, or NULL. */
 void push_private(lua_State *L, const char *name, const char *mode);
 
-/* Pushes the function for an embedded Lua file. Errors never point into such code. */
-void load_embedded(lua_State *L, const char *name, const char *source);
-
-/* Raises "file:line: name: message" at the script's line. The format is printf's. */
-#define fail(L, ...) ((void)CLC_FAIL(__VA_ARGS__), fail_core(L))
-
-/* The same, with the whole message on top of the stack and no name put before it. */
-_Noreturn void fail_with_top(lua_State *L);
-
-/* Raises the core's current error, after the entry's name or after another. */
-_Noreturn void fail_core(lua_State *L);
-_Noreturn void fail_core_as(lua_State *L, const char *name);
-
-/* Raises a message of any length, as fail does. */
-_Noreturn void fail_text(lua_State *L, const char *message);
-
-static inline void check(lua_State *L, clc_status status) {
-  if (status) fail_core(L);
-}
-
-/* Pushes "file:line:" for the script's line, or an empty string. */
-void push_position(lua_State *L);
-
 /* Pushes a userdata of `size` bytes, which lasts as long as it is on the stack. */
 void *new_scratch(lua_State *L, size_t size);
-
-/* The value in an error's words: `nil`, `the number 1.5`, `a buffer of int`. May push a string. */
-const char *describe(lua_State *L, int index);
-
-/* "a" or "an", for the name of a type or a kind. */
-const char *article(const char *noun);

@@ -128,6 +128,20 @@ size_t check_list(lua_State *L, int index, const char *what) {
   return length;
 }
 
+void *read_objects(lua_State *L, int index, size_t count,
+                   void *(*check_item)(lua_State *L, int index)) {
+  void **objects = new_scratch(L, count * sizeof *objects);
+  for (size_t i = 0; i < count; i++) {
+    if (lua_istable(L, index))
+      lua_rawgeti(L, index, (lua_Integer)i + 1);
+    else
+      lua_pushvalue(L, index);
+    objects[i] = check_item(L, lua_gettop(L));
+    lua_pop(L, 1);
+  }
+  return objects;
+}
+
 double check_deadline(lua_State *L, int index) {
   if (lua_isnoneornil(L, index)) return INFINITY;
   if (lua_type(L, index) != LUA_TNUMBER || !(lua_tonumber(L, index) >= 0))
@@ -180,24 +194,18 @@ void *opt_object(lua_State *L, int index, const char *name, clc_kind kind) {
   return object;
 }
 
+static void *check_awaited(lua_State *L, int index) {
+  void *event = test_object(L, index, CLC_EVENT);
+  if (!event) fail(L, "after must be an event or a list of events, got %s", describe(L, index));
+  return event;
+}
+
 void opt_after(lua_State *L, int index, clc_order *order) {
   if (!push_option(L, index, "after")) return;
   int after = lua_gettop(L);
-  bool is_list = lua_istable(L, after);
-  size_t count = is_list ? check_list(L, after, "after") : 1;
+  size_t count = lua_istable(L, after) ? check_list(L, after, "after") : 1;
   if (count > (size_t)1 << 24) fail(L, "after has too many events");
-  clc_event **events = new_scratch(L, count * sizeof(clc_event *));
-  for (size_t i = 0; i < count; i++) {
-    if (is_list)
-      lua_rawgeti(L, after, (lua_Integer)i + 1);
-    else
-      lua_pushvalue(L, after);
-    events[i] = test_object(L, -1, CLC_EVENT);
-    if (!events[i])
-      fail(L, "after must be an event or a list of events, got %s", describe(L, lua_gettop(L)));
-    lua_pop(L, 1);
-  }
-  order->after = events;
+  order->after = read_objects(L, after, count, check_awaited);
   order->after_count = count;
 }
 

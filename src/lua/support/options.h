@@ -29,6 +29,11 @@ int check_row(lua_State *L, int index, const char *what, const void *rows, size_
 /* The length of a list. A table with holes or other keys is refused when it is read. */
 size_t check_list(lua_State *L, int index, const char *what);
 
+/* The objects of a list of `count`, or of a value that is no table and so stands alone, in pushed
+ * scratch memory. `check_item` gives the object at an index, or raises. */
+void *read_objects(lua_State *L, int index, size_t count,
+                   void *(*check_item)(lua_State *L, int index));
+
 /* The clc_clock time at which a timeout in seconds runs out; INFINITY for nil. */
 double check_deadline(lua_State *L, int index);
 

@@ -1,9 +1,55 @@
 #include "lua/support/property.h"
 
 #include "core/kernel/info.h"
-#include "lua/support/handle.h"
+#include "lua/support/value.h"
 
 #include <string.h>
+
+void set_properties(lua_State *L, clc_kind kind, const entry *properties) {
+  for (; properties && properties->name; properties++) {
+    lua_pushinteger(L, kind);
+    push_closure(L, properties, 1);
+    lua_setfield(L, -2, properties->name);
+  }
+}
+
+static const void *find_member(lua_State *L) {
+  const char *object = check_object(L, 1, (clc_kind)lua_tointeger(L, lua_upvalueindex(3)));
+  return object + current_entry(L)->offset;
+}
+
+int get_size(lua_State *L) {
+  lua_pushinteger(L, (lua_Integer) * (const size_t *)find_member(L));
+  return 1;
+}
+
+int get_boolean(lua_State *L) {
+  lua_pushboolean(L, *(const bool *)find_member(L));
+  return 1;
+}
+
+int get_text(lua_State *L) {
+  lua_pushstring(L, *(const char *const *)find_member(L));
+  return 1;
+}
+
+int get_type(lua_State *L) {
+  push_type(L, *(const clc_type *const *)find_member(L));
+  return 1;
+}
+
+int get_object(lua_State *L) {
+  push_object(L, *(void *const *)find_member(L));
+  return 1;
+}
+
+int return_size(lua_State *L, size_t size) {
+  if (size)
+    lua_pushinteger(L, (lua_Integer)size);
+  else
+    lua_pushnil(L);
+  return 1;
+}
 
 /* Not tolower, which follows the locale. */
 static void push_lower(lua_State *L, const char *name) {

@@ -236,6 +236,16 @@ void check_table_size(lua_State *L, const clc_type *type, size_t count) {
          count, type->name);
 }
 
+void set_count(lua_State *L, const char *name, size_t count) {
+  lua_pushinteger(L, (lua_Integer)count);
+  lua_setfield(L, -2, name);
+}
+
+void set_text(lua_State *L, const char *name, const char *text) {
+  lua_pushstring(L, text);
+  lua_setfield(L, -2, name);
+}
+
 /* Data */
 
 size_t count_data(lua_State *L, int index, const clc_type *type) {

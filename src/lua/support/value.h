@@ -23,6 +23,10 @@ const void *check_value(lua_State *L, int index, const clc_type *type, const cha
 void to_elements(lua_State *L, int index, const clc_type *type, size_t count, void *out);
 void push_elements(lua_State *L, const clc_type *type, size_t count, const void *bytes);
 
+/* Set a field of the table on top. */
+void set_count(lua_State *L, const char *name, size_t count);
+void set_text(lua_State *L, const char *name, const char *text);
+
 /* Raises if `count` elements are more values than a Lua table may be given. */
 void check_table_size(lua_State *L, const clc_type *type, size_t count);
 

@@ -1,7 +1,8 @@
 #include "lua/support/wait.h"
 
-#include "core/runtime/pressure.h"
+#include "core/runtime/progress.h"
 #include "lua/support/dispatch.h"
+#include "lua/support/interrupt.h"
 #include "lua/support/options.h"
 
 #include <math.h>
@@ -14,35 +15,6 @@ static const double stuck_after = 0.1;
 
 /* What a wait makes of its event's failure. One with no continuation says whether it has ended. */
 typedef enum { RAISES, IGNORES, READS } wait_mode;
-
-/* Ctrl-C */
-
-/* This is the hook that `lua` sets on the main thread from its signal handler. A debugger's hook
- * of the same kind is on the other threads too. */
-static bool has_stop_hook(lua_State *thread) {
-  int mask = LUA_MASKCALL | LUA_MASKRET | LUA_MASKCOUNT;
-  return (lua_gethookmask(thread) & mask) == mask && lua_gethookcount(thread) == 1;
-}
-
-bool is_interrupted(const module *self) {
-  return has_stop_hook(self->main_thread);
-}
-
-static int do_nothing(lua_State *L) {
-  (void)L;
-  return 0;
-}
-
-void take_interrupt(lua_State *L) {
-  lua_State *main_thread = get_module(L)->main_thread;
-  if (!has_stop_hook(main_thread)) return;
-  if (!has_stop_hook(L)) {
-    lua_sethook(L, lua_gethook(main_thread), lua_gethookmask(main_thread), 1);
-    lua_sethook(main_thread, NULL, 0, 0);
-  }
-  lua_pushcfunction(L, do_nothing);
-  lua_call(L, 0, 0);
-}
 
 /* Schedulers: the private table "schedulers" lists each one's `owns` and `suspend` in turn. */
 
@@ -217,44 +189,6 @@ int await_event(lua_State *L) {
   return wait_for(L, deadline, return_event_value);
 }
 
-/* The stack ends with the results, their number and the event. */
-static int return_results(lua_State *L) {
-  int results = (int)lua_tointeger(L, -2);
-  recycle_handle(L);
-  lua_pop(L, 1);
-  return results;
-}
-
-/* An event to wait for, borrowed, or NULL. */
-static inline clc_event *find_backlog(lua_State *L, clc_queue *queue) {
-  module *self = get_module(L);
-  clc_runtime *runtime = self->runtime;
-  size_t allocated = runtime->allocated;
-  runtime->allocated = 0;
-  clc_retain(queue); /* nothing raises until it is released */
-  pace_module(L, self);
-  clc_event *event = clc_pressure_backlog(runtime, queue, allocated);
-  clc_release(queue);
-  return event;
-}
-
-void throttle_blocking(lua_State *L, clc_queue *queue) {
-  clc_event *event = clc_retain(find_backlog(L, queue));
-  if (!event) return;
-  clc_status status = clc_progress_block(event);
-  clc_release(event);
-  if (status) take_interrupt(L);
-}
-
-int throttle(lua_State *L, clc_queue *queue, int results) {
-  clc_event *event = find_backlog(L, queue);
-  if (!event) return results;
-  luaL_checkstack(L, 2, NULL);
-  lua_pushinteger(L, results);
-  push_spare_handle(L, event);
-  return wait_for_end(L, INFINITY, return_results);
-}
-
 /* internal.wait(event, timeout) -> whether it has ended */
 static int internal_wait(lua_State *L) {
   double deadline = check_deadline(L, 2);
@@ -262,11 +196,22 @@ static int internal_wait(lua_State *L) {
   return begin_wait(L, deadline, IGNORES, NULL);
 }
 
+static int internal_signal(lua_State *L) {
+  check(L, clc_event_create_user(get_runtime(L), NULL, new_handle(L, CLC_EVENT)));
+  return 1;
+}
+
+static int internal_is_event(lua_State *L) {
+  lua_pushboolean(L, handle_kind(L, 1) == CLC_EVENT);
+  return 1;
+}
+
 void open_wait(lua_State *L) {
   static const entry functions[] = {{"scheduler", cl_scheduler, 1}, {0}};
-  static const entry internal[] = {{"wait", internal_wait, 2}, {0}};
+  static const entry internal[] = {{"wait", internal_wait, 2},
+                                   {"signal", internal_signal, 0},
+                                   {"is_event", internal_is_event, 1},
+                                   {0}};
   set_entries(L, functions);
-  push_private(L, "internal", NULL);
-  set_entries(L, internal);
-  lua_pop(L, 1);
+  set_internals(L, internal);
 }

@@ -26,12 +26,6 @@ int return_under_event(lua_State *L);
 /* event:await */
 int await_event(lua_State *L);
 
-/* Whether the host has asked to stop the script, as `lua` does on Ctrl-C. */
-bool is_interrupted(const module *self);
-
-/* If so, raises as the host would. The request moves over from the main thread to a coroutine. */
-void take_interrupt(lua_State *L);
-
 /* Use as `return throttle(L, queue, n)` after allocating or enqueueing; `queue` may be NULL. Runs
  * the collector if enough bytes have been taken, waits while too much is pending, and then returns
  * the top `results` values. */
