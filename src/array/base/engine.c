@@ -19,16 +19,12 @@ static void destroy_engine(void *object) {
 
 static const clc_class engine_class = {CLC_INTERNAL, sizeof(clc_engine), 0, destroy_engine, NULL};
 
-#define QUERY(id, variable)                                                                        \
-  CLC_TRY(CLC_CL(clGetDeviceInfo(device->handle, id, sizeof(variable), &(variable), NULL),         \
-                 "cannot query the device"))
-
 static clc_status choose_shape(clc_engine *engine) {
   const clc_device *device = engine->device;
   const char *shape = getenv("CLCORE_ARRAY_SHAPE");
   if (!shape || !*shape) {
     cl_uint float_lanes = 0;
-    QUERY(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, float_lanes);
+    CLC_DEVICE_QUERY(device, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, float_lanes);
     /* Oclgrind claims every type, and is most use on the kernels that have barriers. A CPU with no
      * vectors of its own, such as llvmpipe, puts work-items in the lanes as a GPU does. */
     engine->cpu_shaped = (device->type & CL_DEVICE_TYPE_CPU) &&
@@ -55,8 +51,8 @@ static clc_status find_ptx(clc_engine *engine) {
       !clc_device_has(device, "cl_nv_device_attribute_query"))
     return CLC_OK;
   cl_uint major = 0, minor = 0;
-  QUERY(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, major);
-  QUERY(CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV, minor);
+  CLC_DEVICE_QUERY(device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, major);
+  CLC_DEVICE_QUERY(device, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV, minor);
   if (major >= 7) engine->ptx = 10 * major + minor;
   return CLC_OK;
 }
@@ -65,9 +61,9 @@ static clc_status read_traits(clc_engine *engine) {
   const clc_device *device = engine->device;
   cl_device_fp_config config = 0;
   cl_device_exec_capabilities runs = 0;
-  QUERY(CL_DEVICE_SINGLE_FP_CONFIG, config);
-  QUERY(CL_DEVICE_MAX_PARAMETER_SIZE, engine->parameter_bytes);
-  QUERY(CL_DEVICE_EXECUTION_CAPABILITIES, runs);
+  CLC_DEVICE_QUERY(device, CL_DEVICE_SINGLE_FP_CONFIG, config);
+  CLC_DEVICE_QUERY(device, CL_DEVICE_MAX_PARAMETER_SIZE, engine->parameter_bytes);
+  CLC_DEVICE_QUERY(device, CL_DEVICE_EXECUTION_CAPABILITIES, runs);
   engine->build_options = config & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT
                               ? "-w -cl-fp32-correctly-rounded-divide-sqrt"
                               : "-w";

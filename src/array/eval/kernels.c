@@ -1,7 +1,6 @@
 #include "array/eval/kernels.h"
 
 #include "array/codegen/declare.h"
-#include "core/program/log.h"
 #include "core/program/plain_build.h"
 #include "core/program/program.h"
 #include "core/runtime/discard.h"
@@ -35,8 +34,8 @@ typedef struct {
   clc_kernels *kernels; /* the job's thread fills in their second part */
   clc_engine traits;    /* a copy, for its plain members */
   clc_cache_slot cache;
-  clc_text text, error;
-  bool skips_header, done;
+  clc_text text, log;
+  bool skips_header;
   struct {
     clc_text text; /* empty if the same text serves */
     const char *name;
@@ -71,8 +70,8 @@ static clc_status compile(build *job) {
                   job->skips_header ? " " CLC_SKIP_DECLARATIONS : "");
   CLC_TRY(clc_text_check(&source));
   CLC_TRY(clc_text_check(&options));
-  clc_text_free(&job->error);
-  return clc_plain_build(job->traits.context, &job->cache, source.data, options.data, &job->error,
+  clc_text_free(&job->log);
+  return clc_plain_build(job->traits.context, &job->cache, source.data, options.data, &job->log,
                          &job->kernels->program);
 }
 
@@ -140,7 +139,7 @@ static clc_status compile_until_it_fits(build *job) {
       continue;
     }
     CLC_TRY(status);
-    clc_text_free(&job->error);
+    clc_text_free(&job->log);
     CLC_TRY(make_kernels(kernels, &job->traits, &fits));
     if (fits) return CLC_OK;
     if (kernels->group == 1)
@@ -152,34 +151,26 @@ static clc_status compile_until_it_fits(build *job) {
 
 static void run_build(void *data) {
   build *job = data;
-  job->done = !compile_until_it_fits(job);
-  if (job->done) return;
-  CLC_TEXT(log);
-  log = job->error;
-  job->error = (clc_text){0};
-  clc_log_explain(clc_error_message(), &log, &job->error);
+  if (compile_until_it_fits(job)) clc_job_fail(clc_error_message(), job->log.data);
 }
 
 /* On the runtime's thread */
 
-static void free_build(build *job) {
+static void free_build(void *data) {
+  build *job = data;
   clc_cache_slot_free(&job->cache);
   clc_text_free(&job->text);
   clc_text_free(&job->portable.text);
-  clc_text_free(&job->error);
+  clc_text_free(&job->log);
   clc_release(job->kernels);
   free(job);
 }
 
 static void finish_build(void *data, clc_event *event) {
   build *job = data;
-  const char *error = job->error.failed ? "not enough host memory"
-                      : job->error.size ? job->error.data
-                                        : "cannot start a thread";
+  (void)event;
   if (job->portable.name && !job->kernels->has_ptx)
     snprintf(job->kernels->name, sizeof job->kernels->name, "%s", job->portable.name);
-  clc_event_end(event, job->done ? NULL : error);
-  free_build(job);
 }
 
 static clc_status write_text(const clc_kernel_source *source, clc_text *out) {
@@ -191,7 +182,7 @@ static clc_status write_text(const clc_kernel_source *source, clc_text *out) {
 static clc_status start_build(clc_engine *engine, const clc_kernel_source *source,
                               clc_kernels *kernels) {
   static const clc_job_class build_class = {"build", run_build, finish_build,
-                                            .holds_commands = true};
+                                            .holds_commands = true, .free = free_build};
   build *job = malloc(sizeof *job);
   if (!job) return CLC_FAIL_MEMORY();
   *job = (build){clc_retain(kernels), *engine,

@@ -69,9 +69,8 @@ static clc_status blame(clc_status status, const clc_archive_entry *entry) {
 /* No more is ever unpacked than an entry declares, so these sizes can be relied on. */
 static clc_status check_sizes(const clc_context *context, clc_archive *archive) {
   size_t total = 0;
-  for (size_t i = 0; i < clc_archive_count(archive); i++) {
-    clc_archive_entry entry;
-    CLC_TRY(clc_archive_describe(archive, i, &entry));
+  for (size_t i = 0; i < archive->count; i++) {
+    clc_archive_entry entry = archive->entries[i];
     if (!is_array(&entry)) continue;
     if (entry.size > context->max_alloc_size + CLC_NPY_HEADER_ROOM)
       return blame(CLC_FAIL("it unpacks to %zu bytes, and the device's limit for an array is %zu",
@@ -119,9 +118,7 @@ static clc_status check_room_for_strings(const clc_npy *npy, size_t nbytes) {
   }
   size_t needed =
       (size_t)fmin(2.0 * (double)nbytes + BYTES_PER_VALUE * in_all, (double)(SIZE_MAX / 4));
-  CLC_TRY(clc_room_take(needed));
-  clc_room_give_back(needed);
-  return CLC_OK;
+  return clc_room_check(needed);
 }
 
 static clc_status load_strings(clc_archive *archive, const opening *head, clc_npz_member *member) {
@@ -168,9 +165,8 @@ static clc_status load_members(clc_engine *engine, clc_archive *archive, clc_npz
   CLC_AUTO_FREE char *start = malloc(CLC_NPY_HEADER_ROOM);
   if (!start) return CLC_FAIL_MEMORY();
   bool has_npy = false;
-  for (size_t i = 0; i < clc_archive_count(archive); i++) {
-    clc_archive_entry entry;
-    CLC_TRY(clc_archive_describe(archive, i, &entry));
+  for (size_t i = 0; i < archive->count; i++) {
+    clc_archive_entry entry = archive->entries[i];
     if (!is_array(&entry)) continue;
     CLC_TRY(blame(load_member(engine, archive, i, &entry, start, npz), &entry));
     if (npz->members[npz->count - 1].npy.start) has_npy = true;

@@ -23,12 +23,6 @@ static bool begins_with(const clc_text *text, const char *mark, size_t size) {
   return text->size >= size && memcmp(text->data, mark, size) == 0;
 }
 
-static clc_status check_room(size_t nbytes) {
-  CLC_TRY(clc_room_take(nbytes));
-  clc_room_give_back(nbytes);
-  return CLC_OK;
-}
-
 /* Gives the start of the text, after any byte-order mark. */
 static clc_status decode(clc_text *file, const char *encoding, const char **out) {
   if (begins_with(file, "PK\3\4", 4) || begins_with(file, "\xD0\xCF\x11\xE0", 4))
@@ -191,7 +185,7 @@ static clc_status load(clc_engine *engine, clc_text *file, clc_file_format forma
 clc_status clc_table_load(clc_engine *engine, const char *path, clc_file_format format,
                           const clc_table_options *options, clc_array **out, clc_text *names) {
   /* The text may be far larger than the columns that are picked, so only the host limits it. */
-  CLC_TRY(clc_blame_load(check_room(clc_disk_look(path).size), path));
+  CLC_TRY(clc_blame_load(clc_room_check(clc_disk_look(path).size), path));
   CLC_TEXT(file);
   CLC_TRY(clc_file_read(path, SIZE_MAX, &file));
   return clc_blame_load(load(engine, &file, format, options, out, names), path);

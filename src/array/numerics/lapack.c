@@ -27,7 +27,6 @@ typedef struct {
   word words[CLC_MOST_LAPACK_ARGUMENTS], info;
   void *passed[PASSED], *owned[CLC_MOST_LAPACK_ARGUMENTS];
   size_t taken; /* bytes of `owned` */
-  const char *error;
 } factorisation;
 
 static void call_routine(const factorisation *job) {
@@ -120,8 +119,9 @@ static bool prepare(factorisation *job) {
 
 static void run(void *data) {
   factorisation *job = data;
-  job->error = prepare(job) ? NULL : "not enough host memory for LAPACK's workspace";
-  for (size_t turn = 0; !job->error && turn < job->call.calls; turn++) {
+  bool is_ready = prepare(job);
+  if (!is_ready) clc_job_fail("not enough host memory for LAPACK's workspace", NULL);
+  for (size_t turn = 0; is_ready && turn < job->call.calls; turn++) {
     pass_matrices(job, turn);
     call_routine(job);
     keep_integers(job, turn);
@@ -131,35 +131,28 @@ static void run(void *data) {
   clc_room_give_back(job->taken);
 }
 
-static void free_factorisation(factorisation *job) {
+static void free_factorisation(void *data) {
+  factorisation *job = data;
   for (size_t i = 0; i < job->call.count; i++)
     clc_release(job->call.arguments[i].host);
   clc_release(job->call.infos);
   free(job);
 }
 
-static void finish(void *data, clc_event *event) {
-  factorisation *job = data;
-  clc_event_end(event, job->error);
-  free_factorisation(job);
-}
-
 clc_status clc_lapack_start(clc_context *context, const clc_lapack_call *call, clc_event **out) {
-  static const clc_job_class job_class = {"factorisation", run, finish, .is_host_work = true};
+  static const clc_job_class job_class = {"factorisation", run, .is_host_work = true,
+                                          .free = free_factorisation};
   char symbol[16], kind = *call->name;
   snprintf(symbol, sizeof symbol, "%s_", call->name);
   routine *function = (routine *)clc_openblas_function(symbol);
   if (!function) return CLC_FAIL("needs LAPACK from OpenBLAS: install libopenblas0");
   factorisation *job = malloc(sizeof *job);
   if (!job) return CLC_FAIL_MEMORY();
-  *job = (factorisation){*call,
-                         function,
+  *job = (factorisation){*call, function,
                          kind == 's'   ? 4
                          : kind == 'z' ? 16
                                        : 8,
-                         kind == 'd' || kind == 'z',
-                         clc_openblas_is_wide(),
-                         .error = "cannot start a thread"};
+                         kind == 'd' || kind == 'z', clc_openblas_is_wide()};
   for (size_t i = 0; i < call->count; i++)
     clc_retain(call->arguments[i].host);
   clc_retain(call->infos);

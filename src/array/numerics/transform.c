@@ -37,34 +37,27 @@ typedef struct {
   const clc_device *device;
   clc_transform_kind kind;
   clc_cache_slot cache;
-  char error[256];
 } planning;
 
 static void run_planning(void *data) {
   planning *job = data;
   if (clc_vkfft_plan(job->context, job->device, &job->cache, &job->kind, &job->plan->made))
-    snprintf(job->error, sizeof job->error, "%.255s", clc_error_message());
+    clc_job_fail(clc_error_message(), NULL);
 }
 
-static void free_planning(planning *job) {
+static void free_planning(void *data) {
+  planning *job = data;
   clc_cache_slot_free(&job->cache);
   clc_release(job->plan);
   free(job);
 }
 
-static void finish_planning(void *data, clc_event *event) {
-  planning *job = data;
-  clc_event_end(event, job->plan->made ? NULL : job->error);
-  free_planning(job);
-}
-
 static clc_status start_planning(clc_engine *engine, const clc_transform_kind *kind,
                                  transform_plan *plan) {
-  static const clc_job_class planning_class = {"build", run_planning, finish_planning};
+  static const clc_job_class planning_class = {"build", run_planning, .free = free_planning};
   planning *job = malloc(sizeof *job);
   if (!job) return CLC_FAIL_MEMORY();
-  *job = (planning){clc_retain(plan), engine->context, engine->device, *kind,
-                    .error = "cannot start a thread"};
+  *job = (planning){clc_retain(plan), engine->context, engine->device, *kind};
   clc_cache_locate(&job->cache);
   clc_status status = clc_job_start(engine->context, &planning_class, job, &plan->build);
   if (status)

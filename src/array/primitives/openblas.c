@@ -1,7 +1,7 @@
 #include "array/primitives/openblas.h"
 
-#include "core/base/clock.h"
 #include "core/base/process.h"
+#include "core/base/system.h"
 
 #include <stdatomic.h>
 #include <string.h>

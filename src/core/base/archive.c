@@ -5,20 +5,26 @@
 #include "core/base/file.h"
 
 #include <errno.h>
-#include <string.h>
 #include <zip.h>
-
-struct clc_archive {
-  zip_t *zip;
-  zip_file_t *file; /* the entry that is being read, or NULL */
-  size_t left;      /* of its declared size */
-};
 
 static clc_status unreadable(zip_error_t *error) {
   if (zip_error_code_zip(error) == ZIP_ER_NOZIP)
     return CLC_FAIL("it is not a zip archive, or it is cut short");
   if (zip_error_code_zip(error) == ZIP_ER_OPEN) return CLC_FAIL("%s", zip_error_strerror(error));
   return CLC_FAIL("it is damaged, or packed in an unknown way: %s", zip_error_strerror(error));
+}
+
+static clc_status list_entries(zip_t *zip, clc_archive **out) {
+  size_t count = (size_t)zip_get_num_entries(zip, 0);
+  clc_archive *archive = CLC_TRY_ALLOC(malloc(sizeof *archive + count * sizeof *archive->entries));
+  *archive = (clc_archive){.zip = zip, .count = count};
+  for (size_t i = 0; i < count; i++) {
+    zip_stat_t facts;
+    if (zip_stat_index(zip, i, 0, &facts)) return free(archive), unreadable(zip_get_error(zip));
+    archive->entries[i] = (clc_archive_entry){facts.name, facts.size};
+  }
+  *out = archive;
+  return CLC_OK;
 }
 
 clc_status clc_archive_open(const char *path, clc_archive **out) {
@@ -36,13 +42,9 @@ clc_status clc_archive_open(const char *path, clc_archive **out) {
     zip_source_free(source);
     return status;
   }
-  *out = calloc(1, sizeof **out);
-  if (!*out) {
-    zip_discard(zip);
-    return CLC_FAIL_MEMORY();
-  }
-  (*out)->zip = zip;
-  return CLC_OK;
+  status = list_entries(zip, out);
+  if (status) zip_discard(zip);
+  return status;
 }
 
 static void close_entry(clc_archive *archive) {
@@ -56,24 +58,9 @@ void clc_archive_close(clc_archive *archive) {
   free(archive);
 }
 
-size_t clc_archive_count(const clc_archive *archive) {
-  return (size_t)zip_get_num_entries(archive->zip, 0);
-}
-
-clc_status clc_archive_describe(clc_archive *archive, size_t index, clc_archive_entry *out) {
-  zip_stat_t facts;
-  *out = (clc_archive_entry){"", 0};
-  if (zip_stat_index(archive->zip, index, 0, &facts))
-    return unreadable(zip_get_error(archive->zip));
-  *out = (clc_archive_entry){facts.name, facts.size};
-  return CLC_OK;
-}
-
 clc_status clc_archive_begin(clc_archive *archive, size_t index) {
-  clc_archive_entry entry;
-  CLC_TRY(clc_archive_describe(archive, index, &entry));
   close_entry(archive);
-  archive->left = entry.size;
+  archive->left = archive->entries[index].size;
   archive->file = zip_fopen_index(archive->zip, index, 0);
   return archive->file ? CLC_OK : unreadable(zip_get_error(archive->zip));
 }
@@ -192,8 +179,7 @@ static clc_status write_file(FILE *file, const void *data) {
 
 clc_status clc_archive_save(const char *path, size_t count, clc_archive_filler *fill,
                             const void *data, bool compress) {
-  CLC_AUTO_FREE clc_archive_item *items = calloc(count + 1, sizeof *items);
-  if (!items) return CLC_FAIL_MEMORY();
+  CLC_AUTO_FREE clc_archive_item *items = CLC_TRY_ALLOC(calloc(count + 1, sizeof *items));
   clc_status status = CLC_OK;
   for (size_t i = 0; i < count && !status; i++)
     status = fill(data, i, &items[i]);
@@ -220,14 +206,6 @@ clc_status clc_archive_open(const char *path, clc_archive **out) {
 }
 
 void clc_archive_close(clc_archive *archive) {}
-
-size_t clc_archive_count(const clc_archive *archive) {
-  return 0;
-}
-
-clc_status clc_archive_describe(clc_archive *archive, size_t index, clc_archive_entry *out) {
-  return absent();
-}
 
 clc_status clc_archive_begin(clc_archive *archive, size_t index) {
   return absent();

@@ -4,19 +4,22 @@
 
 #include "core/base/text.h"
 
-typedef struct clc_archive clc_archive;
-
 typedef struct {
   const char *name; /* in UTF-8; it lasts as long as the archive */
   size_t size;      /* unpacked */
 } clc_archive_entry;
 
+typedef struct {
+  struct zip *zip;
+  struct zip_file *file; /* the entry that is being read, or NULL */
+  size_t left;           /* of its declared size */
+  size_t count;
+  clc_archive_entry entries[];
+} clc_archive;
+
 /* The errors of reading leave the path to the caller. */
 clc_status clc_archive_open(const char *path, clc_archive **out);
 void clc_archive_close(clc_archive *archive);
-
-size_t clc_archive_count(const clc_archive *archive);
-clc_status clc_archive_describe(clc_archive *archive, size_t index, clc_archive_entry *out);
 
 /* Reading one entry at a time. Ending skips what is left of it, and checks its size and checksum:
  * until then, what has been read may be wrong. */

@@ -4,8 +4,6 @@
 
 #include "core/base/error.h"
 
-#include <stdbool.h>
-
 typedef struct {
   intptr_t id; /* 0 once it has ended */
   int status;  /* as a shell gives it: 128 + N after signal N, and 127 if it was not found */

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
-#include <string.h>
 #include <sys/wait.h>
 
 extern char **environ; // NOLINT(readability-redundant-declaration): no header of macOS has it

@@ -7,9 +7,6 @@
 
 #include "core/base/text.h"
 
-#include <stdint.h>
-#include <stdio.h>
-
 /* Paths */
 
 /* The characters that end a folder's name. */

@@ -2,7 +2,6 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -34,15 +33,10 @@ char *clc_path_from_variable(const char *name) {
   return value && *value ? strdup(value) : NULL;
 }
 
-static char *join(const char *folder, const char *name) {
-  char *path = NULL;
-  return asprintf(&path, "%s/%s", folder, name) < 0 ? NULL : path;
-}
-
 char *clc_path_of_caches(void) {
   const char *caches = secure_getenv("XDG_CACHE_HOME"), *home = secure_getenv("HOME");
   if (caches && *caches == '/') return strdup(caches);
-  return home && *home == '/' ? join(home, USUAL_CACHES) : NULL;
+  return home && *home == '/' ? clc_printed("%s/" USUAL_CACHES, home) : NULL;
 }
 
 static clc_disk_facts facts_by(int (*ask)(const char *, struct stat *), const char *path) {
@@ -109,7 +103,7 @@ FILE *clc_disk_create(const char *path, const char *like, unsigned mode) {
 
 char *clc_disk_temporary(void) {
   const char *folder = secure_getenv("TMPDIR");
-  char *path = join(folder && *folder == '/' ? folder : "/tmp", "clcore-XXXXXX");
+  char *path = clc_printed("%s/clcore-XXXXXX", folder && *folder == '/' ? folder : "/tmp");
   int fd = path ? mkstemp(path) : -1;
   if (fd >= 0 && !close(fd)) return path;
   free(path);

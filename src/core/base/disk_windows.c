@@ -146,9 +146,8 @@ bool clc_disk_can_write(const char *path) {
 }
 
 bool clc_disk_list(const char *folder, clc_disk_visitor *visit, void *data) {
-  CLC_TEXT(pattern);
-  clc_text_printf(&pattern, "%s/*", folder);
-  CLC_AUTO_FREE wchar_t *full = pattern.failed ? NULL : native(pattern.data);
+  CLC_AUTO_FREE char *pattern = clc_printed("%s/*", folder);
+  CLC_AUTO_FREE wchar_t *full = pattern ? native(pattern) : NULL;
   WIN32_FIND_DATAW entry;
   HANDLE search = full ? FindFirstFileW(full, &entry) : INVALID_HANDLE_VALUE;
   if (search == INVALID_HANDLE_VALUE) return fail_as_windows_did();

@@ -2,8 +2,6 @@
 
 #include <errno.h>
 #include <iconv.h>
-#include <stdint.h>
-#include <string.h>
 
 clc_status clc_text_decode(clc_text *text, const char *encoding) {
   iconv_t converter = iconv_open("UTF-8", encoding);
@@ -25,8 +23,7 @@ clc_status clc_text_decode(clc_text *text, const char *encoding) {
     return CLC_FAIL("it is cut short or is not in %s, at byte %zu", encoding,
                     text->size - left + 1);
   clc_text_free(text);
-  *text = decoded;
-  decoded = (clc_text){0};
+  *text = clc_text_take(&decoded);
   return CLC_OK;
 }
 

@@ -71,13 +71,11 @@ clc_status clc_text_decode(clc_text *text, const char *encoding) {
   if (!text->size) return CLC_OK;
   if (text->size > INT_MAX / 3)
     return CLC_FAIL("it is too large for Windows to convert from %s; save it as UTF-8", encoding);
-  CLC_AUTO_FREE wchar_t *wide = malloc(text->size * sizeof *wide);
-  if (!wide) return CLC_FAIL_MEMORY();
+  CLC_AUTO_FREE wchar_t *wide = CLC_TRY_ALLOC(malloc(text->size * sizeof *wide));
   int count = to_wide(text, page, wide);
   int size = WideCharToMultiByte(CP_UTF8, WC_ERR_INVALID_CHARS, wide, count, NULL, 0, NULL, NULL);
   if (!size) return CLC_FAIL("it is cut short or is not in %s", encoding);
-  char *decoded = calloc((size_t)size + 1, 1);
-  if (!decoded) return CLC_FAIL_MEMORY();
+  char *decoded = CLC_TRY_ALLOC(calloc((size_t)size + 1, 1));
   WideCharToMultiByte(CP_UTF8, 0, wide, count, decoded, size, NULL, NULL);
   clc_text_free(text);
   *text = (clc_text){decoded, (size_t)size, (size_t)size + 1};

@@ -1,8 +1,6 @@
 #include "core/base/error.h"
 
 #include <stdarg.h>
-#include <stdio.h>
-#include <string.h>
 
 static _Thread_local struct {
   char message[4096];

@@ -4,6 +4,14 @@
 
 #include "core/base/opencl.h"
 
+/* What nearly every file needs. */
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
 /* CLC_OK, one of the codes below, or a negative OpenCL code. */
 typedef int clc_status;
 enum { CLC_OK = 0, CLC_ERROR = 1, CLC_NO_MEMORY = 2 };
@@ -22,17 +30,36 @@ enum { CLC_OK = 0, CLC_ERROR = 1, CLC_NO_MEMORY = 2 };
   } while (0)
 
 /* return CLC_FAIL("offset %zu is past the end", offset); */
-#define CLC_FAIL(...) (clc_error_set(CLC_ERROR, __FILE__, __LINE__, __VA_ARGS__), CLC_ERROR)
-#define CLC_FAIL_MEMORY()                                                                          \
-  (clc_error_set(CLC_NO_MEMORY, __FILE__, __LINE__, "not enough host memory"), CLC_NO_MEMORY)
+#define CLC_FAIL(...) CLC_FAIL_AS(CLC_ERROR, __VA_ARGS__)
+#define CLC_FAIL_AS(status, ...) (clc_error_set(status, __FILE__, __LINE__, __VA_ARGS__), status)
+#define CLC_FAIL_MEMORY() CLC_FAIL_AS(CLC_NO_MEMORY, "not enough host memory")
+
+/* Gives the pointer, or if that is NULL returns the failure: job = CLC_TRY_ALLOC(malloc(size)); */
+#define CLC_TRY_ALLOC(call)                                                                        \
+  __extension__({                                                                                  \
+    __auto_type made_ = (call);                                                                    \
+    if (!made_) return CLC_FAIL_MEMORY();                                                          \
+    made_;                                                                                         \
+  })
 
 /* Passes on a driver's result. A failure's message ends with the OpenCL name:
- * CLC_TRY(CLC_CL(clFlush(queue), "cannot flush the queue")); */
+ * CLC_TRY_CL(clFlush(queue), "cannot flush the queue"); */
+#define CLC_TRY_CL(...) CLC_TRY(CLC_CL(__VA_ARGS__))
 #define CLC_CL(call, ...)                                                                          \
   __extension__({                                                                                  \
     cl_int code_ = (call);                                                                         \
     if (code_) clc_error_set(code_, __FILE__, __LINE__, __VA_ARGS__);                              \
     code_;                                                                                         \
+  })
+
+/* Gives the driver's result for a string of any length, which the caller frees even after a
+ * failure: CLC_QUERY_TEXT(name, clGetDeviceInfo, device, CL_DEVICE_NAME) */
+#define CLC_QUERY_TEXT(text, query, ...)                                                           \
+  __extension__({                                                                                  \
+    size_t size_ = 0;                                                                              \
+    cl_int sized_ = query(__VA_ARGS__, 0, NULL, &size_);                                           \
+    if (!sized_) (text) = CLC_TRY_ALLOC(calloc(size_ + 1, 1));                                     \
+    sized_ || !size_ ? sized_ : query(__VA_ARGS__, size_, text, NULL);                             \
   })
 
 /* Being cold, it moves the code of every failure out of the way of the rest. */

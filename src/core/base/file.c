@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <string.h>
 
 #define FAIL_ERRNO(verb, path) CLC_FAIL("cannot %s '%s': %s", verb, path, strerror(errno))
 
@@ -62,14 +61,12 @@ clc_status clc_file_write(const char *path, unsigned mode,
   const char *target = resolved ? resolved : path;
   uint64_t tag = 0;
   if (!clc_system_entropy(&tag, sizeof tag)) return FAIL_ERRNO("write", path);
-  CLC_TEXT(temporary);
-  clc_text_printf(&temporary, "%.*s.%016" PRIx64 ".tmp", temporary_prefix_length(target), target,
-                  tag);
-  CLC_TRY(clc_text_check(&temporary));
-  FILE *file = clc_disk_create(temporary.data, target, mode);
+  CLC_AUTO_FREE char *temporary = CLC_TRY_ALLOC(
+      clc_printed("%.*s.%016" PRIx64 ".tmp", temporary_prefix_length(target), target, tag));
+  FILE *file = clc_disk_create(temporary, target, mode);
   clc_status status = write_and_close(file, path, write, data);
-  if (!status && !clc_disk_replace(temporary.data, target)) status = FAIL_ERRNO("write", path);
-  if (status && file) clc_disk_remove(temporary.data);
+  if (!status && !clc_disk_replace(temporary, target)) status = FAIL_ERRNO("write", path);
+  if (status && file) clc_disk_remove(temporary);
   return status;
 }
 

@@ -8,7 +8,6 @@
 
 #include <jpeglib.h>
 #include <setjmp.h>
-#include <string.h>
 
 #include <jerror.h> /* which needs jpeglib.h first */
 
@@ -78,9 +77,7 @@ static clc_status check_size(j_decompress_ptr jpeg, size_t max_bytes, const clc_
                     picture->height, max_bytes);
   /* For a progressive file, libjpeg keeps all the coefficients. */
   if (jpeg_has_multiple_scans(jpeg)) nbytes += pixels * jpeg->num_components * sizeof(JCOEF);
-  CLC_TRY(clc_room_take(nbytes));
-  clc_room_give_back(nbytes);
-  return CLC_OK;
+  return clc_room_check(nbytes);
 }
 
 static clc_status read_pixels(j_decompress_ptr jpeg, size_t max_bytes, clc_picture *out) {
@@ -89,8 +86,7 @@ static clc_status read_pixels(j_decompress_ptr jpeg, size_t max_bytes, clc_pictu
   *out = (clc_picture){jpeg->image_width, jpeg->image_height, jpeg->num_components > 1 ? 3 : 1, 8};
   CLC_TRY(check_size(jpeg, max_bytes, out));
   size_t pitch = out->width * out->channels;
-  out->samples = malloc(pitch * out->height);
-  if (!out->samples) return CLC_FAIL_MEMORY();
+  out->samples = CLC_TRY_ALLOC(malloc(pitch * out->height));
 
   jpeg_start_decompress(jpeg);
   JSAMPARRAY inks = NULL;
@@ -130,13 +126,10 @@ clc_status clc_jpeg_decode(const void *bytes, size_t size, size_t max_bytes, boo
                            clc_picture *out) {
   errors catcher = {.input = bytes};
   struct jpeg_decompress_struct jpeg = {.err = catch_errors(&catcher)};
-  clc_picture picture = {0};
-  clc_status status = decode(&jpeg, size, max_bytes, orient, &picture);
+  out->samples = NULL;
+  clc_status status = decode(&jpeg, size, max_bytes, orient, out);
   jpeg_destroy_decompress(&jpeg);
-  if (status)
-    free(picture.samples);
-  else
-    *out = picture;
+  if (status) free(out->samples);
   return status;
 }
 

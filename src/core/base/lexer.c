@@ -80,6 +80,12 @@ clc_token clc_lex_next(clc_lexer *lexer) {
   return previous;
 }
 
+clc_token clc_lex_next_directive(clc_lexer *lexer) {
+  while (lexer->token.kind != CLC_TOKEN_END && lexer->token.kind != CLC_TOKEN_DIRECTIVE)
+    clc_lex_next(lexer);
+  return clc_lex_next(lexer);
+}
+
 clc_lexer clc_lex(const char *text, size_t size) {
   clc_lexer lexer = {.at = text, .end = text + size};
   clc_lex_next(&lexer);

@@ -35,6 +35,9 @@ clc_lexer clc_lex_directive(clc_token directive);
 /* Moves on, and returns the token that it stood on. */
 clc_token clc_lex_next(clc_lexer *lexer);
 
+/* Moves past the next directive and gives it; at the end, a token of no length. */
+clc_token clc_lex_next_directive(clc_lexer *lexer);
+
 /* Moves on only if the current token is `text`. */
 bool clc_lex_accept(clc_lexer *lexer, const char *text);
 

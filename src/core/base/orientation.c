@@ -2,10 +2,6 @@
 
 #include "core/base/room.h"
 
-#include <stdint.h>
-#include <stdlib.h>
-#include <string.h>
-
 typedef struct {
   const uint8_t *bytes;
   size_t size;
@@ -56,11 +52,9 @@ clc_status clc_picture_orient(clc_picture *picture, unsigned orientation) {
                                 [6] = BOTTOM, [7] = RIGHT | BOTTOM, [8] = RIGHT};
   if (orientation == CLC_UPRIGHT) return CLC_OK;
   size_t pixel = picture->channels * picture->depth / 8, pitch = picture->width * pixel;
-  CLC_TRY(clc_room_take(pitch * picture->height));
-  clc_room_give_back(pitch * picture->height);
+  CLC_TRY(clc_room_check(pitch * picture->height));
   clc_picture upright = *picture;
-  upright.samples = malloc(pitch * picture->height);
-  if (!upright.samples) return CLC_FAIL_MEMORY();
+  upright.samples = CLC_TRY_ALLOC(malloc(pitch * picture->height));
 
   const char *first = picture->samples;
   ptrdiff_t in_row = (ptrdiff_t)pixel, in_column = (ptrdiff_t)pitch;

@@ -5,18 +5,11 @@
 
 #include <errno.h>
 #include <png.h>
-#include <string.h>
 
 enum { SIGNATURE_SIZE = 8 };
 
-/* What libpng's callbacks are given. */
-typedef struct {
-  const char *verb, *path;
-} error_subject;
-
 static void on_error(png_structp png, png_const_charp message) {
-  const error_subject *subject = png_get_error_ptr(png);
-  (void)CLC_FAIL("cannot %s %s: %s", subject->verb, subject->path, message);
+  (void)CLC_FAIL("%s", message);
   png_longjmp(png, 1);
 }
 
@@ -59,7 +52,6 @@ static unsigned read_orientation(png_structp png, png_infop info) {
 static clc_status decode(png_structp png, png_infop info, const limits *most, bool orient,
                          clc_picture *out) {
   if (setjmp(png_jmpbuf(png))) return CLC_ERROR;
-  const error_subject *subject = png_get_error_ptr(png);
   png_set_sig_bytes(png, SIGNATURE_SIZE);
   png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
   /* By default a damaged tRNS chunk is dropped, which would change the picture. */
@@ -82,20 +74,19 @@ static clc_status decode(png_structp png, png_infop info, const limits *most, bo
   size_t width = is_turned ? out->height : out->width,
          height = is_turned ? out->width : out->height;
   if (width > most->width || height > most->height)
-    return CLC_FAIL("cannot load %s: it is %zu x %zu pixels, and the limit is %zu x %zu",
-                    subject->path, width, height, most->width, most->height);
+    return CLC_FAIL("it is %zu x %zu pixels, and the limit is %zu x %zu", width, height,
+                    most->width, most->height);
   size_t pitch = row_size(out);
   if (pitch > most->bytes / out->height)
-    return CLC_FAIL("cannot load %s: its %zu x %zu pixels are more than the limit of %zu bytes",
-                    subject->path, out->width, out->height, most->bytes);
+    return CLC_FAIL("its %zu x %zu pixels are more than the limit of %zu bytes", out->width,
+                    out->height, most->bytes);
 
   png_set_expand(png);
   use_host_byte_order(png);
   int passes = png_set_interlace_handling(png);
   png_read_update_info(png, info);
   if (png_get_rowbytes(png, info) != pitch) png_error(png, "its chunks contradict each other");
-  out->samples = malloc(pitch * out->height);
-  if (!out->samples) return CLC_FAIL_MEMORY();
+  out->samples = CLC_TRY_ALLOC(malloc(pitch * out->height));
   for (int pass = 0; pass < passes; pass++)
     for (size_t y = 0; y < out->height; y++)
       png_read_row(png, (png_bytep)out->samples + y * pitch, NULL);
@@ -103,16 +94,13 @@ static clc_status decode(png_structp png, png_infop info, const limits *most, bo
   return clc_picture_orient(out, orientation);
 }
 
-static clc_status load(FILE *file, const char *path, const limits *most, bool orient,
-                       clc_picture *out) {
+static clc_status load(FILE *file, const limits *most, bool orient, clc_picture *out) {
   png_byte signature[SIGNATURE_SIZE] = {0};
   if (fread(signature, 1, sizeof signature, file) < sizeof signature && ferror(file))
-    return CLC_FAIL("cannot load %s: %s", path, strerror(errno));
-  if (png_sig_cmp(signature, 0, sizeof signature))
-    return CLC_FAIL("cannot load %s: it is not a PNG file", path);
+    return CLC_FAIL("%s", strerror(errno));
+  if (png_sig_cmp(signature, 0, sizeof signature)) return CLC_FAIL("it is not a PNG file");
 
-  error_subject subject = {"load", path};
-  png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &subject, on_error, on_warning);
+  png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, NULL, on_error, on_warning);
   png_infop info = png_create_info_struct(png);
   png_set_read_fn(png, file, read_bytes);
   clc_status status = info ? decode(png, info, most, orient, out) : CLC_FAIL_MEMORY();
@@ -123,16 +111,16 @@ static clc_status load(FILE *file, const char *path, const limits *most, bool or
 clc_status clc_png_load(const char *path, size_t max_width, size_t max_height, size_t max_bytes,
                         bool orient, clc_picture *out) {
   FILE *file = clc_disk_read(path);
-  if (!file) return CLC_FAIL("cannot load %s: %s", path, strerror(errno));
   clc_picture picture = {0};
   clc_status status =
-      load(file, path, &(limits){max_width, max_height, max_bytes}, orient, &picture);
-  (void)fclose(file);
+      file ? load(file, &(limits){max_width, max_height, max_bytes}, orient, &picture)
+           : CLC_FAIL("%s", strerror(errno));
+  if (file) (void)fclose(file);
   if (status)
     free(picture.samples);
   else
     *out = picture;
-  return status;
+  return status == CLC_ERROR ? CLC_FAIL("cannot load %s: %s", path, clc_error_message()) : status;
 }
 
 static clc_status encode(png_structp png, png_infop info, const clc_picture *picture) {
@@ -152,19 +140,19 @@ static clc_status encode(png_structp png, png_infop info, const clc_picture *pic
 }
 
 typedef struct {
-  error_subject subject;
+  const char *path;
   const clc_picture *picture;
 } saving;
 
 static clc_status write_file(FILE *file, const void *data) {
   const saving *job = data;
-  png_structp png =
-      png_create_write_struct(PNG_LIBPNG_VER_STRING, (void *)&job->subject, on_error, on_warning);
+  png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, NULL, on_error, on_warning);
   png_infop info = png_create_info_struct(png);
   png_set_write_fn(png, file, write_bytes, NULL);
   clc_status status = info ? encode(png, info, job->picture) : CLC_FAIL_MEMORY();
   png_destroy_write_struct(&png, &info);
-  return status;
+  return status == CLC_ERROR ? CLC_FAIL("cannot save %s: %s", job->path, clc_error_message())
+                             : status;
 }
 
 clc_status clc_png_save(const char *path, const clc_picture *picture) {
@@ -172,5 +160,5 @@ clc_status clc_png_save(const char *path, const clc_picture *picture) {
       picture->height > PNG_UINT_31_MAX)
     return CLC_FAIL("cannot save %s: a PNG file cannot be %zu x %zu pixels", path, picture->width,
                     picture->height);
-  return clc_file_write(path, 0666, write_file, &(saving){{"save", path}, picture});
+  return clc_file_write(path, 0666, write_file, &(saving){path, picture});
 }

@@ -3,9 +3,6 @@
 
 #include "core/base/error.h"
 
-#include <stdbool.h>
-#include <stddef.h>
-
 /* Rows from the top with no padding; 16-bit samples are in the host's byte order. */
 typedef struct {
   size_t width, height;

@@ -1,12 +1,9 @@
 #include "core/base/process.h"
 
-#include "core/base/clock.h"
 #include "core/base/vector.h"
 
 #include <locale.h>
 #include <stdatomic.h>
-#include <stdlib.h>
-#include <string.h>
 
 enum { LEAST_STACK = 8 << 20 }; /* compilers run on our threads, and musl gives one 128 KiB */
 

@@ -15,12 +15,12 @@ static atomic_size_t taken, unchecked = SIZE_MAX / 2;
 
 clc_status clc_room_take(size_t nbytes) {
   if (unchecked + nbytes + overhead > batch) {
-    if (!clc_system_has_memory(nbytes + reserve, taken) || !clc_system_can_map(nbytes + reserve)) {
-      (void)CLC_FAIL("not enough host memory for %zu bytes: %zu are in use, and %zu must stay free "
-                     "for the driver",
-                     nbytes, (size_t)taken, reserve);
-      return CLC_NO_MEMORY;
-    }
+    if (!clc_system_has_memory(nbytes + reserve, taken) || !clc_system_can_map(nbytes + reserve))
+      return CLC_FAIL_AS(
+          CLC_NO_MEMORY,
+          "not enough host memory for %zu bytes: %zu are in use, and %zu must stay free "
+          "for the driver",
+          nbytes, (size_t)taken, reserve);
     unchecked = 0;
   } else {
     unchecked += nbytes + overhead;
@@ -33,8 +33,13 @@ void clc_room_give_back(size_t nbytes) {
   taken -= nbytes;
 }
 
+clc_status clc_room_check(size_t nbytes) {
+  CLC_TRY(clc_room_take(nbytes));
+  clc_room_give_back(nbytes);
+  return CLC_OK;
+}
+
 clc_status clc_room_check_reserve(void) {
   if (clc_system_can_map(reserve / 2)) return CLC_OK;
-  (void)CLC_FAIL("not enough host memory to run the compiler");
-  return CLC_NO_MEMORY;
+  return CLC_FAIL_AS(CLC_NO_MEMORY, "not enough host memory to run the compiler");
 }

@@ -9,5 +9,8 @@
 clc_status clc_room_take(size_t nbytes);
 void clc_room_give_back(size_t nbytes);
 
+/* The same error, for bytes that are not counted. */
+clc_status clc_room_check(size_t nbytes);
+
 /* An error if too little of the reserve is left for a driver's compiler. */
 clc_status clc_room_check_reserve(void);

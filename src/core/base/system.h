@@ -6,10 +6,13 @@
 #include "core/base/error.h"
 
 #include <pthread.h>
-#include <stdbool.h>
 
 /* "Linux", "macOS" or "Windows" */
 extern const char clc_system_name[];
+
+/* Monotonic seconds. */
+double clc_clock(void);
+void clc_sleep(double seconds);
 
 /* Fills at most 256 bytes with bits that differ on each run. */
 bool clc_system_entropy(void *out, size_t size);

@@ -1,13 +1,11 @@
 /* What Linux and macOS do alike. */
 #include "core/base/system.h"
 
-#include "core/base/clock.h"
-
 #include <dlfcn.h>
 #include <locale.h>
 #include <sched.h>
 #include <signal.h>
-#include <stdlib.h>
+#include <stdatomic.h>
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <time.h>
@@ -86,6 +84,43 @@ void clc_system_at_exit(void (*run)(void)) {
   atexit(run);
 }
 
+#if defined __GLIBC__ || defined __APPLE__
+
+/* What C++'s thread-local variables use. `exit` runs these before the atexit handlers, which is
+ * where the drivers come apart. */
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+#ifdef __APPLE__
+extern void _tlv_atexit(void (*run)(void *), void *data);
+#define AT_THREAD_EXIT _tlv_atexit
+#else
+extern int __cxa_thread_atexit_impl(void (*run)(void *), void *data, void *library);
+extern void *__dso_handle;
+#define AT_THREAD_EXIT(run, data) __cxa_thread_atexit_impl(run, data, &__dso_handle)
+#endif
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+
+static void call(void *run) {
+  ((void (*)(void))run)();
+}
+
+void clc_system_before_exit(void (*run)(void)) {
+  static _Thread_local bool watching;
+  if (!watching) AT_THREAD_EXIT(call, (void *)run);
+  watching = true;
+}
+
+#else
+
+/* musl has nothing earlier than atexit, where the latest handler runs first. A driver adds its own
+ * during its first builds, so ours is added again for a while. */
+void clc_system_before_exit(void (*run)(void)) {
+  enum { MOST_HANDLERS = 64 };
+  static atomic_uint added;
+  if (added < MOST_HANDLERS && !atexit(run)) added++;
+}
+
+#endif
+
 void *clc_system_library(const char *name) {
   return dlopen(name, RTLD_NOW | RTLD_LOCAL);
 }
@@ -101,6 +136,17 @@ void *clc_system_opencl_loader(void) {
 
 void *clc_system_function(void *library, const char *name) {
   return library ? dlsym(library, name) : NULL;
+}
+
+void *clc_system_allocate(size_t alignment, size_t nbytes) {
+  void *block = NULL;
+  if (posix_memalign(&block, alignment, nbytes)) return NULL;
+#ifdef MADV_HUGEPAGE
+  /* Huge pages make a large array quicker to fill and to copy. It is only a hint. */
+  enum { HUGE_BLOCK = 32 << 20 };
+  if (nbytes >= HUGE_BLOCK) madvise(block, nbytes, MADV_HUGEPAGE);
+#endif
+  return block;
 }
 
 void clc_system_free(void *block) {

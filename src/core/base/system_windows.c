@@ -1,14 +1,10 @@
 #include "core/base/system.h"
 
-#include "core/base/clock.h"
-
 #include <errno.h>
 #include <locale.h>
 #include <malloc.h>
 #include <math.h>
 #include <stdatomic.h>
-#include <stdlib.h>
-#include <string.h>
 #include <winsock2.h>
 
 /* These need winsock2.h first. */
@@ -57,8 +53,7 @@ struct clc_wakeup {
 
 clc_status clc_wakeup_open(clc_wakeup **out) {
   enum { HIGH_RESOLUTION = 2 }; /* or a pause lasts 16 ms; from Windows 10, version 1803 */
-  clc_wakeup *wakeup = malloc(sizeof *wakeup);
-  if (!wakeup) return CLC_FAIL_MEMORY();
+  clc_wakeup *wakeup = CLC_TRY_ALLOC(malloc(sizeof *wakeup));
   *wakeup = (clc_wakeup){CreateEventW(NULL, TRUE, FALSE, NULL),
                          CreateWaitableTimerExW(NULL, NULL, HIGH_RESOLUTION, TIMER_ALL_ACCESS),
                          INVALID_SOCKET, INVALID_SOCKET};

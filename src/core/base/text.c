@@ -3,9 +3,6 @@
 #include "core/base/encoding.h"
 
 #include <stdarg.h>
-#include <stdint.h>
-#include <stdio.h>
-#include <string.h>
 
 /* Makes room for `size` more bytes and the NUL. */
 static bool reserve(clc_text *text, size_t size) {
@@ -37,6 +34,15 @@ void clc_text_printf(clc_text *text, const char *format, ...) {
   vsnprintf(text->data + text->size, (size_t)size + 1, format, args);
   va_end(args);
   text->size += (size_t)size;
+}
+
+char *clc_printed(const char *format, ...) {
+  char *text = NULL;
+  va_list args;
+  va_start(args, format);
+  int size = vasprintf(&text, format, args);
+  va_end(args);
+  return size < 0 ? NULL : text;
 }
 
 clc_status clc_text_check(const clc_text *text) {

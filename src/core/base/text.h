@@ -4,10 +4,6 @@
 
 #include "core/base/error.h"
 
-#include <stdbool.h>
-#include <stdlib.h>
-#include <string.h>
-
 typedef struct {
   char *data; /* NUL-terminated; NULL until the first append */
   size_t size, capacity;
@@ -18,6 +14,9 @@ void clc_text_add(clc_text *text, const void *bytes, size_t size);
 void clc_text_printf(clc_text *text, const char *format, ...) CLC_PRINTF(2);
 clc_status clc_text_check(const clc_text *text);
 void clc_text_free(clc_text *text);
+
+/* A new string for the caller to free, or NULL. */
+char *clc_printed(const char *format, ...) CLC_PRINTF(1);
 
 /* For messages: clc_excerpt(bytes, size).text is their start in quotes, as one line of UTF-8. */
 typedef struct {
@@ -47,8 +46,16 @@ static inline clc_text *clc_text_clear(clc_text *text) {
   return text;
 }
 
-/* CLC_TEXT(source); declares an empty text that is freed at the end of its scope. */
-#define CLC_TEXT(name) __attribute__((cleanup(clc_text_free))) clc_text name = {0}
+/* Gives the contents, and leaves the text empty. */
+static inline clc_text clc_text_take(clc_text *text) {
+  clc_text taken = *text;
+  *text = (clc_text){0};
+  return taken;
+}
+
+/* Declares a zeroed variable that goes to `type`_free at the end of its scope. */
+#define CLC_SCOPED(type, name) __attribute__((cleanup(type##_free))) type name = {0}
+#define CLC_TEXT(name) CLC_SCOPED(clc_text, name)
 
 /* Frees a malloc'ed pointer at the end of its scope. */
 #define CLC_AUTO_FREE __attribute__((cleanup(clc_free_at)))

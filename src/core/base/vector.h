@@ -3,11 +3,7 @@
 
 #include "core/base/text.h"
 
-#include <stdint.h>
-#include <stdlib.h>
-#include <string.h>
-
-/* Appends a zeroed item and gives its address, or NULL with the error set: return CLC_NO_MEMORY. */
+/* Appends a zeroed item and gives its address, or NULL with the error set. */
 #define CLC_APPEND(items, count)                                                                   \
   ((__typeof__(items))clc_vector_append((void **)&(items), &(count), sizeof(__typeof__(*(items)))))
 

@@ -4,7 +4,6 @@
 
 #include "core/base/text.h"
 
-#include <string.h>
 #include <wchar.h>
 #include <windows.h>
 

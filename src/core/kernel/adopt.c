@@ -1,4 +1,4 @@
-#include "core/kernel/adopt.h"
+#include "core/kernel/interop.h"
 
 #include "core/memory/image.h"
 #include "core/memory/pipe.h"
@@ -16,42 +16,10 @@
   CLC_AUTO clc_context *context = NULL;                                                            \
   CLC_TRY(clc_adopt(runtime, CLC_CONTEXT, &(clc_foreign){.pointer = theirs}, (void **)&context))
 
-static clc_status adopt_platform(clc_runtime *runtime, const clc_foreign *foreign, void **out) {
-  for (size_t i = 0; i < runtime->platform_count; i++) {
-    if (runtime->platforms[i]->handle != foreign->pointer) continue;
-    *out = clc_retain(runtime->platforms[i]);
-    return CLC_OK;
-  }
-  return CLC_FAIL("the pointer is not one of this machine's platforms");
-}
-
-static clc_status adopt_device(clc_runtime *runtime, const clc_foreign *foreign, void **out) {
-  return clc_device_adopt(runtime, foreign->pointer, (clc_device **)out);
-}
-
-static clc_status adopt_context(clc_runtime *runtime, const clc_foreign *foreign, void **out) {
-  return clc_context_adopt(runtime, foreign->pointer, (clc_context **)out);
-}
-
-static clc_status adopt_queue(clc_runtime *runtime, const clc_foreign *foreign, void **out) {
-  WITH_CONTEXT(clGetCommandQueueInfo, foreign->pointer, CL_QUEUE_CONTEXT);
-  return clc_queue_adopt(context, foreign->pointer, (clc_queue **)out);
-}
-
-static clc_status adopt_sampler(clc_runtime *runtime, const clc_foreign *foreign, void **out) {
-  WITH_CONTEXT(clGetSamplerInfo, foreign->pointer, CL_SAMPLER_CONTEXT);
-  return clc_sampler_wrap(context, foreign->pointer, (clc_sampler **)out);
-}
-
-static clc_status adopt_program(clc_runtime *runtime, const clc_foreign *foreign, void **out) {
-  WITH_CONTEXT(clGetProgramInfo, foreign->pointer, CL_PROGRAM_CONTEXT);
-  return clc_program_adopt(context, foreign->pointer, (clc_program **)out);
-}
-
 static clc_status adopt_kernel(clc_runtime *runtime, const clc_foreign *foreign, void **out) {
   CLC_AUTO clc_program *program = NULL;
   CLC_TRY(clc_adopt_program_of(runtime, foreign->pointer, &program));
-  CLC_TRY(CLC_CL(clRetainKernel(foreign->pointer), "cannot retain the kernel"));
+  CLC_TRY_CL(clRetainKernel(foreign->pointer), "cannot retain the kernel");
   CLC_TRY(clc_kernel_wrap(program, foreign->signature, foreign->pointer, (clc_kernel **)out));
   ((clc_kernel *)*out)->shared = true;
   return CLC_OK;
@@ -61,7 +29,7 @@ static clc_status adopt_event(clc_runtime *runtime, const clc_foreign *foreign, 
   WITH_CONTEXT(clGetEventInfo, foreign->pointer, CL_EVENT_CONTEXT);
   CLC_AUTO clc_event *event = NULL;
   CLC_TRY(clc_event_create(runtime, context, "adopted", &event));
-  CLC_TRY(CLC_CL(clRetainEvent(foreign->pointer), "cannot retain the event"));
+  CLC_TRY_CL(clRetainEvent(foreign->pointer), "cannot retain the event");
   event->handle = foreign->pointer;
   clc_event_follow(event);
   /* clcore polls, and a command that its owner has not flushed might never start. */
@@ -69,8 +37,7 @@ static clc_status adopt_event(clc_runtime *runtime, const clc_foreign *foreign, 
   CLC_TRY(ASK(clGetEventInfo, event->handle, CL_EVENT_COMMAND_QUEUE, &queue));
   cl_int status;
   CLC_TRY(ASK(clGetEventInfo, event->handle, CL_EVENT_COMMAND_EXECUTION_STATUS, &status));
-  if (queue && status == CL_QUEUED)
-    CLC_TRY(CLC_CL(clFlush(queue), "cannot flush the event's queue"));
+  if (queue && status == CL_QUEUED) CLC_TRY_CL(clFlush(queue), "cannot flush the event's queue");
   *out = clc_retain(event);
   return CLC_OK;
 }
@@ -83,6 +50,11 @@ static clc_status adopt_host(clc_runtime *runtime, const clc_foreign *foreign, v
   host->data = foreign->pointer;
   *out = host;
   return CLC_OK;
+}
+
+static clc_status fail_kind(clc_kind actual, clc_kind wanted) {
+  return CLC_FAIL("the pointer is of kind '%s', not '%s'", clc_kind_names[actual],
+                  clc_kind_names[wanted]);
 }
 
 /* What the driver says of a cl_mem. */
@@ -100,16 +72,6 @@ static clc_status describe(cl_mem handle, memory_facts *out) {
   CLC_TRY(ASK(clGetMemObjectInfo, handle, CL_MEM_FLAGS, &out->flags));
   CLC_TRY(ASK(clGetMemObjectInfo, handle, CL_MEM_SIZE, &out->nbytes));
   return ASK(clGetMemObjectInfo, handle, CL_MEM_OFFSET, &out->origin);
-}
-
-static clc_status describe_as(clc_kind kind, cl_mem handle, memory_facts *out) {
-  CLC_TRY(describe(handle, out));
-  clc_kind actual = clc_image_kind_of(out->type)      ? CLC_IMAGE
-                    : out->type == CL_MEM_OBJECT_PIPE ? CLC_PIPE
-                                                      : CLC_BUFFER;
-  if (actual == kind) return CLC_OK;
-  return CLC_FAIL("the pointer is of kind '%s', not '%s'", clc_kind_names[actual],
-                  clc_kind_names[kind]);
 }
 
 static cl_mem retain_foreign(clc_storage *storage, const void *handle, cl_int *code) {
@@ -140,44 +102,62 @@ static clc_status storage_under(clc_runtime *runtime, memory_facts facts, clc_st
   return clc_storage_create(context, facts.nbytes, facts.flags, retain_foreign, facts.handle, out);
 }
 
-static clc_status adopt_buffer(clc_runtime *runtime, const clc_foreign *foreign, void **out) {
+static clc_status adopt_memory(clc_runtime *runtime, clc_kind kind, const clc_foreign *foreign,
+                               void **out) {
   const clc_type *type = foreign->type ? foreign->type : clc_scalar_type(CLC_UCHAR);
   memory_facts facts;
-  CLC_TRY(describe_as(CLC_BUFFER, foreign->pointer, &facts));
-  if (facts.nbytes % type->size)
+  CLC_TRY(describe(foreign->pointer, &facts));
+  clc_kind actual = clc_image_kind_of(facts.type)      ? CLC_IMAGE
+                    : facts.type == CL_MEM_OBJECT_PIPE ? CLC_PIPE
+                                                       : CLC_BUFFER;
+  if (actual != kind) return fail_kind(actual, kind);
+  if (kind == CLC_PIPE && !foreign->type)
+    return CLC_FAIL("other code's pipe needs the type of its packets");
+  if (kind == CLC_BUFFER && facts.nbytes % type->size)
     return CLC_FAIL("the buffer's %zu bytes are not a whole number of %s", facts.nbytes,
                     type->name);
   CLC_AUTO clc_storage *storage = NULL;
   CLC_TRY(storage_under(runtime, facts, &storage));
+  if (kind == CLC_PIPE) return clc_pipe_wrap(storage, type, (clc_pipe **)out);
+  if (kind == CLC_IMAGE)
+    return clc_image_wrap(storage, facts.handle, facts.type, facts.flags, (clc_image **)out);
   return clc_buffer_view(storage, type, facts.origin, facts.nbytes / type->size, facts.handle,
                          (clc_buffer **)out);
 }
 
-static clc_status adopt_image(clc_runtime *runtime, const clc_foreign *foreign, void **out) {
-  memory_facts facts;
-  CLC_TRY(describe_as(CLC_IMAGE, foreign->pointer, &facts));
-  CLC_AUTO clc_storage *storage = NULL;
-  CLC_TRY(storage_under(runtime, facts, &storage));
-  return clc_image_wrap(storage, facts.handle, facts.type, facts.flags, (clc_image **)out);
+static clc_status adopt_new(clc_runtime *runtime, clc_kind kind, const clc_foreign *foreign,
+                            void **out) {
+  void *handle = foreign->pointer;
+  switch (kind) {
+  case CLC_PLATFORM:
+    *out = clc_retain(clc_object_find(runtime, kind, handle));
+    return *out ? CLC_OK : CLC_FAIL("the pointer is not one of this machine's platforms");
+  case CLC_DEVICE:
+    return clc_device_adopt(runtime, handle, (clc_device **)out);
+  case CLC_CONTEXT:
+    return clc_context_adopt(runtime, handle, (clc_context **)out);
+  case CLC_QUEUE: {
+    WITH_CONTEXT(clGetCommandQueueInfo, handle, CL_QUEUE_CONTEXT);
+    return clc_queue_adopt(context, handle, (clc_queue **)out);
+  }
+  case CLC_SAMPLER: {
+    WITH_CONTEXT(clGetSamplerInfo, handle, CL_SAMPLER_CONTEXT);
+    return clc_sampler_wrap(context, handle, (clc_sampler **)out);
+  }
+  case CLC_PROGRAM: {
+    WITH_CONTEXT(clGetProgramInfo, handle, CL_PROGRAM_CONTEXT);
+    return clc_program_adopt(context, handle, (clc_program **)out);
+  }
+  case CLC_KERNEL:
+    return adopt_kernel(runtime, foreign, out);
+  case CLC_EVENT:
+    return adopt_event(runtime, foreign, out);
+  case CLC_HOST:
+    return adopt_host(runtime, foreign, out);
+  default:
+    return adopt_memory(runtime, kind, foreign, out);
+  }
 }
-
-static clc_status adopt_pipe(clc_runtime *runtime, const clc_foreign *foreign, void **out) {
-  memory_facts facts;
-  CLC_TRY(describe_as(CLC_PIPE, foreign->pointer, &facts));
-  if (!foreign->type) return CLC_FAIL("other code's pipe needs the type of its packets");
-  CLC_AUTO clc_storage *storage = NULL;
-  CLC_TRY(storage_under(runtime, facts, &storage));
-  return clc_pipe_wrap(storage, foreign->type, (clc_pipe **)out);
-}
-
-typedef clc_status adopter(clc_runtime *runtime, const clc_foreign *foreign, void **out);
-
-static adopter *const adopters[CLC_KIND_COUNT] = {
-    [CLC_PLATFORM] = adopt_platform, [CLC_DEVICE] = adopt_device, [CLC_CONTEXT] = adopt_context,
-    [CLC_QUEUE] = adopt_queue,       [CLC_BUFFER] = adopt_buffer, [CLC_IMAGE] = adopt_image,
-    [CLC_PIPE] = adopt_pipe,         [CLC_HOST] = adopt_host,     [CLC_SAMPLER] = adopt_sampler,
-    [CLC_PROGRAM] = adopt_program,   [CLC_EVENT] = adopt_event,   [CLC_KERNEL] = adopt_kernel,
-};
 
 /* Several views may have one pointer, and differ in their type. */
 static bool suits(const clc_object *object, const clc_foreign *foreign) {
@@ -193,10 +173,8 @@ static bool suits(const clc_object *object, const clc_foreign *foreign) {
 /* A driver may crash on a handle of the wrong kind, so catch the mistakes that can be seen. */
 static clc_status check_kind(clc_runtime *runtime, clc_kind kind, const void *pointer) {
   if (kind != CLC_HOST) CLC_TRY(clc_discover(runtime));
-  for (clc_kind other = 0; other < CLC_KIND_COUNT; other++)
-    if (other != kind && adopters[other] && clc_object_find(runtime, other, pointer))
-      return CLC_FAIL("the pointer is of kind '%s', not '%s'", clc_kind_names[other],
-                      clc_kind_names[kind]);
+  for (clc_kind other = CLC_PLATFORM; other <= CLC_EVENT; other++)
+    if (other != kind && clc_object_find(runtime, other, pointer)) return fail_kind(other, kind);
   return CLC_OK;
 }
 
@@ -208,7 +186,7 @@ clc_status clc_adopt(clc_runtime *runtime, clc_kind kind, const clc_foreign *for
     return CLC_OK;
   }
   CLC_TRY(check_kind(runtime, kind, foreign->pointer));
-  return adopters[kind](runtime, foreign, out);
+  return adopt_new(runtime, kind, foreign, out);
 }
 
 clc_status clc_adopt_program_of(clc_runtime *runtime, cl_kernel kernel, clc_program **out) {

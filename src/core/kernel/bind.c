@@ -1,9 +1,6 @@
 /* A bound kernel has a handle of its own, so the driver is told its bound arguments only once. */
 #include "core/kernel/kernel.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 void clc_binding_free(clc_binding *binding) {
   for (size_t i = 0; binding->objects && i < binding->parent->signature->count; i++)
     clc_release(binding->objects[i]);

@@ -1,6 +1,5 @@
-#include "core/kernel/export.h"
+#include "core/kernel/interop.h"
 
-#include "core/kernel/kernel.h"
 #include "core/runtime/progress.h"
 
 /* Gives a user event or a held command a handle, for other code to use. To that end, the context's
@@ -30,10 +29,7 @@ static void move_to_front(clc_object *object) {
   clc_list *list = &object->runtime->objects[object->cls->kind];
   if (list->first == &object->link) return;
   clc_list_remove(list, &object->link);
-  object->link = (clc_link){.next = list->first};
-  list->first->prev = &object->link;
-  list->first = &object->link;
-  list->count++;
+  clc_list_insert(list, &object->link, list->first);
 }
 
 clc_status clc_export(void *object, clc_event **ready) {

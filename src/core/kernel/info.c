@@ -5,22 +5,13 @@
 #include "core/memory/sampler.h"
 
 static const clc_device *device_of(const void *object) {
-  const clc_context *context = NULL;
-  switch (((const clc_object *)object)->cls->kind) {
-  case CLC_DEVICE:
-    return object;
-  case CLC_QUEUE:
-    return ((const clc_queue *)object)->device;
-  case CLC_KERNEL:
-    context = ((const clc_kernel *)object)->program->context;
-    break;
-  case CLC_CONTEXT:
-    context = object;
-    break;
-  default: /* memory, samplers, programs and events all have it after their handle */
-    context = ((const clc_memory *)object)->context;
-  }
-  return context->devices[0];
+  clc_kind kind = ((const clc_object *)object)->cls->kind;
+  if (kind == CLC_DEVICE) return object;
+  if (kind == CLC_QUEUE) return ((const clc_queue *)object)->device;
+  if (kind == CLC_CONTEXT) return ((const clc_context *)object)->devices[0];
+  if (kind == CLC_KERNEL) object = ((const clc_kernel *)object)->program;
+  /* Memory, samplers, programs and events all have their context after their handle. */
+  return ((const clc_memory *)object)->context->devices[0];
 }
 
 _Static_assert(offsetof(clc_memory, context) == offsetof(clc_sampler, context) &&

@@ -39,11 +39,11 @@ typedef enum {
 typedef struct {
   const char *name;
   cl_uint id;
+  clc_info_source source;
   int since; /* 200 for OpenCL 2.0 */
   clc_info_type type;
   const clc_constant *constants; /* of an enumeration or bit field; ends with {0} */
   clc_kind kind;                 /* of an object */
-  clc_info_source source;
 } clc_property;
 
 /* Up to two tables for a kind, each ending with {0}; NULL past the last. */

@@ -4,10 +4,6 @@
 #include "core/program/options.h"
 #include "core/runtime/discard.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
 /* The arguments of a launch live on the stack. No driver takes this much. */
 enum { MOST_VALUE_BYTES = 1 << 17 };
 
@@ -53,8 +49,7 @@ clc_status clc_kernel_take_signature(clc_kernel *kernel, const clc_signature *si
   free(kernel->sent);
   kernel->sent = NULL;
   kernel->signature = signature;
-  kernel->offsets = calloc(signature->count + 1, sizeof *kernel->offsets);
-  if (!kernel->offsets) return CLC_FAIL_MEMORY();
+  kernel->offsets = CLC_TRY_ALLOC(calloc(signature->count + 1, sizeof *kernel->offsets));
   kernel->values_size = sizeof(clc_range);
   for (size_t i = 0; i < signature->count; i++) {
     kernel->offsets[i] = kernel->values_size;
@@ -88,13 +83,12 @@ clc_status clc_kernel_wrap(clc_program *program, const clc_signature *signature,
   kernel->uneven_groups = allows_uneven_groups(&program->manifest.options);
 
   cl_uint count = 0;
-  CLC_TRY(CLC_CL(clGetKernelInfo(handle, CL_KERNEL_NUM_ARGS, CLC_INTO(count)),
-                 "cannot query the kernel"));
+  CLC_TRY_CL(clGetKernelInfo(handle, CL_KERNEL_NUM_ARGS, CLC_INTO(count)),
+             "cannot query the kernel");
   if (count != signature->count)
     return CLC_FAIL("the kernel %s has %u parameters, but its signature has %zu", signature->name,
                     count, signature->count);
-  kernel->limits = calloc(context->device_count, sizeof *kernel->limits);
-  if (!kernel->limits) return CLC_FAIL_MEMORY();
+  kernel->limits = CLC_TRY_ALLOC(calloc(context->device_count, sizeof *kernel->limits));
   for (size_t i = 0; i < context->device_count; i++)
     CLC_TRY(read_limits(handle, context->devices[i]->handle, &kernel->limits[i]));
   CLC_TRY(clc_kernel_take_signature(kernel, signature));
@@ -106,7 +100,7 @@ clc_status clc_kernel_create(clc_program *program, const clc_signature *signatur
                              clc_kernel **out) {
   cl_int code = CL_SUCCESS;
   cl_kernel handle = clCreateKernel(program->handle, signature->symbol, &code);
-  CLC_TRY(CLC_CL(code, "cannot make the kernel %s", signature->name));
+  CLC_TRY_CL(code, "cannot make the kernel %s", signature->name);
   return clc_kernel_wrap(program, signature, handle, out);
 }
 

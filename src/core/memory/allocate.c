@@ -7,8 +7,6 @@
 #include "core/runtime/pool.h"
 #include "core/runtime/pressure.h"
 
-#include <stdlib.h>
-
 static void take_over(void *object) {
   clc_storage *storage = object;
   clc_context *context = storage->context;
@@ -39,8 +37,7 @@ static clc_status allocate_once(clc_context *context, size_t nbytes, cl_mem_flag
     return CLC_CL(CL_MEM_OBJECT_ALLOCATION_FAILURE,
                   "cannot allocate %zu bytes on %s, where %zu of %zu are in use", nbytes,
                   context->devices[0]->name, context->memory_used, context->memory_size);
-  CLC_AUTO clc_storage *storage = clc_new(context->object.runtime, &storage_class);
-  if (!storage) return CLC_NO_MEMORY;
+  CLC_AUTO clc_storage *storage = CLC_TRY_ALLOC(clc_new(context->object.runtime, &storage_class));
   storage->context = clc_retain(context);
   storage->serial = ++context->object.runtime->serial;
   storage->nbytes = nbytes;
@@ -55,7 +52,7 @@ static clc_status allocate_once(clc_context *context, size_t nbytes, cl_mem_flag
   }
   cl_int code = CL_SUCCESS;
   if (nbytes) storage->handle = allocate(storage, data, &code);
-  CLC_TRY(CLC_CL(code, "cannot allocate %zu bytes on %s", nbytes, context->devices[0]->name));
+  CLC_TRY_CL(code, "cannot allocate %zu bytes on %s", nbytes, context->devices[0]->name);
   *out = clc_retain(storage);
   return CLC_OK;
 }

@@ -23,8 +23,7 @@ static const clc_class buffer_class = {CLC_BUFFER, sizeof(clc_buffer), 1024, des
 /* A view whose handle is that of the whole storage. */
 static clc_status new_buffer(clc_storage *storage, const clc_type *type, size_t origin,
                              size_t count, clc_buffer **out) {
-  clc_buffer *buffer = clc_new(storage->object.runtime, &buffer_class);
-  if (!buffer) return CLC_NO_MEMORY;
+  clc_buffer *buffer = CLC_TRY_ALLOC(clc_new(storage->object.runtime, &buffer_class));
   clc_memory_init(&buffer->memory, storage);
   buffer->type = clc_retain(type);
   buffer->count = count;
@@ -45,7 +44,7 @@ clc_status clc_buffer_view(clc_storage *storage, const clc_type *type, size_t or
     buffer->memory.handle = buffer->part->handle;
   }
   if (adopted && adopted != buffer->memory.handle) {
-    CLC_TRY(CLC_CL(clRetainMemObject(adopted), "cannot retain the buffer"));
+    CLC_TRY_CL(clRetainMemObject(adopted), "cannot retain the buffer");
     buffer->memory.handle = adopted;
   }
   *out = clc_retain(buffer);
@@ -74,9 +73,7 @@ static clc_status check_svm(const clc_context *context) {
   for (size_t i = 0; i < context->device_count; i++) {
     const clc_device *device = context->devices[i];
     cl_device_svm_capabilities has = 0;
-    if (device->version >= 200)
-      CLC_TRY(CLC_CL(clGetDeviceInfo(device->handle, CL_DEVICE_SVM_CAPABILITIES, CLC_INTO(has)),
-                     "cannot query the device"));
+    if (device->version >= 200) CLC_DEVICE_QUERY(device, CL_DEVICE_SVM_CAPABILITIES, has);
     if (!has) return CLC_FAIL("%s has no shared virtual memory (SVM)", device->name);
   }
   return CLC_OK;
@@ -164,7 +161,7 @@ clc_status clc_buffer_uncounted(clc_context *context, size_t words, clc_buffer *
   cl_int code = CL_SUCCESS;
   CLC_TRY(clc_storage_create(context, 0, 0, allocate_buffer, NULL, &storage));
   storage->handle = clCreateBuffer(context->handle, 0, words * sizeof(cl_uint), NULL, &code);
-  CLC_TRY(CLC_CL(code, "cannot allocate on %s", context->devices[0]->name));
+  CLC_TRY_CL(code, "cannot allocate on %s", context->devices[0]->name);
   CLC_TRY(new_buffer(storage, clc_scalar_type(CLC_UINT), 0, words, out));
   (*out)->memory.object.hidden = true;
   return CLC_OK;

@@ -11,12 +11,22 @@ typedef struct {
 } clc_chain;
 
 /* Splits `order` in two. The second command comes after the first, and fails if that does. */
-void clc_chain_split(clc_chain *chain, const clc_order *order);
+static inline void clc_chain_split(clc_chain *chain, const clc_order *order) {
+  chain->first = chain->second = *order;
+  chain->first.event = &chain->filled;
+  chain->second.after = &chain->filled;
+  chain->second.after_count = 1;
+}
 
 /* The same, and makes the scratch buffer. */
-clc_status clc_chain_begin(clc_chain *chain, const clc_order *order, const clc_type *type,
-                           size_t count);
-void clc_chain_end(clc_chain *chain);
+static inline clc_status clc_chain_begin(clc_chain *chain, const clc_order *order,
+                                         const clc_type *type, size_t count) {
+  clc_chain_split(chain, order);
+  return clc_buffer_create(order->queue->context, type, count,
+                           &(clc_buffer_options){.uninitialized = true}, &chain->scratch);
+}
 
-/* CLC_CHAIN(chain); declares a chain that is ended with its scope. */
-#define CLC_CHAIN(name) __attribute__((cleanup(clc_chain_end))) clc_chain name = {0}
+static inline void clc_chain_free(clc_chain *chain) {
+  clc_release(chain->filled);
+  clc_release(chain->scratch);
+}

@@ -1,9 +1,5 @@
 #include "core/memory/format.h"
 
-#include "core/base/text.h"
-
-#include <string.h>
-
 const clc_channel_order clc_channel_orders[] = {
     {"rgba", CL_RGBA, "rgba"},
     {"bgra", CL_BGRA, "bgra"},
@@ -77,44 +73,28 @@ static unsigned level_of(double value) {
   return value >= 1 ? FULL : value > 0 ? (unsigned)(value * FULL + 0.5) : 0;
 }
 
-static unsigned get_uchar(const void *values, size_t i) {
-  return ((const uint8_t *)values)[i] * PER_BYTE_LEVEL;
-}
-static unsigned get_ushort(const void *values, size_t i) {
-  return ((const uint16_t *)values)[i];
-}
-static unsigned get_half(const void *values, size_t i) {
-  return level_of(clc_half_to_double(((const uint16_t *)values)[i]));
-}
-static unsigned get_float(const void *values, size_t i) {
-  return level_of(((const float *)values)[i]);
+static unsigned get_level(clc_scalar scalar, const void *values, size_t i) {
+  if (scalar == CLC_UCHAR) return ((const uint8_t *)values)[i] * PER_BYTE_LEVEL;
+  if (scalar == CLC_FLOAT) return level_of(((const float *)values)[i]);
+  uint16_t bits = ((const uint16_t *)values)[i];
+  return scalar == CLC_HALF ? level_of(clc_half_to_double(bits)) : bits;
 }
 
-static void set_uchar(void *values, size_t i, unsigned level) {
-  ((uint8_t *)values)[i] = (level + PER_BYTE_LEVEL / 2) / PER_BYTE_LEVEL;
+static void set_level(clc_scalar scalar, void *values, size_t i, unsigned level) {
+  if (scalar == CLC_UCHAR)
+    ((uint8_t *)values)[i] = (level + PER_BYTE_LEVEL / 2) / PER_BYTE_LEVEL;
+  else if (scalar == CLC_FLOAT)
+    ((float *)values)[i] = (float)level / FULL;
+  else
+    ((uint16_t *)values)[i] =
+        scalar == CLC_HALF ? clc_half_from_double((double)level / FULL) : level;
 }
-static void set_ushort(void *values, size_t i, unsigned level) {
-  ((uint16_t *)values)[i] = level;
-}
-static void set_half(void *values, size_t i, unsigned level) {
-  ((uint16_t *)values)[i] = clc_half_from_double((double)level / FULL);
-}
-static void set_float(void *values, size_t i, unsigned level) {
-  ((float *)values)[i] = (float)level / FULL;
-}
-
-static const struct {
-  unsigned (*get)(const void *values, size_t i);
-  void (*set)(void *values, size_t i, unsigned level);
-} levels[CLC_SCALAR_COUNT] = {
-    [CLC_UCHAR] = {get_uchar, set_uchar},
-    [CLC_USHORT] = {get_ushort, set_ushort},
-    [CLC_HALF] = {get_half, set_half},
-    [CLC_FLOAT] = {get_float, set_float},
-};
 
 clc_status clc_format_check_picture(const clc_format *format) {
-  if (!format->packed && levels[format->value->scalar].get) return CLC_OK;
+  clc_scalar scalar = format->value->scalar;
+  bool has_levels =
+      scalar == CLC_UCHAR || scalar == CLC_USHORT || scalar == CLC_HALF || scalar == CLC_FLOAT;
+  if (has_levels && !format->packed) return CLC_OK;
   return CLC_FAIL("a PNG file cannot hold %s values: they must be unsigned with 8 or 16 bits, or "
                   "floating-point",
                   format->type);
@@ -140,9 +120,9 @@ static void convert(layout from, const void *source, layout to, void *target, si
     unsigned otherwise = is_colour ? 0 : FULL;
     for (size_t i = 0; i < pixels; i++) {
       unsigned level =
-          match ? levels[from.scalar].get(source, i * from_count + (match - from.channels))
+          match ? get_level(from.scalar, source, i * from_count + (match - from.channels))
                 : otherwise;
-      levels[to.scalar].set(target, i * to_count + c, level);
+      set_level(to.scalar, target, i * to_count + c, level);
     }
   }
 }
@@ -171,8 +151,7 @@ clc_status clc_format_save(const clc_format *format, const void *pixels, size_t 
   if (format->cl.image_channel_order == CL_RA) from.channels = "ya";
   unsigned channels = (strchr(from.channels, 'g') ? 3 : 1) + (strchr(from.channels, 'a') != NULL);
   clc_picture picture = {width, height, channels, from.scalar == CLC_UCHAR ? 8 : 16, NULL};
-  CLC_AUTO_FREE void *samples = calloc(width * height, channels * picture.depth / 8);
-  if (!samples) return CLC_FAIL_MEMORY();
+  CLC_AUTO_FREE void *samples = CLC_TRY_ALLOC(calloc(width * height, channels * picture.depth / 8));
   picture.samples = samples;
   convert(from, pixels, layout_of(&picture), samples, width * height);
   return clc_png_save(path, &picture);

@@ -24,8 +24,7 @@ static const clc_class host_class = {CLC_HOST, sizeof(clc_host), 256, destroy, N
 clc_status clc_host_new(clc_runtime *runtime, const clc_type *type, size_t count, clc_host **out) {
   size_t nbytes = 0;
   CLC_TRY(clc_type_bytes(type, count, &nbytes));
-  clc_host *host = clc_new(runtime, &host_class);
-  if (!host) return CLC_NO_MEMORY;
+  clc_host *host = CLC_TRY_ALLOC(clc_new(runtime, &host_class));
   host->type = clc_retain(type);
   host->count = count;
   host->nbytes = nbytes;
@@ -50,8 +49,7 @@ static clc_status allocate(clc_host *host, clc_context *pin_for) {
     host->block = clc_system_allocate(alignment, skipped + host->nbytes + 1);
     if (!host->block) {
       clc_room_give_back(host->nbytes);
-      (void)CLC_FAIL("not enough host memory for %zu bytes", host->nbytes);
-      return CLC_NO_MEMORY;
+      return CLC_FAIL_AS(CLC_NO_MEMORY, "not enough host memory for %zu bytes", host->nbytes);
     }
     host->data = (char *)host->block + skipped;
     host->free = free_plain;

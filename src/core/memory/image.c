@@ -1,9 +1,5 @@
 #include "core/memory/image.h"
 
-#include "core/base/text.h"
-
-#include <string.h>
-
 /* clang-format off */
 const clc_image_kind clc_image_kinds[] = {
   {"1d", "a 1-D image", CL_MEM_OBJECT_IMAGE1D, 1,
@@ -45,8 +41,8 @@ clc_status clc_image_check_support(const clc_context *context) {
   for (size_t i = 0; i < context->device_count; i++) {
     const clc_device *device = context->devices[i];
     cl_bool has = CL_FALSE;
-    CLC_TRY(CLC_CL(clGetDeviceInfo(device->handle, CL_DEVICE_IMAGE_SUPPORT, CLC_INTO(has)),
-                   "cannot ask %s about images", device->name));
+    CLC_TRY_CL(clGetDeviceInfo(device->handle, CL_DEVICE_IMAGE_SUPPORT, CLC_INTO(has)),
+               "cannot ask %s about images", device->name);
     if (!has) return CLC_FAIL("%s does not support images", device->name);
   }
   return CLC_OK;
@@ -59,8 +55,8 @@ static clc_status image_limit(const clc_context *context, cl_device_info name, s
   for (size_t i = 0; i < context->device_count; i++) {
     const clc_device *device = context->devices[i];
     size_t limit = 0;
-    CLC_TRY(CLC_CL(clGetDeviceInfo(device->handle, name, CLC_INTO(limit)),
-                   "cannot ask %s about images", device->name));
+    CLC_TRY_CL(clGetDeviceInfo(device->handle, name, CLC_INTO(limit)), "cannot ask %s about images",
+               device->name);
     if (limit < *out) *out = limit;
   }
   return CLC_OK;
@@ -74,16 +70,14 @@ clc_status clc_image_formats(const clc_context *context, cl_mem_object_type type
                              cl_mem_flags access, clc_format out[CLC_MAX_FORMATS], size_t *count) {
   CLC_TRY(clc_image_check_support(context));
   cl_uint listed = 0;
-  CLC_TRY(
-      CLC_CL(clGetSupportedImageFormats(context->handle, flags_for(access), type, 0, NULL, &listed),
-             "cannot list the image formats"));
+  CLC_TRY_CL(clGetSupportedImageFormats(context->handle, flags_for(access), type, 0, NULL, &listed),
+             "cannot list the image formats");
   *count = 0;
   if (!listed) return CLC_OK;
-  CLC_AUTO_FREE cl_image_format *ids = calloc(listed, sizeof *ids);
-  if (!ids) return CLC_FAIL_MEMORY();
-  CLC_TRY(CLC_CL(
+  CLC_AUTO_FREE cl_image_format *ids = CLC_TRY_ALLOC(calloc(listed, sizeof *ids));
+  CLC_TRY_CL(
       clGetSupportedImageFormats(context->handle, flags_for(access), type, listed, ids, NULL),
-      "cannot list the image formats"));
+      "cannot list the image formats");
   for (cl_uint i = 0; i < listed && *count < CLC_MAX_FORMATS; i++)
     *count += clc_format_describe(ids[i], &out[*count]);
   return CLC_OK;
@@ -184,8 +178,7 @@ clc_status clc_image_create(clc_context *context, const clc_image_options *optio
                             clc_image **out) {
   const clc_image_kind *kind;
   CLC_TRY(choose_kind(options, &kind));
-  CLC_AUTO clc_image *image = clc_new(context->object.runtime, &image_class);
-  if (!image) return CLC_NO_MEMORY;
+  CLC_AUTO clc_image *image = CLC_TRY_ALLOC(clc_new(context->object.runtime, &image_class));
   image->type = kind->type;
   image->access = options->access;
   image->buffer = clc_retain(options->buffer);
@@ -199,7 +192,7 @@ clc_status clc_image_create(clc_context *context, const clc_image_options *optio
   if (image->buffer) {
     cl_int code;
     cl_mem handle = create_handle(context, image, 0, &code);
-    CLC_TRY(CLC_CL(code, "cannot make an image over the buffer"));
+    CLC_TRY_CL(code, "cannot make an image over the buffer");
     clc_memory_init(&image->memory, image->buffer->memory.storage);
     image->memory.handle = handle;
   } else {
@@ -245,8 +238,7 @@ clc_status clc_image_wrap(clc_storage *storage, cl_mem handle, cl_mem_object_typ
                           cl_mem_flags flags, clc_image **out) {
   static const cl_image_info queries[CLC_AXIS_COUNT] = {CL_IMAGE_WIDTH, CL_IMAGE_HEIGHT,
                                                         CL_IMAGE_DEPTH, CL_IMAGE_ARRAY_SIZE};
-  CLC_AUTO clc_image *image = clc_new(storage->object.runtime, &image_class);
-  if (!image) return CLC_NO_MEMORY;
+  CLC_AUTO clc_image *image = CLC_TRY_ALLOC(clc_new(storage->object.runtime, &image_class));
   image->type = type;
   image->access = flags & (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY);
   cl_image_format id;
@@ -262,8 +254,7 @@ clc_status clc_image_wrap(clc_storage *storage, cl_mem handle, cl_mem_object_typ
   set_extent(image);
   if (type == CL_MEM_OBJECT_IMAGE1D_BUFFER)
     CLC_TRY(ask(handle, CL_IMAGE_BUFFER, sizeof(cl_mem), &image->backing));
-  if (handle != storage->handle)
-    CLC_TRY(CLC_CL(clRetainMemObject(handle), "cannot retain the image"));
+  if (handle != storage->handle) CLC_TRY_CL(clRetainMemObject(handle), "cannot retain the image");
   clc_memory_init(&image->memory, storage);
   image->memory.handle = handle;
   *out = clc_retain(image);

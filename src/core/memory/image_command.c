@@ -4,8 +4,6 @@
 #include "core/memory/map.h"
 #include "core/memory/transfer.h"
 
-#include <string.h>
-
 clc_box clc_image_whole(const clc_image *image) {
   return (clc_box){.region = {image->extent[0], image->extent[1], image->extent[2]}};
 }
@@ -150,7 +148,7 @@ static clc_status exchange_by_host(const clc_order *order, clc_command copy, con
   clc_command write = {.name = copy.name, .host = host};
   read.enqueue = to_image ? enqueue_buffer_side : enqueue_read;
   write.enqueue = to_image ? enqueue_write : enqueue_buffer_side;
-  CLC_CHAIN(chain);
+  CLC_SCOPED(clc_chain, chain);
   clc_chain_split(&chain, order);
   CLC_TRY(issue(&chain.first, read, with, image, buffer));
   return issue(&chain.second, write, with, image, buffer);
@@ -161,7 +159,7 @@ static clc_status copy_by_scratch(const clc_order *order, clc_image *image, cons
                                   size_t values, clc_buffer *buffer, size_t at) {
   CLC_TRY(clc_context_same(order->queue->context, image->memory.context, "image"));
   CLC_TRY(clc_context_same(order->queue->context, buffer->memory.context, "buffer"));
-  CLC_CHAIN(chain);
+  CLC_SCOPED(clc_chain, chain);
   CLC_TRY(clc_chain_begin(&chain, order, image->format.value, values));
   CLC_TRY(clc_image_to_buffer(&chain.first, image, box, chain.scratch, 0));
   return clc_buffer_copy_bytes(&chain.second, chain.scratch, 0, buffer, at, chain.scratch->nbytes);
@@ -221,7 +219,7 @@ clc_status clc_image_copy(const clc_order *order, clc_image *from, const clc_box
   /* OpenCL forbids an overlap, and drivers disagree on how the coordinates of two kinds pair up. */
   bool direct = from->memory.storage != to->memory.storage && from->type == to->type;
   if (values && (!direct || is_linear(from))) {
-    CLC_CHAIN(chain);
+    CLC_SCOPED(clc_chain, chain);
     CLC_TRY(clc_chain_begin(&chain, order, from->format.value, values));
     CLC_TRY(clc_image_to_buffer(&chain.first, from, box, chain.scratch, 0));
     return clc_image_from_buffer(&chain.second, chain.scratch, 0, to, &target);
@@ -251,7 +249,7 @@ clc_status clc_image_fill(const clc_order *order, clc_image *image, const clc_bo
     clc_command clear = {.name = "fill", .enqueue = enqueue_clear};
     return issue(order, clear, &(parameters){.box = *box}, image, NULL);
   }
-  CLC_CHAIN(chain);
+  CLC_SCOPED(clc_chain, chain);
   CLC_TRY(clc_chain_begin(&chain, order, type, values / type->width));
   CLC_TRY(clc_buffer_fill(&chain.first, chain.scratch, 0, chain.scratch->count, pixel));
   clc_command fill = {.name = "fill", .enqueue = enqueue_from_buffer};
@@ -267,7 +265,7 @@ static clc_status enqueue_map(const clc_command *command, const clc_slot *slot) 
   void *data =
       clEnqueueMapImage(slot->queue, image->memory.handle, CL_FALSE, with->access, with->box.origin,
                         region, &row_pitch, &slice_pitch, CLC_WAITS(slot), &code);
-  CLC_TRY(CLC_CL(code, "cannot map the image"));
+  CLC_TRY_CL(code, "cannot map the image");
 
   /* Here the pitches are the steps of the second and third coordinates, whatever the kind. */
   unsigned rank = clc_image_kind_of(image->type)->rank;

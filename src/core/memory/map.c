@@ -2,8 +2,6 @@
 
 #include "core/memory/image.h"
 
-#include <string.h>
-
 clc_status clc_mapping_issue(const clc_order *order, clc_command command, clc_memory *memory,
                              const clc_type *type, size_t count, cl_map_flags access) {
   CLC_AUTO clc_host *host = NULL;

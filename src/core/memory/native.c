@@ -1,7 +1,5 @@
 #include "core/memory/native.h"
 
-#include <string.h>
-
 /* The driver copies it, and puts addresses in place of the handles. PoCL 3 does that in the order
  * in which the buffers were made, whatever order they come in, and mishandles one that comes twice.
  */

@@ -3,8 +3,6 @@
 #include "core/memory/allocate.h"
 #include "core/runtime/discard.h"
 
-#include <stdlib.h>
-
 enum { SLOT_SIZE = 4096, SLOT_COUNT = 64 };
 
 /* Memory of the driver's, mapped for as long as it lives. */
@@ -29,9 +27,8 @@ static clc_status make_pin(clc_context *context, size_t nbytes, pin **out) {
   if (!context->pin_queue)
     context->pin_queue =
         clCreateCommandQueue(context->handle, context->devices[0]->handle, 0, &code);
-  CLC_TRY(CLC_CL(code, "cannot make a queue"));
-  pin *self = calloc(1, sizeof *self);
-  if (!self) return CLC_FAIL_MEMORY();
+  CLC_TRY_CL(code, "cannot make a queue");
+  pin *self = CLC_TRY_ALLOC(calloc(1, sizeof *self));
   self->queue = context->pin_queue;
   self->handle = clCreateBuffer(context->handle, CL_MEM_ALLOC_HOST_PTR, nbytes, NULL, &code);
   if (!code)

@@ -15,8 +15,8 @@ static clc_status check_device(const clc_device *device, const clc_type *type) {
   /* Pipes came with OpenCL 2.0. Since 3.0 they are optional, and the limit is then 0. */
   cl_uint limit = 0;
   if (device->version >= 200)
-    CLC_TRY(CLC_CL(clGetDeviceInfo(device->handle, CL_DEVICE_PIPE_MAX_PACKET_SIZE, CLC_INTO(limit)),
-                   "cannot ask %s about pipes", device->name));
+    CLC_TRY_CL(clGetDeviceInfo(device->handle, CL_DEVICE_PIPE_MAX_PACKET_SIZE, CLC_INTO(limit)),
+               "cannot ask %s about pipes", device->name);
   if (!limit) return CLC_FAIL("%s does not support pipes", device->name);
   if (type->size > limit)
     return CLC_FAIL("a packet of %s has %zu bytes, but the device's pipe_max_packet_size is %u",
@@ -31,8 +31,7 @@ static cl_mem allocate(clc_storage *storage, const void *data, cl_int *code) {
 }
 
 static clc_status view(clc_storage *storage, const clc_type *type, size_t count, clc_pipe **out) {
-  clc_pipe *pipe = clc_new(storage->object.runtime, &pipe_class);
-  if (!pipe) return CLC_NO_MEMORY;
+  clc_pipe *pipe = CLC_TRY_ALLOC(clc_new(storage->object.runtime, &pipe_class));
   clc_memory_init(&pipe->memory, storage);
   pipe->type = clc_retain(type);
   pipe->count = count;

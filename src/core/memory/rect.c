@@ -128,8 +128,8 @@ static clc_status issue_in_parts(const clc_order *order, clc_command command, co
   const size_t regions[][3] = {
       {size[0], size[1], size[2] - 1}, {size[0], size[1] - 1, 1}, {size[0], 1, 1}};
   const size_t skips[][3] = {{0, 0, 0}, {0, 0, size[2] - 1}, {0, size[1] - 1, size[2] - 1}};
-  CLC_CHAIN(slices);
-  CLC_CHAIN(rows);
+  CLC_SCOPED(clc_chain, slices);
+  CLC_SCOPED(clc_chain, rows);
   clc_chain_split(&slices, order);
   clc_chain_split(&rows, &slices.second);
   const clc_order *orders[] = {&slices.first, &rows.first, &rows.second};
@@ -213,7 +213,7 @@ clc_status clc_rect_copy(const clc_order *order, const size_t region[3], clc_buf
     return issue(order, copy, &with, from, to);
 
   /* Within one buffer OpenCL refuses an overlap, and also pitches that differ. */
-  CLC_CHAIN(chain);
+  CLC_SCOPED(clc_chain, chain);
   CLC_TRY(clc_chain_begin(&chain, order, from->type, region[0] * region[1] * region[2]));
   side scratch = side_of(chain.scratch, &(clc_rect){.row_pitch = 0}, "scratch buffer");
   CLC_TRY(plan(region, size, source, scratch, &with));

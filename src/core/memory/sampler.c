@@ -30,30 +30,27 @@ clc_status clc_sampler_create(clc_context *context, clc_sampling how, clc_sample
   bool repeats =
       how.addressing == CL_ADDRESS_REPEAT || how.addressing == CL_ADDRESS_MIRRORED_REPEAT;
   if (repeats && !how.normalized) return CLC_FAIL("repeating addressing needs normalized = true");
-  CLC_AUTO clc_sampler *sampler = new_sampler(context);
-  if (!sampler) return CLC_NO_MEMORY;
+  CLC_AUTO clc_sampler *sampler = CLC_TRY_ALLOC(new_sampler(context));
   cl_int code;
   sampler->how = how;
   sampler->handle =
       clCreateSampler(context->handle, how.normalized, how.addressing, how.filter, &code);
-  CLC_TRY(CLC_CL(code, "cannot make the sampler"));
+  CLC_TRY_CL(code, "cannot make the sampler");
   *out = clc_retain(sampler);
   return CLC_OK;
 }
 
 static clc_status ask(cl_sampler handle, cl_sampler_info name, cl_uint *out) {
-  return CLC_CL(clGetSamplerInfo(handle, name, sizeof *out, out, NULL),
-                "cannot ask about the sampler");
+  return CLC_CL(clGetSamplerInfo(handle, name, CLC_INTO(*out)), "cannot ask about the sampler");
 }
 
 clc_status clc_sampler_wrap(clc_context *context, cl_sampler handle, clc_sampler **out) {
-  CLC_AUTO clc_sampler *sampler = new_sampler(context);
-  if (!sampler) return CLC_NO_MEMORY;
+  CLC_AUTO clc_sampler *sampler = CLC_TRY_ALLOC(new_sampler(context));
   cl_bool normalized;
   CLC_TRY(ask(handle, CL_SAMPLER_NORMALIZED_COORDS, &normalized));
   CLC_TRY(ask(handle, CL_SAMPLER_ADDRESSING_MODE, &sampler->how.addressing));
   CLC_TRY(ask(handle, CL_SAMPLER_FILTER_MODE, &sampler->how.filter));
-  CLC_TRY(CLC_CL(clRetainSampler(handle), "cannot retain the sampler"));
+  CLC_TRY_CL(clRetainSampler(handle), "cannot retain the sampler");
   sampler->how.normalized = normalized;
   sampler->handle = handle;
   *out = clc_retain(sampler);

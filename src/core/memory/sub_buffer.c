@@ -1,6 +1,5 @@
 #include "core/memory/sub_buffer.h"
 
-#include "core/base/text.h"
 #include "core/runtime/discard.h"
 
 #include <search.h>
@@ -31,8 +30,7 @@ static clc_status give_handle(clc_sub_buffer *part, cl_mem adopted) {
 
 clc_status clc_sub_buffer_get(clc_storage *storage, size_t origin, size_t nbytes, cl_mem adopted,
                               clc_sub_buffer **out) {
-  clc_sub_buffer *fresh = malloc(sizeof *fresh);
-  if (!fresh) return CLC_FAIL_MEMORY();
+  clc_sub_buffer *fresh = CLC_TRY_ALLOC(malloc(sizeof *fresh));
   *fresh = (clc_sub_buffer){
       .parent = storage->handle, .origin = origin, .nbytes = nbytes, .context = storage->context};
   clc_sub_buffer **found = tsearch(fresh, &storage->context->sub_buffers, compare);

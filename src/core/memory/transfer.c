@@ -3,8 +3,6 @@
 #include "core/memory/chain.h"
 #include "core/memory/map.h"
 
-#include <string.h>
-
 /* A part of the whole storage, in bytes. */
 typedef struct {
   size_t at, nbytes;
@@ -135,7 +133,7 @@ clc_status clc_buffer_copy(const clc_order *order, clc_buffer *from, size_t from
   if (!overlaps) return clc_buffer_copy_bytes(order, from, source.at, to, target.at, nbytes);
 
   /* OpenCL refuses an overlap. */
-  CLC_CHAIN(chain);
+  CLC_SCOPED(clc_chain, chain);
   CLC_TRY(clc_chain_begin(&chain, order, from->type, count));
   CLC_TRY(clc_buffer_copy_bytes(&chain.first, from, source.at, chain.scratch, 0, nbytes));
   return clc_buffer_copy_bytes(&chain.second, chain.scratch, 0, to, target.at, nbytes);
@@ -189,4 +187,32 @@ clc_status clc_buffer_fill(const clc_order *order, clc_buffer *buffer, size_t of
                              CLC_OBJECTS(buffer),
                              .borrows_memory = order->borrows_memory},
                &where, true);
+}
+
+/* Each storage goes once, and whole: so a part of one cannot give up its content. */
+static clc_status enqueue_migration(const clc_command *command, const clc_slot *slot) {
+  CLC_AUTO_FREE cl_mem *handles = CLC_TRY_ALLOC(calloc(command->object_count, sizeof(cl_mem)));
+  cl_mem_migration_flags flags = *(const cl_mem_migration_flags *)command->data;
+  cl_uint count = 0;
+  for (size_t i = 0; i < command->object_count; i++) {
+    cl_mem whole = clc_storage_handle(command, i);
+    if (!whole) continue;
+    if (whole != clc_object_handle(command->objects[i]))
+      flags &= ~CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
+    cl_uint place = 0;
+    while (place < count && handles[place] != whole)
+      place++;
+    if (place == count) handles[count++] = whole;
+  }
+  return CLC_CL(clEnqueueMigrateMemObjects(slot->queue, count, handles, flags, CLC_WAITS(slot)),
+                "cannot migrate the memory");
+}
+
+clc_status clc_migrate(const clc_order *order, void *const *objects, size_t count,
+                       cl_mem_migration_flags flags) {
+  clc_command migrate = {
+      .name = "migrate", .objects = objects, .object_count = count, CLC_DATA(flags)};
+  for (size_t i = 0; i < count; i++)
+    if (clc_storage_handle(&migrate, i)) migrate.enqueue = enqueue_migration;
+  return clc_command_issue(order, &migrate);
 }

@@ -1,4 +1,5 @@
-/* The commands that read, write, copy and fill buffers. Offsets and counts are in elements. */
+/* The commands that read, write, copy, fill and migrate buffers. Offsets and counts are in
+ * elements. */
 #pragma once
 
 #include "core/memory/buffer.h"
@@ -21,3 +22,7 @@ clc_status clc_buffer_fill(const clc_order *order, clc_buffer *buffer, size_t of
 /* Between places in the storages, which the caller has checked, and which do not overlap. */
 clc_status clc_buffer_copy_bytes(const clc_order *order, clc_buffer *from, size_t from_at,
                                  clc_buffer *to, size_t to_at, size_t nbytes);
+
+/* Moves buffers and images to the queue's device, or to the host. */
+clc_status clc_migrate(const clc_order *order, void *const *objects, size_t count,
+                       cl_mem_migration_flags flags);

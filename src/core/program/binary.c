@@ -1,7 +1,5 @@
 #include "core/program/binary.h"
 
-#include "core/base/vector.h"
-
 #include <zlib.h>
 
 /* To the order of the format's numbers, and back. */
@@ -21,11 +19,6 @@ typedef struct {
 
 /* A type is 0 for none, then the scalars and vectors, then the structs of this binary. */
 enum { FIRST_STRUCT = CLC_SCALAR_COUNT * CLC_WIDTH_COUNT + 1 };
-
-/* The stored number of a kind is its place here, whatever becomes of the enumeration. */
-static const clc_param_kind kinds[] = {CLC_PARAM_VALUE, CLC_PARAM_GLOBAL,     CLC_PARAM_CONSTANT,
-                                       CLC_PARAM_LOCAL, CLC_PARAM_IMAGE,      CLC_PARAM_SAMPLER,
-                                       CLC_PARAM_PIPE,  CLC_PARAM_UNSUPPORTED};
 
 void clc_manifest_free(clc_manifest *manifest) {
   clc_text_free(&manifest->options);
@@ -47,7 +40,7 @@ static void put_number(clc_text *out, size_t number) {
 
 static void put_bytes(clc_text *out, const char *data, size_t size) {
   put_number(out, size);
-  if (size) clc_text_add(out, data, size);
+  clc_text_add(out, data, size);
 }
 
 static void put_text(clc_text *out, const char *text) {
@@ -87,12 +80,9 @@ static void put_signature(clc_text *out, const clc_structs *structs,
   put_number(out, signature->count);
   for (size_t i = 0; i < signature->count && !signature->unknown; i++) {
     const clc_param *param = &signature->params[i];
-    size_t kind = 0;
-    while (kinds[kind] != param->kind)
-      kind++;
     put_text(out, param->name);
     put_text(out, param->type_name);
-    put_number(out, kind);
+    put_number(out, param->kind);
     put_type(out, structs, param->type);
     put_number(out, param->is_const);
     put_number(out, param->image_type);
@@ -102,7 +92,7 @@ static void put_signature(clc_text *out, const clc_structs *structs,
 
 clc_status clc_binary_start(const clc_manifest *manifest, clc_text *out) {
   const clc_signatures *signatures = &manifest->signatures;
-  __attribute__((cleanup(clc_structs_free))) clc_structs structs = {0};
+  CLC_SCOPED(clc_structs, structs);
   CLC_TRY(clc_signatures_structs(signatures, &structs));
 
   clc_text_add(out, &(header){0}, sizeof(header));
@@ -152,7 +142,7 @@ clc_status clc_binary_finish_anew(const clc_target *target, const char *text, co
   clc_target own = *target;
   cl_int code = CL_SUCCESS;
   own.context = clCreateContext(NULL, own.count, own.devices, NULL, NULL, &code);
-  CLC_TRY(CLC_CL(code, "cannot make a context for the program's binary"));
+  CLC_TRY_CL(code, "cannot make a context for the program's binary");
   cl_program program = NULL;
   clc_status status = clc_compiler_from_text(&own, text, own_options.data, true, NULL, &program);
   if (!status) status = clc_binary_finish(&own, program, out);
@@ -235,7 +225,7 @@ static clc_status get_struct(reader *from) {
 static clc_status get_param(reader *from, clc_param *param) {
   CLC_TRY(get_copy(from, &param->name));
   CLC_TRY(get_copy(from, &param->type_name));
-  param->kind = kinds[get_number(from, CLC_LENGTH(kinds) - 1)];
+  param->kind = get_number(from, CLC_PARAM_UNSUPPORTED);
   param->type = clc_retain(get_type(from));
   param->is_const = get_number(from, 1);
   param->image_type = (cl_mem_object_type)get_number(from, UINT32_MAX);
@@ -249,8 +239,7 @@ static clc_status get_signature(reader *from, clc_signature *signature) {
   size_t count = get_number(from, CLC_MAX_PARAMS);
   if (signature->unknown) signature->count = count;
   while (signature->count < count) {
-    clc_param *param = CLC_APPEND(signature->params, signature->count);
-    if (!param) return CLC_NO_MEMORY;
+    clc_param *param = CLC_TRY_ALLOC(CLC_APPEND(signature->params, signature->count));
     CLC_TRY(get_param(from, param));
   }
   return from->damaged ? CLC_ERROR : CLC_OK;
@@ -263,8 +252,8 @@ static clc_status get_manifest(reader *from, clc_manifest *out) {
   for (size_t count = get_number(from, CLC_MAX_STRUCTS); count; count--)
     CLC_TRY(get_struct(from));
   for (size_t count = get_number(from, SIZE_MAX); count; count--) {
-    clc_signature *signature = CLC_APPEND(out->signatures.items, out->signatures.count);
-    if (!signature) return CLC_NO_MEMORY;
+    clc_signature *signature =
+        CLC_TRY_ALLOC(CLC_APPEND(out->signatures.items, out->signatures.count));
     CLC_TRY(get_signature(from, signature));
   }
   return CLC_OK;

@@ -1,13 +1,10 @@
 #include "core/program/build.h"
 
 #include "core/base/newer.h"
-#include "core/base/vector.h"
-#include "core/program/header_sum.h"
 #include "core/program/log.h"
 #include "core/program/options.h"
 #include "core/program/probe.h"
 #include "core/program/saver.h"
-#include "core/program/spirv.h"
 #include "core/runtime/job.h"
 
 #include <inttypes.h>
@@ -22,19 +19,16 @@ typedef struct {
   /* The job's thread has it to itself, and fills it. Nothing else sees it until the job ends. */
   clc_program *program;
   clc_origin origin;
-  clc_target target;
+  const clc_target *target;
   clc_source source;
   clc_bytes *inputs; /* in one block with their bytes */
   clc_cache_slot slot;
-  bool done;
-  clc_text error;
 } build;
 
-static void free_build(build *job) {
-  clc_target_free(&job->target);
+static void free_build(void *data) {
+  build *job = data;
   clc_source_free(&job->source);
   clc_cache_slot_free(&job->slot);
-  clc_text_free(&job->error);
   free(job->inputs);
   clc_release(job->program);
   free(job);
@@ -48,22 +42,17 @@ static clc_status query_signatures(const build *job) {
   return clc_signatures_query(program->handle, &program->structs, &program->manifest.signatures);
 }
 
-static clc_status build_probe(const void *data, const char *text, cl_program *out) {
-  const build *job = data;
-  return clc_compiler_quietly(&job->target, text, job->program->manifest.options.data, true, out);
-}
-
 /* Without `has_code`, only the manifest is read, and the text is compiled. */
 static clc_status load_binary(const build *job, clc_bytes binary, bool has_code) {
-  __attribute__((cleanup(clc_manifest_free))) clc_manifest manifest = {0};
-  clc_bytes codes[job->target.count];
+  CLC_SCOPED(clc_manifest, manifest);
+  clc_bytes codes[job->target->count];
   cl_program *out = &job->program->handle;
-  CLC_TRY(clc_binary_read(binary, has_code ? &job->target : &(clc_target){0}, &manifest, codes));
+  CLC_TRY(clc_binary_read(binary, has_code ? job->target : &(clc_target){0}, &manifest, codes));
   const char *options = manifest.options.data;
   CLC_TRY(
       has_code
-          ? clc_compiler_from_codes(&job->target, codes, options, !manifest.is_object, NULL, out)
-          : clc_compiler_from_text(&job->target, job->source.text.data, options, true, NULL, out));
+          ? clc_compiler_from_codes(job->target, codes, options, !manifest.is_object, NULL, out)
+          : clc_compiler_from_text(job->target, job->source.text.data, options, true, NULL, out));
   clc_manifest replaced = job->program->manifest;
   job->program->manifest = manifest;
   manifest = replaced;
@@ -72,7 +61,7 @@ static clc_status load_binary(const build *job, clc_bytes binary, bool has_code)
 
 static clc_status compile_text(const build *job) {
   clc_manifest *manifest = &job->program->manifest;
-  CLC_TRY(clc_compiler_from_text(&job->target, job->source.text.data, manifest->options.data,
+  CLC_TRY(clc_compiler_from_text(job->target, job->source.text.data, manifest->options.data,
                                  !manifest->is_object, &manifest->log, &job->program->handle));
   return query_signatures(job);
 }
@@ -82,18 +71,18 @@ static bool is_rejection(clc_status status) {
          status == CL_LINK_PROGRAM_FAILURE;
 }
 
+static bool is_rejected_with(clc_status status, const clc_text *log, const char *words) {
+  return is_rejection(status) && log->size && strstr(log->data, words);
+}
+
 /* Builds the program again, with argument information and with `prefix` before its text. */
 typedef clc_status rebuilder(const build *job, const char *prefix, cl_program *out);
 
 static clc_status compile_with_info(const build *job, const char *prefix, const char *text,
                                     const char *options, bool link, cl_program *out) {
-  CLC_TEXT(whole);
-  CLC_TEXT(asking);
-  clc_text_printf(&whole, "%s%s", prefix, text);
-  clc_text_printf(&asking, CLC_ARG_INFO " %s", options);
-  CLC_TRY(clc_text_check(&whole));
-  CLC_TRY(clc_text_check(&asking));
-  return clc_compiler_quietly(&job->target, whole.data, asking.data, link, out);
+  CLC_AUTO_FREE char *whole = CLC_TRY_ALLOC(clc_printed("%s%s", prefix, text));
+  CLC_AUTO_FREE char *asking = CLC_TRY_ALLOC(clc_printed(CLC_ARG_INFO " %s", options));
+  return clc_compiler_quietly(job->target, whole, asking, link, out);
 }
 
 static clc_status rebuild_text(const build *job, const char *prefix, cl_program *out) {
@@ -118,7 +107,7 @@ static clc_status learn_signatures(const build *job, rebuilder *rebuild) {
   cl_program padded = NULL;
   clc_status status = rebuild(job, prefix.data, &padded);
   if (status) return is_rejection(status) ? CLC_OK : status;
-  __attribute__((cleanup(clc_signatures_free))) clc_signatures learnt = {0};
+  CLC_SCOPED(clc_signatures, learnt);
   status = clc_signatures_query(padded, &job->program->structs, &learnt);
   clReleaseProgram(padded);
   for (size_t i = 0; i < signatures->count && !status; i++)
@@ -133,9 +122,7 @@ static clc_status learn_signatures(const build *job, rebuilder *rebuild) {
 
 /* With argument information, NVIDIA writes assembly that does not parse for a kernel that has no
  * parameters. */
-static bool info_is_to_blame(clc_status status, const clc_text *log) {
-  return is_rejection(status) && log->size && strstr(log->data, "Parsing error near '}'");
-}
+static const char info_is_to_blame[] = "Parsing error near '}'";
 
 static clc_status compile_without_info(const build *job) {
   clc_manifest *manifest = &job->program->manifest;
@@ -151,15 +138,13 @@ static clc_status name_lines(build *job) {
   clc_log_name_lines(&job->source, &named);
   CLC_TRY(clc_text_check(&named));
   clc_text_free(&job->source.text);
-  job->source.text = named;
-  named = (clc_text){0};
+  job->source.text = clc_text_take(&named);
   return CLC_OK;
 }
 
 static bool load_cached(const build *job) {
   CLC_TEXT(storage);
-  clc_saver_await(&job->slot);
-  clc_bytes entry = clc_cache_read(&job->slot, &storage);
+  clc_bytes entry = clc_saver_read(&job->slot, &storage);
   return entry.size &&
          (!load_binary(job, entry, true) ||
           (job->program->context->quirks.compiles_at_launch && !load_binary(job, entry, false)));
@@ -170,8 +155,8 @@ static void save(build *job, double seconds) {
   bool is_small = program->text && job->source.text.size <= SMALL_BYTES &&
                   seconds <= small_seconds && program->manifest.signatures.count <= SMALL_KERNELS;
   bool with_code = is_small || !program->context->quirks.compiles_at_launch;
-  clc_saver_add(&job->slot, with_code ? &job->target : &(clc_target){0}, &program->manifest,
-                program->handle, with_code ? program->text : NULL);
+  clc_saver_add(&job->slot, with_code ? program->context : NULL, &program->manifest,
+                program->handle, program->text);
 }
 
 /* The checksum of the headers that the compiler reads itself becomes an option. So it is in our
@@ -196,7 +181,7 @@ static clc_status from_text(build *job) {
   if (source->incomplete && job->slot.folder.size) CLC_TRY(add_header_sum(job, &sum));
   const char *text = source->text.data;
   bool caching = job->slot.folder.size &&
-                 !clc_cache_complete_key(&job->slot, &job->target, manifest->options.data, text);
+                 !clc_cache_complete_key(&job->slot, job->target, manifest->options.data, text);
   /* A second build must be of the same source. */
   if (program->context->quirks.compiles_at_launch && !manifest->is_object && !source->incomplete)
     CLC_TRY(clc_copy_text(text, SIZE_MAX, &program->text));
@@ -205,10 +190,11 @@ static clc_status from_text(build *job) {
 
   double start = clc_clock();
   clc_status status = compile_text(job);
-  if (info_is_to_blame(status, &manifest->log)) status = compile_without_info(job);
+  if (is_rejected_with(status, &manifest->log, info_is_to_blame))
+    status = compile_without_info(job);
   CLC_TRY(status);
   double seconds = clc_clock() - start;
-  clc_probe probe = {text, false, program->context->devices[0], build_probe, job};
+  clc_probe probe = {program, &(clc_unit){NULL, source->text.data, manifest->options.data}};
   CLC_TRY(clc_probe_resolve(&probe, &manifest->signatures));
   /* A header may have changed while the compiler was reading. */
   if (caching && source->incomplete)
@@ -223,7 +209,7 @@ static clc_status from_binary(build *job) {
 
 static clc_status from_codes(build *job) {
   clc_manifest *manifest = &job->program->manifest;
-  CLC_TRY(clc_compiler_from_codes(&job->target, job->inputs, manifest->options.data,
+  CLC_TRY(clc_compiler_from_codes(job->target, job->inputs, manifest->options.data,
                                   !manifest->is_object, &manifest->log, &job->program->handle));
   return query_signatures(job);
 }
@@ -232,42 +218,14 @@ static clc_status from_il(build *job) {
   clc_manifest *manifest = &job->program->manifest;
   CLC_TRY(CLC_NEEDS(clCreateProgramWithIL, "SPIR-V"));
   CLC_TRY(clc_spirv_check(job->inputs[0], job->program->context));
-  CLC_TRY(clc_compiler_from_il(&job->target, job->inputs[0], manifest->options.data,
+  CLC_TRY(clc_compiler_from_il(job->target, job->inputs[0], manifest->options.data,
                                !manifest->is_object, &manifest->log, &job->program->handle));
   return query_signatures(job);
 }
 
-/* Links the units, with `replacement` for the one at `place` unless that is past their end. */
-static clc_status link_units(const build *job, size_t place, cl_program replacement, clc_text *log,
-                             cl_program *out) {
-  const clc_units *units = &job->program->units;
-  CLC_AUTO_FREE cl_program *handles = calloc(units->count, sizeof(cl_program));
-  if (!handles) return CLC_FAIL_MEMORY();
-  for (size_t i = 0; i < units->count; i++)
-    handles[i] = i == place ? replacement : units->items[i].handle;
-  return clc_compiler_link(&job->target, handles, units->count, job->program->manifest.options.data,
-                           log, out);
-}
-
-typedef struct {
-  const build *job;
-  size_t place;
-} unit_probe;
-
-static clc_status link_probe(const void *data, const char *text, cl_program *out) {
-  const unit_probe *probe = data;
-  const clc_unit *unit = &probe->job->program->units.items[probe->place];
-  cl_program object = NULL;
-  CLC_TRY(clc_compiler_quietly(&probe->job->target, text, unit->options, false, &object));
-  clc_status status = link_units(probe->job, probe->place, object, NULL, out);
-  clReleaseProgram(object);
-  return status;
-}
-
 static clc_status rebuild_units(const build *job, const char *prefix, cl_program *out) {
   const clc_units *units = &job->program->units;
-  CLC_AUTO_FREE cl_program *objects = calloc(units->count, sizeof(cl_program));
-  if (!objects) return CLC_FAIL_MEMORY();
+  CLC_AUTO_FREE cl_program *objects = CLC_TRY_ALLOC(calloc(units->count, sizeof(cl_program)));
   clc_status status = CLC_OK;
   for (size_t i = 0; i < units->count && !status; i++) {
     const clc_unit *unit = &units->items[i];
@@ -276,7 +234,7 @@ static clc_status rebuild_units(const build *job, const char *prefix, cl_program
       status = compile_with_info(job, prefix, unit->text, unit->options, false, &objects[i]);
   }
   if (!status)
-    status = clc_compiler_link(&job->target, objects, units->count,
+    status = clc_compiler_link(job->target, objects, units->count,
                                job->program->manifest.options.data, NULL, out);
   for (size_t i = 0; i < units->count; i++)
     if (units->items[i].text && objects[i]) clReleaseProgram(objects[i]);
@@ -285,17 +243,13 @@ static clc_status rebuild_units(const build *job, const char *prefix, cl_program
 
 /* Rusticl's compiler gives each object the oldest version of SPIR-V that will do, and its linker
  * wants them equal. A signed product needs the newest. */
-static bool versions_are_to_blame(clc_status status, const clc_text *log) {
-  return is_rejection(status) && log->size && strstr(log->data, "Conflicting SPIR-V versions");
-}
-
 static clc_status raise_version(clc_unit *unit) {
-  CLC_TEXT(text);
-  clc_text_printf(&text, "%s\n\nint clcore_%.0f(int clcore_x) { return clcore_x * clcore_x; }\n",
-                  unit->text, clc_clock() * 1e9);
-  CLC_TRY(clc_text_check(&text));
+  char *text = CLC_TRY_ALLOC(
+      clc_printed("%s\n\nint clcore_%.0f(int clcore_x) { return clcore_x * clcore_x; }\n",
+                  unit->text, clc_clock() * 1e9));
   free(unit->text);
-  return clc_copy_text(text.data, SIZE_MAX, &unit->text);
+  unit->text = text;
+  return CLC_OK;
 }
 
 static clc_status drop_info(clc_unit *unit) {
@@ -311,27 +265,27 @@ static clc_status link_amended(const build *job, clc_status (*amend)(clc_unit *u
     if (!unit->text) continue;
     cl_program old = unit->handle;
     CLC_TRY(amend(unit));
-    CLC_TRY(clc_compiler_quietly(&job->target, unit->text, unit->options, false, &unit->handle));
+    CLC_TRY(clc_compiler_quietly(job->target, unit->text, unit->options, false, &unit->handle));
     clReleaseProgram(old);
   }
   clc_text_free(&program->manifest.log);
-  return link_units(job, SIZE_MAX, NULL, &program->manifest.log, &program->handle);
+  return clc_program_link(program, NULL, NULL, &program->manifest.log, &program->handle);
 }
 
 static clc_status from_objects(build *job) {
   clc_program *program = job->program;
-  clc_status status = link_units(job, SIZE_MAX, NULL, &program->manifest.log, &program->handle);
+  clc_status status =
+      clc_program_link(program, NULL, NULL, &program->manifest.log, &program->handle);
   if (is_rejection(status) && program->context->quirks.linker_has_no_log)
     status = link_amended(job, drop_info);
-  if (versions_are_to_blame(status, &program->manifest.log))
+  if (is_rejected_with(status, &program->manifest.log, "Conflicting SPIR-V versions"))
     status = link_amended(job, raise_version);
   CLC_TRY(status);
   CLC_TRY(query_signatures(job));
   CLC_TRY(learn_signatures(job, rebuild_units));
   for (size_t i = 0; i < program->units.count; i++) {
-    clc_probe probe = {program->units.items[i].text, program->units.count > 1,
-                       program->context->devices[0], link_probe, &(unit_probe){job, i}};
-    if (probe.text) CLC_TRY(clc_probe_resolve(&probe, &program->manifest.signatures));
+    clc_probe probe = {program, &program->units.items[i], .is_linked = true};
+    if (probe.unit->text) CLC_TRY(clc_probe_resolve(&probe, &program->manifest.signatures));
   }
   clc_text_free(&program->manifest.options); /* a linker's, which no later build may be given */
   return CLC_OK;
@@ -344,17 +298,14 @@ static void run_build(void *data) {
                                                  [CLC_FROM_IL] = from_il,
                                                  [CLC_FROM_OBJECTS] = from_objects};
   build *job = data;
-  job->done = !steps[job->origin](job);
-  CLC_TEXT(message);
-  if (!job->done) clc_text_printf(&message, "%s", clc_error_message());
-
+  clc_status status = steps[job->origin](job);
+  /* Translating may read files, which replaces the current error. */
+  CLC_AUTO_FREE char *message = status ? strdup(clc_error_message()) : NULL;
   clc_text *log = &job->program->manifest.log;
   CLC_TEXT(raw);
-  raw = *log;
-  *log = (clc_text){0};
+  raw = clc_text_take(log);
   if (raw.size) clc_log_translate(raw.data, &job->source, log);
-  if (message.size) clc_log_explain(message.data, log, &job->error);
-  job->error.failed |= message.failed;
+  if (status) clc_job_fail(message ? message : "not enough host memory", log->data);
 }
 
 /* On the runtime's thread */
@@ -362,26 +313,20 @@ static void run_build(void *data) {
 static void finish_build(void *data, clc_event *event) {
   build *job = data;
   clc_program *program = job->program;
-  const char *error = job->error.failed ? "not enough host memory"
-                      : job->error.size ? job->error.data
-                                        : "cannot start a thread";
   if (!program->manifest.is_object) clc_units_drop_handles(&program->units, program->context);
-  if (job->done && !program->units.count) {
-    clc_unit unit = {program->manifest.is_object ? program->handle : NULL, job->source.text.data,
-                     program->manifest.options.data};
-    job->done = !clc_units_add(&program->units, &unit);
-    error = clc_error_message();
-  }
-  if (job->done) event->result = clc_retain(program);
-  clc_event_end(event, job->done ? NULL : error);
-  free_build(job);
+  clc_unit unit = {program->manifest.is_object ? program->handle : NULL, job->source.text.data,
+                   program->manifest.options.data};
+  if (!program->units.count && clc_units_add(&program->units, &unit))
+    clc_event_end(event, clc_error_message());
+  else
+    event->result = clc_retain(program);
 }
 
 static clc_status copy_inputs(build *job, const clc_recipe *recipe) {
   size_t count = recipe->input_count, total = count * sizeof *job->inputs;
-  if (recipe->origin == CLC_FROM_CODES && count != job->target.count)
+  if (recipe->origin == CLC_FROM_CODES && count != job->target->count)
     return CLC_FAIL("'binaries' needs one binary for each of the context's devices, so %u, got %zu",
-                    job->target.count, count);
+                    job->target->count, count);
   for (size_t i = 0; i < count; i++) {
     if (!recipe->inputs[i].size)
       return CLC_FAIL("the %s is empty", recipe->origin == CLC_FROM_IL ? "IL" : "binary");
@@ -389,8 +334,7 @@ static clc_status copy_inputs(build *job, const clc_recipe *recipe) {
       return CLC_FAIL("a string from program.binary goes in { binary = ... }, not in 'binaries'");
     total += recipe->inputs[i].size + 1;
   }
-  job->inputs = calloc(total + 1, 1);
-  if (!job->inputs) return CLC_FAIL_MEMORY();
+  job->inputs = CLC_TRY_ALLOC(calloc(total + 1, 1));
   char *next = (char *)(job->inputs + count);
   for (size_t i = 0; i < count; i++) {
     clc_bytes input = recipe->inputs[i];
@@ -435,7 +379,7 @@ static clc_status prepare(build *job, clc_context *context, const clc_recipe *re
   clc_program *program = job->program;
   program->manifest.is_object = recipe->compile_only;
   job->origin = recipe->origin;
-  CLC_TRY(clc_target_of(context, &job->target));
+  job->target = &context->target;
   CLC_TRY(clc_options_write(context, recipe, &program->manifest.options));
   for (size_t i = 0; i < recipe->type_count; i++)
     CLC_TRY(clc_structs_import(&program->structs, recipe->types[i]));
@@ -445,10 +389,8 @@ static clc_status prepare(build *job, clc_context *context, const clc_recipe *re
 }
 
 clc_status clc_build_start(clc_context *context, const clc_recipe *recipe, clc_event **out) {
-  static const clc_job_class build_class = {
-      .name = "build", .run = run_build, .finish = finish_build};
-  build *job = calloc(1, sizeof *job);
-  if (!job) return CLC_FAIL_MEMORY();
+  static const clc_job_class build_class = {"build", run_build, finish_build, .free = free_build};
+  build *job = CLC_TRY_ALLOC(calloc(1, sizeof *job));
   clc_status status = prepare(job, context, recipe);
   if (!status) status = clc_job_start(context, &build_class, job, out);
   if (status) free_build(job);

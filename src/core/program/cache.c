@@ -1,7 +1,6 @@
 #include "core/program/cache.h"
 
 #include "core/base/file.h"
-#include "core/base/vector.h"
 
 #include <stdatomic.h>
 #include <zlib.h>
@@ -9,7 +8,7 @@
 #define MAX_BYTES ((size_t)256 << 20)
 #define MAX_ENTRY_BYTES (MAX_BYTES / 4)
 #define SUFFIX ".clcore"
-enum { MAX_ENTRIES = 4096, HASH_DIGITS = 16 };
+enum { MAX_ENTRIES = 4096, HASH_DIGITS = 16, LONGEST_NAME = 63 };
 
 /* With these a driver changes every build behind our back. */
 static const char *const driver_variables[] = {
@@ -74,67 +73,55 @@ bool clc_cache_prepare(const clc_cache_slot *slot) {
   return is_safe_folder(path) && clc_disk_can_write(path);
 }
 
-static bool find_path(const clc_cache_slot *slot, clc_text *out) {
+static char *entry_path(const clc_cache_slot *slot) {
   const Bytef *key = (const Bytef *)slot->key.data;
-  clc_text_printf(out, "%s/%08lx%08lx" SUFFIX, slot->folder.data, crc32_z(0, key, slot->key.size),
-                  adler32_z(1, key, slot->key.size));
-  return !out->failed;
+  return clc_printed("%s/%08lx%08lx" SUFFIX, slot->folder.data, crc32_z(0, key, slot->key.size),
+                     adler32_z(1, key, slot->key.size));
 }
 
 clc_bytes clc_cache_read(const clc_cache_slot *slot, clc_text *storage) {
   const clc_text *key = &slot->key;
-  CLC_TEXT(path);
-  if (!find_path(slot, &path) || !is_safe_folder(slot->folder.data) || !is_safe_entry(path.data) ||
-      clc_file_read(path.data, MAX_ENTRY_BYTES, storage) || storage->size < key->size ||
+  CLC_AUTO_FREE char *path = entry_path(slot);
+  if (!path || !is_safe_folder(slot->folder.data) || !is_safe_entry(path) ||
+      clc_file_read(path, MAX_ENTRY_BYTES, storage) || storage->size < key->size ||
       memcmp(storage->data, key->data, key->size) != 0)
     return (clc_bytes){0};
-  clc_disk_touch(path.data);
+  clc_disk_touch(path);
   return (clc_bytes){storage->data + key->size, storage->size - key->size};
 }
 
 /* Keeping it bounded */
 
 typedef struct {
-  char name[64];
-  double used;
-  size_t size;
+  char *path;
+  clc_disk_facts facts;
 } entry;
 
 /* The folder may hold the user's own files. A temporary file that a kill left behind is ours. */
 static bool is_our_name(const char *name) {
   return strspn(name, "0123456789abcdef") == HASH_DIGITS &&
-         !strncmp(name + HASH_DIGITS, SUFFIX, strlen(SUFFIX)) &&
-         strlen(name) < sizeof((entry){0}.name);
+         !strncmp(name + HASH_DIGITS, SUFFIX, strlen(SUFFIX)) && strlen(name) <= LONGEST_NAME;
 }
 
 static int newest_first(const void *left, const void *right) {
-  const entry *a = left, *b = right;
-  return (a->used < b->used) - (a->used > b->used);
+  double a = ((const entry *)left)->facts.modified, b = ((const entry *)right)->facts.modified;
+  return (a < b) - (a > b);
 }
 
 typedef struct {
   const char *folder;
-  clc_text path; /* of the entry in hand */
   entry *entries;
   size_t count;
 } listing;
-
-static const char *path_of(listing *list, const char *name) {
-  clc_text_printf(clc_text_clear(&list->path), "%s/%s", list->folder, name);
-  return list->path.failed ? "" : list->path.data;
-}
 
 static bool list_entry(void *data, const char *name, bool may_be_folder) {
   listing *list = data;
   (void)may_be_folder;
   if (!is_our_name(name)) return true;
-  clc_disk_facts facts = clc_disk_look_at_link(path_of(list, name));
   entry *item = CLC_APPEND(list->entries, list->count);
-  if (!item) return false;
-  memcpy(item->name, name, strlen(name) + 1);
-  item->used = facts.modified;
-  item->size = facts.size;
-  return true;
+  if (item) item->path = clc_printed("%s/%s", list->folder, name);
+  if (item && item->path) item->facts = clc_disk_look_at_link(item->path);
+  return item;
 }
 
 /* A trim looks at every entry, which in a full cache can take longer than a build. So it leaves a
@@ -157,11 +144,11 @@ static void trim(const char *folder) {
   clc_disk_list(folder, list_entry, &list);
   if (list.count) qsort(list.entries, list.count, sizeof *list.entries, newest_first);
   for (size_t i = 0, kept = 0; i < list.count; i++) {
-    kept += list.entries[i].size;
-    if (kept > MAX_BYTES - SPARE_BYTES || i >= MAX_ENTRIES - SPARE_ENTRIES)
-      clc_disk_remove(path_of(&list, list.entries[i].name));
+    CLC_AUTO_FREE char *path = list.entries[i].path;
+    kept += list.entries[i].facts.size;
+    if (path && (kept > MAX_BYTES - SPARE_BYTES || i >= MAX_ENTRIES - SPARE_ENTRIES))
+      clc_disk_remove(path);
   }
-  clc_text_free(&list.path);
   free(list.entries);
 }
 
@@ -174,11 +161,11 @@ static clc_status write_parts(FILE *file, const void *data) {
 }
 
 void clc_cache_write(const clc_cache_slot *slot, clc_bytes value) {
-  CLC_TEXT(path);
-  if (slot->key.size + value.size > MAX_ENTRY_BYTES || !find_path(slot, &path)) return;
+  CLC_AUTO_FREE char *path = entry_path(slot);
+  if (slot->key.size + value.size > MAX_ENTRY_BYTES || !path) return;
   /* Or the new file would follow its link, or take its mode. */
-  if (!is_safe_entry(path.data)) clc_disk_remove(path.data);
+  if (!is_safe_entry(path)) clc_disk_remove(path);
   const clc_bytes parts[] = {{slot->key.data, slot->key.size}, value};
-  (void)clc_file_write(path.data, 0600, write_parts, parts);
+  (void)clc_file_write(path, 0600, write_parts, parts);
   if (uses_up_spare_room(slot->key.size + value.size)) trim(slot->folder.data);
 }

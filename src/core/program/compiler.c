@@ -2,28 +2,6 @@
 
 #include "core/base/newer.h"
 
-#include <string.h>
-
-clc_status clc_target_of(const clc_context *context, clc_target *out) {
-  out->devices = calloc(context->device_count, sizeof(cl_device_id));
-  if (!out->devices) return CLC_FAIL_MEMORY();
-  CLC_TRY(CLC_CL(clRetainContext(context->handle), "cannot keep the context"));
-  out->context = context->handle;
-  for (size_t i = 0; i < context->device_count; i++) {
-    CLC_TRY(CLC_CL(clRetainDevice(context->devices[i]->handle), "cannot keep the device"));
-    out->devices[out->count++] = context->devices[i]->handle;
-  }
-  return CLC_OK;
-}
-
-void clc_target_free(clc_target *target) {
-  if (target->context) clReleaseContext(target->context);
-  for (size_t i = 0; i < target->count; i++)
-    clReleaseDevice(target->devices[i]);
-  free((void *)target->devices);
-  *target = (clc_target){0};
-}
-
 clc_status clc_target_identify(const clc_target *target, size_t device, clc_text *out) {
   cl_device_id id = target->devices[device];
   cl_platform_id platform = NULL;
@@ -33,7 +11,7 @@ clc_status clc_target_identify(const clc_target *target, size_t device, clc_text
   if (!code) code = clGetDeviceInfo(id, CL_DRIVER_VERSION, sizeof driver - 1, driver, NULL);
   if (!code)
     code = clGetPlatformInfo(platform, CL_PLATFORM_VERSION, sizeof version - 1, version, NULL);
-  CLC_TRY(CLC_CL(code, "cannot identify the device"));
+  CLC_TRY_CL(code, "cannot identify the device");
   clc_text_printf(out, "%s (driver %s, %s)", name, driver, version);
   return clc_text_check(out);
 }
@@ -63,13 +41,12 @@ void clc_target_add_abilities(const clc_target *target, size_t device, clc_text 
 /* Devices of one kind say the same, which is kept once. */
 static clc_status read_log(const clc_target *target, cl_program program, clc_text *log) {
   for (size_t i = 0; i < target->count; i++) {
-    size_t size = 0;
-    cl_device_id device = target->devices[i];
-    if (clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size)) continue;
-    CLC_AUTO_FREE char *text = calloc(size + 1, 1);
-    if (!text) return CLC_FAIL_MEMORY();
-    if (clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size, text, NULL)) continue;
-    for (size = strlen(text); size && strchr(" \r\n", text[size - 1]);)
+    CLC_AUTO_FREE char *text = NULL;
+    if (CLC_QUERY_TEXT(text, clGetProgramBuildInfo, program, target->devices[i],
+                       CL_PROGRAM_BUILD_LOG))
+      continue;
+    size_t size = strlen(text);
+    while (size && strchr(" \r\n", text[size - 1]))
       text[--size] = 0;
     if (size && !(log->data && strstr(log->data, text)))
       clc_text_printf(log, "%s%s", log->size ? "\n" : "", text);
@@ -108,23 +85,21 @@ clc_status clc_compiler_from_text(const clc_target *target, const char *text, co
                                   bool link, clc_text *log, cl_program *out) {
   cl_int code = CL_SUCCESS;
   cl_program program = clCreateProgramWithSource(target->context, 1, &text, NULL, &code);
-  CLC_TRY(CLC_CL(code, "cannot make the program"));
+  CLC_TRY_CL(code, "cannot make the program");
   return build(target, program, options, link, log, out);
 }
 
 clc_status clc_compiler_quietly(const clc_target *target, const char *text, const char *options,
                                 bool link, cl_program *out) {
-  CLC_TEXT(quiet);
-  clc_text_printf(&quiet, "-w %s", options);
-  CLC_TRY(clc_text_check(&quiet));
-  return clc_compiler_from_text(target, text, quiet.data, link, NULL, out);
+  CLC_AUTO_FREE char *quiet = CLC_TRY_ALLOC(clc_printed("-w %s", options));
+  return clc_compiler_from_text(target, text, quiet, link, NULL, out);
 }
 
 clc_status clc_compiler_from_il(const clc_target *target, clc_bytes il, const char *options,
                                 bool link, clc_text *log, cl_program *out) {
   cl_int code = CL_SUCCESS;
   cl_program program = CLC_NEWER(clCreateProgramWithIL)(target->context, il.data, il.size, &code);
-  CLC_TRY(CLC_CL(code, "the driver refused the SPIR-V"));
+  CLC_TRY_CL(code, "the driver refused the SPIR-V");
   return build(target, program, options, link, log, out);
 }
 
@@ -139,7 +114,7 @@ clc_status clc_compiler_from_codes(const clc_target *target, const clc_bytes *co
   cl_int code = CL_SUCCESS;
   cl_program program = clCreateProgramWithBinary(target->context, target->count, target->devices,
                                                  sizes, starts, NULL, &code);
-  CLC_TRY(CLC_CL(code, "the driver refused the binary"));
+  CLC_TRY_CL(code, "the driver refused the binary");
   if (link) return build(target, program, options, true, log, out);
   *out = program;
   return CLC_OK;
@@ -156,25 +131,21 @@ clc_status clc_compiler_link(const clc_target *target, const cl_program *inputs,
 clc_status clc_compiler_codes(const clc_target *target, cl_program program, clc_bytes **out) {
   static const char failure[] = "cannot get the program's binary";
   cl_uint count = 0;
-  CLC_TRY(CLC_CL(clGetProgramInfo(program, CL_PROGRAM_NUM_DEVICES, CLC_INTO(count)), failure));
+  CLC_TRY_CL(clGetProgramInfo(program, CL_PROGRAM_NUM_DEVICES, CLC_INTO(count)), failure);
   if (!count) return CLC_FAIL(failure);
   cl_device_id devices[count];
   size_t sizes[count], total = target->count * sizeof **out;
   char *starts[count];
-  CLC_TRY(CLC_CL(clGetProgramInfo(program, CL_PROGRAM_DEVICES, sizeof devices, devices, NULL),
-                 failure));
-  CLC_TRY(CLC_CL(clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof sizes, sizes, NULL),
-                 failure));
+  CLC_TRY_CL(clGetProgramInfo(program, CL_PROGRAM_DEVICES, CLC_INTO(devices)), failure);
+  CLC_TRY_CL(clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, CLC_INTO(sizes)), failure);
   for (size_t i = 0; i < count; i++) {
     if (!sizes[i]) return CLC_FAIL("the driver keeps no binary of this program");
     total += sizes[i];
   }
-  CLC_AUTO_FREE clc_bytes *codes = calloc(total, 1);
-  if (!codes) return CLC_FAIL_MEMORY();
+  CLC_AUTO_FREE clc_bytes *codes = CLC_TRY_ALLOC(calloc(total, 1));
   for (size_t i = 0; i < count; i++)
     starts[i] = i ? starts[i - 1] + sizes[i - 1] : (char *)(codes + target->count);
-  CLC_TRY(
-      CLC_CL(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof starts, starts, NULL), failure));
+  CLC_TRY_CL(clGetProgramInfo(program, CL_PROGRAM_BINARIES, CLC_INTO(starts)), failure);
 
   /* PoCL lists a parent in place of its sub-devices. */
   for (size_t i = 0; i < target->count; i++) {

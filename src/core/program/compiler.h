@@ -3,23 +3,12 @@
  * is NULL. */
 #pragma once
 
-#include "core/base/text.h"
 #include "core/runtime/context.h"
-
-/* What to compile for. It retains the driver's context and devices, so it may outlive ours. */
-typedef struct {
-  cl_context context;
-  cl_device_id *devices;
-  cl_uint count;
-} clc_target;
 
 typedef struct {
   const char *data;
   size_t size;
 } clc_bytes;
-
-clc_status clc_target_of(const clc_context *context, clc_target *out);
-void clc_target_free(clc_target *target);
 
 /* Appends what tells one device's code from another's: its platform, name and driver. */
 clc_status clc_target_identify(const clc_target *target, size_t device, clc_text *out);
@@ -46,3 +35,6 @@ clc_status clc_compiler_link(const clc_target *target, const cl_program *inputs,
 
 /* The code of a program for each device, in one block that the caller frees. */
 clc_status clc_compiler_codes(const clc_target *target, cl_program program, clc_bytes **out);
+
+/* spirv.c: an error unless it is a whole OpenCL module, of a version that each device reads. */
+clc_status clc_spirv_check(clc_bytes il, const clc_context *context);

@@ -2,42 +2,33 @@
 #include "core/program/program.h"
 #include "core/runtime/job.h"
 
-#include <stdio.h>
-
 typedef struct {
   clc_program *program;
   clc_text binary;
-  bool done;
-  char error[512];
 } fetch;
-
-static clc_status add_code(const clc_program *program, clc_text *binary) {
-  __attribute__((cleanup(clc_target_free))) clc_target target = {0};
-  CLC_TRY(clc_target_of(program->context, &target));
-  if (!program->text) return clc_binary_finish(&target, program->handle, binary);
-  return clc_binary_finish_anew(&target, program->text, program->manifest.options.data, binary);
-}
 
 static void run_fetch(void *data) {
   fetch *job = data;
-  job->done = !add_code(job->program, &job->binary);
-  if (!job->done) (void)snprintf(job->error, sizeof job->error, "%s", clc_error_message());
-}
-
-static void free_fetch(fetch *job) {
-  clc_text_free(&job->binary);
-  clc_release(job->program);
-  free(job);
+  const clc_program *program = job->program;
+  const clc_target *target = &program->context->target;
+  clc_status status = program->text
+                          ? clc_binary_finish_anew(target, program->text,
+                                                   program->manifest.options.data, &job->binary)
+                          : clc_binary_finish(target, program->handle, &job->binary);
+  if (status) clc_job_fail(clc_error_message(), NULL);
 }
 
 static void finish_fetch(void *data, clc_event *event) {
   fetch *job = data;
-  if (job->done && !job->program->binary.size) {
-    job->program->binary = job->binary;
-    job->binary = (clc_text){0};
-  }
-  clc_event_end(event, job->done ? NULL : job->error);
-  free_fetch(job);
+  (void)event;
+  if (!job->program->binary.size) job->program->binary = clc_text_take(&job->binary);
+}
+
+static void free_fetch(void *data) {
+  fetch *job = data;
+  clc_text_free(&job->binary);
+  clc_release(job->program);
+  free(job);
 }
 
 /* PoCL 3 aborts at the end of a kernel with a required group, if its binary was made meanwhile. */
@@ -57,11 +48,11 @@ static bool must_not_run(const clc_program *program) {
 }
 
 clc_status clc_program_fetch_binary(clc_program *program, clc_event **out) {
-  static const clc_job_class classes[] = {{"binary", run_fetch, finish_fetch, .exclusive = false},
-                                          {"binary", run_fetch, finish_fetch, .exclusive = true}};
-  fetch *job = malloc(sizeof *job);
-  if (!job) return CLC_FAIL_MEMORY();
-  *job = (fetch){.program = clc_retain(program), .error = "cannot start a thread"};
+  static const clc_job_class classes[] = {
+      {"binary", run_fetch, finish_fetch, .free = free_fetch},
+      {"binary", run_fetch, finish_fetch, .exclusive = true, .free = free_fetch}};
+  fetch *job = CLC_TRY_ALLOC(malloc(sizeof *job));
+  *job = (fetch){.program = clc_retain(program)};
   clc_status status = clc_binary_start(&program->manifest, &job->binary);
   if (!status) status = clc_job_start(program->context, &classes[must_not_run(program)], job, out);
   if (status) free_fetch(job);
@@ -69,9 +60,7 @@ clc_status clc_program_fetch_binary(clc_program *program, clc_event **out) {
 }
 
 clc_status clc_program_codes(const clc_program *program, clc_bytes *codes) {
-  __attribute__((cleanup(clc_target_free))) clc_target target = {0};
-  __attribute__((cleanup(clc_manifest_free))) clc_manifest manifest = {0};
-  CLC_TRY(clc_target_of(program->context, &target));
-  return clc_binary_read((clc_bytes){program->binary.data, program->binary.size}, &target,
-                         &manifest, codes);
+  CLC_SCOPED(clc_manifest, manifest);
+  return clc_binary_read((clc_bytes){program->binary.data, program->binary.size},
+                         &program->context->target, &manifest, codes);
 }

@@ -1,4 +1,8 @@
-#include "core/program/header_sum.h"
+/* For the cache's key, when a macro makes a header's name, so that only the compiler knows which
+ * file it reads. Nothing here expands a macro. But a name can be made only of the words in the
+ * directives and the options, so this takes every file whose ending is one of those words, in every
+ * folder that they could name. Any thread may call it. */
+#include "core/program/source.h"
 
 #include "core/base/file.h"
 
@@ -18,11 +22,8 @@ typedef struct {
 
 static void add_directives(const clc_text *text, clc_text *out) {
   clc_lexer lexer = clc_lex(text->data, text->size);
-  while (lexer.token.kind != CLC_TOKEN_END) {
-    clc_token token = clc_lex_next(&lexer);
-    if (token.kind == CLC_TOKEN_DIRECTIVE)
-      clc_text_printf(out, "%.*s\n", (int)token.length, token.start);
-  }
+  for (clc_token token; (token = clc_lex_next_directive(&lexer)).length;)
+    clc_text_printf(out, "%.*s\n", (int)token.length, token.start);
 }
 
 static bool is_in_word(char c) {
@@ -82,42 +83,38 @@ static bool add_entry(void *data, const char *name, bool may_be_folder) {
   return !self->gave_up;
 }
 
-static void add_folder(search *self, const char *path) {
-  if (!clc_disk_list(path, add_entry, &(listing){self, path})) self->gave_up = true;
-}
-
-static void join(const char *folder, const char *name, clc_text *out) {
-  if (!clc_path_is_absolute(name)) clc_text_printf(out, "%s/", folder);
-  clc_text_printf(out, "%s", name);
+static char *join(const char *folder, const char *name) {
+  return clc_path_is_absolute(name) ? strdup(name) : clc_printed("%s/%s", folder, name);
 }
 
 static void visit(search *self, const char *folder, const char *name, bool is_named) {
-  CLC_TEXT(path);
-  join(folder, name, &path);
-  CLC_AUTO_FREE char *real = path.failed ? NULL : clc_path_real(path.data);
+  CLC_AUTO_FREE char *path = join(folder, name);
+  CLC_AUTO_FREE char *real = path ? clc_path_real(path) : NULL;
   clc_disk_kind kind = real ? clc_disk_look(real).kind : CLC_DISK_NOTHING;
   bool is_folder = kind == CLC_DISK_FOLDER;
   if (!is_folder && kind != CLC_DISK_FILE) return;
   if (!is_named && !can_be_named(self, name, is_folder)) return;
   /* A link that is pointed at another of the files changes nothing else. */
-  if (clc_disk_look_at_link(path.data).kind == CLC_DISK_LINK)
+  if (clc_disk_look_at_link(path).kind == CLC_DISK_LINK)
     self->sum +=
-        crc32_z(crc32_z(0, (const Bytef *)path.data, path.size), (const Bytef *)real, strlen(real));
-  clc_text_printf(clc_text_clear(&path), "\n%s\n", real);
-  self->gave_up |= path.failed || self->seen.failed;
-  if (self->gave_up || strstr(self->seen.data, path.data)) return;
+        crc32_z(crc32_z(0, (const Bytef *)path, strlen(path)), (const Bytef *)real, strlen(real));
+  CLC_AUTO_FREE char *line = clc_printed("\n%s\n", real);
+  self->gave_up |= !line || self->seen.failed;
+  if (self->gave_up || strstr(self->seen.data, line)) return;
   clc_text_printf(&self->seen, "%s\n", real);
-  (is_folder ? add_folder : add_file)(self, real);
+  if (!is_folder)
+    add_file(self, real);
+  else if (!clc_disk_list(real, add_entry, &(listing){self, real}))
+    self->gave_up = true;
 }
 
 /* Visits the path; or with `has_macros`, the longest start of it that exists. It is cut short. */
 static void follow_path(search *self, const char *folder, char *path, bool has_macros) {
-  CLC_TEXT(whole);
   while (path[strspn(path, clc_path_separators)]) {
-    join(folder, path, clc_text_clear(&whole));
-    self->gave_up |= whole.failed;
+    CLC_AUTO_FREE char *whole = join(folder, path);
+    self->gave_up |= !whole;
     size_t length = clc_path_folder_length(path);
-    if (!whole.failed && clc_disk_look(whole.data).kind) {
+    if (whole && clc_disk_look(whole).kind) {
       visit(self, folder, path, true);
       return;
     }

@@ -107,11 +107,3 @@ void clc_log_name_lines(const clc_source *source, clc_text *out) {
     at += length + (at[length] == '\n');
   }
 }
-
-void clc_log_explain(const char *message, const clc_text *log, clc_text *out) {
-  const char *name = log->size ? strstr(message, ": CL_") : NULL;
-  if (name)
-    clc_text_printf(out, "%.*s:\n%s\n%s", (int)(name - message), message, log->data, name + 2);
-  else
-    clc_text_printf(out, "%s", message);
-}

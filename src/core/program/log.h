@@ -10,6 +10,3 @@ void clc_log_translate(const char *log, const clc_source *source, clc_text *out)
 /* Appends the assembled text with the users' own files and lines in its #line directives, for a
  * simulator that reports by them while a kernel runs. */
 void clc_log_name_lines(const clc_source *source, clc_text *out);
-
-/* Appends the message of a failed build, with the log before the OpenCL name at its end. */
-void clc_log_explain(const char *message, const clc_text *log, clc_text *out);

@@ -1,9 +1,6 @@
 #include "core/program/options.h"
 
 #include "core/base/encoding.h"
-#include "core/base/lexer.h"
-
-#include <string.h>
 
 void clc_options_ask_for_no_info(char *options) {
   for (char *at; (at = strstr(options, CLC_ARG_INFO));)

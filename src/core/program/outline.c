@@ -1,7 +1,5 @@
 #include "core/program/outline.h"
 
-#include "core/base/vector.h"
-
 /* Both sides of an #if are read. The probe finds out which one the compiler took. */
 static clc_token peek(clc_lexer *lexer) {
   while (lexer->token.kind == CLC_TOKEN_DIRECTIVE)
@@ -55,8 +53,7 @@ static clc_status scan_fields(clc_lexer *lexer, clc_outline_struct *item) {
       plain &= clc_token_is(token, "[") && ++field.rank <= CLC_MAX_RANK;
       if (clc_token_among(token, "( [ {")) skip_brackets(lexer);
     } else if (plain && field.name.length) {
-      clc_outline_field *added = CLC_APPEND(item->fields, item->field_count);
-      if (!added) return CLC_NO_MEMORY;
+      clc_outline_field *added = CLC_TRY_ALLOC(CLC_APPEND(item->fields, item->field_count));
       *added = field;
       plain = field.type.length && item->field_count <= CLC_MAX_FIELDS;
       field.name.length = 0;

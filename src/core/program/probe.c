@@ -1,10 +1,7 @@
 #include "core/program/probe.h"
 
-#include "core/base/vector.h"
 #include "core/program/outline.h"
 #include "embedded.h"
-
-#include <stdio.h>
 
 /* What a type is: 0 if unknown, then the scalars and vectors, then these. See probe.cl. */
 enum { CODE_VOID = CLC_SCALAR_COUNT * CLC_WIDTH_COUNT + 1, CODE_SAMPLER, CODE_STRUCTS };
@@ -18,7 +15,7 @@ typedef struct {
 
 /* A type to ask about. The first of them are the outline's structs, in order. */
 typedef struct {
-  clc_text spelling;
+  char *spelling;
   const clc_outline_struct *outline;
   const clc_param *param; /* if it is a parameter's type */
   enum { IDLE, ASK_BOTH, ASK_CODE, ASK_LAYOUT, ASK_SIZE, DONE } step;
@@ -83,7 +80,7 @@ static void write_marked(const inquiry *self, clc_text *out) {
     clc_text_printf(out,
                     "#ifdef clc_has_%zu_0\ntypedef %s clc_type_%zu;\n"
                     "#else\ntypedef struct { char clc_unused; } clc_type_%zu;\n#endif\n",
-                    i, self->subjects[i].spelling.data, i, i);
+                    i, self->subjects[i].spelling, i, i);
   clc_text_printf(out, "#define clc_code(T) (clc_built_in(T)");
   for (size_t i = 0; i < self->outline.count; i++)
     clc_text_printf(out, " + clc_is(T, clc_type_%zu, %zu)", i, CODE_STRUCTS + i);
@@ -108,29 +105,28 @@ static void ask_field(const subject *item, size_t i, size_t j, clc_text *out) {
 }
 
 static void ask(const subject *item, size_t i, clc_text *out) {
-  const char *type = item->spelling.data;
+  const char *type = item->spelling;
   if (item->step == ASK_CODE && item->param->kind == CLC_PARAM_IMAGE) {
     cl_kernel_arg_access_qualifier access = item->param->access;
     clc_text_printf(out, "clc_tell2(clc_code_%zu_0, clc_image(%s, __%s))\n", i, type,
                     access == CL_KERNEL_ARG_ACCESS_READ_ONLY    ? "read_only"
                     : access == CL_KERNEL_ARG_ACCESS_WRITE_ONLY ? "write_only"
                                                                 : "read_write");
-  } else if (item->step == ASK_CODE) {
-    clc_text_printf(out, "clc_tell2(clc_code_%zu_0, clc_code(%s))\n", i, type);
-  } else {
-    if (item->step == ASK_BOTH)
-      clc_text_printf(out, "clc_tell2(clc_code_%zu_0, clc_code(%s))\n", i, type);
-    if (item->outline) clc_text_printf(out, "#ifdef clc_has_%zu_0\n", i);
-    clc_text_printf(out, "clc_tell%d(clc_size_%zu_0, sizeof(%s))\n", item->wide ? 4 : 2, i, type);
-    clc_text_printf(out, "clc_tell2(clc_align_%zu_0, __alignof__(%s))\n", i, type);
-    if (!item->outline) {
-      clc_text_printf(out, "clc_tell2(clc_form_%zu_0, clc_form(%s))\n", i, type);
-      return;
-    }
-    for (size_t j = 1; item->step == ASK_LAYOUT && j <= item->outline->field_count; j++)
-      ask_field(item, i, j, out);
-    clc_text_printf(out, "#endif\n");
+    return;
   }
+  if (item->step == ASK_CODE || item->step == ASK_BOTH)
+    clc_text_printf(out, "clc_tell2(clc_code_%zu_0, clc_code(%s))\n", i, type);
+  if (item->step == ASK_CODE) return;
+  if (item->outline) clc_text_printf(out, "#ifdef clc_has_%zu_0\n", i);
+  clc_text_printf(out, "clc_tell%d(clc_size_%zu_0, sizeof(%s))\n", item->wide ? 4 : 2, i, type);
+  clc_text_printf(out, "clc_tell2(clc_align_%zu_0, __alignof__(%s))\n", i, type);
+  if (!item->outline) {
+    clc_text_printf(out, "clc_tell2(clc_form_%zu_0, clc_form(%s))\n", i, type);
+    return;
+  }
+  for (size_t j = 1; item->step == ASK_LAYOUT && j <= item->outline->field_count; j++)
+    ask_field(item, i, j, out);
+  clc_text_printf(out, "#endif\n");
 }
 
 /* The answers */
@@ -164,8 +160,7 @@ static size_t answer(reader *from, const char *what, bool wide) {
 }
 
 static clc_status read_fields(reader *from, subject *item) {
-  item->fields = calloc(item->outline->field_count + 1, sizeof *item->fields);
-  if (!item->fields) return CLC_FAIL_MEMORY();
+  item->fields = CLC_TRY_ALLOC(calloc(item->outline->field_count + 1, sizeof *item->fields));
   for (size_t j = 0; j < item->outline->field_count; j++) {
     field_answer *field = &item->fields[j];
     from->field = j + 1;
@@ -180,12 +175,10 @@ static clc_status read_fields(reader *from, subject *item) {
 
 /* A pointer to an array takes a buffer of the array's items. */
 static clc_status descend(subject *item) {
-  CLC_TEXT(array);
-  array = item->spelling;
-  item->spelling = (clc_text){0};
+  CLC_AUTO_FREE char *array = item->spelling;
   item->step = ASK_CODE;
-  clc_text_printf(&item->spelling, "__typeof__(clc_object(%s)[0])", array.data);
-  return clc_text_check(&item->spelling);
+  item->spelling = clc_printed("__typeof__(clc_object(%s)[0])", array);
+  return item->spelling ? CLC_OK : CLC_FAIL_MEMORY();
 }
 
 static clc_status read_answers(reader from, subject *item) {
@@ -207,10 +200,21 @@ static clc_status read_answers(reader from, subject *item) {
   return with_fields ? read_fields(&from, item) : from.status;
 }
 
+/* Builds a text just as the unit's own was built. */
+static clc_status build(const clc_probe *probe, const char *text, cl_program *out) {
+  cl_program object = NULL;
+  CLC_TRY(clc_compiler_quietly(&probe->program->context->target, text, probe->unit->options,
+                               !probe->is_linked, probe->is_linked ? &object : out));
+  if (!probe->is_linked) return CLC_OK;
+  clc_status status = clc_program_link(probe->program, probe->unit, object, NULL, out);
+  clReleaseProgram(object);
+  return status;
+}
+
 static clc_status check_text(inquiry *self) {
   if (!self->is_doubted) return CLC_OK;
   cl_program program = NULL;
-  clc_status status = self->probe->build(self->probe->data, self->text, &program);
+  clc_status status = build(self->probe, self->text, &program);
   if (program) clReleaseProgram(program);
   self->is_doubted = false;
   self->has_failed = status == CL_BUILD_PROGRAM_FAILURE || status == CL_COMPILE_PROGRAM_FAILURE;
@@ -232,7 +236,7 @@ static clc_status interview(inquiry *self, size_t first, size_t end) {
     if (is_open(&self->subjects[i])) ask(&self->subjects[i], i, &text);
   CLC_TRY(clc_text_check(&text));
   cl_program program = NULL;
-  clc_status status = self->probe->build(self->probe->data, text.data, &program);
+  clc_status status = build(self->probe, text.data, &program);
   clc_text_free(&text);
   if (status == CL_BUILD_PROGRAM_FAILURE || status == CL_COMPILE_PROGRAM_FAILURE) {
     CLC_TRY(check_text(self));
@@ -252,8 +256,9 @@ static clc_status interview(inquiry *self, size_t first, size_t end) {
   self->is_doubted = false;
   for (size_t i = first; i < end && !status; i++)
     if (is_open(&self->subjects[i]))
-      status = read_answers((reader){program, self->probe->device->handle, i, 0, CLC_OK},
-                            &self->subjects[i]);
+      status = read_answers(
+          (reader){program, *self->probe->program->context->target.devices, i, 0, CLC_OK},
+          &self->subjects[i]);
   clReleaseProgram(program);
   return status;
 }
@@ -302,7 +307,7 @@ static clc_status add_fields(const inquiry *self, const subject *item) {
 
 /* A struct comes after those in it, so their types are made by now. */
 static clc_status make_type(const inquiry *self, subject *item) {
-  clc_token name = !item->outline                ? clc_name(item->spelling.data)
+  clc_token name = !item->outline                ? clc_name(item->spelling)
                    : item->outline->alias.length ? item->outline->alias
                                                  : item->outline->tag;
   clc_status status = clc_struct_create(name, item->size, item->alignment, &item->type);
@@ -331,47 +336,44 @@ static bool is_wanted(const clc_probe *probe, const clc_signature *signature, si
   if (!clc_param_is_unresolved(param)) return false;
   if (param->kind == CLC_PARAM_IMAGE && strstr(param->type_name, "image2d_") == param->type_name)
     return false; /* a depth or multisample image, and no typedef */
-  return !probe->partial || strstr(probe->text, signature->name);
+  bool is_partial = probe->is_linked && probe->program->units.count > 1;
+  return !is_partial || strstr(probe->unit->text, signature->name);
 }
 
 static clc_status add_param(inquiry *self, const clc_param *param) {
   if (find_subject(self, param)) return CLC_OK;
-  subject *item = CLC_APPEND(self->subjects, self->count);
-  if (!item) return CLC_NO_MEMORY;
+  subject *item = CLC_TRY_ALLOC(CLC_APPEND(self->subjects, self->count));
   item->param = param;
   /* What the outline has missed is likely a struct of a header that it has not seen. */
   bool is_unseen = param->kind != CLC_PARAM_IMAGE && strstr(self->text, "#include");
   item->step = is_unseen ? ASK_BOTH : ASK_CODE;
   const char *name = param->type_name, *star = strrchr(name, '*');
-  if (star && !star[1])
-    clc_text_printf(&item->spelling, "%.*s", (int)(star - name), name);
-  else if (clc_param_is_pointer(param))
-    clc_text_printf(&item->spelling, "__typeof__(*(%s)0)", name);
-  else
-    clc_text_printf(&item->spelling, "%s", name);
+  item->spelling =
+      CLC_TRY_ALLOC(star && !star[1]              ? clc_copy_of(name, (size_t)(star - name))
+                    : clc_param_is_pointer(param) ? clc_printed("__typeof__(*(%s)0)", name)
+                                                  : strdup(name));
   for (clc_lexer lexer = clc_lex(name, strlen(name)); lexer.token.kind != CLC_TOKEN_END;)
     want_by_name(self, clc_lex_next(&lexer));
-  return clc_text_check(&item->spelling);
+  return CLC_OK;
 }
 
 static clc_status add_structs(inquiry *self) {
   CLC_TRY(clc_outline_scan(self->text, &self->outline));
   for (size_t i = 0; i < self->outline.count; i++) {
-    subject *item = CLC_APPEND(self->subjects, self->count);
-    if (!item) return CLC_NO_MEMORY;
+    subject *item = CLC_TRY_ALLOC(CLC_APPEND(self->subjects, self->count));
     const clc_outline_struct *outline = item->outline = &self->outline.items[i];
-    clc_token name = outline->tag.length ? outline->tag : outline->alias;
-    if (outline->tag.length)
-      clc_text_printf(&item->spelling, "%.*s ", CLC_TOKEN_TEXT(outline->keyword));
-    clc_text_add(&item->spelling, name.start, name.length);
-    CLC_TRY(clc_text_check(&item->spelling));
+    clc_token tag = outline->tag, alias = outline->alias;
+    item->spelling =
+        CLC_TRY_ALLOC(tag.length ? clc_printed("%.*s %.*s", CLC_TOKEN_TEXT(outline->keyword),
+                                               (int)tag.length, tag.start)
+                                 : clc_copy_of(alias.start, alias.length));
   }
   return CLC_OK;
 }
 
 static void apply(const inquiry *self, const subject *item, clc_param *param) {
   /* PoCL knows these by their type's name alone, and through a typedef it crashes or misreads. */
-  if (self->probe->device->platform->quirks.compiles_at_launch &&
+  if (self->probe->program->context->quirks.compiles_at_launch &&
       (param->kind == CLC_PARAM_IMAGE || item->code == CODE_SAMPLER)) {
     param->kind = CLC_PARAM_UNSUPPORTED;
     return;
@@ -390,10 +392,8 @@ static clc_status resolve(inquiry *self, clc_signatures *signatures) {
   clc_signature *end = signatures->items + signatures->count;
   CLC_TRY(add_structs(self));
   for (clc_signature *signature = signatures->items; signature < end; signature++)
-    for (size_t i = 0; i < signature->count; i++) {
-      if (!is_wanted(self->probe, signature, i)) continue;
-      CLC_TRY(add_param(self, &signature->params[i]));
-    }
+    for (size_t i = 0; i < signature->count; i++)
+      if (is_wanted(self->probe, signature, i)) CLC_TRY(add_param(self, &signature->params[i]));
   while (follow_answers(self))
     CLC_TRY(interview(self, 0, self->count));
   for (size_t i = 0; i < self->count; i++)
@@ -413,7 +413,7 @@ static clc_status inquire(inquiry self, clc_signatures *signatures, bool *has_fa
   clc_status status = resolve(&self, signatures);
   *has_failed = self.has_failed;
   for (size_t i = 0; i < self.count; i++) {
-    clc_text_free(&self.subjects[i].spelling);
+    free(self.subjects[i].spelling);
     free(self.subjects[i].fields);
     clc_release(self.subjects[i].type);
   }
@@ -431,15 +431,13 @@ static bool wants_any(const clc_probe *probe, const clc_signatures *signatures) 
 
 clc_status clc_probe_resolve(const clc_probe *probe, clc_signatures *signatures) {
   if (!wants_any(probe, signatures)) return CLC_OK;
-  CLC_TEXT(quick);
   bool has_failed = false;
   /* A function that nothing can call is not compiled. */
-  clc_text_printf(
-      &quick,
+  CLC_AUTO_FREE char *quick = CLC_TRY_ALLOC(clc_printed(
       "#pragma clang attribute push(__attribute__((internal_linkage)), apply_to = function)\n"
       "%s\n#pragma clang attribute pop\n",
-      probe->text);
-  CLC_TRY(clc_text_check(&quick));
-  clc_status status = inquire((inquiry){probe, quick.data, true}, signatures, &has_failed);
-  return has_failed ? inquire((inquiry){probe, probe->text}, signatures, &has_failed) : status;
+      probe->unit->text));
+  clc_status status = inquire((inquiry){probe, quick, true}, signatures, &has_failed);
+  return has_failed ? inquire((inquiry){probe, probe->unit->text}, signatures, &has_failed)
+                    : status;
 }

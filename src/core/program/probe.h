@@ -3,16 +3,12 @@
  * is for a job's thread. */
 #pragma once
 
-#include "core/program/signature.h"
-#include "core/runtime/device.h"
+#include "core/program/program.h"
 
 typedef struct {
-  const char *text; /* that defines the kernels */
-  bool partial;     /* it is one of several, so it may not define them all */
-  const clc_device *device;
-  /* Builds a text just as that one was built. */
-  clc_status (*build)(const void *data, const char *text, cl_program *out);
-  const void *data;
+  const clc_program *program;
+  const clc_unit *unit; /* whose text is asked about */
+  bool is_linked;       /* with the program's other units, which may define some of the kernels */
 } clc_probe;
 
 /* Resolves what it can. A pointer to anything else takes any buffer. */

@@ -1,6 +1,5 @@
 #include "core/program/program.h"
 
-#include "core/base/vector.h"
 #include "core/runtime/discard.h"
 
 static void release_handle(void *handle) {
@@ -12,9 +11,8 @@ void clc_program_discard(clc_context *context, cl_program handle) {
 }
 
 clc_status clc_units_add(clc_units *units, const clc_unit *unit) {
-  clc_unit *added = CLC_APPEND(units->items, units->count);
-  if (!added) return CLC_NO_MEMORY;
-  if (unit->handle) CLC_TRY(CLC_CL(clRetainProgram(unit->handle), "cannot keep the program"));
+  clc_unit *added = CLC_TRY_ALLOC(CLC_APPEND(units->items, units->count));
+  if (unit->handle) CLC_TRY_CL(clRetainProgram(unit->handle), "cannot keep the program");
   added->handle = unit->handle;
   if (!unit->text) return CLC_OK;
   CLC_TRY(clc_copy_text(unit->options, SIZE_MAX, &added->options));
@@ -28,13 +26,14 @@ void clc_units_drop_handles(clc_units *units, clc_context *context) {
   }
 }
 
-static void free_units(clc_units *units, clc_context *context) {
-  clc_units_drop_handles(units, context);
-  for (size_t i = 0; i < units->count; i++) {
-    free(units->items[i].text);
-    free(units->items[i].options);
-  }
-  free(units->items);
+clc_status clc_program_link(const clc_program *program, const clc_unit *replaced,
+                            cl_program replacement, clc_text *log, cl_program *out) {
+  const clc_units *units = &program->units;
+  CLC_AUTO_FREE cl_program *handles = CLC_TRY_ALLOC(calloc(units->count, sizeof(cl_program)));
+  for (size_t i = 0; i < units->count; i++)
+    handles[i] = &units->items[i] == replaced ? replacement : units->items[i].handle;
+  return clc_compiler_link(&program->context->target, handles, units->count,
+                           program->manifest.options.data, log, out);
 }
 
 static void destroy_program(void *object) {
@@ -49,7 +48,12 @@ static void destroy_program(void *object) {
   clc_text_free(&program->binary);
   clc_manifest_free(&program->manifest);
   clc_structs_free(&program->structs);
-  free_units(&program->units, program->context);
+  clc_units_drop_handles(&program->units, program->context);
+  for (size_t i = 0; i < program->units.count; i++) {
+    free(program->units.items[i].text);
+    free(program->units.items[i].options);
+  }
+  free(program->units.items);
   clc_program_discard(program->context, program->handle);
   clc_release(program->context);
 }
@@ -60,8 +64,7 @@ static const clc_class program_class = {.kind = CLC_PROGRAM,
                                         .destroy = destroy_program};
 
 clc_status clc_program_create(clc_context *context, clc_program **out) {
-  clc_program *program = clc_new(context->object.runtime, &program_class);
-  if (!program) return CLC_NO_MEMORY;
+  clc_program *program = CLC_TRY_ALLOC(clc_new(context->object.runtime, &program_class));
   program->context = clc_retain(context);
   *out = program;
   return CLC_OK;
@@ -73,12 +76,12 @@ clc_status clc_program_adopt(clc_context *context, cl_program handle, clc_progra
   cl_program_binary_type type = CL_PROGRAM_BINARY_TYPE_NONE;
   cl_int code = clGetProgramBuildInfo(handle, device, CL_PROGRAM_BUILD_STATUS, CLC_INTO(state));
   if (!code) code = clGetProgramBuildInfo(handle, device, CL_PROGRAM_BINARY_TYPE, CLC_INTO(type));
-  CLC_TRY(CLC_CL(code, "cannot tell whether the program is built"));
+  CLC_TRY_CL(code, "cannot tell whether the program is built");
   if (state != CL_BUILD_SUCCESS) return CLC_FAIL("the program has not been built");
 
   CLC_AUTO clc_program *program = NULL;
   CLC_TRY(clc_program_create(context, &program));
-  CLC_TRY(CLC_CL(clRetainProgram(handle), "cannot keep the program"));
+  CLC_TRY_CL(clRetainProgram(handle), "cannot keep the program");
   program->handle = handle;
   program->manifest.is_object =
       type == CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT || type == CL_PROGRAM_BINARY_TYPE_LIBRARY;
@@ -161,7 +164,7 @@ clc_status clc_program_give_signature(clc_program *program, const char *name,
   if (count != real->count)
     return CLC_FAIL("kernel %s has %zu parameter%s, but the signature gives %zu", name, real->count,
                     real->count == 1 ? "" : "s", count);
-  __attribute__((cleanup(clc_signature_free))) clc_signature given = {0};
+  CLC_SCOPED(clc_signature, given);
   CLC_TRY(clc_signature_name(&given, clc_name(real->symbol)));
   for (size_t i = 0; i < count; i++) {
     clc_status status = clc_signature_parse_param(&given, params[i], &program->structs);

@@ -2,8 +2,6 @@
 #pragma once
 
 #include "core/program/binary.h"
-#include "core/program/signature.h"
-#include "core/runtime/context.h"
 
 /* A text of the program, kept so that it can be probed for its types. */
 typedef struct {
@@ -63,6 +61,10 @@ clc_status clc_program_learn_type(clc_program *program, const char *name, clc_ev
 /* Adds a unit, with a reference to its handle and copies of its texts. */
 clc_status clc_units_add(clc_units *units, const clc_unit *unit);
 void clc_units_drop_handles(clc_units *units, clc_context *context);
+
+/* Links the units, with `replacement` for the one that is `replaced`, if any. */
+clc_status clc_program_link(const clc_program *program, const clc_unit *replaced,
+                            cl_program replacement, clc_text *log, cl_program *out);
 
 /* Releases a driver's program once that will not block. */
 void clc_program_discard(clc_context *context, cl_program handle);

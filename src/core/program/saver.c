@@ -1,9 +1,6 @@
 #include "core/program/saver.h"
 
-#include "core/base/clock.h"
 #include "core/base/process.h"
-
-#include <string.h>
 
 /* These bound the wait at exit. What is dropped is saved by a later run. */
 enum { MAX_WAITING = 64 };
@@ -13,8 +10,9 @@ typedef struct {
   clc_link link;
   clc_cache_slot slot;
   clc_text binary;
-  clc_text devices, text, options; /* if the binary still lacks its code */
-  double deadline;                 /* if it is not 0, the entry is dropped after it */
+  char *text, *options; /* if the binary still lacks its code */
+  clc_target target;
+  double deadline; /* if it is not 0, the entry is dropped after it */
 } entry;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -26,23 +24,21 @@ static clc_list deferred;
 
 static void free_entry(entry *item) {
   clc_cache_slot_free(&item->slot);
-  clc_text_free(&item->devices);
+  free(item->target.devices);
   clc_text_free(&item->binary);
-  clc_text_free(&item->text);
-  clc_text_free(&item->options);
+  free(item->text);
+  free(item->options);
   free(item);
 }
 
 static clc_status add_code(entry *item) {
   if (item->deadline && clc_clock() > item->deadline) return CLC_ERROR;
-  clc_target target = {NULL, (cl_device_id *)item->devices.data,
-                       (cl_uint)(item->devices.size / sizeof(cl_device_id))};
-  return clc_binary_finish_anew(&target, item->text.data, item->options.data, &item->binary);
+  return clc_binary_finish_anew(&item->target, item->text, item->options, &item->binary);
 }
 
 static void *run(void *first) {
   for (entry *item = first, *next; item; item = next) {
-    if (!item->text.size || !add_code(item))
+    if (!item->text || !add_code(item))
       clc_cache_write(&item->slot, (clc_bytes){item->binary.data, item->binary.size});
     pthread_mutex_lock(&lock);
     clc_list_remove(&waiting, &item->link);
@@ -101,7 +97,7 @@ static bool dispatch_all_deferred(void) {
 static bool enqueue(entry *item) {
   clc_process_at_end(dispatch_all_deferred);
   pthread_mutex_lock(&lock);
-  clc_list *list = item->text.size ? &deferred : &waiting;
+  clc_list *list = item->text ? &deferred : &waiting;
   bool taken = list->count < MAX_WAITING && !find(list, &item->slot);
   if (taken && list == &deferred)
     clc_list_append(&deferred, &item->link);
@@ -111,43 +107,40 @@ static bool enqueue(entry *item) {
   return taken;
 }
 
-static clc_status pack(entry *item, const clc_target *target, const clc_manifest *manifest,
+static clc_status pack(entry *item, const clc_context *context, const clc_manifest *manifest,
                        cl_program program, const char *text) {
   CLC_TRY(clc_binary_start(manifest, &item->binary));
-  if (!text) return clc_binary_finish(target, program, &item->binary);
-  clc_text_printf(&item->text, "%s", text);
-  clc_text_printf(&item->options, "%s", manifest->options.data);
-  CLC_TRY(clc_text_check(&item->text));
-  CLC_TRY(clc_text_check(&item->options));
+  if (!context) return clc_binary_finish(&(clc_target){0}, program, &item->binary);
+  if (!text) return clc_binary_finish(&context->target, program, &item->binary);
+  item->text = CLC_TRY_ALLOC(strdup(text));
+  item->options = CLC_TRY_ALLOC(strdup(manifest->options.data));
+  item->target.devices = CLC_TRY_ALLOC(calloc(context->device_count, sizeof(cl_device_id)));
   /* The entry may wait long, and must not keep a dropped context alive. Root devices are never
    * freed, and their code is that of their sub-devices. */
-  for (size_t i = 0; i < target->count; i++) {
-    cl_device_id root = target->devices[i], parent = root;
-    while (parent) {
-      root = parent;
-      CLC_TRY(CLC_CL(
-          clGetDeviceInfo(root, CL_DEVICE_PARENT_DEVICE, sizeof(cl_device_id), &parent, NULL),
-          "cannot query the device"));
-    }
-    clc_text_add(&item->devices, &root, sizeof(cl_device_id));
+  for (size_t i = 0; i < context->device_count; i++) {
+    const clc_device *root = context->devices[i];
+    while (root->parent)
+      root = root->parent;
+    item->target.devices[item->target.count++] = root->handle;
   }
-  return clc_text_check(&item->devices);
+  return CLC_OK;
 }
 
-void clc_saver_add(clc_cache_slot *slot, const clc_target *target, const clc_manifest *manifest,
+void clc_saver_add(clc_cache_slot *slot, const clc_context *context, const clc_manifest *manifest,
                    cl_program program, const char *text) {
   entry *item = clc_cache_prepare(slot) ? calloc(1, sizeof *item) : NULL;
   if (!item) return;
   item->slot = *slot;
   *slot = (clc_cache_slot){0};
-  if (pack(item, target, manifest, program, text) || !enqueue(item)) free_entry(item);
+  if (pack(item, context, manifest, program, text) || !enqueue(item)) free_entry(item);
 }
 
-void clc_saver_await(const clc_cache_slot *slot) {
+clc_bytes clc_saver_read(const clc_cache_slot *slot, clc_text *storage) {
   pthread_mutex_lock(&lock);
   entry *item = find(&deferred, slot);
   if (item) dispatch_deferred(item);
   while (find(&waiting, slot))
     pthread_cond_wait(&saved, &lock);
   pthread_mutex_unlock(&lock);
+  return clc_cache_read(slot, storage);
 }

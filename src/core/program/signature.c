@@ -1,7 +1,5 @@
 #include "core/program/signature.h"
 
-#include "core/base/vector.h"
-
 const clc_image_name clc_image_names[] = {
     {"image1d_t", CL_MEM_OBJECT_IMAGE1D},
     {"image1d_array_t", CL_MEM_OBJECT_IMAGE1D_ARRAY},
@@ -114,8 +112,7 @@ clc_status clc_signature_parse_param(clc_signature *signature, const char *text,
                                      const clc_structs *known) {
   if (signature->count == CLC_MAX_PARAMS)
     return CLC_FAIL("is past the limit of %d parameters", CLC_MAX_PARAMS);
-  clc_param *param = CLC_APPEND(signature->params, signature->count);
-  if (!param) return CLC_NO_MEMORY;
+  clc_param *param = CLC_TRY_ALLOC(CLC_APPEND(signature->params, signature->count));
   param->access = CL_KERNEL_ARG_ACCESS_NONE;
 
   clc_lexer lexer = clc_lex(text, strlen(text));
@@ -143,23 +140,13 @@ clc_status clc_signature_parse_param(clc_signature *signature, const char *text,
     param->access = CL_KERNEL_ARG_ACCESS_READ_ONLY;
   param->is_const = is_pointer && (param->is_const || param->kind == CLC_PARAM_CONSTANT);
 
-  CLC_TEXT(type_name);
   clc_token base = param->type ? clc_name(param->type->name) : first;
-  clc_text_printf(&type_name, "%.*s%s", (int)base.length, base.start, is_pointer ? "*" : "");
-  CLC_TRY(clc_text_check(&type_name));
-  CLC_TRY(clc_copy_text(type_name.data, type_name.size, &param->type_name));
+  param->type_name =
+      CLC_TRY_ALLOC(clc_printed("%.*s%s", (int)base.length, base.start, is_pointer ? "*" : ""));
   return clc_copy_text(name.start, name.length, &param->name);
 }
 
 /* From the driver */
-
-static clc_status query_text(cl_kernel kernel, cl_uint index, cl_kernel_arg_info what, char **out) {
-  size_t size = 0;
-  CLC_TRY(clGetKernelArgInfo(kernel, index, what, 0, NULL, &size));
-  *out = calloc(size + 1, 1);
-  if (!*out) return CLC_FAIL_MEMORY();
-  return size ? clGetKernelArgInfo(kernel, index, what, size, *out, NULL) : CLC_OK;
-}
 
 /* Returns the driver's code with no message. */
 static clc_status query_param(cl_kernel kernel, cl_uint index, const clc_structs *known,
@@ -167,9 +154,10 @@ static clc_status query_param(cl_kernel kernel, cl_uint index, const clc_structs
   cl_kernel_arg_address_qualifier address = 0;
   cl_kernel_arg_type_qualifier qualifiers = 0;
   CLC_AUTO_FREE char *given = NULL;
-  CLC_TRY(query_text(kernel, index, CL_KERNEL_ARG_TYPE_NAME, &given));
+  CLC_TRY(CLC_QUERY_TEXT(given, clGetKernelArgInfo, kernel, index, CL_KERNEL_ARG_TYPE_NAME));
   if (!*given) return CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
-  clc_status named = query_text(kernel, index, CL_KERNEL_ARG_NAME, &param->name);
+  clc_status named =
+      CLC_QUERY_TEXT(param->name, clGetKernelArgInfo, kernel, index, CL_KERNEL_ARG_NAME);
   if (named == CL_KERNEL_ARG_INFO_NOT_AVAILABLE && !param->name)
     named = clc_copy_text("", 0, &param->name);
   CLC_TRY(named);
@@ -205,11 +193,10 @@ static clc_status query_param(cl_kernel kernel, cl_uint index, const clc_structs
 
 static clc_status query_kernel(cl_kernel kernel, const clc_structs *known, clc_signature *out) {
   cl_uint count = 0;
-  CLC_TRY(CLC_CL(clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, CLC_INTO(count)),
-                 "cannot count the parameters of kernel %s", out->name));
+  CLC_TRY_CL(clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, CLC_INTO(count)),
+             "cannot count the parameters of kernel %s", out->name);
   for (cl_uint i = 0; i < count; i++) {
-    clc_param *param = CLC_APPEND(out->params, out->count);
-    if (!param) return CLC_NO_MEMORY;
+    clc_param *param = CLC_TRY_ALLOC(CLC_APPEND(out->params, out->count));
     clc_status status = query_param(kernel, i, known, param);
     if (status > 0) return status;
     if (status == CL_KERNEL_ARG_INFO_NOT_AVAILABLE) {
@@ -218,31 +205,27 @@ static clc_status query_kernel(cl_kernel kernel, const clc_structs *known, clc_s
       out->unknown = true;
       break;
     }
-    CLC_TRY(CLC_CL(status, "cannot read the parameters of kernel %s", out->name));
+    CLC_TRY_CL(status, "cannot read the parameters of kernel %s", out->name);
   }
   return CLC_OK;
 }
 
 clc_status clc_signatures_query(cl_program program, const clc_structs *known, clc_signatures *out) {
-  size_t count = 0, size = 0;
-  CLC_TRY(CLC_CL(clGetProgramInfo(program, CL_PROGRAM_NUM_KERNELS, CLC_INTO(count)),
-                 "cannot count the program's kernels"));
+  size_t count = 0;
+  CLC_TRY_CL(clGetProgramInfo(program, CL_PROGRAM_NUM_KERNELS, CLC_INTO(count)),
+             "cannot count the program's kernels");
   if (!count) return CLC_OK;
-  CLC_TRY(CLC_CL(clGetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, 0, NULL, &size),
-                 "cannot list the program's kernels"));
-  CLC_AUTO_FREE char *names = calloc(size + 1, 1);
-  if (!names) return CLC_FAIL_MEMORY();
-  CLC_TRY(CLC_CL(clGetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, size, names, NULL),
-                 "cannot list the program's kernels"));
+  CLC_AUTO_FREE char *names = NULL;
+  CLC_TRY_CL(CLC_QUERY_TEXT(names, clGetProgramInfo, program, CL_PROGRAM_KERNEL_NAMES),
+             "cannot list the program's kernels");
 
   char *rest = NULL;
   for (char *name = strtok_r(names, ";", &rest); name; name = strtok_r(NULL, ";", &rest)) {
-    clc_signature *signature = CLC_APPEND(out->items, out->count);
-    if (!signature) return CLC_NO_MEMORY;
+    clc_signature *signature = CLC_TRY_ALLOC(CLC_APPEND(out->items, out->count));
     CLC_TRY(clc_signature_name(signature, clc_name(name)));
     cl_int code = CL_SUCCESS;
     cl_kernel kernel = clCreateKernel(program, name, &code);
-    CLC_TRY(CLC_CL(code, "cannot make kernel %s", name));
+    CLC_TRY_CL(code, "cannot make kernel %s", name);
     clc_status status = query_kernel(kernel, known, signature);
     clReleaseKernel(kernel);
     CLC_TRY(status);

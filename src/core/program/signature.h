@@ -6,6 +6,7 @@
 
 enum { CLC_MAX_PARAMS = 4096 };
 
+/* Binaries store these numbers. */
 typedef enum {
   CLC_PARAM_VALUE,
   CLC_PARAM_GLOBAL,

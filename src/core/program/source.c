@@ -1,7 +1,6 @@
 #include "core/program/source.h"
 
 #include "core/base/file.h"
-#include "core/base/vector.h"
 
 enum { MAX_INCLUDE_DEPTH = 64, MAX_INCLUDES = 65536, MAX_REENTRIES = 256 };
 #define NO_FILE SIZE_MAX
@@ -86,9 +85,8 @@ static bool has_guard(const clc_text *text) {
   }
   if (!clc_token_same(names[0], names[1])) return false;
   for (size_t depth = 1; depth;) {
-    clc_token token = clc_lex_next(&lexer);
+    clc_token token = clc_lex_next_directive(&lexer);
     if (token.kind == CLC_TOKEN_END) return false;
-    if (token.kind != CLC_TOKEN_DIRECTIVE) continue;
     clc_token name = clc_lex_directive(token).token;
     if (depth == 1 && clc_token_among(name, "else elif")) return false;
     depth += clc_token_among(name, "if ifdef ifndef");
@@ -108,18 +106,15 @@ static clc_status add_text(clc_source *source, clc_named_text text, bool may_be_
     if (!may_be_unused) return CLC_FAIL("%s " NOT_TEXT, text.name);
     text = (clc_named_text){text.name, refusal, strlen(refusal)};
   }
-  clc_source_file *file = CLC_APPEND(source->files, source->file_count);
-  if (!file) return CLC_NO_MEMORY;
+  clc_source_file *file = CLC_TRY_ALLOC(CLC_APPEND(source->files, source->file_count));
   CLC_TRY(clc_copy_text(text.name, SIZE_MAX, &file->name));
   clc_source_normalize(text.text, text.size, &file->text);
   CLC_TRY(clc_text_check(&file->text));
 
   file->guarded = has_guard(&file->text);
   clc_lexer lexer = clc_lex(file->text.data, file->text.size);
-  while (lexer.token.kind != CLC_TOKEN_END) {
-    clc_token token = clc_lex_next(&lexer);
-    if (token.kind == CLC_TOKEN_DIRECTIVE) file->once |= is_pragma_once(clc_lex_directive(token));
-  }
+  for (clc_token token; (token = clc_lex_next_directive(&lexer)).length;)
+    file->once |= is_pragma_once(clc_lex_directive(token));
   /* Otherwise it would swallow what we write after it. */
   if (lexer.open_comment) clc_text_printf(&file->text, "*/\n#error unterminated /* comment */");
   source->unforeseeable |= clc_tells_the_time(file->text.data);
@@ -144,18 +139,22 @@ static clc_status add_file(clc_source *source, const char *path, size_t *index) 
   return clc_copy_text(real_path ? real_path : path, SIZE_MAX, &source->files[*index].real_path);
 }
 
+static size_t given_header(const assembly *self, const char *name) {
+  for (size_t i = self->parts->header_count; i--;)
+    if (!strcmp(self->parts->headers[i].name, name)) return CLC_SOURCE_MAIN + 1 + i;
+  return NO_FILE;
+}
+
 /* Sets `*index` if the header is given or on disk under this folder. */
 static clc_status look_in(assembly *self, const char *folder, size_t length, const char *name,
                           size_t *index) {
-  CLC_TEXT(path);
   if (clc_path_is_absolute(name)) length = 0;
   size_t kept = length - (length && strchr(clc_path_separators, folder[length - 1]));
-  clc_text_printf(&path, "%.*s%s%s", (int)kept, folder, length ? "/" : "", name);
-  CLC_TRY(clc_text_check(&path));
-  for (size_t i = 0; i < self->parts->header_count; i++)
-    if (!strcmp(self->parts->headers[i].name, path.data)) *index = CLC_SOURCE_MAIN + 1 + i;
-  if (*index != NO_FILE || clc_disk_look(path.data).kind != CLC_DISK_FILE) return CLC_OK;
-  return add_file(self->source, path.data, index);
+  CLC_AUTO_FREE char *path =
+      CLC_TRY_ALLOC(clc_printed("%.*s%s%s", (int)kept, folder, length ? "/" : "", name));
+  *index = given_header(self, path);
+  if (*index != NO_FILE || clc_disk_look(path).kind != CLC_DISK_FILE) return CLC_OK;
+  return add_file(self->source, path, index);
 }
 
 /* Beside the file that asks, among the given headers, in the folders, in the current folder. */
@@ -163,8 +162,7 @@ static clc_status find_header(assembly *self, size_t from, const char *name, boo
                               size_t *index) {
   const char *beside = self->source->files[from].name;
   size_t length = clc_path_folder_length(beside);
-  for (size_t i = 0; i < self->parts->header_count; i++)
-    if (!strcmp(self->parts->headers[i].name, name)) *index = CLC_SOURCE_MAIN + 1 + i;
+  *index = given_header(self, name);
   if (*index == NO_FILE && quoted && (length || self->source->files[from].real_path))
     CLC_TRY(look_in(self, beside, length, name, index));
   for (size_t i = 0; *index == NO_FILE && i < self->source->folder_count; i++)
@@ -185,15 +183,13 @@ static clc_status start_span(assembly *self, size_t file, size_t line) {
   self->lines +=
       count_lines(source->text.data + self->counted, source->text.data + source->text.size);
   self->counted = source->text.size;
-  clc_source_span *span = CLC_APPEND(source->spans, source->span_count);
-  if (!span) return CLC_NO_MEMORY;
+  clc_source_span *span = CLC_TRY_ALLOC(CLC_APPEND(source->spans, source->span_count));
   *span = (clc_source_span){self->lines + 1, file, line};
   return CLC_OK;
 }
 
 static clc_status open_branch(assembly *self) {
-  size_t *branch = CLC_APPEND(self->branches, self->branch_depth);
-  if (!branch) return CLC_NO_MEMORY;
+  size_t *branch = CLC_TRY_ALLOC(CLC_APPEND(self->branches, self->branch_depth));
   *branch = ++self->last_branch;
   return CLC_OK;
 }
@@ -228,8 +224,7 @@ static clc_status read_include(assembly *self, size_t from, clc_lexer directive,
     self->source->incomplete = true;
     return CLC_OK;
   }
-  CLC_AUTO_FREE char *name = NULL;
-  CLC_TRY(clc_copy_text(open + 1, (size_t)(close - open - 1), &name));
+  CLC_AUTO_FREE char *name = CLC_TRY_ALLOC(clc_copy_of(open + 1, (size_t)(close - open - 1)));
   return find_header(self, from, name, quoted, index);
 }
 
@@ -240,8 +235,7 @@ static clc_status write_header(assembly *self, size_t index) {
   const clc_source_file *file = &source->files[index];
   if (is_redundant(self, file)) return CLC_OK;
   if (self->delegates && file->real_path) {
-    CLC_AUTO_FREE char *path = clc_path_for_driver(file->real_path);
-    if (!path) return CLC_FAIL_MEMORY();
+    CLC_AUTO_FREE char *path = CLC_TRY_ALLOC(clc_path_for_driver(file->real_path));
     if (strpbrk(path, "\"\n") || strstr(path, "?\?"))
       return CLC_FAIL("the path '%s' cannot be named to the compiler", file->real_path);
     clc_text_printf(&source->text, "#include \"%s\"\n", path);
@@ -272,9 +266,7 @@ static clc_status write_lines(assembly *self, size_t index) {
   CLC_TRY(start_span(self, index, line));
   clc_lexer lexer = clc_lex(file.text.data, file.text.size);
   bool before_guard = file.guarded;
-  while (lexer.token.kind != CLC_TOKEN_END) {
-    clc_token token = clc_lex_next(&lexer);
-    if (token.kind != CLC_TOKEN_DIRECTIVE) continue;
+  for (clc_token token; (token = clc_lex_next_directive(&lexer)).length;) {
     clc_lexer directive = clc_lex_directive(token);
     clc_token name = directive.token;
     if (!before_guard) CLC_TRY(follow_branches(self, name, floor));
@@ -376,9 +368,8 @@ static clc_status read_folders(assembly *self, const char *options) {
 
 static clc_status pass_folder(const char *path, size_t length, clc_text *options) {
   if (!length) return CLC_OK;
-  CLC_AUTO_FREE char *ours = clc_copy_of(path, length);
-  CLC_AUTO_FREE char *folder = ours ? clc_path_for_driver(ours) : NULL;
-  if (!folder) return CLC_FAIL_MEMORY();
+  CLC_AUTO_FREE char *ours = CLC_TRY_ALLOC(clc_copy_of(path, length));
+  CLC_AUTO_FREE char *folder = CLC_TRY_ALLOC(clc_path_for_driver(ours));
   if (strpbrk(folder, "\"\\\t\r\n"))
     return CLC_FAIL("the folder '%s' cannot be named to the compiler, which has to read the "
                     "headers itself",
@@ -406,8 +397,7 @@ static clc_status assemble(assembly *self, const clc_structs *structs, const cha
   clc_source *source = self->source;
   source->find_literal = parts->find_literal;
   for (size_t i = 0; i < parts->caller_count; i++) {
-    clc_caller *caller = CLC_APPEND(source->callers, source->caller_count);
-    if (!caller) return CLC_NO_MEMORY;
+    clc_caller *caller = CLC_TRY_ALLOC(CLC_APPEND(source->callers, source->caller_count));
     caller->line = parts->callers[i].line;
     CLC_TRY(clc_copy_text(parts->callers[i].path, SIZE_MAX, &caller->path));
   }

@@ -1,7 +1,7 @@
 /* The one text that a driver compiles: structs, defines, and the user's source with its headers
  * written in. So no path or value passes through a compiler option, and the text alone says what
  * was built. Where only the compiler can tell which headers count, it is left to read them; see
- * header_sum.h. It is plain data, which belongs to one thread at a time. */
+ * header_sum.c. It is plain data, which belongs to one thread at a time. */
 #pragma once
 
 #include "core/program/struct.h"
@@ -75,6 +75,10 @@ typedef struct {
 clc_status clc_source_assemble(const clc_source_parts *parts, const clc_structs *structs,
                                const char *options, clc_source *out);
 void clc_source_free(clc_source *source);
+
+/* A checksum of the paths and contents of the headers that the compiler may read itself.
+ * False if they are too many, or cannot be told. */
+bool clc_header_sum(const clc_source *source, const char *options, uint64_t *out);
 
 /* Appends `bytes` with no byte-order mark, and with every line end as "\n". */
 void clc_source_normalize(const char *bytes, size_t size, clc_text *out);

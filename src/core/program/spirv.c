@@ -1,7 +1,6 @@
-#include "core/program/spirv.h"
-
-#include <stdio.h>
-#include <string.h>
+/* Checking SPIR-V before a driver sees it, since drivers crash or exit on a module that is cut
+ * short. What the instructions mean is taken on trust. */
+#include "core/program/compiler.h"
 
 /* From the SPIR-V specification. MAX_BOUND is its universal limit on ids. */
 enum { MAGIC = 0x07230203, HEADER_WORDS = 5, MAX_BOUND = 4194303, MEMORY_MODEL_OPENCL = 2 };
@@ -58,9 +57,9 @@ static clc_status check_instructions(clc_bytes il, unsigned char *marks, uint32_
 static clc_status check_device(const clc_device *device, uint32_t version) {
   char versions[1024] = "", wanted[32];
   if (device->version >= 210)
-    CLC_TRY(CLC_CL(
+    CLC_TRY_CL(
         clGetDeviceInfo(device->handle, CL_DEVICE_IL_VERSION, sizeof versions - 1, versions, NULL),
-        "cannot ask %s about SPIR-V", device->name));
+        "cannot ask %s about SPIR-V", device->name);
   if (!strstr(versions, "SPIR-V")) return CLC_FAIL("%s does not support SPIR-V", device->name);
   /* Some list only their newest version. */
   for (unsigned minor = version >> 8 & 0xFF; minor <= 0xFF; minor++) {
@@ -77,8 +76,7 @@ clc_status clc_spirv_check(clc_bytes il, const clc_context *context) {
   if (il.size % 4 || il.size / 4 <= HEADER_WORDS) return fail_damaged("it is cut short");
   uint32_t bound = word(il, 3);
   if (!bound || bound > MAX_BOUND || word(il, 4)) return fail_damaged("its header makes no sense");
-  CLC_AUTO_FREE unsigned char *marks = calloc(bound, 1);
-  if (!marks) return CLC_FAIL_MEMORY();
+  CLC_AUTO_FREE unsigned char *marks = CLC_TRY_ALLOC(calloc(bound, 1));
   CLC_TRY(check_instructions(il, marks, bound));
   for (size_t i = 0; i < context->device_count; i++)
     CLC_TRY(check_device(context->devices[i], word(il, 1)));

@@ -1,9 +1,5 @@
 #include "core/program/struct.h"
 
-#include "core/base/vector.h"
-
-#include <stdio.h>
-
 static void destroy_struct(void *object) {
   clc_type *type = object;
   for (size_t i = 0; i < type->field_count; i++) {
@@ -29,8 +25,7 @@ static clc_status fail_too_large(const char *name) {
 
 clc_status clc_struct_create(clc_token name, size_t size, size_t alignment, clc_type **out) {
   CLC_TRY(check_name_length(name));
-  CLC_AUTO clc_type *type = clc_new(NULL, &struct_class);
-  if (!type) return CLC_NO_MEMORY;
+  CLC_AUTO clc_type *type = CLC_TRY_ALLOC(clc_new(NULL, &struct_class));
   CLC_TRY(clc_copy_text(name.start, name.length, (char **)&type->name));
   if (size > CLC_MAX_STRUCT_SIZE) return fail_too_large(type->name);
   if (!size || !alignment || alignment > size || alignment & (alignment - 1))
@@ -64,8 +59,7 @@ clc_status clc_struct_add_field(clc_type *type, clc_token name, const clc_field 
   if (!size || field->offset < end_of_fields(type) || field->offset + size > type->size)
     return CLC_FAIL("field '%.*s' does not fit in struct %s", CLC_TOKEN_TEXT(name), type->name);
 
-  clc_field *added = CLC_APPEND(type->fields, type->field_count);
-  if (!added) return CLC_NO_MEMORY;
+  clc_field *added = CLC_TRY_ALLOC(CLC_APPEND(type->fields, type->field_count));
   *added = *field;
   clc_retain(field->type);
   if (field->type->depth >= type->depth) type->depth = field->type->depth + 1;
@@ -93,8 +87,7 @@ clc_status clc_structs_add(clc_structs *structs, const clc_type *type) {
     CLC_TRY(clc_structs_add(structs, type->fields[i].type));
   if (structs->count == CLC_MAX_STRUCTS)
     return CLC_FAIL("more than the limit of %d structs are used together", CLC_MAX_STRUCTS);
-  const clc_type **item = CLC_APPEND(structs->items, structs->count);
-  if (!item) return CLC_NO_MEMORY;
+  const clc_type **item = CLC_TRY_ALLOC(CLC_APPEND(structs->items, structs->count));
   *item = clc_retain(type);
   return CLC_OK;
 }
@@ -126,7 +119,7 @@ static clc_status import_one(clc_structs *structs, const clc_type *type) {
 }
 
 clc_status clc_structs_import(clc_structs *structs, const clc_type *type) {
-  __attribute__((cleanup(clc_structs_free))) clc_structs originals = {0};
+  CLC_SCOPED(clc_structs, originals);
   CLC_TRY(clc_structs_add(&originals, type));
   for (size_t i = 0; i < originals.count; i++)
     CLC_TRY(import_one(structs, originals.items[i]));

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "core/base/lexer.h"
-#include "core/base/text.h"
 #include "core/runtime/type.h"
 
 enum { CLC_MAX_FIELDS = 1024, CLC_MAX_STRUCTS = 1024, CLC_MAX_NAME = 255 };

@@ -1,12 +1,9 @@
 #include "core/runtime/command.h"
 
 #include "core/base/process.h"
-#include "core/base/text.h"
 #include "core/runtime/dependency.h"
 #include "core/runtime/discard.h"
 #include "core/runtime/profile.h"
-
-#include <string.h>
 
 /* NVIDIA takes this much unpinned data behind a running kernel before its enqueue blocks. */
 static const size_t most_staged = (size_t)4 << 20;
@@ -46,8 +43,8 @@ static inline bool can_send(const clc_queue *queue, const clc_command *command,
 static inline clc_status call_driver(clc_queue *queue, const clc_command *command,
                                      const clc_dependencies *list, cl_event *event) {
   clc_slot slot = {.event = event};
-  CLC_AUTO_FREE cl_event *waits = list->count ? malloc(list->count * sizeof(cl_event)) : NULL;
-  if (list->count && !waits) return CLC_FAIL_MEMORY();
+  CLC_AUTO_FREE cl_event *waits =
+      list->count ? CLC_TRY_ALLOC(malloc(list->count * sizeof(cl_event))) : NULL;
   for (size_t i = 0; i < list->count; i++) {
     if (!clc_dependency_is_open(list->items[i])) continue;
     list->items[i].event->awaited = true;
@@ -113,8 +110,7 @@ clc_status clc_command_fence(clc_queue *queue) {
 static clc_status copy_command(const clc_command *command, clc_command **out) {
   size_t objects_size = command->object_count * sizeof(void *);
   size_t data_at = (sizeof *command + objects_size + 15) & ~(size_t)15;
-  clc_command *copy = malloc(data_at + command->data_size);
-  if (!copy) return CLC_FAIL_MEMORY();
+  clc_command *copy = CLC_TRY_ALLOC(malloc(data_at + command->data_size));
   *copy = *command;
   void **objects = (void **)(copy + 1);
   for (size_t i = 0; i < command->object_count; i++)

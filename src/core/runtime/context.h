@@ -7,11 +7,19 @@
 
 enum { CLC_SIZE_CLASSES = 512 };
 
+/* The raw handles that a compiler needs, which last as long as their context. */
+typedef struct {
+  cl_context context;
+  cl_device_id *devices;
+  cl_uint count;
+} clc_target;
+
 struct clc_context {
   clc_object object;
   cl_context handle;
   clc_device **devices;
   size_t device_count;
+  clc_target target;
   clc_quirks quirks;
   bool profiling;                /* of its default queues */
   char *build_options;           /* for all its programs; may be NULL */

@@ -3,8 +3,6 @@
 
 #include "core/runtime/event.h"
 
-#include <stdlib.h>
-
 /* Whether the command still has to wait for this one. */
 static inline bool clc_dependency_is_open(clc_dependency dependency) {
   const clc_event *event = dependency.event;

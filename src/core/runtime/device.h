@@ -59,7 +59,11 @@ clc_status clc_discover(clc_runtime *runtime);
 void clc_forget_devices(clc_runtime *runtime);
 
 /* The object for a driver's handle, which is made if the runtime has not met it. */
+clc_status clc_platform_adopt(clc_runtime *runtime, cl_platform_id handle, clc_platform **out);
 clc_status clc_device_adopt(clc_runtime *runtime, cl_device_id handle, clc_device **out);
+
+#define CLC_DEVICE_QUERY(device, id, variable)                                                     \
+  CLC_TRY_CL(clGetDeviceInfo((device)->handle, id, CLC_INTO(variable)), "cannot query the device")
 
 bool clc_device_has(const clc_device *device, const char *extension);
 const char *clc_device_type_name(const clc_device *device);

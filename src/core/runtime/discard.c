@@ -1,7 +1,5 @@
 #include "core/runtime/discard.h"
 
-#include <stdlib.h>
-
 /* A release takes up to half a millisecond on NVIDIA, so in each window of time they get
  * only a share. Both are in seconds. */
 static const double window = 0.010;

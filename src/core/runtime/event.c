@@ -2,9 +2,6 @@
 
 #include "core/runtime/context.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 /* A status query that fails this often means that the driver has given up. */
 enum { MOST_FAILED_POLLS = 8 };
 
@@ -24,8 +21,7 @@ static const clc_class event_class = {CLC_EVENT, sizeof(clc_event), 1024, destro
 
 clc_status clc_event_create(clc_runtime *runtime, clc_context *context, const char *name,
                             clc_event **out) {
-  clc_event *event = clc_new(runtime, &event_class);
-  if (!event) return CLC_NO_MEMORY;
+  clc_event *event = CLC_TRY_ALLOC(clc_new(runtime, &event_class));
   event->context = clc_retain(context);
   event->name = name;
   *out = event;
@@ -87,8 +83,7 @@ static cl_int user_status(bool failed) {
 clc_status clc_event_finish_user(clc_event *event, const char *error) {
   if (event->state != CLC_PENDING) return CLC_FAIL("the event has already ended");
   if (event->handle)
-    CLC_TRY(
-        CLC_CL(clSetUserEventStatus(event->handle, user_status(error)), "cannot end the event"));
+    CLC_TRY_CL(clSetUserEventStatus(event->handle, user_status(error)), "cannot end the event");
   clc_event_end(event, error);
   return CLC_OK;
 }
@@ -165,7 +160,7 @@ void clc_event_follow(clc_event *event) {
 clc_status clc_event_give_handle(clc_event *event) {
   cl_int code = CL_SUCCESS;
   event->handle = clCreateUserEvent(event->context->handle, &code);
-  CLC_TRY(CLC_CL(code, "cannot make the driver's event"));
+  CLC_TRY_CL(code, "cannot make the driver's event");
   clc_event_follow(event);
   clc_event_unblock(event);
   if (event->state == CLC_PENDING) return CLC_OK;

@@ -25,8 +25,8 @@ clc_status clc_host_refresh(clc_host *host) {
   clc_storage *storage = host->shared_by;
   if (!storage || !host->device_newer) return CLC_OK;
   if (storage->in_place || clc_storage_in_use(storage)) return CLC_OK;
-  CLC_TRY(CLC_CL(read_shared(storage, storage->nbytes, host->data),
-                 "cannot update the shared host array"));
+  CLC_TRY_CL(read_shared(storage, storage->nbytes, host->data),
+             "cannot update the shared host array");
   host->device_newer = false;
   clc_host_test_sharing(host);
   return CLC_OK;

@@ -1,6 +1,5 @@
 #include "core/runtime/issue.h"
 
-#include "core/base/vector.h"
 #include "core/runtime/dependency.h"
 #include "core/runtime/host_access.h"
 #include "core/runtime/pressure.h"
@@ -99,8 +98,7 @@ static clc_status check_and_prepare(const clc_order *order, const clc_command *c
 }
 
 static clc_status depend(clc_dependencies *list, clc_event *event, bool inherits) {
-  clc_dependency *item = CLC_APPEND(list->items, list->count);
-  if (!item) return CLC_NO_MEMORY;
+  clc_dependency *item = CLC_TRY_ALLOC(CLC_APPEND(list->items, list->count));
   *item = (clc_dependency){clc_retain(event), inherits};
   return CLC_OK;
 }

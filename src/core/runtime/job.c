@@ -6,7 +6,6 @@
 #include "core/runtime/progress.h"
 
 #include <stdatomic.h>
-#include <stdlib.h>
 
 enum { MOST_RUNNING = 8 };
 
@@ -18,13 +17,24 @@ typedef struct {
   clc_event *event;
   clc_wakeup *wakeup;
   pthread_t thread;
-  bool started;
+  bool started, failed;
+  char *error;
   atomic_bool ran;
   double start, end;
 } job;
 
+static _Thread_local job *current;
+
+void clc_job_fail(const char *message, const char *log) {
+  const char *name = log && *log ? strstr(message, ": CL_") : NULL;
+  current->failed = true;
+  current->error = name
+                       ? clc_printed("%.*s:\n%s\n%s", (int)(name - message), message, log, name + 2)
+                       : strdup(message);
+}
+
 static void *run(void *data) {
-  job *self = data;
+  job *self = current = data;
   bool alone = !self->cls->is_host_work && self->event->context->quirks.runs_in_flush;
   clc_process_take_turn(alone);
   self->start = clc_clock();
@@ -45,7 +55,12 @@ static void finish(clc_runtime *runtime, job *self) {
     if (!self->cls->is_host_work) clc_profile_compiled(runtime, self->start, self->end);
   }
   self->event->context->exclusive_jobs -= self->cls->exclusive;
-  self->cls->finish(self->data, self->event);
+  const char *error = !self->started ? "cannot start a thread" : self->error;
+  if (self->failed && !error) error = "not enough host memory";
+  if (!error && self->cls->finish) self->cls->finish(self->data, self->event);
+  if (self->event->state == CLC_PENDING) clc_event_end(self->event, error);
+  if (self->cls->free) self->cls->free(self->data);
+  free(self->error);
   clc_release(self->event);
   free(self);
 }
@@ -56,12 +71,8 @@ clc_status clc_job_start(clc_context *context, const clc_job_class *cls, void *d
   CLC_AUTO clc_event *event = NULL;
   CLC_TRY(clc_room_check_reserve());
   CLC_TRY(clc_event_create(runtime, context, cls->name, &event));
-  job *self = calloc(1, sizeof *self);
-  if (!self) return CLC_FAIL_MEMORY();
-  self->cls = cls;
-  self->data = data;
-  self->event = clc_retain(event);
-  self->wakeup = runtime->wakeup;
+  job *self = CLC_TRY_ALLOC(malloc(sizeof *self));
+  *self = (job){.cls = cls, .data = data, .event = clc_retain(event), .wakeup = runtime->wakeup};
   clc_list_append(&runtime->jobs, &self->link);
   context->exclusive_jobs += cls->exclusive;
   *out = clc_retain(event);

@@ -12,8 +12,8 @@ typedef struct {
   /* On the job's thread. It may use raw OpenCL handles, the members of the context and its devices
    * that never change, and `data`. It retains and releases no object that others can see. */
   void (*run)(void *data);
-  /* Back on the runtime's thread, inside clc_progress: sets event->result, calls clc_event_end
-   * and frees `data`. If the thread could not start, `run` was not called. */
+  /* Optional. If `run` has not failed, this keeps its results, back on the runtime's thread and
+   * inside clc_progress. The event then completes, unless this has ended it. */
   void (*finish)(void *data, clc_event *event);
 
   /* It starts once none of the context's commands is in the driver, and holds new ones back. */
@@ -22,11 +22,17 @@ typedef struct {
   bool holds_commands;
   /* It makes no call to the driver, and so holds nothing back. */
   bool is_host_work;
+
+  void (*free)(void *data); /* optional: called last, whether or not the job ran */
 } clc_job_class;
 
 /* On failure, `data` is still the caller's. */
 clc_status clc_job_start(clc_context *context, const clc_job_class *cls, void *data,
                          clc_event **out);
+
+/* For `run`: its event is to fail. A `log`, which may be NULL, goes before the OpenCL name at the
+ * end of the message. */
+void clc_job_fail(const char *message, const char *log);
 
 /* Finishes the jobs that have run; starts the waiting ones that there is room for. */
 void clc_job_poll(clc_runtime *runtime);

@@ -1,15 +1,12 @@
 #include "core/runtime/lifecycle.h"
 
 #include "core/base/process.h"
-#include "core/base/text.h"
 #include "core/runtime/discard.h"
 #include "core/runtime/messages.h"
 #include "core/runtime/pool.h"
 #include "core/runtime/pressure.h"
 #include "core/runtime/profile.h"
 #include "core/runtime/watcher.h"
-
-#include <string.h>
 
 /* Runtimes */
 
@@ -50,8 +47,7 @@ static void free_closed_runtimes(void) {
 clc_status clc_runtime_open(clc_runtime **out) {
   clc_system_stay_loaded();
   if (!clc_process_forked) free_closed_runtimes();
-  clc_runtime *runtime = calloc(1, sizeof *runtime);
-  if (!runtime) return CLC_FAIL_MEMORY();
+  clc_runtime *runtime = CLC_TRY_ALLOC(calloc(1, sizeof *runtime));
   const char *debug = getenv("CLCORE_DEBUG");
   runtime->debug = debug && *debug && strcmp(debug, "0") != 0;
   clc_process_open_runtime();
@@ -93,6 +89,7 @@ static void destroy_context(void *object) {
   for (size_t i = 0; i < context->device_count; i++)
     clc_release(context->devices[i]);
   free(context->devices);
+  free(context->target.devices);
   free(context->default_queues);
   free(context->build_options);
 }
@@ -102,11 +99,10 @@ static const clc_class context_class = {CLC_CONTEXT, sizeof(clc_context), (size_
 
 static clc_status new_context(clc_runtime *runtime, size_t device_count, clc_context **out) {
   CLC_TRY(clc_runtime_open_wakeup(runtime));
-  CLC_AUTO clc_context *context = clc_new(runtime, &context_class);
-  if (!context) return CLC_NO_MEMORY;
-  context->devices = calloc(device_count, sizeof(clc_device *));
-  context->default_queues = calloc(device_count, sizeof(clc_queue *));
-  if (!context->devices || !context->default_queues) return CLC_FAIL_MEMORY();
+  CLC_AUTO clc_context *context = CLC_TRY_ALLOC(clc_new(runtime, &context_class));
+  context->devices = CLC_TRY_ALLOC(calloc(device_count, sizeof(clc_device *)));
+  context->target.devices = CLC_TRY_ALLOC(calloc(device_count, sizeof(cl_device_id)));
+  context->default_queues = CLC_TRY_ALLOC(calloc(device_count, sizeof(clc_queue *)));
   context->version = 999;
   context->unified_memory = context->on_cpu = true;
   context->max_alloc_size = SIZE_MAX;
@@ -116,6 +112,7 @@ static clc_status new_context(clc_runtime *runtime, size_t device_count, clc_con
 
 static void add_device(clc_context *context, clc_device *device) {
   context->devices[context->device_count++] = clc_retain(device);
+  context->target.devices[context->target.count++] = device->handle;
   context->quirks = device->platform->quirks;
   context->unified_memory &= device->unified_memory;
   context->on_cpu &= device->unified_memory && device->type & CL_DEVICE_TYPE_CPU;
@@ -131,8 +128,6 @@ clc_status clc_context_create(clc_device *const *devices, size_t count,
   clc_runtime *runtime = devices[0]->object.runtime;
   CLC_AUTO clc_context *context = NULL;
   CLC_TRY(new_context(runtime, count, &context));
-  CLC_AUTO_FREE cl_device_id *handles = calloc(count, sizeof(cl_device_id));
-  if (!handles) return CLC_FAIL_MEMORY();
   for (size_t i = 0; i < count; i++) {
     size_t same = 0;
     if (devices[i]->platform != devices[0]->platform)
@@ -141,37 +136,35 @@ clc_status clc_context_create(clc_device *const *devices, size_t count,
     if (!clc_context_find_device(context, devices[i], &same))
       return CLC_FAIL("devices %zu and %zu of the list are the same", same + 1, i + 1);
     add_device(context, devices[i]);
-    handles[i] = devices[i]->handle;
   }
   context->profiling = options->profiling;
-  if (options->build_options && !(context->build_options = strdup(options->build_options)))
-    return CLC_FAIL_MEMORY();
-  if (options->messages && !(context->messages = clc_messages_open(runtime->wakeup)))
-    return CLC_FAIL_MEMORY();
+  if (options->build_options)
+    context->build_options = CLC_TRY_ALLOC(strdup(options->build_options));
+  if (options->messages) context->messages = CLC_TRY_ALLOC(clc_messages_open(runtime->wakeup));
 
   cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
                                         (cl_context_properties)devices[0]->platform->handle, 0};
   cl_int code = CL_SUCCESS;
   clc_process_enter_driver();
-  context->handle = clCreateContext(
-      properties, (cl_uint)count, handles, context->messages ? clc_messages_post : NULL,
-      context->messages ? clc_messages_key(context->messages) : NULL, &code);
+  context->handle = context->target.context =
+      clCreateContext(properties, (cl_uint)count, context->target.devices,
+                      context->messages ? clc_messages_post : NULL,
+                      context->messages ? clc_messages_key(context->messages) : NULL, &code);
   clc_process_leave_driver();
-  CLC_TRY(CLC_CL(code, "cannot make a context on %s", devices[0]->name));
+  CLC_TRY_CL(code, "cannot make a context on %s", devices[0]->name);
   *out = clc_retain(context);
   return CLC_OK;
 }
 
 clc_status clc_context_adopt(clc_runtime *runtime, cl_context handle, clc_context **out) {
   size_t size = 0;
-  CLC_TRY(CLC_CL(clGetContextInfo(handle, CL_CONTEXT_DEVICES, 0, NULL, &size),
-                 "cannot query the context"));
+  CLC_TRY_CL(clGetContextInfo(handle, CL_CONTEXT_DEVICES, 0, NULL, &size),
+             "cannot query the context");
   size_t count = size / sizeof(cl_device_id);
   if (!count) return CLC_FAIL("the context has no device");
-  CLC_AUTO_FREE cl_device_id *handles = malloc(size);
-  if (!handles) return CLC_FAIL_MEMORY();
-  CLC_TRY(CLC_CL(clGetContextInfo(handle, CL_CONTEXT_DEVICES, size, handles, NULL),
-                 "cannot query the context"));
+  cl_device_id handles[count];
+  CLC_TRY_CL(clGetContextInfo(handle, CL_CONTEXT_DEVICES, sizeof handles, handles, NULL),
+             "cannot query the context");
 
   CLC_AUTO clc_context *context = NULL;
   CLC_TRY(new_context(runtime, count, &context));
@@ -180,8 +173,8 @@ clc_status clc_context_adopt(clc_runtime *runtime, cl_context handle, clc_contex
     CLC_TRY(clc_device_adopt(runtime, handles[i], &device));
     add_device(context, device);
   }
-  CLC_TRY(CLC_CL(clRetainContext(handle), "cannot hold the context"));
-  context->handle = handle;
+  CLC_TRY_CL(clRetainContext(handle), "cannot hold the context");
+  context->handle = context->target.context = handle;
   *out = clc_retain(context);
   return CLC_OK;
 }

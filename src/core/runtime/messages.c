@@ -2,9 +2,6 @@
 
 #include "core/base/list.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 enum { MOST_MESSAGES = 256 }; /* later ones are dropped */
 
 struct clc_messages {
@@ -12,7 +9,7 @@ struct clc_messages {
   uintptr_t key;
   clc_wakeup *wakeup;
   char *messages[MOST_MESSAGES];
-  size_t first, count;
+  size_t count;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -51,7 +48,7 @@ void CL_CALLBACK clc_messages_post(const char *message, const void *data, size_t
   CLC_EACH (clc_messages, self, &all_open, link) {
     if (clc_messages_key(self) != key || self->count == MOST_MESSAGES || !message) continue;
     char *copy = strdup(message);
-    if (copy) self->messages[(self->first + self->count++) % MOST_MESSAGES] = copy;
+    if (copy) self->messages[self->count++] = copy;
     clc_wakeup_signal(self->wakeup);
   }
   pthread_mutex_unlock(&lock);
@@ -59,7 +56,7 @@ void CL_CALLBACK clc_messages_post(const char *message, const void *data, size_t
 
 const char *clc_messages_peek(clc_messages *self) {
   pthread_mutex_lock(&lock);
-  const char *message = self->count ? self->messages[self->first] : NULL;
+  const char *message = self->count ? self->messages[0] : NULL;
   pthread_mutex_unlock(&lock);
   return message;
 }
@@ -67,9 +64,8 @@ const char *clc_messages_peek(clc_messages *self) {
 void clc_messages_drop(clc_messages *self) {
   pthread_mutex_lock(&lock);
   if (self->count) {
-    free(self->messages[self->first]);
-    self->first = (self->first + 1) % MOST_MESSAGES;
-    self->count--;
+    free(self->messages[0]);
+    memmove(self->messages, self->messages + 1, --self->count * sizeof *self->messages);
   }
   pthread_mutex_unlock(&lock);
 }

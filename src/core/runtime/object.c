@@ -1,8 +1,5 @@
 #include "core/runtime/object.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 const char *const clc_kind_names[CLC_INTERNAL] = {
     [CLC_PLATFORM] = "platform", [CLC_DEVICE] = "device",   [CLC_CONTEXT] = "context",
     [CLC_QUEUE] = "queue",       [CLC_BUFFER] = "buffer",   [CLC_IMAGE] = "image",

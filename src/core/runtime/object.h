@@ -28,7 +28,7 @@ typedef struct clc_object {
   bool hidden;              /* made for clcore's own use, so left out of the statistics */
 } clc_object;
 
-/* A zeroed object with one reference, or NULL with the error set: return CLC_NO_MEMORY. */
+/* A zeroed object with one reference, or NULL with the error set. */
 void *clc_new(clc_runtime *runtime, const clc_class *cls);
 
 /* Both accept NULL. */

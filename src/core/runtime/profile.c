@@ -1,16 +1,12 @@
 #include "core/runtime/profile.h"
 
-#include "core/base/vector.h"
 #include "core/runtime/dependency.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 clc_status clc_profile_begin(clc_runtime *runtime) {
   if (!runtime->profile) {
-    runtime->profile = calloc(1, sizeof(clc_profile));
-    if (!runtime->profile) return CLC_FAIL_MEMORY();
+    runtime->profile = CLC_TRY_ALLOC(calloc(1, sizeof(clc_profile)));
     runtime->profile->base = runtime->next_record + 1;
     runtime->profile->compiled_until = clc_clock();
   }
@@ -63,12 +59,12 @@ clc_status clc_profile_route(clc_queue *queue, bool profiled) {
   if (target == queue->target) return CLC_OK;
 
   cl_event marker = NULL;
-  CLC_TRY(CLC_CL(clEnqueueMarkerWithWaitList(queue->target, 0, NULL, &marker),
-                 "cannot enqueue a marker"));
+  CLC_TRY_CL(clEnqueueMarkerWithWaitList(queue->target, 0, NULL, &marker),
+             "cannot enqueue a marker");
   cl_int code = clc_queue_flush(queue);
   if (!code) code = clEnqueueBarrierWithWaitList(target, 1, &marker, NULL);
   clReleaseEvent(marker);
-  CLC_TRY(CLC_CL(code, "cannot enqueue a barrier"));
+  CLC_TRY_CL(code, "cannot enqueue a barrier");
   queue->target = target;
   return CLC_OK;
 }

@@ -2,9 +2,6 @@
 
 #include "core/base/process.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 static void destroy(void *object) {
   clc_queue *queue = object;
   if (queue->profiled_handle) clReleaseCommandQueue(queue->profiled_handle);
@@ -18,11 +15,9 @@ static const clc_class queue_class = {CLC_QUEUE, sizeof(clc_queue), 256 << 10, d
 static clc_status new_queue(clc_context *context, clc_device *device, clc_queue **out) {
   size_t index = 0;
   CLC_TRY(clc_context_find_device(context, device, &index));
-  CLC_AUTO clc_queue *queue = clc_new(context->object.runtime, &queue_class);
-  if (!queue) return CLC_NO_MEMORY;
+  CLC_AUTO clc_queue *queue = CLC_TRY_ALLOC(clc_new(context->object.runtime, &queue_class));
   queue->bucket_count = 64;
-  queue->by_number = calloc(queue->bucket_count, sizeof(clc_event *));
-  if (!queue->by_number) return CLC_FAIL_MEMORY();
+  queue->by_number = CLC_TRY_ALLOC(calloc(queue->bucket_count, sizeof(clc_event *)));
   queue->object.owner = clc_retain(context);
   queue->context = context;
   queue->device = device;
@@ -61,17 +56,17 @@ clc_status clc_queue_adopt(clc_context *context, cl_command_queue handle, clc_qu
   clc_runtime *runtime = context->object.runtime;
   cl_device_id device_handle = NULL;
   cl_command_queue_properties properties = 0;
-  CLC_TRY(CLC_CL(clGetCommandQueueInfo(handle, CL_QUEUE_DEVICE, CLC_INTO(device_handle)),
-                 "cannot query the queue"));
-  CLC_TRY(CLC_CL(clGetCommandQueueInfo(handle, CL_QUEUE_PROPERTIES, CLC_INTO(properties)),
-                 "cannot query the queue"));
+  CLC_TRY_CL(clGetCommandQueueInfo(handle, CL_QUEUE_DEVICE, CLC_INTO(device_handle)),
+             "cannot query the queue");
+  CLC_TRY_CL(clGetCommandQueueInfo(handle, CL_QUEUE_PROPERTIES, CLC_INTO(properties)),
+             "cannot query the queue");
   if (properties & CL_QUEUE_ON_DEVICE) return CLC_FAIL("the host cannot use a device's own queue");
 
   CLC_AUTO clc_device *device = NULL;
   CLC_AUTO clc_queue *queue = NULL;
   CLC_TRY(clc_device_adopt(runtime, device_handle, &device));
   CLC_TRY(new_queue(context, device, &queue));
-  CLC_TRY(CLC_CL(clRetainCommandQueue(handle), "cannot hold the queue"));
+  CLC_TRY_CL(clRetainCommandQueue(handle), "cannot hold the queue");
   queue->handle = queue->target = handle;
   queue->profiling = properties & CL_QUEUE_PROFILING_ENABLE;
   queue->out_of_order = properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;

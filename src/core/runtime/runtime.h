@@ -2,11 +2,9 @@
  * thread at a time. It outlives its objects. lifecycle.h opens and closes it. */
 #pragma once
 
-#include "core/base/clock.h"
 #include "core/base/list.h"
 #include "core/base/system.h"
-
-#include <stdint.h>
+#include "core/base/vector.h"
 
 typedef struct clc_runtime clc_runtime;
 typedef struct clc_platform clc_platform;

@@ -1,7 +1,5 @@
 #include "core/runtime/storage.h"
 
-#include <stdlib.h>
-
 void clc_storage_count(clc_storage *storage, bool live) {
   clc_runtime *runtime = storage->object.runtime;
   size_t change = live ? storage->nbytes : 0 - storage->nbytes;
@@ -36,9 +34,7 @@ clc_status clc_storage_reserve(clc_storage *storage) {
   if (storage->use_count < storage->use_capacity) return CLC_OK;
   forget_ended_uses(storage);
   size_t capacity = 2 * storage->use_count + 2;
-  clc_use *uses = realloc(storage->uses, capacity * sizeof *uses);
-  if (!uses) return CLC_FAIL_MEMORY();
-  storage->uses = uses;
+  storage->uses = CLC_TRY_ALLOC(realloc(storage->uses, capacity * sizeof *storage->uses));
   storage->use_capacity = capacity;
   return CLC_OK;
 }

@@ -1,7 +1,6 @@
 #include "core/runtime/type.h"
 
 #include <math.h>
-#include <string.h>
 
 #define TYPE(id, text, ctype, lanes, room)                                                         \
   {                                                                                                \

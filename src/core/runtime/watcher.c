@@ -1,7 +1,6 @@
 #include "core/runtime/watcher.h"
 
 #include "core/base/process.h"
-#include "core/base/vector.h"
 #include "core/runtime/queue.h"
 
 #include <math.h>
@@ -100,8 +99,7 @@ static void destroy(clc_watcher *watcher) {
 clc_status clc_watcher_start(clc_runtime *runtime) {
   if (runtime->watcher) return CLC_OK;
   CLC_TRY(clc_runtime_open_wakeup(runtime));
-  clc_watcher *watcher = calloc(1, sizeof *watcher);
-  if (!watcher) return CLC_FAIL_MEMORY();
+  clc_watcher *watcher = CLC_TRY_ALLOC(calloc(1, sizeof *watcher));
   watcher->wakeup = runtime->wakeup;
   pthread_mutex_init(&watcher->lock, NULL);
   pthread_cond_init(&watcher->changed, NULL);

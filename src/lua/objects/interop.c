@@ -1,5 +1,4 @@
-#include "core/kernel/adopt.h"
-#include "core/kernel/export.h"
+#include "core/kernel/interop.h"
 #include "lua/objects/classes.h"
 #include "lua/objects/program.h"
 #include "lua/support/options.h"

@@ -1,7 +1,6 @@
 #include "lua/objects/transfer.h"
 
 #include "core/memory/map.h"
-#include "core/memory/migrate.h"
 #include "core/memory/transfer.h"
 #include "lua/objects/classes.h"
 #include "lua/support/value.h"

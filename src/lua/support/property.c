@@ -1,6 +1,7 @@
 #include "lua/support/property.h"
 
 #include "core/kernel/info.h"
+#include "core/memory/format.h"
 #include "lua/support/value.h"
 
 #include <string.h>
@@ -200,11 +201,12 @@ static void as_pointer(lua_State *L, answer in) {
 }
 
 static void as_format(lua_State *L, answer in) {
-  const cl_image_format *format = (const void *)in.bytes;
+  clc_format format = {0};
+  clc_format_describe(*(const cl_image_format *)in.bytes, &format);
   lua_createtable(L, 0, 2);
-  push_constant(L, in.property->constants, format->image_channel_order);
+  lua_pushstring(L, format.order);
   lua_setfield(L, -2, "order");
-  push_constant(L, in.property->constants, format->image_channel_data_type);
+  lua_pushstring(L, format.type);
   lua_setfield(L, -2, "type");
 }
 

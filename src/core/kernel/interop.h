@@ -1,4 +1,4 @@
-/* Wrapping the objects of other code in the process. Its pointers are taken on trust. */
+/* Sharing objects with other code in the process, whose pointers are taken on trust. */
 #pragma once
 
 #include "core/kernel/kernel.h"
@@ -18,3 +18,7 @@ clc_status clc_adopt(clc_runtime *runtime, clc_kind kind, const clc_foreign *for
  */
 clc_status clc_adopt_program_of(clc_runtime *runtime, cl_kernel kernel, clc_program **out);
 clc_status clc_adopt_name_of(cl_kernel kernel, char *name, size_t size);
+
+/* Readies an object for use by other code, after which clc_object_handle gives its pointer. If
+ * `*ready` is set, that use must wait until it has ended. */
+clc_status clc_export(void *object, clc_event **ready);
