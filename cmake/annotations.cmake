@@ -43,7 +43,9 @@ set(FORMAT "{ order: string, type: string }")
 set(optional DEVICE_PARENT_DEVICE DEVICE_HALF_FP_CONFIG MEM_HOST_PTR MEM_ASSOCIATED_MEMOBJECT
   KERNEL_GLOBAL_WORK_SIZE)
 
-file(STRINGS "${src}/core/kernel/info_tables.c" rows REGEX "^  P\\(")
+file(STRINGS "${src}/core/kernel/info_tables.c" rows REGEX "^  (P|ROW)\\(")
+# A ROW differs from a P only by the call that answers it, which is of no concern here.
+list(TRANSFORM rows REPLACE "ROW\\(([A-Z]+), [A-Z_]+," "P(\\1,")
 
 # Appends a class to `text`, with the rows of some prefixes. Of two with one name the first is kept.
 function(add_class class prefixes)
