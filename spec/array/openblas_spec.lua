@@ -15,6 +15,15 @@ local function run(script, variables)
   return output
 end
 
+-- The path of a library, looked for in the loader's order.
+local function find_library(name)
+  for folder in (os.getenv "LD_LIBRARY_PATH" or ""):gmatch "[^:]+" do
+    local file <close> = io.open(folder .. "/" .. name)
+    if file then return folder .. "/" .. name end
+  end
+  return support.shell("/sbin/ldconfig -p"):match(name:gsub("%.", "%%.") .. " [^\n]*=> ([^\n]+)")
+end
+
 local NO_PRODUCTS = "the device does not multiply with OpenBLAS"
 
 local function has_products()
@@ -82,7 +91,7 @@ end)
 describe("an OpenBLAS with 64-bit integers under the usual name", function()
   it("multiplies and factorises as the usual one does", function()
     if host.is_wine then return pending "Wine has only a stand-in for OpenBLAS" end
-    local wide = support.shell("/sbin/ldconfig -p"):match "libopenblas64%.so%.0 [^\n]*=> ([^\n]+)"
+    local wide = find_library "libopenblas64.so.0"
     local folder <close> = sources.folder()
     host.execute(
       ("ln -s %s %s/%s"):format(assert(wide, "install libopenblas64-0"), folder.path, host.openblas)
