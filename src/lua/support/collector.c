@@ -29,9 +29,16 @@ static bool is_much(usage growth, usage mark, size_t factor) {
          (factor * growth.bytes >= least_slack && factor * growth.bytes >= mark.bytes / 2);
 }
 
+/* Once the heap has grown, Lua 5.5's generational mode takes incremental steps, even after a full
+ * collection. Entering the mode again is a full collection too, and brings back the young ones. */
+static void run_full_collection(lua_State *L) {
+  bool enters_again = LUA_VERSION_NUM > 504 && lua_gc(L, LUA_GCINC) == LUA_GCGEN;
+  lua_gc(L, enters_again ? LUA_GCGEN : LUA_GCCOLLECT);
+}
+
 static void collect_all(lua_State *L, module *self) {
   double start = clc_clock();
-  lua_gc(L, LUA_GCCOLLECT);
+  run_full_collection(L);
   self->collection_end = clc_clock();
   self->runtime->collections++;
   /* Finalisers take as long whenever they run, so only what Lua's heap accounts for is counted. */
