@@ -1,7 +1,6 @@
 #include "core/runtime/command.h"
 
 #include "core/base/process.h"
-#include "core/runtime/dependency.h"
 #include "core/runtime/discard.h"
 #include "core/runtime/profile.h"
 

@@ -1,6 +1,5 @@
 #include "core/runtime/issue.h"
 
-#include "core/runtime/dependency.h"
 #include "core/runtime/host_access.h"
 #include "core/runtime/pressure.h"
 

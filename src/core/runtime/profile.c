@@ -1,7 +1,5 @@
 #include "core/runtime/profile.h"
 
-#include "core/runtime/dependency.h"
-
 #include <math.h>
 
 clc_status clc_profile_begin(clc_runtime *runtime) {
