@@ -63,6 +63,8 @@ enum {
   CLC_CHEAP_COST = 4,
   CLC_STREAM_COST = 24,
   CLC_STORING_COST = 48,
+  /* From this cost on, the other results of a call are stored with the one that is wanted. */
+  CLC_SHARED_CALL_COST = 64,
   /* The cost that hides behind a kernel's memory traffic, and so may be repeated for nothing. */
   CLC_HIDDEN_COST = 16,
   /* The work that takes as long as one more launch. */

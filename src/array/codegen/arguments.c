@@ -164,6 +164,7 @@ void clc_define_parameters(clc_writer *w, const char *name, bool typed) {
   }
   for (size_t i = 0; i < code->scalars.size / CLC_PACK_BYTES; i++)
     EMIT(w, typed ? ", uint16 w%zu" : ", w%zu", i);
+  if (code->checks) EMIT(w, ", global uint *faults");
   if (code->folds) EMIT(w, ", global ulong *partials, global uint *tickets, int stage");
   if (w->interprets) EMIT(w, ", global const uchar8 *restrict bytecode");
   EMIT(w, "\n");

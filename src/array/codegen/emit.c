@@ -2,7 +2,6 @@
 #include "array/codegen/writer.h"
 
 #include "array/codegen/function.h"
-#include "array/graph/snippet.h"
 #include "embedded.h"
 
 enum { NAMED_OPS = 4 };
@@ -77,6 +76,11 @@ static void choose_name(clc_writer *w) {
   end = clc_plan_sweeps(plan) > 1 ? clc_put_string(end, "rows")
         : verb                    ? clc_put_string(clc_put_string(end, verb), "_of")
                                   : clc_put_string(end, "store");
+  CLC_EACH_INSTR (instr, plan) {
+    if (!instr->snippet || !*instr->snippet->name) continue;
+    clc_put_string(clc_put_string(end, "_"), instr->snippet->name);
+    return;
+  }
   const clc_operation *named[NAMED_OPS];
   unsigned count = 0;
   for (unsigned i = plan->instr_count; i-- && count < NAMED_OPS;) {

@@ -151,7 +151,6 @@ static method method_of(const clc_engine *engine, const clc_function *function) 
 }
 
 unsigned clc_op_cost(const clc_engine *engine, clc_op op, clc_dtype type) {
-  if (op == CLC_OP_CODE) return 12;
   if (op == CLC_OP_divide || op == CLC_OP_sqrt || op == CLC_OP_reciprocal ||
       op == CLC_OP_product_power)
     return 8;
@@ -206,9 +205,8 @@ void clc_generate_function(clc_text *source, const clc_engine *engine,
   }
   bool is_code = function->op == CLC_OP_CODE, is_narrow = clc_dtypes[function->type].narrow_code;
   method how = method_of(engine, function);
-  if (is_code)
-    clc_text_printf(source, "static %s %s_lane%s", clc_dtype_computed(function->type)->name,
-                    function->name, function->snippet->tail.data);
+  if (is_code) clc_snippet_write(function->snippet, function->name, "_lane", source);
+  if (is_code && function->snippet->is_call) return;
   if (how == LANE_BY_LANE) {
     clc_function scalar = *function;
     scalar.lanes = 1;

@@ -166,6 +166,8 @@ static void write_value(clc_writer *w, unsigned i) {
   } else if (instr->kind == CLC_IR_INSIDE) {
     EMIT(w, "convert_%s(at%u >= 0 && at%u < %s) & (%s)1;\n", type.text, n, n,
          clc_writer_length(w, i).text, type.text);
+  } else if (instr->kind == CLC_IR_PART) {
+    EMIT(w, "v%u_%zu;\n", w->numbers[instr->inputs[0]], instr->length);
   } else if (instr->kind == CLC_IR_RESULT) {
     EMIT(w, clc_dtypes[instr->type].narrow_code ? "clc_round_result(result);\n" : "result;\n");
   } else {
@@ -176,9 +178,33 @@ static void write_value(clc_writer *w, unsigned i) {
   }
 }
 
+/* Its later results are vN_1 and so on. */
+static void write_call(clc_writer *w, unsigned i) {
+  const clc_instr *instr = &w->plan->instrs[i];
+  const clc_snippet *snippet = instr->snippet;
+  unsigned n = w->numbers[i];
+  for (unsigned k = 0; k < snippet->more_results; k++)
+    EMIT(w, "%s v%u_%u;\n", clc_writer_type(w, snippet->more_types[k]).text, n, k + 1);
+  EMIT(w, "const %s v%u = clc_op%u_lane(", clc_writer_type(w, instr->type).text, n, w->function[i]);
+  for (unsigned k = 0; k < instr->input_count; k++)
+    EMIT(w, "%sv%u", k ? ", " : "", w->numbers[instr->inputs[k]]);
+  for (unsigned k = 0; k < snippet->more_results; k++)
+    EMIT(w, ", &v%u_%u", n, k + 1);
+  EMIT(w, snippet->checks ? ", faults);\n" : ");\n");
+  w->code->checks |= snippet->checks;
+}
+
+static void write_address(clc_writer *w, unsigned i) {
+  const clc_instr *instr = &w->plan->instrs[i];
+  EMIT(w, "global const %s *v%u = p%u;\n", clc_dtype_stored(instr->type)->name, w->numbers[i],
+       clc_writer_pointer(w, instr));
+}
+
 void clc_write_instr(clc_writer *w, unsigned i) {
   clc_instr_kind kind = w->plan->instrs[i].kind;
   (kind == CLC_IR_LOOKUP                         ? write_lookup
+   : kind == CLC_IR_CALL                         ? write_call
+   : kind == CLC_IR_ADDRESS                      ? write_address
    : kind == CLC_IR_WRAP || kind == CLC_IR_CLAMP ? write_wrap_or_clamp
    : kind == CLC_IR_LOAD                         ? write_load
                                                  : write_value)(w, i);

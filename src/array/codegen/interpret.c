@@ -42,7 +42,8 @@ bool clc_plan_can_be_interpreted(const clc_plan *plan) {
   load_cases loads = {0};
   CLC_EACH_ID (i, plan) {
     const clc_instr *instr = &plan->instrs[i];
-    if (instr->kind == CLC_IR_FOLD || instr->kind == CLC_IR_LOOKUP || instr->input_count > 3)
+    if (instr->kind == CLC_IR_FOLD || instr->kind == CLC_IR_LOOKUP || instr->kind == CLC_IR_CALL ||
+        instr->input_count > 3)
       return false;
     if (loads_from_view(instr)) find_load_case(plan, &loads, i);
     others += instr->kind > CLC_IR_AXIS && !clc_instr_is_bytecode(instr);

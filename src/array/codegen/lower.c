@@ -92,9 +92,31 @@ static int lower_view(clc_plan *plan, const clc_array *node, const clc_position 
                                 .from_origin = true, .position = inner});
 }
 
+/* `inputs` are its operands. */
+static int lower_call(clc_plan *plan, const clc_array *node, const int *inputs) {
+  if (plan->is_epilogue) return need(plan, node);
+  clc_instr call = {CLC_IR_CALL, node->snippet->type, node->operation, node->snippet,
+                    .input_count = node->input_count};
+  for (unsigned i = 0; i < node->input_count; i++) {
+    const clc_array *input = node->inputs[i];
+    int instr = i < clc_node_operands(node) ? inputs[i] : FAILED;
+    if (instr == FAILED) {
+      if (clc_node_is_reshape(input)) input = input->inputs[0];
+      if (!plan->decisions[clc_index_of(input)].done) return need(plan, input);
+      instr = add(plan, &(clc_instr){CLC_IR_ADDRESS, input->type, .slot = clc_index_of(input)});
+    }
+    if (instr == FAILED) return FAILED;
+    call.inputs[i] = (uint16_t)instr;
+  }
+  int first = add(plan, &call);
+  if (first == FAILED || !node->result) return first;
+  return add(plan, &(clc_instr){CLC_IR_PART, node->type, .length = node->result, .input_count = 1,
+                                .inputs = {(uint16_t)first}});
+}
+
 static int lower_applied(clc_plan *plan, const clc_array *node, const clc_position *at) {
   int inputs[CLC_MAX_OPERANDS];
-  for (unsigned i = 0; i < node->input_count; i++) {
+  for (unsigned i = 0; i < clc_node_operands(node); i++) {
     const clc_array *input = node->inputs[i];
     clc_position inner = input->count == 1 ? (clc_position){0} : *at;
     if (input->count != node->count && input->count > 1 && input->form != CLC_CONSTANT) {
@@ -104,6 +126,7 @@ static int lower_applied(clc_plan *plan, const clc_array *node, const clc_positi
     inputs[i] = lower(plan, input, &inner, false);
     if (inputs[i] == FAILED) return FAILED;
   }
+  if (node->snippet && node->snippet->is_call) return lower_call(plan, node, inputs);
   return apply(plan, node->operation->op, node->type, node->snippet, inputs, node->input_count);
 }
 

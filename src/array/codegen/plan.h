@@ -9,6 +9,7 @@
 
 #include "array/codegen/position.h"
 #include "array/graph/operation.h"
+#include "array/graph/snippet.h"
 #include "array/graph/subgraph.h"
 
 enum { CLC_MAX_INSTRS = 448, CLC_MAX_VISITS = 2 * CLC_MAX_INSTRS, CLC_MAX_FOLDS = 12 };
@@ -38,6 +39,9 @@ typedef enum {
   CLC_IR_POSITION, /* `position` itself */
   CLC_IR_INSIDE,   /* whether `position` is from 0 to one less than `length` */
   CLC_IR_APPLY,    /* `operation` of the inputs */
+  CLC_IR_ADDRESS,  /* of the array in `slot` */
+  CLC_IR_CALL,     /* the first result of a `snippet` that is a call, in a plan of one lane */
+  CLC_IR_PART,     /* result number `length` of the call inputs[0] */
   CLC_IR_FOLD,   /* `operation` of inputs[0], from inputs[1]; inputs[2] are the indices of an argmax
                   */
   CLC_IR_RESULT, /* the element that a primitive hands to its epilogue */
@@ -136,7 +140,7 @@ static inline bool clc_instr_is_variable(const clc_instr *instr) {
 }
 
 static inline bool clc_instr_is_access(const clc_instr *instr) {
-  return instr->kind == CLC_IR_LOAD || instr->kind == CLC_IR_STORE;
+  return instr->kind == CLC_IR_LOAD || instr->kind == CLC_IR_STORE || instr->kind == CLC_IR_ADDRESS;
 }
 
 static inline bool clc_instr_finds_index(const clc_instr *instr) {
@@ -159,12 +163,18 @@ static inline bool clc_plan_reduces(const clc_plan *plan, unsigned axis) {
   return plan->reduced >> axis & 1;
 }
 
-/* Of those that are used, without the axes. */
+/* Of those that are used, without the axes. A call counts for those that it takes. */
 static inline unsigned clc_plan_size(const clc_plan *plan) {
   unsigned count = 0;
   CLC_EACH_INSTR (instr, plan)
-    count += instr->kind > CLC_IR_AXIS;
+    count += instr->kind == CLC_IR_CALL ? instr->snippet->cost : instr->kind > CLC_IR_AXIS;
   return count;
+}
+
+static inline bool clc_plan_has_call(const clc_plan *plan) {
+  CLC_EACH_INSTR (instr, plan)
+    if (instr->kind == CLC_IR_CALL) return true;
+  return false;
 }
 
 /* 1. lower.c turns nodes into instructions. */

@@ -139,7 +139,8 @@ static bool is_aligned(const clc_plan *plan, const clc_instr *instr, unsigned x)
 /* A CPU reads whole vectors even past the end of an array, for which its storage leaves room. */
 static void choose_access(clc_plan *plan, int x) {
   const clc_engine *engine = plan->engine;
-  bool may_stop = engine->cpu_shaped && !plan->is_epilogue && (!plan->reduced || plan->loops.along);
+  bool may_stop = engine->cpu_shaped && plan->loops.lanes > 1 && !plan->is_epilogue &&
+                  (!plan->reduced || plan->loops.along);
   bool any_wide = false, any_narrow = false;
   CLC_EACH_INSTR (instr, plan) {
     if (x < 0 || !clc_plan_is_consecutive(plan, &instr->position, (unsigned)x)) continue;
@@ -161,9 +162,10 @@ static void choose_access(clc_plan *plan, int x) {
 }
 
 void clc_plan_vectorise(clc_plan *plan) {
-  unsigned lanes = plan->engine->cpu_shaped && !plan->is_epilogue ? CLC_CPU_LANES
-                   : clc_plan_size(plan) > CLC_MOST_VECTOR_INSTRS ? 1
-                                                                  : CLC_GPU_LANES;
+  unsigned lanes = clc_plan_has_call(plan)                          ? 1
+                   : plan->engine->cpu_shaped && !plan->is_epilogue ? CLC_CPU_LANES
+                   : clc_plan_size(plan) > CLC_MOST_VECTOR_INSTRS   ? 1
+                                                                    : CLC_GPU_LANES;
   plan->loops = (clc_loops){.length = {1, 1, 1}, .lanes = lanes};
   double cost = 0;
   /* Several sweeps are over a row that stays in the cache, so the vectors lie along that. */

@@ -7,12 +7,34 @@
 #include "array/eval/summaries.h"
 #include "array/graph/node.h"
 #include "array/graph/operation.h"
+#include "array/graph/snippet.h"
 
 /* A small view is copied out, so that it does not keep a large array alive. */
 static clc_array *what_to_compute(clc_array *array) {
   while (array->form == CLC_VIEW && array->count > array->inputs[0]->count / CLC_SMALL_VIEW_SHARE)
     array = array->inputs[0];
   return array;
+}
+
+/* The results of a costly call are computed together. They were made one after another. */
+static clc_status add_other_results(clc_subgraph *graph) {
+  for (unsigned i = 0, count = graph->count; i < count; i++) {
+    const clc_array *node = graph->entries[i].node;
+    if (!node->snippet || !node->snippet->more_results || !node->input_count ||
+        node->snippet->cost < CLC_SHARED_CALL_COST || clc_record_of(node)->was_computed)
+      continue;
+    uint64_t first = clc_record_of(node)->age - node->result;
+    clc_link *link = &clc_record_of(node)->link;
+    while (link->prev && clc_record_of(clc_pending_node(link->prev))->age >= first)
+      link = link->prev;
+    for (; link; link = link->next) {
+      clc_array *other = clc_pending_node(link);
+      if (clc_record_of(other)->age > first + node->snippet->more_results) break;
+      if (!clc_subgraph_has(graph, other) && !clc_is_too_large_to_store(other, true))
+        CLC_TRY(clc_subgraph_add(graph, other));
+    }
+  }
+  return CLC_OK;
 }
 
 /* The passes, in a row. With `keeps_views`, a large view stays one. `build` is as for clc_execute.
@@ -25,6 +47,7 @@ static clc_status evaluate(clc_array *const *arrays, size_t count, bool keeps_vi
     clc_array *root = keeps_views ? what_to_compute(arrays[i]) : arrays[i];
     if (root->count && root->form != CLC_STORED) CLC_TRY(clc_subgraph_add(&graph, root));
   }
+  CLC_TRY(add_other_results(&graph));
   if (clc_subgraph_retains_much(&graph)) CLC_TRY(clc_subgraph_add_summaries(&graph));
   return clc_execute(&graph, CLC_STORE_ROOTS(CLC_FOR_SCRIPT), build);
 }

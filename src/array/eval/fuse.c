@@ -49,7 +49,8 @@ static int axis_to_unroll(const clc_plan *plan) {
       continue;
     bool gains = axis + 1 == plan->rank;
     for (const clc_instr *instr = plan->instrs; instr < plan->instrs + plan->instr_count; instr++)
-      gains |= instr->kind == CLC_IR_APPLY && instr->axes && !(instr->axes >> axis & 1);
+      gains |= (instr->kind == CLC_IR_APPLY || instr->kind == CLC_IR_CALL) && instr->axes &&
+               !(instr->axes >> axis & 1);
     if (gains) return (int)axis;
   }
   return -1;
@@ -204,7 +205,9 @@ static unsigned cost_to_repeat(const clc_plan *plan, unsigned last, const bool *
       cost += is_new_stream ? CLC_STREAM_COST : CLC_LOAD_COST;
       continue;
     }
-    if (instr->kind == CLC_IR_APPLY && instr->axes)
+    if (instr->snippet && instr->kind != CLC_IR_FOLD && instr->axes)
+      cost += instr->snippet->cost;
+    else if (instr->kind == CLC_IR_APPLY && instr->axes)
       cost += clc_op_cost(plan->engine, instr->operation->op,
                           plan->instrs[instr->inputs[instr->input_count - 1]].type);
     clc_instr_mark_inputs(instr, needed);

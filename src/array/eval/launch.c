@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-/* The data of a launch. After it come its arguments, each as a byte for its size and its value. */
+/* The data of a launch. After it come its arguments, each as a byte for its size and its value.
+ * The record of faults has the size 0. */
 typedef struct {
   const char *name;
   size_t groups, finishing_groups;
@@ -51,7 +52,9 @@ static clc_status enqueue_launch(const clc_command *command, const clc_slot *slo
   cl_uint i = 0;
   for (; at < (const unsigned char *)launch + command->data_size; i++, at += 1 + *at) {
     _Alignas(LARGEST_VALUE) unsigned char value[LARGEST_VALUE];
-    CLC_TRY(CLC_CL(clSetKernelArg(kernel->handle, i, *at, memcpy(value, at + 1, *at)),
+    size_t size = *at ? *at : sizeof slot->faults;
+    memcpy(value, *at ? (const void *)(at + 1) : (const void *)&slot->faults, size);
+    CLC_TRY(CLC_CL(clSetKernelArg(kernel->handle, i, size, value),
                    "the driver refuses argument %u of %s", i + 1, kernel->name));
   }
   if (launch->finishing_groups && !kernels->has_ptx)
@@ -77,25 +80,28 @@ static clc_status issue(clc_engine *engine, clc_kernels *kernels, header launch,
   unsigned char *at = clc_put(data, &launch, sizeof launch);
   void *objects[1 + count];
   size_t object_count = 0;
+  bool checks = false;
   objects[object_count++] = kernels;
   for (const clc_arg *arg = args; arg < args + count; arg++) {
+    checks |= arg->is_faults;
     clc_buffer *buffer = arg->array    ? arg->array->buffer
                          : arg->buffer ? arg->buffer
                                        : engine->nothing;
     const void *value = !arg->size   ? (const void *)&buffer->memory.handle
                         : arg->bytes ? arg->bytes
                                      : &arg->value;
-    *at = (unsigned char)(arg->size ? arg->size : sizeof(cl_mem));
+    *at = (unsigned char)(arg->size || arg->is_faults ? arg->size : sizeof(cl_mem));
     at = clc_put(at + 1, value, *at);
     if (!arg->size) objects[object_count++] = buffer;
   }
 
   bool is_new = kernels->latest_groups != launch.groups || launch.name;
   kernels->latest_groups = launch.groups;
+  CLC_AUTO clc_event *event = NULL;
   clc_order order;
-  CLC_TRY(clc_engine_order(engine, NULL, &order));
+  CLC_TRY(clc_engine_order(engine, checks ? &event : NULL, &order));
   CLC_TRY(clc_pass_builds_on(args, count, kernels->build));
-  return clc_command_issue(
+  CLC_TRY(clc_command_issue(
       &order, &(clc_command){.name = "launch",
                              .label = launch.name ? launch.name : kernels->name,
                              .enqueue = enqueue_launch,
@@ -105,7 +111,12 @@ static clc_status issue(clc_engine *engine, clc_kernels *kernels, header launch,
                              .data_size = (size_t)(at - data),
                              .ready = kernels->build,
                              .borrows_memory = true,
-                             .may_compile = is_new && engine->context->quirks.compiles_at_launch});
+                             .may_compile = is_new && engine->context->quirks.compiles_at_launch,
+                             .checks = checks,
+                             .keeps_fault = true}));
+  if (!checks) return CLC_OK;
+  event->object.hidden = true;
+  return clc_pass_builds_on(args, count, event);
 }
 
 clc_status clc_launch(clc_engine *engine, clc_kernels *kernels, const char *name, size_t groups,

@@ -9,7 +9,8 @@ typedef struct {
   clc_array *array;   /* stored */
   clc_buffer *buffer; /* in its place; with neither and no `size`, a pointer that is not used */
   bool written;
-  size_t size; /* of a value, which is at `bytes` or else in `value` */
+  bool is_faults; /* the record of core/runtime/faults.h */
+  size_t size;    /* of a value, which is at `bytes` or else in `value` */
   const void *bytes;
   union {
     int32_t narrow;

@@ -6,6 +6,7 @@
 #include "array/base/thresholds.h"
 #include "array/codegen/function.h"
 #include "array/graph/node.h"
+#include "array/graph/snippet.h"
 
 #include <math.h>
 
@@ -36,6 +37,7 @@ bool clc_is_too_large_to_store(const clc_array *node, bool is_costly) {
 }
 
 static double own_cost(const clc_array *node) {
+  if (node->snippet) return node->snippet->cost;
   return clc_op_cost(node->engine, node->operation->op, node->inputs[node->input_count - 1]->type);
 }
 
@@ -51,8 +53,7 @@ static double reads_of(const model *m, const clc_array *node) {
 
 /* From the roots */
 
-static void store_input_of_primitive(const model *m, const clc_array *node,
-                                     const clc_array *input) {
+static void store_whole_input(const model *m, const clc_array *node, const clc_array *input) {
   const clc_operation *primitive = node->operation;
   const clc_array *base = input->form == CLC_VIEW ? input->inputs[0] : NULL;
   bool through =
@@ -72,8 +73,9 @@ static void count_reads(const model *m, const clc_array *node) {
     estimate *of_input = &m->estimates[clc_index_of(input)];
     double aligned = 0, count = (double)input->count;
     of_input->has_new_consumer |= is_new;
-    if (node->form == CLC_PRIMITIVE) store_input_of_primitive(m, node, input);
-    if (node->form == CLC_APPLIED || (node->form == CLC_GATHERED && i))
+    bool is_whole = node->form == CLC_PRIMITIVE || i >= clc_node_operands(node);
+    if (is_whole) store_whole_input(m, node, input);
+    if ((node->form == CLC_APPLIED && !is_whole) || (node->form == CLC_GATHERED && i))
       aligned = share * (node->count > CLC_SHORT_AXIS * input->count ? (double)node->count : count);
     else if (node->form == CLC_VIEW && (node->count > input->count || clc_node_is_reshape(node)))
       aligned = all;

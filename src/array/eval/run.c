@@ -59,7 +59,7 @@ static void write_late_values(const runner *self, const clc_code *code, bool in_
 }
 
 static size_t count_args(const clc_code *code) {
-  return code->pointer_count + code->scalars.size / CLC_PACK_BYTES;
+  return code->pointer_count + code->scalars.size / CLC_PACK_BYTES + code->checks;
 }
 
 /* The arguments point into `scalars`. */
@@ -73,6 +73,7 @@ static clc_status write_args(runner *self, const clc_code *code, char *scalars, 
   write_late_values(self, code, false, scalars);
   for (size_t at = 0; at < code->scalars.size; at += CLC_PACK_BYTES)
     *args++ = (clc_arg){.size = CLC_PACK_BYTES, .bytes = scalars + at};
+  if (code->checks) *args = (clc_arg){.is_faults = true};
   return CLC_OK;
 }
 

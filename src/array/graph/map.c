@@ -1,6 +1,7 @@
 #include "array/graph/map.h"
 
 #include "array/graph/mixed.h"
+#include "array/graph/node.h"
 #include "array/graph/operands.h"
 #include "array/graph/plain_code.h"
 #include "array/graph/snippet.h"
@@ -50,3 +51,26 @@ const clc_operation clc_map_operation = {"map", map_rule,
                                                         CLC_FIELD(clc_map, names),
                                                         CLC_FIELD(clc_map, type)),
                                          .op = CLC_OP_CODE};
+
+/* The inputs are the operands, and then the whole arrays. Each result is a node of them all. */
+static clc_status call_rule(const clc_request *request, clc_array **out) {
+  clc_snippet *snippet = *(clc_snippet *const *)request->attributes;
+  clc_shape shape = {0};
+  for (size_t i = 0; i < request->input_count - snippet->whole_count; i++)
+    CLC_TRY(clc_shape_broadcast(&shape, &request->inputs[i]->shape, &shape));
+  for (unsigned i = 0; i <= snippet->more_results; i++) {
+    clc_engine *engine = request->inputs[0]->engine;
+    clc_dtype type = i ? snippet->more_types[i - 1] : snippet->type;
+    CLC_TRY(clc_engine_supports(engine, type));
+    CLC_TRY(clc_node_create(engine, CLC_APPLIED, type, &shape, request->inputs,
+                            request->input_count, &out[i]));
+    if (!out[i]->count) continue;
+    out[i]->operation = &clc_call_operation;
+    out[i]->snippet = clc_retain(snippet);
+    out[i]->result = i;
+  }
+  return CLC_OK;
+}
+
+const clc_operation clc_call_operation = {"call", call_rule, CLC_ATTRIBUTE(clc_snippet *, code),
+                                          .op = CLC_OP_CODE};

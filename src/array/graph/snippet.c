@@ -5,12 +5,19 @@
 
 #include <string.h>
 
+enum { EXPRESSION_COST = 12 };
+
 static void destroy_snippet(void *object) {
+  clc_text_free(&((clc_snippet *)object)->head);
   clc_text_free(&((clc_snippet *)object)->tail);
 }
 
 static const clc_class snippet_class = {CLC_INTERNAL, sizeof(clc_snippet), 0, destroy_snippet,
                                         NULL};
+
+clc_snippet *clc_snippet_new(clc_runtime *runtime) {
+  return clc_new(runtime, &snippet_class);
+}
 
 clc_status clc_snippet_create(clc_engine *engine, const char *code, const char *const *names,
                               const clc_dtype *types, unsigned count, clc_dtype type,
@@ -18,9 +25,10 @@ clc_status clc_snippet_create(clc_engine *engine, const char *code, const char *
   /* With these, the code could leave its function and change the kernel around it. */
   if (strpbrk(code, ";#{}"))
     return CLC_FAIL("the code must be one expression, with no ';', '#' or braces");
-  CLC_AUTO clc_snippet *snippet = clc_new(engine->object.runtime, &snippet_class);
+  CLC_AUTO clc_snippet *snippet = clc_snippet_new(engine->object.runtime);
   if (!snippet) return CLC_NO_MEMORY;
   snippet->type = type;
+  snippet->cost = EXPRESSION_COST;
   clc_text *tail = &snippet->tail;
   for (unsigned i = 0; i < count; i++) {
     if (!clc_is_identifier(names[i])) return CLC_FAIL("'%s' is not a name in OpenCL C", names[i]);
@@ -41,4 +49,10 @@ clc_status clc_snippet_of_pair(clc_engine *engine, const char *code, clc_dtype t
   type = clc_dtype_widened(type);
   return clc_snippet_create(engine, code, (const char *[]){"a", "b"}, (clc_dtype[]){type, type}, 2,
                             type, out);
+}
+
+void clc_snippet_write(const clc_snippet *snippet, const char *name, const char *suffix,
+                       clc_text *out) {
+  clc_text_printf(out, "%sstatic %s %s%s%s", snippet->head.size ? snippet->head.data : "",
+                  clc_dtype_computed(snippet->type)->name, name, suffix, snippet->tail.data);
 }

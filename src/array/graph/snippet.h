@@ -1,4 +1,5 @@
-/* A script's own OpenCL C expression, as the tail of a function that the generator names. */
+/* A script's own code, as the tail of a function that the generator names: an OpenCL C expression,
+ * or a function that has been compiled from Lua. */
 #pragma once
 
 #include "array/graph/array.h"
@@ -6,9 +7,24 @@
 struct clc_snippet {
   clc_object object;
   clc_dtype type;
+  clc_text head; /* what that function needs before it, which may be repeated */
   clc_text tail; /* "(float x, float y) { return ...; }" */
   bool is_plain; /* so simple that it is sure to compile; see plain_code.h */
+  unsigned cost; /* the instructions that it takes, roughly */
+
+  /* Of one from Lua. After its operands it takes a pointer to each of some whole arrays, one for
+   * each result after the first, and if it `checks` the record of core/runtime/faults.h. */
+  char name[48];
+  unsigned whole_count, more_results;
+  clc_dtype more_types[CLC_MAX_OPERANDS];
+  bool checks;
+  /* It has such parameters, or loops or effects. So it is called only for elements that exist, and
+   * never for the spare lanes of a vector. */
+  bool is_call;
 };
+
+/* With its text still empty. */
+clc_snippet *clc_snippet_new(clc_runtime *runtime);
 
 /* An error unless the code is one expression, and the names are names. */
 clc_status clc_snippet_create(clc_engine *engine, const char *code, const char *const *names,
@@ -18,3 +34,12 @@ clc_status clc_snippet_create(clc_engine *engine, const char *code, const char *
 /* The same for code that combines a and b of one type, in which a narrow float stands for float. */
 clc_status clc_snippet_of_pair(clc_engine *engine, const char *code, clc_dtype type,
                                clc_snippet **out);
+
+/* Appends its function, with the name `name` and `suffix`. */
+void clc_snippet_write(const clc_snippet *snippet, const char *name, const char *suffix,
+                       clc_text *out);
+
+/* How many of an element-wise node's inputs broadcast. It reads the others as whole arrays. */
+static inline unsigned clc_node_operands(const clc_array *node) {
+  return node->input_count - (node->snippet ? node->snippet->whole_count : 0);
+}

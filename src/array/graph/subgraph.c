@@ -106,7 +106,7 @@ void clc_subgraph_key(const clc_subgraph *graph, bool with_uses, clc_text *key) 
       if (i < node->input_count) *at++ = clc_index_of(node->inputs[i]);
     }
     if (!lazy || !node->snippet) continue;
-    *at++ = (int64_t)node->snippet->tail.size;
+    *at++ = (int64_t)node->snippet->tail.size << 8 | (node->snippet->is_call ? node->result : 0);
     clc_text_add(key, words, (size_t)(at - words) * sizeof *words);
     clc_text_add(key, node->snippet->tail.data, node->snippet->tail.size);
     at = words;

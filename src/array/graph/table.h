@@ -8,7 +8,7 @@
 // clang-format off
 /* Those that the binding calls, having read their arguments from the script. */
 #define CLC_BOUND_OPERATIONS(X)                                                                    \
-  X(cast) X(map) X(slice) X(reshape) X(transpose) X(broadcast) X(fit) X(roll) X(concatenate)       \
+  X(cast) X(map) X(call) X(slice) X(reshape) X(transpose) X(broadcast) X(fit) X(roll) X(concatenate)       \
   X(gather) X(interleave) X(deinterleave) X(assign) X(matmul)
 
 /* Those that only a route makes. */

@@ -32,9 +32,7 @@ clc_status clc_template_get(clc_engine *engine, const clc_template *code, clc_ke
 
   CLC_TEXT(head);
   const clc_snippet *snippet = code->snippet;
-  if (snippet)
-    clc_text_printf(&head, "static %s combine%s", clc_dtype_stored(snippet->type)->name,
-                    snippet->tail.data);
+  if (snippet) clc_snippet_write(snippet, "combine", "", &head);
   clc_text_printf(&head, "%s%s", code->items == CLC_COOPERATING ? clc_embedded_group_cl : "",
                   defines);
   CLC_TRY(clc_text_check(&head));

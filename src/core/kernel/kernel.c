@@ -177,6 +177,9 @@ static clc_status enqueue_launch(const clc_command *command, const clc_slot *slo
   clc_kernel *kernel = command->objects[0];
   const clc_range *range = command->data;
   CLC_TRY(send_changes(kernel, command));
+  if (command->checks)
+    CLC_TRY_CL(clSetKernelArg(kernel->handle, 0, sizeof(cl_mem), (const void *)&slot->faults),
+               "cannot launch the kernel");
   bool has_offset = range->offset[0] | range->offset[1] | range->offset[2];
   cl_int code = clEnqueueNDRangeKernel(slot->queue, kernel->handle, range->dimensions,
                                        has_offset ? range->offset : NULL, range->size,
@@ -290,7 +293,8 @@ clc_status clc_kernel_launch(const clc_order *order, const clc_range *given,
                                                   .object_count = clc_kernel_object_count(kernel),
                                                   .data = arguments->values,
                                                   .data_size = kernel->values_size,
-                                                  .may_compile = may_compile}));
+                                                  .may_compile = may_compile,
+                                                  .checks = items && kernel->checks}));
   if (may_compile) memcpy(&kernel->last_range, range, sizeof *range);
   return CLC_OK;
 }

@@ -45,6 +45,7 @@ struct clc_kernel {
   bool is_sent;
   bool uneven_groups; /* its program may allow them */
   bool shared;        /* other code has its handle, and may set arguments too */
+  bool checks;        /* its first parameter, which is bound, is for core/runtime/faults.h */
   clc_range last_range;
 };
 

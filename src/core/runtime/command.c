@@ -2,6 +2,7 @@
 
 #include "core/base/process.h"
 #include "core/runtime/discard.h"
+#include "core/runtime/faults.h"
 #include "core/runtime/profile.h"
 
 /* NVIDIA takes this much unpinned data behind a running kernel before its enqueue blocks. */
@@ -54,6 +55,7 @@ static inline clc_status call_driver(clc_queue *queue, const clc_command *comman
   bool profiled = queue->object.runtime->profile;
   if (profiled || queue->profiled_handle) CLC_TRY(clc_profile_route(queue, profiled));
   slot.queue = queue->target;
+  if (command->checks) CLC_TRY(clc_faults_open(queue, &slot.faults));
   clc_process_take_turn(queue->context->quirks.runs_in_flush);
   clc_status status = (command->enqueue ? command->enqueue : enqueue_marker)(command, &slot);
   clc_process_end_turn(queue->context->quirks.runs_in_flush);
@@ -72,7 +74,10 @@ static void put_in_flight(clc_event *event, const clc_command *command) {
   queue->eventless = 0;
   clc_list_append(&queue->in_flight, &event->link);
   if (event->state != CLC_PENDING) return;
+  event->checks = command->checks;
+  if (queue->has_unread_faults) clc_faults_read(event);
   if (queue->context->quirks.status_blocks && queue->context->on_cpu && command->enqueue &&
+      !event->end_marker &&
       clEnqueueMarkerWithWaitList(queue->target, 1, &event->handle, &event->end_marker))
     event->end_marker = NULL;
   event->guarded = command->may_compile;
@@ -276,6 +281,7 @@ bool clc_command_retire(clc_event *event, bool complete) {
 
   const clc_event *cause = clc_dependencies_failed(&event->dependencies);
   bool failed = CLC_CL(code, "the %s failed on %s", event->name, queue->device->name);
+  if (!failed && event->fault) failed = clc_faults_report(event);
   conclude(event, cause ? inherited_error(cause) : failed ? clc_error_message() : NULL);
   if (event->record) clc_profile_ended(event);
   release_handle(event);
@@ -307,8 +313,11 @@ clc_status clc_command_submit(const clc_order *order, const clc_command *command
     return CLC_OK;
   }
 
+  /* The faults of earlier launches are not this one's. */
+  if (command->checks && queue->has_unread_faults) CLC_TRY(clc_command_fence(queue));
   CLC_AUTO clc_event *event = NULL;
   CLC_TRY(new_event(queue, command->name, order->event, &event));
+  event->keeps_fault = command->checks && command->keeps_fault;
   if (goes) {
     CLC_TRY(call_driver(queue, command, list, &event->handle));
     put_in_flight(event, command);

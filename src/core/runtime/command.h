@@ -24,6 +24,7 @@ typedef struct {
   cl_uint count;
   const cl_event *list;
   cl_event *event;
+  cl_mem faults; /* for a command that `checks` */
 } clc_slot;
 
 #define CLC_WAITS(slot) (slot)->count, (slot)->list, (slot)->event
@@ -49,6 +50,8 @@ typedef struct clc_command {
   bool storage_barrier;       /* every later command on the storage, on any queue, comes after it */
   bool borrows_memory;        /* if held, retains no memory: `data` has the handles */
   bool may_compile;           /* a launch with a new shape */
+  bool checks;                /* a launch that may report a fault; see faults.h */
+  bool keeps_fault;           /* to its event, so that no wait for the queue raises it */
   bool after_all, before_all; /* in an out-of-order queue: markers and barriers */
 } clc_command;
 

@@ -22,6 +22,7 @@ static const struct {
       .coarse_gamma = true,
       .needs_utf8 = true,
       .status_blocks = true,
+      .cuts_loops = true,
       .failure_ends_queue = true}},
 };
 

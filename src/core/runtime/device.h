@@ -23,6 +23,7 @@ typedef struct {
   bool coarse_gamma;         /* Rusticl: tgamma is exp(lgamma), which loses digits */
   bool needs_utf8;           /* Rusticl: aborts on options and names that are not */
   bool status_blocks;        /* Rusticl on a CPU: asking about a running kernel waits for it */
+  bool cuts_loops;           /* Rusticl on a CPU: ends a work-item's loops after 65,535 rounds */
   bool failure_ends_queue;   /* Rusticl: every later command there fails too */
 } clc_quirks;
 

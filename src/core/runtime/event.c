@@ -12,6 +12,7 @@ static void destroy(void *object) {
   if (event->handle) clReleaseEvent(event->handle);
   if (event->end_marker) clReleaseEvent(event->end_marker);
   free(event->error);
+  free(event->fault);
   clc_release(event->result);
   clc_release(event->queue);
   clc_release(event->context);
@@ -105,7 +106,8 @@ static cl_int driver_status(const clc_event *event, cl_int *status) {
 bool clc_event_poll(clc_event *event, cl_int *code) {
   cl_int failure = driver_status(event, code);
   /* Only a wait promises that what the command wrote is visible. This one returns at once. */
-  if (!failure && *code == CL_COMPLETE && event->queue) (void)clWaitForEvents(1, &event->handle);
+  if (!failure && *code == CL_COMPLETE && event->queue)
+    (void)clWaitForEvents(1, event->fault ? &event->end_marker : &event->handle);
   if (!failure) return *code <= CL_COMPLETE;
   *code = failure;
   return ++event->failed_polls >= MOST_FAILED_POLLS;

@@ -38,6 +38,8 @@ struct clc_event {
   bool shared;                  /* other code has its handle */
   cl_command_type command_type; /* kept when `handle` is released */
   bool unobserved;              /* nobody has it, so its failure goes to its queue */
+  bool checks, keeps_fault;     /* as its command; see faults.h */
+  struct clc_fault *fault;      /* that `end_marker` reads */
   clc_link ready_link;
   clc_list blocked; /* held commands that cannot go until this has ended, or has a handle */
 

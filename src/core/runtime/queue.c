@@ -6,6 +6,7 @@ static void destroy(void *object) {
   clc_queue *queue = object;
   if (queue->profiled_handle) clReleaseCommandQueue(queue->profiled_handle);
   if (queue->handle) clReleaseCommandQueue(queue->handle);
+  clc_release(queue->faults);
   free(queue->error);
   free((void *)queue->by_number);
 }
@@ -180,6 +181,10 @@ void clc_queue_note_error(clc_queue *queue, const char *error) {
 clc_status clc_queue_take_error(clc_queue *queue) {
   if (!queue->error) return CLC_OK;
   clc_status status = CLC_FAIL("an earlier command on the queue failed: %s", queue->error);
+  /* A kernel's fault is also noted on the default queue. */
+  clc_queue *usual = queue->context->default_queues[queue->device_index];
+  if (usual && usual != queue && usual->error && !strcmp(usual->error, queue->error))
+    usual->error = (free(usual->error), NULL);
   free(queue->error);
   queue->error = NULL;
   return status;

@@ -40,6 +40,8 @@ struct clc_queue {
   clc_link link;      /* in runtime->busy */
   uint64_t abandoned; /* the number of the latest read whose caller ran out of time */
   char *error;        /* of a command that has no event of the user's; raised by the next wait */
+  struct clc_faults *faults; /* an object; see faults.h */
+  bool has_unread_faults;
 };
 
 clc_status clc_queue_create(clc_context *context, clc_device *device, bool profiling,

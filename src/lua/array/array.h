@@ -35,12 +35,6 @@ clc_array *check_array(lua_State *L, int index);
 clc_array *test_first_part(lua_State *L, int index);
 clc_array *check_first_part(lua_State *L, int index);
 
-/* Use as `return call_library(L, name)`: hands the call over to a private function of lib/array. */
-int call_library(lua_State *L, const char *name);
-
-/* The same for the function on top. */
-int call_with_all(lua_State *L);
-
 /* complex.c. A function that takes complex arrays begins
  *   if (has_complex(L)) return call_complex(L, NULL);
  * where NULL stands for its own name. has_complex looks for an array, a number, a list or a type.
@@ -137,6 +131,10 @@ element_reader push_lists;
 int check_code(lua_State *L, clc_engine *engine, const clc_snippet *snippet, double deadline,
                lua_CFunction then);
 
+/* The code at `index` that combines two elements: text, or for the library a function that it has
+ * compiled. May push a holder. */
+clc_snippet *check_pair_code(lua_State *L, int index, clc_engine *engine, clc_dtype type);
+
 /* Use as `return return_arrays(L, n)`: keeps graphs and memory bounded, and returns the top n
  * values, the last an array. It never suspends, so that `x = x + 1` is atomic between tasks. */
 int return_arrays(lua_State *L, int count);
@@ -205,6 +203,7 @@ void open_array_library(lua_State *L);
 
 /* Each adds to the table on top, which the functions of lib/array get as `internal`. */
 void set_array_internals(lua_State *L);
+void set_compiler_internals(lua_State *L);
 void set_complex_internals(lua_State *L);
 void set_elementwise_internals(lua_State *L);
 void set_list_internals(lua_State *L);

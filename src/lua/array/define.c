@@ -49,24 +49,6 @@ static int call_defined(lua_State *L) {
   return end_call(L, lua_pcallk(L, count, LUA_MULTRET, 0, 0, end_call), 0);
 }
 
-static int return_all(lua_State *L, int status, lua_KContext unused) {
-  (void)status, (void)unused;
-  return lua_gettop(L);
-}
-
-int call_with_all(lua_State *L) {
-  lua_insert(L, 1);
-  lua_callk(L, lua_gettop(L) - 1, LUA_MULTRET, 0, return_all);
-  return lua_gettop(L);
-}
-
-int call_library(lua_State *L, const char *name) {
-  push_private(L, "array", NULL);
-  lua_getfield(L, -1, name);
-  lua_remove(L, -2);
-  return call_with_all(L);
-}
-
 /* internal.define(name, arity, function, is_method) -> the function for scripts */
 static int define(lua_State *L) {
   const char *name = check_text(L, 1, "the name");
@@ -146,6 +128,7 @@ void open_array_library(lua_State *L) {
   lua_newtable(L);
   set_entries(L, internal);
   set_array_internals(L);
+  set_compiler_internals(L);
   set_complex_internals(L);
   set_elementwise_internals(L);
   set_list_internals(L);

@@ -141,8 +141,10 @@ static unsigned push_bindings(lua_State *L, int table, binding *bindings) {
   return count;
 }
 
-/* A.map(code, operands [, type]) -> array */
+/* A.map(code, operands [, type]) -> array, or A.map(fn, ...) */
 static int array_map(lua_State *L) {
+  if (lua_isfunction(L, 1)) return call_library(L, "map_function");
+  check_arity(L, 3);
   const char *code = check_text(L, 1, "the code"), *names[CLC_MAX_OPERANDS];
   clc_dtype type = lua_isnil(L, 3) ? CLC_NO_DTYPE : check_dtype(L, 3);
   binding bindings[CLC_MAX_OPERANDS];
@@ -204,7 +206,7 @@ static const entry operators[] = {{"__add", apply_add, 2},
                                   {0}};
 
 void open_array_elementwise(lua_State *L) {
-  static const entry functions[] = {{"map", array_map, 3}, {0}};
+  static const entry functions[] = {{"map", array_map, VARARG}, {0}};
   add_array_functions(L, methods, true);
   add_array_functions(L, functions, false);
   extend_class(L, &(handle_class){.kind = CLC_ARRAY, .metamethods = operators});

@@ -36,9 +36,7 @@ static void read_attribute(lua_State *L, const clc_attribute *field, clc_engine 
     *(clc_number *)out = check_number(L, index, *type, lua_pushfstring(L, "the %s", name));
     break;
   case CLC_CODE_ATTRIBUTE:
-    check(L, clc_snippet_of_pair(engine, check_text(L, index, "the code"), *type,
-                                 new_handle(L, CLC_INTERNAL)));
-    *(clc_snippet **)out = peek_object(L, -1);
+    *(clc_snippet **)out = check_pair_code(L, index, engine, *type);
     break;
   default:
     fail(L, "the attribute %s cannot be given from Lua", name);

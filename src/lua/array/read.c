@@ -80,7 +80,7 @@ static int after_code(lua_State *L) {
 
 int check_code(lua_State *L, clc_engine *engine, const clc_snippet *snippet, double deadline,
                lua_CFunction then) {
-  if (!snippet || snippet->is_plain) return then(L);
+  if (!snippet || snippet->is_plain || *snippet->name) return then(L);
   lua_pushcfunction(L, then);
   check(L, clc_snippet_compile(engine, snippet, new_handle(L, CLC_EVENT)));
   const clc_event *build = peek_object(L, -1);

@@ -67,27 +67,33 @@ static int reduce(lua_State *L, const clc_operation *reduction) {
 CLC_REDUCTIONS(X)
 #undef X
 
+clc_snippet *check_pair_code(lua_State *L, int index, clc_engine *engine, clc_dtype type) {
+  if (handle_kind(L, index) == CLC_INTERNAL) return peek_object(L, index);
+  const char *code = check_text(L, index, "the code");
+  check(L, clc_snippet_of_pair(engine, code, type, new_handle(L, CLC_INTERNAL)));
+  return peek_object(L, -1);
+}
+
 /* internal.reduce(a, code, identity, axis, options), which keeps the array's type */
 static int reduce_with_code(lua_State *L) {
   clc_array *array = check_array(L, 1);
-  const char *code = check_text(L, 2, "the code");
+  clc_snippet *snippet = check_pair_code(L, 2, array->engine, array->type);
   clc_number identity = check_number(L, 3, array->type, "the identity");
   reduce_options options = check_reduce_options(L, 4, array, false);
-  clc_snippet **snippet = new_handle(L, CLC_INTERNAL);
-  check(L, clc_snippet_of_pair(array->engine, code, array->type, snippet));
-  options.attributes.code = *snippet;
+  options.attributes.code = snippet;
   options.attributes.identity = identity;
   check(L,
         clc_operate_on(&clc_reduce_operation, array, &options.attributes, new_result(L, &options)));
-  return check_code(L, array->engine, *snippet, options.deadline,
+  return check_code(L, array->engine, snippet, options.deadline,
                     gives_value(&options) ? return_read : return_array);
 }
 
 /* a:reduce(code, identity [, axis [, options]]) -> value or array */
 static int array_reduce(lua_State *L) {
-  bool is_sure =
-      clc_dtype_is_float(check_array(L, 1)->type) ||
-      !clc_code_may_be_float(check_text(L, 2, "the code"), (const char *[]){"a", "b"}, 2);
+  if (lua_isfunction(L, 2)) return call_library(L, "reduce_function");
+  bool is_float = clc_dtype_is_float(check_array(L, 1)->type);
+  const char *code = check_text(L, 2, "the code");
+  bool is_sure = is_float || !clc_code_may_be_float(code, (const char *[]){"a", "b"}, 2);
   return is_sure ? reduce_with_code(L) : call_library(L, "reduce_integers");
 }
 

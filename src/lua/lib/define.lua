@@ -51,6 +51,8 @@ local function check_axes(value, rank)
   return axes
 end
 
+internal.axes = check_axes
+
 ---@param value any
 ---@param values any[]
 ---@return clcore.Array
@@ -155,11 +157,16 @@ local globals = {
   math = copy(math),
   string = copy(string),
   table = copy(table),
+  error = error,
   ipairs = ipairs,
   next = next,
+  pcall = pcall,
+  rawequal = rawequal,
   rawget = rawget,
   rawlen = rawlen,
   select = select,
+  setmetatable = setmetatable,
+  tonumber = tonumber,
   tostring = tostring,
   type = type,
 }

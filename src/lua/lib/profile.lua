@@ -4,8 +4,8 @@ local _, internal = ...
 local concat, pack, sort, unpack = table.concat, table.pack, table.sort, table.unpack
 local byte, format, gsub, rep, sub = string.byte, string.format, string.gsub, string.rep, string.sub
 local max, min, utf8_len = math.max, math.min, utf8.len
-local gmatch, match, ipairs, setmetatable, tonumber =
-  string.gmatch, string.match, ipairs, setmetatable, tonumber
+local gmatch, match, ipairs, next, setmetatable, tonumber =
+  string.gmatch, string.match, ipairs, next, setmetatable, tonumber
 
 ---@class (private) clcore.ProfileRecord
 ---@field name string
@@ -70,6 +70,19 @@ local function show_lines(lines)
   return text
 end
 
+-- The compiler adds the names of the Lua functions that do much work in doubles.
+---@type table<string, boolean>
+internal.heavy_doubles = {}
+
+---@param row clcore.ProfileRow
+---@return boolean
+local function has_heavy_doubles(row)
+  for name in next, internal.heavy_doubles do
+    if row.name == name or sub(row.name, -#name - 1) == "_" .. name then return true end
+  end
+  return false
+end
+
 ---@param report clcore.Profile
 ---@return string
 local function show_report(report)
@@ -104,6 +117,12 @@ local function show_report(report)
       row[column] = (column <= 2 or column == 8) and cell .. padding or padding .. cell
     end
     lines[i] = gsub(concat(row, "  "), " +$", "")
+  end
+  for _, row in ipairs(report) do
+    if row.time >= report.time / 10 and has_heavy_doubles(row) then
+      lines[#lines + 1] = row.name
+        .. ' computes in doubles. If 7 digits will do, precision = "float" is faster.'
+    end
   end
   return concat(lines, "\n")
 end

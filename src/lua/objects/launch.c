@@ -224,6 +224,8 @@ static int run_again(lua_State *L) {
 }
 
 int queue_run(lua_State *L) {
+  /* A kernel of a Lua function comes back here with the one that it has compiled. */
+  if (lua_istable(L, 2) && luaL_getmetafield(L, 2, "__run") != LUA_TNIL) return call_with_all(L);
   return launch(L, (clc_order){.queue = check_object(L, 1, CLC_QUEUE)}, 2, run_again);
 }
 

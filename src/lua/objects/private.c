@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <lauxlib.h>
+#include <math.h>
 
 #define CHILD "clcore.private child"
 
@@ -95,6 +96,25 @@ static int child_close(lua_State *L) {
   return 0;
 }
 
+/* The functions of C's that clcore.device has, and Lua lacks. */
+// clang-format off
+#define C_MATH(X)                                                                                  \
+  X(acosh, N(1)) X(asinh, N(1)) X(atanh, N(1)) X(cbrt, N(1)) X(cosh, N(1)) X(erf, N(1))            \
+  X(erfc, N(1)) X(exp2, N(1)) X(expm1, N(1)) X(lgamma, N(1)) X(log10, N(1)) X(log1p, N(1))         \
+  X(log2, N(1)) X(logb, N(1)) X(rint, N(1)) X(round, N(1)) X(sinh, N(1)) X(tanh, N(1))             \
+  X(tgamma, N(1)) X(trunc, N(1)) X(atan2, N(1), N(2)) X(copysign, N(1), N(2)) X(fdim, N(1), N(2))  \
+  X(fmax, N(1), N(2)) X(fmin, N(1), N(2)) X(hypot, N(1), N(2)) X(nextafter, N(1), N(2))            \
+  X(remainder, N(1), N(2)) X(fma, N(1), N(2), N(3))
+// clang-format on
+#define N(index) luaL_checknumber(L, index)
+#define X(name, ...)                                                                               \
+  static int math_##name(lua_State *L) {                                                           \
+    lua_pushnumber(L, name(__VA_ARGS__));                                                          \
+    return 1;                                                                                      \
+  }
+C_MATH(X)
+#undef X
+
 __attribute__((visibility("default"))) int luaopen_clcore_private(lua_State *L) {
   static const luaL_Reg methods[] = {{"status", child_status},
                                      {"wait", child_wait},
@@ -109,6 +129,11 @@ __attribute__((visibility("default"))) int luaopen_clcore_private(lua_State *L) 
   lua_pushvalue(L, -1);
   lua_setfield(L, -2, "__index");
   luaL_newlib(L, functions);
+#define X(name, ...) {#name, math_##name},
+  static const luaL_Reg math[] = {C_MATH(X){0}};
+#undef X
+  luaL_newlib(L, math);
+  lua_setfield(L, -2, "math");
   lua_pushstring(L, clc_system_name);
   lua_setfield(L, -2, "system");
   return 1;

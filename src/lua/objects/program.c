@@ -95,8 +95,16 @@ static int return_kernel(lua_State *L) {
   return 1;
 }
 
-/* ctx:kernel(source [, options]) -> kernel */
+int luaopen_clcore_array(lua_State *L);
+
+/* ctx:kernel(source or function [, options]) -> kernel */
 static int context_kernel(lua_State *L) {
+  if (lua_isfunction(L, 2)) {
+    check_object(L, 1, CLC_CONTEXT);
+    luaL_requiref(L, "clcore.array", luaopen_clcore_array, false);
+    lua_pop(L, 1);
+    return call_library(L, "kernel_of_function");
+  }
   check_options(L, 3, BUILD_OPTIONS " name signature timeout");
   if (!opt_text(L, 3, "name")) lua_pushnil(L);
   if (!push_option(L, 3, "signature")) lua_pushnil(L);

@@ -72,7 +72,7 @@ module *push_module(lua_State *L) {
   return self;
 }
 
-static void check_arity(lua_State *L, int arity) {
+void check_arity(lua_State *L, int arity) {
   for (int i = lua_gettop(L); i > arity; i--)
     if (!lua_isnil(L, i)) fail(L, "too many arguments: did not expect %s", describe(L, i));
   lua_settop(L, arity);
@@ -148,4 +148,22 @@ void push_private(lua_State *L, const char *name, const char *mode) {
 void *new_scratch(lua_State *L, size_t size) {
   luaL_checkstack(L, 8, NULL);
   return lua_newuserdatauv(L, size, 0);
+}
+
+static int return_all(lua_State *L, int status, lua_KContext unused) {
+  (void)status, (void)unused;
+  return lua_gettop(L);
+}
+
+int call_with_all(lua_State *L) {
+  lua_insert(L, 1);
+  lua_callk(L, lua_gettop(L) - 1, LUA_MULTRET, 0, return_all);
+  return lua_gettop(L);
+}
+
+int call_library(lua_State *L, const char *name) {
+  push_private(L, "array", NULL);
+  lua_getfield(L, -1, name);
+  lua_remove(L, -2);
+  return call_with_all(L);
 }

@@ -116,5 +116,14 @@ void set_internals(lua_State *L, const entry *functions);
  * __mode, or NULL. */
 void push_private(lua_State *L, const char *name, const char *mode);
 
+/* Use as `return call_library(L, name)`: hands the call over to a private function of lib/array. */
+int call_library(lua_State *L, const char *name);
+
+/* The same for the function on top. */
+int call_with_all(lua_State *L);
+
+/* Refuses arguments past `arity`, and pads the stack to it. */
+void check_arity(lua_State *L, int arity);
+
 /* Pushes a userdata of `size` bytes, which lasts as long as it is on the stack. */
 void *new_scratch(lua_State *L, size_t size);

@@ -8,6 +8,9 @@ local gsub = string.gsub
 ---@field type? clcore.ArrayType That of the result, which the elements are converted to first.
 ---@field include_initial? boolean Begins with the result for no elements: 0, or 1 for a product.
 
+---@class clcore.ScanOptions
+---@field precision? string Of a function's floats: `"double"`, the default, or `"float"`.
+
 ---@class clcore.SortOptions
 ---@field descending? boolean Puts the greatest first, and NaN before those. It is still stable.
 
@@ -94,16 +97,25 @@ function F.cumsum(a, axis, options) return running(a, "+", axis, options or {}) 
 ---@return clcore.Array
 function F.cumprod(a, axis, options) return running(a, "*", axis, options or {}) end
 
----The running results of an associative OpenCL C expression of `a` and `b`, where `a` comes first.
----Integers give `float` if the expression is a float.
----@param a clcore.Array
----@param code string
----@param identity number|boolean the value that changes nothing on either side
----@param axis? clcore.Axis all the elements by default
----@return clcore.Array
-function F.scan(a, code, identity, axis)
+---The running results of an associative function or OpenCL C expression of `a` and `b`, where `a`
+---comes first. Integers give `float` if that is a float. With lists of arrays and of identities, the
+---function takes an element of each, twice, and gives as many results.
+---@param a clcore.Array|clcore.Array[]
+---@param code string|function
+---@param identity number|boolean|table the value that changes nothing on either side
+---@param axis? integer all the elements by default
+---@param options? clcore.ScanOptions
+---@return clcore.Array ...
+function F.scan(a, code, identity, axis, options)
+  if type(code) == "function" then
+    return use("folding").scan(a, code, identity, axis, options.precision)
+  end
+  internal.array(a)
+  if type(code) ~= "string" then
+    internal.refuse("the code needs a string, got %s", internal.describe(code))
+  end
   a = use("own_code").as_combined(a, code)
-  return scan(a, a.type, code, identity, axis)
+  return scan(a, a.type, code, identity, axis and internal.axis(axis, a.ndim))
 end
 
 ---@param primitive fun(a: clcore.Array): clcore.Array

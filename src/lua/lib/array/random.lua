@@ -6,6 +6,7 @@ local ult = math.ult
 
 ---@class clcore.array
 local A = {}
+local M = {}
 
 -- Like math.random, it starts from a seed of its own.
 local current_seed, draws = nil, 0
@@ -21,6 +22,17 @@ local function draw(like, distribution, low, high)
   local attributes =
     { distribution = distribution, seed = current_seed, draw = draws - 1, low = low, high = high }
   return internal.ops.random(like, attributes)
+end
+
+---The key of the streams of math.random in one call of a compiled function.
+---@return integer
+function M.draw_key()
+  current_seed = current_seed or internal.entropy()
+  draws = draws + 1
+  local bits = (current_seed ~ current_seed >> 32) * 0x9e3779b97f4a7c15 + draws
+  bits = (bits ~ bits >> 30) * 0xbf58476d1ce4e5b9
+  bits = (bits ~ bits >> 27) * 0x94d049bb133111eb
+  return bits ~ bits >> 31
 end
 
 ---@param shape clcore.Shape
@@ -81,4 +93,4 @@ function A.seed(seed)
   current_seed, draws = internal.element(seed, "long", "the seed"), 0
 end
 
-return A
+return A, M

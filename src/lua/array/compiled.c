@@ -1,0 +1,253 @@
+/* What lib/compiler needs from C: a look inside Lua's values, and nodes for its functions. */
+#include "array/graph/snippet.h"
+#include "core/kernel/kernel.h"
+#include "lua/array/array.h"
+#include "lua/support/value.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* These four are called for each captured value at each launch, so they are not entries. */
+
+/* upvalue(fn, number from 0) -> its value */
+static int upvalue(lua_State *L) {
+  return lua_getupvalue(L, 1, (int)lua_tointeger(L, 2) + 1) != NULL;
+}
+
+/* metatable(value) -> it, even if it is protected */
+static int metatable(lua_State *L) {
+  if (!lua_getmetatable(L, 1)) lua_pushnil(L);
+  return 1;
+}
+
+/* Upvalue 1 is the module, as for an entry. */
+static const clc_array *peek_array(lua_State *L, clc_kind kind, bool *is_complex) {
+  const clc_variable *variable = kind == CLC_ARRAY ? peek_object(L, 1) : NULL;
+  *is_complex = variable && variable->parts[0];
+  return !variable ? NULL : *is_complex ? variable->parts[0]->value : variable->value;
+}
+
+/* layout(value) -> the type and the rank of an array, or the type of a buffer; else nil */
+static int layout(lua_State *L) {
+  clc_kind kind = handle_kind(L, 1);
+  bool is_complex = false;
+  const clc_array *array = peek_array(L, kind, &is_complex);
+  const clc_buffer *buffer = kind == CLC_BUFFER ? peek_object(L, 1) : NULL;
+  if (buffer) return push_type(L, buffer->type), 1;
+  if (!array) return lua_pushnil(L), 1;
+  lua_pushstring(L, is_complex ? complex_type_name(array->type) : clc_dtypes[array->type].name);
+  lua_pushinteger(L, array->shape.rank);
+  return 2;
+}
+
+/* length(array or buffer, axis) -> integer */
+static int length(lua_State *L) {
+  clc_kind kind = handle_kind(L, 1);
+  bool is_complex = false;
+  const clc_array *array = peek_array(L, kind, &is_complex);
+  const clc_buffer *buffer = kind == CLC_BUFFER ? peek_object(L, 1) : NULL;
+  lua_Unsigned axis = (lua_Unsigned)lua_tointeger(L, 2) - 1;
+  size_t count = array && axis < array->shape.rank ? array->shape.dims[axis] : 0;
+  lua_pushinteger(L, (lua_Integer)(buffer ? buffer->count : count));
+  return 1;
+}
+
+typedef struct {
+  bool has_begun;
+  luaL_Buffer text;
+} dump_state;
+
+static int add_to_dump(lua_State *L, const void *bytes, size_t size, void *data) {
+  dump_state *state = data;
+  if (!state->has_begun) luaL_buffinit(L, &state->text);
+  state->has_begun = true;
+  /* Lua 5.5 ends with a call for nothing, and then restores the stack, but for its first value. */
+  if (bytes) return luaL_addlstring(&state->text, bytes, size), 0;
+  luaL_pushresult(&state->text);
+  lua_replace(L, 1);
+  return 0;
+}
+
+/* dump(fn) -> its bytecode, or nil for a function of C */
+static int dump(lua_State *L) {
+  dump_state state = {false};
+  if (lua_iscfunction(L, 1)) return 0;
+  lua_pushvalue(L, 1);
+  lua_dump(L, add_to_dump, &state, false);
+  if (lua_version(L) > 504)
+    lua_settop(L, 1);
+  else
+    luaL_pushresult(&state.text);
+  return 1;
+}
+
+/* pack(list, count, "long"|"double"|"float") -> eight bytes for each item, and the least and the
+ * greatest long. True is 1, and any other value that is no number 0. */
+static int pack(lua_State *L) {
+  size_t count = (size_t)lua_tointeger(L, 2);
+  char kind = *lua_tostring(L, 3);
+  lua_Integer least = LUA_MAXINTEGER, most = LUA_MININTEGER;
+  luaL_Buffer text;
+  char *at = luaL_buffinitsize(L, &text, 8 * count);
+  for (size_t i = 0; i < count; i++, at += 8) {
+    int type = lua_rawgeti(L, 1, (lua_Integer)i + 1);
+    union {
+      lua_Integer integer;
+      double wide;
+      float narrow;
+    } item = {type == LUA_TBOOLEAN && lua_toboolean(L, -1)};
+    if (type == LUA_TNUMBER && kind == 'l') item.integer = lua_tointeger(L, -1);
+    if (type == LUA_TNUMBER && kind == 'd') item.wide = lua_tonumber(L, -1);
+    if (type == LUA_TNUMBER && kind == 'f') item.narrow = (float)lua_tonumber(L, -1);
+    if (item.integer < least) least = item.integer;
+    if (item.integer > most) most = item.integer;
+    memcpy(at, &item, 8);
+    lua_pop(L, 1);
+  }
+  luaL_pushresultsize(&text, 8 * count);
+  lua_pushinteger(L, least);
+  lua_pushinteger(L, most);
+  return 3;
+}
+
+/* upload(bytes, context) -> an array of longs, which outlasts the call that makes it */
+static int upload(lua_State *L) {
+  size_t size = 0;
+  const char *bytes = lua_tolstring(L, 1, &size);
+  clc_engine *engine = push_engine(L, check_object(L, 2, CLC_CONTEXT));
+  clc_shape shape = clc_shape_1d(size / 8);
+  clc_host **host = new_handle(L, CLC_INTERNAL);
+  int holder = lua_gettop(L);
+  check(L, clc_host_staging(engine->context, clc_scalar_type(CLC_LONG), size / 8, host));
+  memcpy((*host)->data, bytes, size);
+  check(L, clc_array_upload(engine, CLC_LONG, &shape, *host, new_array(L)));
+  set_scope(peek_object(L, -1), NULL);
+  release_handle(L, holder);
+  return 1;
+}
+
+static lua_Integer integer_field(lua_State *L, const char *name) {
+  return push_option(L, 1, name) ? lua_tointeger(L, -1) : 0;
+}
+
+/* snippet { name, head, tail, cost, whole_count, checks, is_call, and the types of the results } ->
+ * a handle; see array/graph/snippet.h */
+static int snippet(lua_State *L) {
+  clc_snippet **holder = new_handle(L, CLC_INTERNAL);
+  clc_snippet *made = *holder = clc_snippet_new(get_runtime(L));
+  if (!made) fail_core(L);
+  made->more_results = (unsigned)lua_rawlen(L, 1) - 1;
+  if (made->more_results >= CLC_MAX_OPERANDS)
+    fail(L, "a function may give at most %d results", CLC_MAX_OPERANDS);
+  for (unsigned i = 0; i <= made->more_results; i++) {
+    lua_rawgeti(L, 1, i + 1);
+    *(i ? &made->more_types[i - 1] : &made->type) = check_dtype(L, lua_gettop(L));
+    lua_pop(L, 1);
+  }
+  snprintf(made->name, sizeof made->name, "%s", opt_text(L, 1, "name"));
+  clc_text_printf(&made->head, "%s", opt_text(L, 1, "head"));
+  clc_text_printf(&made->tail, "%s", opt_text(L, 1, "tail"));
+  check(L, clc_text_check(&made->head) || clc_text_check(&made->tail));
+  made->cost = (unsigned)integer_field(L, "cost");
+  made->whole_count = (unsigned)integer_field(L, "whole_count");
+  made->checks = opt_boolean(L, 1, "checks", false);
+  made->is_call = opt_boolean(L, 1, "is_call", false);
+  lua_settop(L, 2);
+  return 1;
+}
+
+/* call(snippet, context, type of floats, inputs...) -> arrays. An input may be a Lua number. */
+static int call(lua_State *L) {
+  enum { FIRST = 4 };
+  clc_snippet *code = peek_object(L, 1);
+  int count = lua_gettop(L) + 1 - FIRST, total = 1 + (int)code->more_results;
+  clc_dtype real = check_dtype(L, 3);
+  luaL_checkstack(L, count + total + LUA_MINSTACK, NULL);
+  clc_engine *engine = push_engine(L, check_object(L, 2, CLC_CONTEXT));
+  clc_array *inputs[CLC_MAX_OPERANDS], **places[CLC_MAX_OPERANDS], *results[CLC_MAX_OPERANDS] = {0};
+  for (int i = 0; i < count; i++) {
+    if (lua_type(L, FIRST + i) != LUA_TNUMBER) {
+      inputs[i] = check_array(L, FIRST + i);
+      continue;
+    }
+    bool is_whole = lua_isinteger(L, FIRST + i);
+    clc_number number = {lua_tointeger(L, FIRST + i)};
+    if (!is_whole) number.real = lua_tonumber(L, FIRST + i);
+    clc_array **constant = new_array(L);
+    check(L, clc_array_constant(engine, is_whole ? CLC_LONG : real, NULL, number, constant));
+    inputs[i] = *constant;
+  }
+  for (int i = 0; i < total; i++)
+    places[i] = new_array(L);
+  clc_status status =
+      clc_operate(&(clc_request){&clc_call_operation, inputs, (size_t)count, &code}, results);
+  for (int i = 0; i < total; i++)
+    *places[i] = results[i];
+  check(L, status);
+  return return_arrays(L, total);
+}
+
+/* broadcast(shape, array) -> the shape that both broadcast to */
+static int broadcast(lua_State *L) {
+  clc_shape shape = check_shape(L, 1);
+  check(L, clc_shape_broadcast(&shape, &check_first_part(L, 2)->shape, &shape));
+  lua_createtable(L, (int)shape.rank, 0);
+  for (unsigned axis = 0; axis < shape.rank; axis++) {
+    lua_pushinteger(L, (lua_Integer)shape.dims[axis]);
+    lua_rawseti(L, -2, axis + 1);
+  }
+  return 1;
+}
+
+/* cuts_loops(context) -> whether its driver silently ends a work-item's loops after so many rounds
+ */
+static int cuts_loops(lua_State *L) {
+  const clc_context *context = check_object(L, 1, CLC_CONTEXT);
+  lua_pushboolean(L, context->quirks.cuts_loops && context->on_cpu);
+  return 1;
+}
+
+/* has_doubles(context) -> boolean */
+static int has_doubles(lua_State *L) {
+  lua_pushboolean(L, push_engine(L, check_object(L, 1, CLC_CONTEXT))->has_double);
+  return 1;
+}
+
+/* checking(kernel) -> it, once it is given the record of faults at each launch */
+static int checking(lua_State *L) {
+  ((clc_kernel *)check_object(L, 1, CLC_KERNEL))->checks = true;
+  return 1;
+}
+
+/* fail(name, message) */
+static int fail_as(lua_State *L) {
+  (void)CLC_FAIL("%s", lua_tostring(L, 2));
+  fail_core_as(L, lua_tostring(L, 1));
+}
+
+void set_compiler_internals(lua_State *L) {
+  static const entry functions[] = {{"dump", dump, 1},
+                                    {"pack", pack, 3},
+                                    {"upload", upload, 2},
+                                    {"snippet", snippet, 1},
+                                    {"call", call, VARARG},
+                                    {"cuts_loops", cuts_loops, 1},
+                                    {"checking", checking, 1},
+                                    {"broadcast", broadcast, 2},
+                                    {"has_doubles", has_doubles, 1},
+                                    {"fail", fail_as, 2},
+                                    {0}};
+  static const luaL_Reg quick[] = {
+      {"upvalue", upvalue}, {"metatable", metatable}, {"layout", layout}, {"length", length}, {0}};
+  set_entries(L, functions);
+  push_module(L);
+  luaL_setfuncs(L, quick, 1);
+  lua_getfield(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
+  lua_setfield(L, -2, "loaded");
+  push_private(L, "internal", NULL);
+  lua_getfield(L, -1, "heavy_doubles");
+  lua_setfield(L, -3, "heavy_doubles");
+  lua_pop(L, 1);
+  lua_pushinteger(L, CLC_MAX_OPERANDS);
+  lua_setfield(L, -2, "MAX_OPERANDS");
+}

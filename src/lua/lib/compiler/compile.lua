@@ -1,0 +1,455 @@
+-- The compiler's passes in a row, and what each call does with their result.
+--
+--   bytecode, decode    a function's ops
+--   evaluate            blocks of instructions (ir), and the captured values that they depend on (guards)
+--   simplify            fewer of them
+--   ranges              which checks are needed, and which integers are narrow
+--   signature, emit     OpenCL C
+local use, internal = ...
+
+local captured, errors, evaluate, guards =
+  use "captured", use "errors", use "evaluate", use "guards"
+local ir, merge, ranges, signature = use "ir", use "merge", use "ranges", use "signature"
+local names, simplify, state, values, views =
+  use "names", use "simplify", use "state", use "values", use "views"
+local constant, format, pure = ir.constant, string.format, ir.pure
+
+---What to compile. The function is the first of the call's arguments.
+---@class (private) clcore.Request
+---@field is_kernel boolean?
+---@field dimensions integer Of a kernel's range, or of the shape that A.fromfunction gives the indices of.
+---@field operands (string|false)[] For each other argument: the type of its elements, or false if it is passed as it is.
+---@field real "double"|"float"
+---@field types string[] Of the results, as far as they are given.
+---@field is_pair boolean? All its operands are parameters, in their order.
+
+---@class (private) clcore.Compilation
+---@field state clcore.State
+---@field frame clcore.Frame
+---@field position clcore.Position
+---@field origin string Where the function is defined.
+---@field entry clcore.Block
+---@field serial integer
+---@field size integer The instructions so far.
+---@field work integer The steps so far, also those that were undone.
+---@field instrs table<string, clcore.Value> Those with no effect, by what they compute.
+---@field inputs table<any, clcore.Value>
+---@field views table<clcore.Node, clcore.Value>
+---@field captures clcore.Captures
+---@field data table The memory of the captured lists.
+---@field unrolled table<clcore.Loop, clcore.Refusal> Why each could not be rolled.
+---@field call fun(c: clcore.Compilation, fn: clcore.Value, arguments: clcore.Value[]): clcore.Value ...
+---@field [string] any The request's fields, and what evaluate.lua lends to the files that it uses.
+
+---A function that has been compiled for some classes of values.
+---@class (private) clcore.Variant: clcore.Request
+---@field name string
+---@field nodes clcore.Node[]
+---@field blocks clcore.Block[]
+---@field required clcore.Value[] Inputs that it takes even if it does not use them.
+---@field general clcore.Facts
+---@field columns clcore.Value[] A load from each captured list.
+---@field codes table<any, clcore.Code>
+---@field uses_groups boolean?
+---@field [string] any
+
+local M = {}
+
+local MOST_VARIANTS, MOST_RESTARTS, MOST_PRIVATE_BYTES, LONGEST = 32, 64, 32 << 10, 1 << 48
+local SECOND_RATIO = 0xd1342543de82ef95
+
+---The function's arguments, and the inputs that are required.
+---@param c clcore.Compilation
+---@param proto clcore.Prototype?
+---@return clcore.Value[], clcore.Value[]
+local function make_arguments(c, proto)
+  local arguments, required, element = {}, {}, ir.ZERO
+  local function name()
+    return proto
+        and proto.locals[#arguments + 1]
+        and #arguments < proto.parameters
+        and proto.locals[#arguments + 1].name
+      or nil
+  end
+  for axis = 1, c.dimensions do
+    local index = ir.input(
+      c,
+      "index" .. axis,
+      {
+        type = "int",
+        role = c.is_kernel and "index" or "position",
+        axis = axis,
+        scalar = not c.is_kernel and "long" or nil,
+        name = name(),
+      }
+    )
+    arguments[axis] = c.is_kernel and index or pure(c, "add", "int", index, ir.ONE)
+    if c.is_kernel then
+      required[2 * axis - 1], required[2 * axis] =
+        index,
+        ir.input(c, "last" .. axis, { type = "int", role = "last", axis = axis, name = "last" })
+      element = pure(c, "add", "int", pure(c, "mul", "int", element, required[2 * axis]), index)
+    end
+  end
+  for i, scalar in ipairs(c.operands) do
+    c.touches_double = c.touches_double or scalar == "double"
+    arguments[#arguments + 1] = scalar
+        and ir.input(
+          c,
+          i,
+          {
+            type = views.type_of(scalar),
+            role = "operand",
+            axis = i,
+            scalar = scalar,
+            name = name(),
+          }
+        )
+      or captured.argument(c, i + 1, name())
+    required[#required + 1] = c.is_pair and arguments[#arguments] or nil
+  end
+  element = c.is_kernel and element
+    or ir.input(c, "element", { type = "int", role = "element", scalar = "long", name = "element" })
+  local key = ir.input(c, "key", { type = "int", role = "key", name = "key" })
+  c.state.stack[state.RANDOM] = pure(
+    c,
+    "scramble",
+    "int",
+    pure(c, "add", "int", pure(c, "mul", "int", element, constant(SECOND_RATIO)), key)
+  )
+  return arguments, required
+end
+
+---The type that a result is stored as, unless it is given.
+---@param c clcore.Compilation
+---@param result clcore.Value
+---@return string
+local function default_type(c, result)
+  local found = {}
+  for _, option in ipairs(values.options(result, c.state.block)) do
+    found[option[2].type] = true
+  end
+  if found.float then return c.touches_double and "double" or "float" end
+  if found.int or found.bool then return found.int and "long" or "bool" end
+  local hint = found.table and ": return its items as several results" or ""
+  return errors.refuse(
+    c,
+    format("a result must be a number or a boolean, got %s%s", next(found), hint)
+  )
+end
+
+---Ends the last block with the results, as they are stored, and gives their types.
+---@param c clcore.Compilation
+---@param ... clcore.Value
+---@return string[]
+local function finish(c, ...)
+  local exit, types = { op = "return", position = c.position }, {}
+  if not c.is_kernel and not ... then errors.refuse(c, "the function gives no result") end
+  for i, result in ipairs(c.is_kernel and {} or { ... }) do
+    local natural = default_type(c, result)
+    types[i] = c.types[i] or c.types.all or natural
+    exit[i] = merge.each(
+      c,
+      result,
+      function(option) return views.storable(c, option, types[i], "a result") end
+    )
+    -- The array rounds it to half.
+    types[i] = types[i] == "half" and c.real or types[i]
+  end
+  c.state.block.exit = errors.with_site(
+    c,
+    exit,
+    { "llvmpipe has cut the function's loops short: it allows a work-item 65,535 iterations in all" }
+  )
+  return types
+end
+
+---One start of compiling.
+---@param c clcore.Compilation
+---@param proto clcore.Prototype?
+---@return clcore.Variant
+local function translate(c, proto)
+  c.entry = ir.new_block(c)
+  c.state = { block = c.entry, stack = {}, top = state.RANDOM, heap = {}, owner = {} }
+  local arguments, required = make_arguments(c, proto)
+  local returns, types = pcall(
+    function() return finish(c, evaluate.call(c, captured.argument(c, 1), arguments)) end
+  )
+  if not returns and types ~= errors.FAILED then error(types, 0) end
+  local blocks, failures = simplify.run(c), {}
+  simplify.each_instr(
+    returns and {} or blocks,
+    function(instr) failures[#failures + 1] = instr.op == "fail" and instr.site or nil end
+  )
+  -- A mistake that no element can get past is raised at once.
+  if #failures == 1 and failures[1].count == 0 and not c.raises then
+    error { message = failures[1].text }
+  end
+  types = returns and types
+    or c.is_kernel and {}
+    or { c.types.all ~= "half" and c.types.all or "float" }
+  return {
+    blocks = blocks,
+    required = c.uses_groups and {} or required,
+    types = types,
+    uses_groups = c.uses_groups,
+  }
+end
+
+---The range of an input or a load at any call.
+---@param instr clcore.Value
+---@return integer?, integer?
+local function general_range(instr)
+  local scalar = views.SCALARS[instr.scalar]
+  if scalar and scalar.least then return scalar.least, scalar.most end
+  if instr.role == "local_id" or instr.role == "group_size" then return 1, 1 << 20 end
+  if instr.role == "index" or instr.role == "group_id" then return 1, LONGEST end
+  if
+    instr.is_length
+    or instr.role == "position"
+    or instr.role == "last"
+    or instr.op == "input" and instr.column
+  then
+    return 0, LONGEST
+  end
+end
+
+---@param fn function
+---@return clcore.Position
+local function position_of(fn)
+  local proto = guards.prototype(fn)
+  return proto and errors.position(proto, proto.line) or { file = names.of(fn) or "?" }
+end
+
+---A name for profiles, such as "render_lua_12" for the function on line 12 of render.lua.
+---@param fn function
+---@return string
+function M.name_of(fn)
+  local position = position_of(fn)
+  local base = string.gsub(string.match(position.file, "([^/\\]*)$"), "%W+", "_")
+  return format(
+    "%s%s_%d",
+    string.find(base, "^%l") and "" or "lua_",
+    string.sub(base, 1, 32),
+    position.line or 0
+  )
+end
+
+---@param request clcore.Request
+---@param arguments any[]
+---@return clcore.Variant|string or why not
+local function compile(request, arguments)
+  local proto, captures =
+    guards.prototype(arguments[1]),
+    { nodes = {}, found = { [0] = arguments }, children = {}, seen = {} }
+  local position = position_of(arguments[1])
+  local origin, work = position.line and position.file .. ":" .. position.line or position.file, 0
+  for start = 1, MOST_RESTARTS do
+    local c = setmetatable({
+      position = position,
+      origin = origin,
+      captures = captures,
+      serial = 0,
+      size = 0,
+      work = work,
+      instrs = {},
+      inputs = {},
+      views = {},
+      unrolled = {},
+      data = { space = "global" },
+      call = evaluate.call,
+      sweep = evaluate.sweep,
+      arrive = evaluate.arrive,
+      upvalue = internal.upvalue,
+    }, { __index = request })
+    local has_compiled, variant = pcall(translate, c, proto)
+    work = c.work
+    if has_compiled then
+      variant.name = M.name_of(arguments[1])
+      variant.nodes, variant.origin, variant.codes, variant.columns = captures.nodes, origin, {}, {}
+      for key, value in next, request do
+        variant[key] = variant[key] or value
+      end
+      return variant
+    end
+    if type(variant) == "string" then
+      return string.find(variant, "stack overflow")
+          and origin .. ": the function's calls and loops are nested too deeply"
+        or error(variant, 0)
+    end
+    -- A captured number may decide that the code is never reached.
+    if
+      variant ~= errors.RESTART
+      and not (start < MOST_RESTARTS and errors.fix_conditions(variant.block))
+    then
+      return variant.message
+    end
+  end
+  return format(
+    "%s: more than %d captured numbers must be known when the function is compiled",
+    origin,
+    MOST_RESTARTS
+  )
+end
+
+---The variant for a call, which is added to a list if it has none; and the values of its nodes.
+---@param variants clcore.Variant[]
+---@param arguments any[]
+---@param make_request fun(...: any): clcore.Request
+---@param ... any for that
+---@return clcore.Variant?, any[]|string
+function M.find(variants, arguments, make_request, ...)
+  for i = 1, #variants do
+    local found = guards.match(variants[i].nodes, arguments)
+    if found then return variants[i], found end
+  end
+  local variant = compile(make_request(...), arguments)
+  if type(variant) == "string" then return nil, variant end
+  ranges.prepare(variant.blocks)
+  variant.general = ranges.find(variant.blocks, general_range)
+  simplify.each_instr(variant.blocks, function(instr)
+    if instr.op == "load" and instr.column and not variant.columns[instr.column] then
+      variant.columns[instr.column] = true
+      table.insert(variant.columns, instr)
+    end
+  end)
+  table.insert(variants, 1, variant)
+  variants[MOST_VARIANTS + 1] = nil
+  local found = guards.match(variant.nodes, arguments)
+  if found then return variant, found end
+  return nil, "a finaliser changed a captured value during the call"
+end
+
+---What one call gives to the compiled code.
+---@class (private) clcore.Launch
+---@field found any[]
+---@field sizes integer[] The last index along each dimension.
+---@field firsts integer[]? The first, if not 1.
+---@field groups integer[]? The size of a work-group.
+---@field key integer? Of the random streams.
+---@field columns table<clcore.Node, { start: integer, least: integer, most: integer }>?
+
+---@type clcore.Launch
+local current
+
+---@param instr clcore.Value
+---@return integer?, integer?
+local function current_range(instr)
+  local role, node = instr.role, instr.node
+  if node then
+    local number = current.found[node.place]
+    return number, number
+  elseif instr.column then
+    local column = current.columns[instr.column]
+    if instr.op == "input" then return 0, column.start + column.most_stored end
+    return column.least, column.most
+  elseif not role or role == "operand" or role == "element" or role == "key" then
+    return general_range(instr)
+  end
+  local last, group = current.sizes[instr.axis], current.groups and current.groups[instr.axis]
+  if role == "index" then return current.firsts and current.firsts[instr.axis] or 1, last end
+  if role == "position" then return 0, last - 1 end
+  if role == "last" then return last, last end
+  if role == "group_id" then
+    return 1, (last - (current.firsts and current.firsts[instr.axis] or 1)) // group + 1
+  end
+  return role == "local_id" and 1 or group, group
+end
+
+---@param variant clcore.Variant
+---@param launch clcore.Launch
+---@return string[] the packed lists
+local function pack_columns(variant, launch)
+  local packed, start = {}, 0
+  launch.columns = {}
+  for i, load in ipairs(variant.columns) do
+    local rows = launch.found[load.column.place]
+    local bytes, least, most =
+      internal.pack(rows, rows.n, load.type == "int" and "long" or variant.real)
+    packed[i], launch.columns[load.column] =
+      bytes, { start = start, least = least, most = most, most_stored = #variant.nodes + 16 }
+    start = start + rows.n
+  end
+  return packed
+end
+
+---@param variant clcore.Variant
+---@param code clcore.Code
+---@param context clcore.Context
+---@return string?
+local function find_obstacle(variant, code, context)
+  if code.bytes.private > MOST_PRIVATE_BYTES then
+    return format(
+      "its tables and arrays take %d bytes for each element, and the limit is %d",
+      code.bytes.private,
+      MOST_PRIVATE_BYTES
+    )
+  elseif code.has_floats and variant.real == "double" and not internal.has_doubles(context) then
+    return 'its floats are doubles, as in Lua, and the device has none: give the option precision = "float"'
+  elseif not variant.is_kernel and #code.operands + #code.memories >= internal.MAX_OPERANDS then
+    return format("it may use at most %d arrays and indices", internal.MAX_OPERANDS - 1)
+  end
+end
+
+local WEAK = { __mode = "kv" }
+
+---The code for a call, and its arguments after the operands.
+---@param variant clcore.Variant
+---@param launch clcore.Launch
+---@param context clcore.Context
+---@param draw fun(): integer gives a new key for random streams
+---@return clcore.Code?, any[]|string or why not
+function M.bind(variant, launch, context, draw)
+  local packed, found = variant.columns[1] and pack_columns(variant, launch), launch.found
+  current = launch
+  if not variant.facts then
+    variant.facts = ranges.find(variant.blocks, current_range, variant.general)
+    variant.holds = ranges.test_of(variant.blocks, variant.facts, variant.general)
+    variant.contexts = setmetatable({}, { __mode = "k" })
+  end
+  local facts = variant.holds(current_range) and variant.facts or variant.general
+  current = nil --[[@as any]]
+  local codes = variant.contexts[context]
+  local code = codes and codes[facts]
+  if not code then
+    local cuts_loops = internal.cuts_loops(context)
+    local key = (facts == variant.general and 1 or 3) + (cuts_loops and 1 or 0)
+    code = variant.codes[key] or signature.write(variant, facts, cuts_loops)
+    variant.codes[key] = code
+    local obstacle = find_obstacle(variant, code, context)
+    if obstacle then
+      return nil, format("%s: the function cannot run: %s", variant.origin, obstacle)
+    end
+    variant.contexts[context] = codes or {}
+    variant.contexts[context][facts] = code
+    internal.heavy_doubles[variant.name] = code.has_floats
+        and variant.real == "double"
+        and code.cost >= 64
+      or nil
+  end
+
+  local function number(input)
+    if input.node then return found[input.node.place] end
+    if input.column then return #code.stored + launch.columns[input.column].start end
+    return input.role == "key" and draw() or launch.sizes[input.axis]
+  end
+  local arguments, numbers, memories = {}, code.numbers, code.memories
+  for i = 1, #numbers do
+    arguments[i] = number(numbers[i])
+  end
+  for i = 1, #memories do
+    arguments[#numbers + i] = found[memories[i].node.place]
+  end
+  if not code.has_data then return code, arguments end
+  local head = {}
+  for i, input in ipairs(code.stored) do
+    head[i] = internal.pack({ number(input) }, 1, input.type == "int" and "long" or variant.real)
+  end
+  local bytes = table.concat(head) .. table.concat(packed or {})
+  code.uploads = bytes == code.data and code.uploads or setmetatable({}, WEAK)
+  arguments[#arguments + 1] = code.uploads[context] or internal.upload(bytes, context)
+  code.data, code.uploads[context] = bytes, arguments[#arguments]
+  return code, arguments
+end
+
+return M

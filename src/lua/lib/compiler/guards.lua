@@ -1,0 +1,188 @@
+-- What is read from the script's values at each call: arguments, upvalues, and all that they lead to.
+--
+-- Compiling leaves a list of nodes, each of which reads one value from an earlier one. The compiled
+-- code serves for as long as each value keeps its class. A number's class is its type, so numbers
+-- may change freely. Where a table is indexed by a computed number, a node stands for a column: the
+-- value for each of the table's items, which are its rows.
+local use, internal = ...
+
+local undump = use "bytecode"
+local math_type, rawget, type = math.type, rawget, type
+
+---@class (private) clcore.Node
+---@field place integer In the list.
+---@field from integer The place of the node that it reads from, or 0 for the arguments.
+---@field read fun(source: any, key: any, found: any[]): any
+---@field key any
+---@field class_of? fun(value: any): any
+---@field class any
+---@field is_column boolean?
+---@field may_fix boolean? It is a number, which may become a constant of the compiled code.
+---@field is_fixed boolean?
+---@field proto clcore.Prototype? Of a function.
+---@field [string] any
+
+---@class (private) clcore.Rows
+---@field n integer
+---@field [integer] any Nil for a row that does not apply, and NOTHING for the value nil.
+---@field [string] any
+
+local M = { NOTHING = {} }
+
+local MOST_PROTOTYPES, MOST_HOLES = 512, 4096
+local NOTHING, WEAK = M.NOTHING, { __mode = "k" }
+
+local by_function, by_bytecode, prototype_count = setmetatable({}, WEAK), {}, 0
+
+---One prototype for all the closures of a function. Nil for any other value, such as a function of C.
+---@param fn any
+---@return clcore.Prototype?
+function M.prototype(fn)
+  if by_function[fn] or type(fn) ~= "function" then return by_function[fn] end
+  local text = internal.dump(fn)
+  if text and not by_bytecode[text] then
+    if prototype_count == MOST_PROTOTYPES then
+      by_bytecode, prototype_count = {}, 0
+    end
+    by_bytecode[text], prototype_count = undump(text), prototype_count + 1
+  end
+  by_function[fn] = by_bytecode[text]
+  return by_bytecode[text]
+end
+
+local ids, id_count = setmetatable({}, WEAK), 0
+
+---A number that no other table or function has.
+---@param object any
+---@return integer
+function M.id(object)
+  if not ids[object] then
+    ids[object], id_count = id_count + 1, id_count + 1
+  end
+  return ids[object]
+end
+
+---The values of some nodes, or nil if one has changed its class.
+---@param nodes clcore.Node[]
+---@param arguments any[]
+---@return any[]?
+function M.match(nodes, arguments)
+  local found = { [0] = arguments }
+  for i = 1, #nodes do
+    local node = nodes[i]
+    local value, class_of = node.read(found[node.from], node.key, found), node.class_of
+    if class_of and class_of(value) ~= node.class then return nil end
+    found[i] = value
+  end
+  return found
+end
+
+---Applies a function to each row.
+---@param read fun(row: any, key: any): any
+---@return fun(rows: clcore.Rows, key: any): clcore.Rows
+function M.of_rows(read)
+  return function(rows, key)
+    local results = { n = rows.n }
+    for i = 1, rows.n do
+      local value = rows[i]
+      if value ~= nil then value = read(value, key) end
+      results[i] = value == nil and rows[i] ~= nil and NOTHING or value
+    end
+    return results
+  end
+end
+
+---What the compiler must know of a row. Tables are alike if their metatable is, and no two arrays are.
+---@param value any
+---@param row integer
+---@return any
+function M.row_class(value, row)
+  local kind = math_type(value) or type(value)
+  if kind == "string" then return "=" .. value end
+  if kind == "function" then return M.prototype(value) or value end
+  if kind == "userdata" or kind == "thread" then return -row end
+  if kind ~= "table" then return kind end
+  if rawequal(value, NOTHING) then return "nil" end
+  local metatable = internal.metatable(value)
+  return metatable and M.id(metatable) or kind
+end
+
+---The classes in a column as a list, each one's first row, and their number. Integers beside floats are
+---floats.
+---@param rows clcore.Rows
+---@return any[], table<any, integer>
+function M.classes(rows)
+  local classes, firsts, row_class = {}, {}, M.row_class
+  for i = 1, rows.n do
+    local value = rows[i]
+    local class = value ~= nil and (math_type(value) or row_class(value, i))
+    if class and not firsts[class] then
+      classes[#classes + 1], firsts[class] = class, i
+    end
+  end
+  for i, class in ipairs(firsts.float and classes or {}) do
+    if class == "integer" then table.remove(classes, i) end
+  end
+  return classes, firsts
+end
+
+---@param rows clcore.Rows
+---@return any
+function M.first_row(rows)
+  for i = 1, rows.n do
+    if rows[i] ~= nil then return rows[i] end
+  end
+end
+
+---@param rows clcore.Rows
+---@return boolean
+function M.are_the_same(rows)
+  local first = M.first_row(rows)
+  for i = 1, rows.n do
+    if rows[i] ~= nil and not rawequal(rows[i], first) then return false end
+  end
+  return first ~= nil
+end
+
+---The least and the greatest of a table's integer keys. Nil if it is too sparse for a list to stand for it.
+---@param list table
+---@return integer?, integer?
+local function span(list)
+  local first, last, count = math.maxinteger, math.mininteger, 0
+  for key in next, list do
+    local kind = math_type(key)
+    if kind == "float" then return nil end
+    if kind then
+      first, last, count = key < first and key or first, key > last and key or last, count + 1
+    end
+  end
+  if count == 0 then return 1, 0 end
+  if last + 0.0 - first > 2 * count + MOST_HOLES then return nil end
+  return first, last
+end
+
+---The items of a column of tables, one table after another. For each table, the columns `firsts` and
+---`lasts` have its span, and `starts` the place of its first item, from 0.
+---@param tables clcore.Rows
+---@return clcore.Rows?
+function M.items(tables)
+  local n, firsts, lasts, starts = 0, { n = tables.n }, { n = tables.n }, { n = tables.n }
+  local items = { firsts = firsts, lasts = lasts, starts = starts }
+  for i = 1, tables.n do
+    local list, first, last = tables[i], 1, 0
+    if list ~= nil then
+      first, last = span(list)
+      if not first then return nil end
+      firsts[i], lasts[i], starts[i] = first, last, n
+    end
+    for key = first, last do
+      local item = rawget(list, key)
+      n = n + 1
+      items[n] = item == nil and NOTHING or item
+    end
+  end
+  items.n = n
+  return items
+end
+
+return M

@@ -1,0 +1,176 @@
+-- The functions of OpenCL C that compiled code calls. In their text, $T stands for a type.
+local M = {}
+
+---@type table<string, string>
+local TEXTS = {
+  -- C's division rounds towards zero, and overflows for the least integer and -1.
+  floor_div = [[
+$T clc_floor_div_$T($T a, $T b) {
+  return b == -1 ? ($T)(0 - (u$T)a) : a / b - (a % b != 0 && (a ^ b) < 0);
+}]],
+  floor_mod = [[
+$T clc_floor_mod_$T($T a, $T b) {
+  $T rest = b == -1 ? 0 : a % b;
+  return rest != 0 && (rest ^ b) < 0 ? rest + b : rest;
+}]],
+  shift_left = [[
+long clc_shift_left_long(long a, long by) {
+  return by <= -64 || by >= 64 ? 0 : by < 0 ? (long)((ulong)a >> -by) : (long)((ulong)a << by);
+}]],
+  -- The product is exact if the quotient is right, and the test shows whether it is.
+  fmod = [[
+$T clc_fmod_$T($T a, $T b) {
+  $T rest = fma(-trunc(a / b), b, a);
+  return fabs(rest) < fabs(b) && (rest == 0 || (rest < 0) == (a < 0)) ? copysign(rest, a) : fmod(a, b);
+}]],
+  float_mod = [[
+$T clc_float_mod_$T($T a, $T b) {
+  $T rest = clc_fmod_$T(a, b);
+  return (rest > 0 ? b < 0 : rest < 0 && b > 0) ? rest + b : rest;
+}]],
+  -- A driver's pow may be 16 places off, even for 2^31. Whole powers get twice the digits, as high + low.
+  pow = [[
+$T clc_pow_$T($T a, $T b) {
+#pragma OPENCL FP_CONTRACT OFF
+  if (b != floor(b) || fabs(b) > 1100) return b == 0.5f && a >= 0 ? sqrt(a + 0) : pow(a, b);
+  $T high = 1, low = 0;
+  for (int n = (int)fabs(b), bit = 31 - clz(n); bit >= 0; bit--) {
+    $T product = high * high, error = fma(high, high, -product) + 2 * high * low;
+    if (n >> bit & 1) error = fma(product, a, -(product * a)) + error * a, product *= a;
+    high = product + error, low = error - (high - product);
+  }
+  if (!(fabs(high) > $SMALL && fabs(high) < 1 / $SMALL)) return a == 2 ? ldexp(($T)1, (int)b) : pow(a, b);
+  if (b >= 0) return high;
+  $T inverse = 1 / high;
+  return fma(fma(-high, inverse, ($T)1) - low * inverse, inverse, inverse);
+}]],
+  -- The sign of a - b, with no rounding; NaN if b is.
+  compare = [[
+$T clc_compare_$T(long a, $T b) {
+  if (($T)a != b) return ($T)a - b;
+  return b >= 0x1p63f || a < (long)b ? -1 : a > (long)b;
+}]],
+  saturate = [[
+long clc_saturate_$T($T a) { return a >= 0x1p63f ? LONG_MAX : a >= -0x1p63f ? (long)a : a < 0 ? LONG_MIN : 0; }]],
+  mantissa = "$T clc_mantissa_$T($T a) { int exponent; return frexp(a, &exponent); }",
+  exponent = "long clc_exponent_$T($T a) { int exponent = 0; frexp(a, &exponent); return isfinite(a) ? exponent : 0; }",
+  round_to_half = [[
+float clc_round_to_half_$T($T a) {
+  ushort bits;
+  vstore_half_rte(a, 0, (private half *)&bits);
+  return vload_half(0, (private const half *)&bits);
+}]],
+  scramble = [[
+long clc_scramble_long(ulong bits) {
+  bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9UL;
+  bits = (bits ^ bits >> 27) * 0x94d049bb133111ebUL;
+  return (long)(bits ^ bits >> 31);
+}]],
+  -- This fills in the record of core/runtime/faults.h. With "unrolled" it has no loop.
+  report = [[
+void clc_report_$T(global uint *faults, constant char *text, long a, long b, long c) {
+  if (atomic_xchg(faults, 1)) return;
+  ((global long *)faults)[1] = a, ((global long *)faults)[2] = b, ((global long *)faults)[3] = c;
+  global char *to = (global char *)faults + 32;
+  $COPY
+}]],
+}
+
+local COPY = {
+  looping = "while ((*to++ = *text++)) {}",
+  unrolled = '_Pragma("unroll") for (int i = 0; i < 30; i++) vstore16(vload16(i, text), i, to);',
+}
+
+---@param name string
+---@param text string
+---@param before string?
+---@return string
+local function guarded(name, text, before)
+  return string.format(
+    "#ifndef %s\n#define %s %s\n%sstatic inline %s\n#endif\n",
+    name,
+    name,
+    name,
+    before or "",
+    text
+  )
+end
+
+---The name of a helper, which is added to `used` with its text.
+---@param used table
+---@param name string
+---@param type string
+---@return string
+function M.need(used, name, type)
+  local full = string.format("clc_%s_%s", name, type)
+  if name == "float_mod" then M.need(used, "fmod", type) end
+  if not used[full] then
+    local words =
+      { T = type, SMALL = type == "float" and "0x1p-90f" or "0x1p-900", COPY = COPY[type] }
+    used[full], used[#used + 1] = true, guarded(full, (string.gsub(TEXTS[name], "%$(%u+)", words)))
+  end
+  return full
+end
+
+local ATOMIC = [[
+$T $NAME(volatile $SPACE $T *at, $T value) {
+#if $IS_NATIVE
+  $T old;
+  __asm__ volatile("atom.$PTX_SPACE.add.$PTX_TYPE %0, [%1], %2;" : "=$R"(old) : "l"(at), "$R"(value) : "memory");
+  return old;
+#else
+  for ($U bits = $READ((volatile $SPACE $U *)at, 0), expected;;) {
+    $T old = as_$T(expected = bits);
+    if ((bits = $EXCHANGE((volatile $SPACE $U *)at, expected, as_$U($NEW))) == expected) return old;
+  }
+#endif
+}]]
+local NEW = {
+  add = "old + value",
+  min = "value < old || value != value ? value : old",
+  max = "value > old || value != value ? value : old",
+}
+local LONG_ATOMICS = "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n"
+
+---The same for the function that adds to an element atomically, or keeps the least or the greatest.
+---@param used table
+---@param op "add"|"min"|"max"
+---@param space string
+---@param scalar string
+---@return string
+function M.atomic(used, op, space, scalar)
+  if scalar == "int" or scalar == "uint" then return "atomic_" .. op end
+  local name, is_wide = string.format("clc_%s_at_%s_%s", op, space, scalar), scalar ~= "float"
+  local prefix, is_float = is_wide and "atom_" or "atomic_", scalar == "float" or scalar == "double"
+  local text = not is_float
+      and op == "add"
+      and "$T $NAME(volatile $SPACE $T *at, $T value) { return atom_add(at, value); }"
+    or ATOMIC
+  local words = {
+    T = scalar,
+    U = is_wide and "ulong" or "uint",
+    NAME = name,
+    SPACE = space,
+    NEW = is_float and NEW[op] or op .. "(old, value)",
+    READ = prefix .. "add",
+    EXCHANGE = prefix .. "cmpxchg",
+    IS_NATIVE = op == "add"
+        and scalar == "float"
+        and space == "global"
+        and "defined __NV_CL_C_VERSION"
+      or "0",
+    PTX_SPACE = space,
+    PTX_TYPE = "f32",
+    R = "f",
+  }
+  used[name], used[#used + 1] =
+    true,
+    not used[name] and guarded(
+      name,
+      (string.gsub(text, "%$([%u_]*%u)", words)),
+      is_wide and LONG_ATOMICS or nil
+    ) or nil
+  return name
+end
+
+return M

@@ -1,0 +1,189 @@
+-- The two forms of compiled code: a kernel, and a function that the arrays' kernels call.
+--
+-- The parameters are an element's operands, the numbers, the arrays and then the call's data. The data
+-- has the lists, and the numbers that there is no room for among the parameters.
+local use, internal = ...
+
+local emit, expressions, simplify = use "emit", use "expressions", use "simplify"
+local as, concat, format, type_of = expressions.as, table.concat, string.format, expressions.type_of
+
+---@class (private) clcore.Code
+---@field head string The helpers.
+---@field tail string The parameters and the body.
+---@field operands clcore.Value[]
+---@field numbers clcore.Value[]
+---@field memories clcore.Memory[]
+---@field stored clcore.Value[] The numbers at the start of the data.
+---@field has_data boolean
+---@field checks boolean?
+---@field has_floats boolean?
+---@field is_call boolean See array/graph/snippet.h.
+---@field has_loop boolean?
+---@field cost integer
+---@field bytes table<string, integer>
+---@field [string] any What its user keeps of it.
+
+local M = {}
+
+local MOST_NUMBERS, LOOP_COST, MOST_COST = 48, 16, 4096
+local IDS = {
+  index = "get_global_id(%d) + 1",
+  local_id = "get_local_id(%d) + 1",
+  group_id = "get_group_id(%d) + 1",
+  group_size = "get_local_size(%d)",
+}
+local CHEAP =
+  " add sub mul band bor bxor shl shr unm bnot eq lt le not and select min max abs to_float phi branch floor ceil return "
+
+---@param scalar string
+---@return string
+local function stored_as(scalar) return scalar == "bool" and "uchar" or scalar end
+
+---Sorts what the code needs from its call into the lists of `code`.
+---@param variant clcore.Variant
+---@param w clcore.Writer
+---@return clcore.Code, clcore.Value[] inputs
+local function gather(variant, w)
+  local code, inputs, seen =
+    { operands = {}, numbers = {}, memories = {}, stored = {}, cost = 0, has_data = false }, {}, {}
+  local function add(input)
+    if input.op ~= "input" or seen[input] then return end
+    seen[input], inputs[#inputs + 1] = true, input
+    if not IDS[input.role] then
+      table.insert(input.scalar and code.operands or code.numbers, input)
+    end
+  end
+  for _, input in ipairs(variant.required) do
+    add(input)
+  end
+  simplify.each_instr(variant.blocks, function(instr, block)
+    if not w.uses[instr] then return end
+    for _, operand in ipairs(instr) do
+      if w.uses[operand] then add(operand) end
+    end
+    local memory, op = instr.memory, instr.op
+    if memory and memory.node and not seen[memory] then
+      seen[memory], code.memories[#code.memories + 1] = true, memory
+    end
+    local divides = instr.type == "int"
+      and (op == "idiv" or op == "mod" or op == "fmod")
+      and instr[2].kind ~= "const"
+    code.has_data, code.has_loop =
+      code.has_data or instr.column ~= nil, code.has_loop or block.is_loop
+    code.is_call = code.is_call
+      or instr.has_effect
+      or memory ~= nil
+      or instr.type == "list"
+      or divides
+    code.cost = code.cost
+      + (
+        string.find(CHEAP, " " .. op .. " ", 1, true) and 1
+        or (memory or op == "check") and 2
+        or 12
+      )
+  end)
+  code.cost = math.min(code.has_loop and LOOP_COST * code.cost or code.cost, MOST_COST)
+  local room = variant.is_kernel and MOST_NUMBERS
+    or internal.MAX_OPERANDS - #code.operands - #code.memories - 1
+  while #code.numbers > math.max(room, 0) do
+    code.has_data, code.stored[#code.stored + 1] = true, table.remove(code.numbers)
+  end
+  return code, inputs
+end
+
+---@param variant clcore.Variant
+---@param w clcore.Writer
+---@param code clcore.Code
+---@param inputs clcore.Value[]
+---@return string[] parameters, string[] prologue
+local function declare(variant, w, code, inputs)
+  local parameters, prologue, sources = {}, {}, {}
+  for _, input in ipairs(inputs) do
+    emit.name(w, input, type_of(w, input))
+    sources[input] = IDS[input.role]
+      and format("(%s)" .. IDS[input.role], w.types[input], variant.dimensions - input.axis)
+  end
+  for _, list in ipairs { code.operands, code.numbers } do
+    for _, input in ipairs(list) do
+      local given = input.scalar == "half" and "float"
+        or input.scalar and stored_as(input.scalar)
+        or input.type == "int" and "long"
+        or w.real
+      local name = given == w.types[input] and w.names[input] or "given_" .. w.names[input]
+      parameters[#parameters + 1], sources[input] =
+        given .. " " .. name, name ~= w.names[input] and name
+    end
+  end
+  for _, memory in ipairs(code.memories) do
+    local element = memory.element == memory.scalar and stored_as(memory.scalar) or "void"
+    parameters[#parameters + 1] =
+      format("global %s%s *%s", memory.is_written and "" or "const ", element, emit.name(w, memory))
+  end
+  parameters[#parameters + 1] = code.has_data and "global const long *data" or nil
+  for i, input in ipairs(code.stored) do
+    sources[input] = expressions.data(w, input, i - 1)
+  end
+  for _, input in ipairs(inputs) do
+    prologue[#prologue + 1] = sources[input]
+        and format("const %s %s = %s;", w.types[input], w.names[input], sources[input])
+      or nil
+  end
+  -- The range is rounded up to whole groups.
+  for axis = 1, variant.is_kernel and #variant.required // 2 or 0 do
+    local last = variant.required[2 * axis]
+    prologue[#prologue + 1] =
+      format("if (get_global_id(%d) >= %s) return;", variant.dimensions - axis, w.names[last])
+  end
+  return parameters, prologue
+end
+
+---@param variant clcore.Variant
+---@param facts clcore.Facts
+---@param cuts_loops boolean
+---@return clcore.Code
+function M.write(variant, facts, cuts_loops)
+  local types = variant.types
+  ---@type clcore.Writer
+  local w
+  w = {
+    real = variant.real,
+    facts = facts,
+    general = variant.general,
+    cuts_loops = cuts_loops,
+    uses = simplify.count_uses(variant.blocks, facts.proved),
+    names = {},
+    types = {},
+    helpers = {},
+    head = {},
+    lines = {},
+    texts = { size = 0 },
+    count = 0,
+    bytes = { private = 0, ["local"] = 0 },
+    finish = function(results)
+      local statements = {}
+      for i = 2, #types do
+        statements[i - 1] = format("*result%d = %s; ", i, results and as(w, results[i]) or 0)
+      end
+      return format(
+        "%sreturn%s;",
+        concat(statements),
+        types[1] and " " .. (results and as(w, results[1]) or 0) or ""
+      )
+    end,
+  }
+  local code, inputs = gather(variant, w)
+  local parameters, prologue = declare(variant, w, code, inputs)
+  local body = emit.body(w, variant.blocks, prologue)
+  for i = 2, #types do
+    parameters[#parameters + 1] = format("private %s *result%d", stored_as(types[i]), i)
+  end
+  if w.checks then
+    table.insert(parameters, variant.is_kernel and 1 or #parameters + 1, "global uint *faults")
+  end
+  code.head, code.tail = concat(w.helpers), format("(%s) %s", concat(parameters, ", "), body)
+  code.checks, code.has_floats, code.bytes = w.checks, w.has_floats, w.bytes
+  code.is_call = code.is_call or code.has_loop or code.has_data or w.checks or #types > 1 or false
+  return code
+end
+
+return M
