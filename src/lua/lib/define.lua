@@ -203,7 +203,8 @@ for _, declaration in ipairs(declarations) do
   local file, owner, name, arity = unpack(declaration)
   local outside, inside = unpack(destinations[owner])
   local function call(...) return (loaded[file] or use(file))[name](...) end
-  outside[name] = internal.define(name, arity, call, owner == "F")
+  -- The binding hands "map" over to "map_function" if it is given one.
+  outside[name] = internal.define(match(name, "^(.*)_function$") or name, arity, call, owner == "F")
   inside[name] = outside[name]
   -- A keyword of Lua's has a mark after it, and is also there without.
   local bare = match(name, "^(.*)_$")

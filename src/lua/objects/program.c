@@ -103,7 +103,7 @@ static int context_kernel(lua_State *L) {
     check_object(L, 1, CLC_CONTEXT);
     luaL_requiref(L, "clcore.array", luaopen_clcore_array, false);
     lua_pop(L, 1);
-    return call_library(L, "kernel_of_function");
+    return call_library(L, "kernel_function");
   }
   check_options(L, 3, BUILD_OPTIONS " name signature timeout");
   if (!opt_text(L, 3, "name")) lua_pushnil(L);

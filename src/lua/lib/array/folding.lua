@@ -192,7 +192,7 @@ end
 ---@return clcore.Array ...
 function M.scan(given, fn, identity, axis, precision)
   local fold = read_fold(given, fn, identity, precision)
-  local arrays = axis and fold.arrays or each(fold.arrays, A.flatten)
+  local arrays = axis and fold.arrays or each(fold.arrays, function(a) return a:flatten() end)
   axis = internal.axis(axis or 1, arrays[1].ndim)
   if fold.code then
     return internal.ops.scan(

@@ -395,7 +395,7 @@ Kernel.__close, Kernel.__metatable = methods.release, false
 ---@param fn function
 ---@param options any
 ---@return table
-function P.kernel_of_function(context, fn, options)
+function P.kernel_function(context, fn, options)
   if options ~= nil then internal.options(options, "name precision") end
   local name = options and rawget(options, "name")
   if

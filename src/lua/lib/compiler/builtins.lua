@@ -181,7 +181,7 @@ all["string.format"] = {
   fold = format,
 }
 
-for _, name in ipairs { "byte", "char", "len", "lower", "reverse", "sub", "upper" } do
+for _, name in ipairs { "byte", "find", "len", "match" } do
   all["string." .. name] = {
     function(c, ...)
       for _, argument in ipairs { ... } do
@@ -190,6 +190,22 @@ for _, name in ipairs { "byte", "char", "len", "lower", "reverse", "sub", "upper
     end,
     others = "any",
     fold = string[name],
+  }
+end
+
+-- These may go into the message of an error, as a question mark.
+for _, name in ipairs { "char", "gsub", "lower", "rep", "reverse", "sub", "upper" } do
+  all["string." .. name] = {
+    function(c, ...)
+      for _, argument in ipairs { ... } do
+        if argument.type == "function" or name == "sub" and argument.kind == "instr" and (...).kind == "const" then
+          errors.constant(c, argument, format("each argument of 'string.%s'", name))
+        end
+      end
+      return values.TEXT
+    end,
+    others = "any",
+    fold = name ~= "rep" and string[name] or nil,
   }
 end
 
@@ -214,6 +230,7 @@ all.print = {
     for i, argument in ipairs { ... } do
       table.insert(print.pieces, i > 1 and "\t" or "")
       for _, piece in ipairs(operators.pieces(text_of(argument))) do
+        if piece == values.TEXT.pieces[1] then errors.refuse(c, "print cannot write a string that is chosen or changed on the device") end
         print[#print + 1] = piece[1].kind ~= "const" and piece[1] or nil
         table.insert(
           print.pieces,
@@ -267,7 +284,7 @@ function M.find(name) return all[name] end
 local function fold_or_call(c, builtin, arguments)
   local constants = {}
   for i, argument in ipairs(arguments) do
-    constants = constants and argument.kind == "const" and constants
+    constants = argument.kind == "const" and argument.type ~= "function" and constants
     if constants then constants[i] = argument.value end
   end
   if not builtin.fold or not constants then return builtin[1](c, unpack(arguments)) end

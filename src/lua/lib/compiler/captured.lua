@@ -31,6 +31,7 @@ local READS = {
   id = guards.id,
   itself = itself,
   is_same = function(value, place, found) return rawequal(value, found[place]) end,
+  by_key = function(source, place, found) return rawget(source, found[place]) end,
   as_column = function(value) return { value, n = 1 } end,
   items = guards.items,
   are_the_same = guards.are_the_same,
@@ -154,7 +155,7 @@ local function value_of(c, node, name)
     guard(c, child(c, node, "is_same", seen[value].place), itself)
     return { kind = "captured", type = kind, node = seen[value] }
   end
-  seen[value], node.proto = node, guards.prototype(value)
+  seen[value], node.proto, node.name = node, guards.prototype(value), node.name or name
   guard(
     c,
     node,
@@ -253,7 +254,7 @@ end
 
 ---@param c clcore.Compilation
 ---@param source clcore.Value
----@param how "field"|"upvalue"|"metatable"|"length"|"id"
+---@param how "field"|"upvalue"|"metatable"|"length"|"id"|"by_key"
 ---@param key any
 ---@param name string?
 ---@return clcore.Value

@@ -38,6 +38,9 @@ local constant, format, pure = ir.constant, string.format, ir.pure
 ---@field captures clcore.Captures
 ---@field data table The memory of the captured lists.
 ---@field unrolled table<clcore.Loop, clcore.Refusal> Why each could not be rolled.
+---@field hints table<clcore.Loop, table<string, table>> What changed in each, by its frame's calls.
+---@field repeats number How often the current op is unrolled.
+---@field unrolls_all boolean Every loop of known length, which keeps more values constant.
 ---@field call fun(c: clcore.Compilation, fn: clcore.Value, arguments: clcore.Value[]): clcore.Value ...
 ---@field [string] any The request's fields, and what evaluate.lua lends to the files that it uses.
 
@@ -72,17 +75,13 @@ local function make_arguments(c, proto)
       or nil
   end
   for axis = 1, c.dimensions do
-    local index = ir.input(
-      c,
-      "index" .. axis,
-      {
-        type = "int",
-        role = c.is_kernel and "index" or "position",
-        axis = axis,
-        scalar = not c.is_kernel and "long" or nil,
-        name = name(),
-      }
-    )
+    local index = ir.input(c, "index" .. axis, {
+      type = "int",
+      role = c.is_kernel and "index" or "position",
+      axis = axis,
+      scalar = not c.is_kernel and "long" or nil,
+      name = name(),
+    })
     arguments[axis] = c.is_kernel and index or pure(c, "add", "int", index, ir.ONE)
     if c.is_kernel then
       required[2 * axis - 1], required[2 * axis] =
@@ -94,17 +93,13 @@ local function make_arguments(c, proto)
   for i, scalar in ipairs(c.operands) do
     c.touches_double = c.touches_double or scalar == "double"
     arguments[#arguments + 1] = scalar
-        and ir.input(
-          c,
-          i,
-          {
-            type = views.type_of(scalar),
-            role = "operand",
-            axis = i,
-            scalar = scalar,
-            name = name(),
-          }
-        )
+        and ir.input(c, i, {
+          type = views.type_of(scalar),
+          role = "operand",
+          axis = i,
+          scalar = scalar,
+          name = name(),
+        })
       or captured.argument(c, i + 1, name())
     required[#required + 1] = c.is_pair and arguments[#arguments] or nil
   end
@@ -159,7 +154,9 @@ local function finish(c, ...)
   c.state.block.exit = errors.with_site(
     c,
     exit,
-    { "llvmpipe has cut the function's loops short: it allows a work-item 65,535 iterations in all" }
+    {
+      "llvmpipe has cut the function's loops short: it allows a work-item 65,535 iterations in all",
+    }
   )
   return types
 end
@@ -244,7 +241,8 @@ local function compile(request, arguments)
     { nodes = {}, found = { [0] = arguments }, children = {}, seen = {} }
   local position = position_of(arguments[1])
   local origin, work = position.line and position.file .. ":" .. position.line or position.file, 0
-  for start = 1, MOST_RESTARTS do
+  local refusal
+  for _ = 1, MOST_RESTARTS do
     local c = setmetatable({
       position = position,
       origin = origin,
@@ -256,6 +254,9 @@ local function compile(request, arguments)
       inputs = {},
       views = {},
       unrolled = {},
+      hints = {},
+      repeats = 1,
+      unrolls_all = refusal ~= nil,
       data = { space = "global" },
       call = evaluate.call,
       sweep = evaluate.sweep,
@@ -278,11 +279,9 @@ local function compile(request, arguments)
         or error(variant, 0)
     end
     -- A captured number may decide that the code is never reached.
-    if
-      variant ~= errors.RESTART
-      and not (start < MOST_RESTARTS and errors.fix_conditions(variant.block))
-    then
-      return variant.message
+    if variant ~= errors.RESTART and not errors.fix_conditions(variant.block) then
+      if refusal or not variant.may_unroll then return (refusal or variant).message end
+      refusal, work = variant, math.max(work, evaluate.MOST_WORK * 3 // 4)
     end
   end
   return format(

@@ -356,17 +356,22 @@ local function declare(w, blocks)
     or nil
 end
 
--- A work-item that has ended or failed still comes here, with the place 0.
+-- The body is one region between two barriers, which is all that PoCL can take. A work-item that has ended
+-- or failed still comes to the meeting, with the place 0.
+local RESUME = [[
+  local int first_place, has_split;
+  int place = 0;
+resume:
+  $BARRIER]]
 local MEETING = [[
 meeting:
-  if (IS_FIRST) meeting_place = place, has_split = 0;
+  if (!(get_local_id(0) | get_local_id(1) | get_local_id(2))) first_place = place, has_split = 0;
   $BARRIER
-  if (place != meeting_place) atomic_or(&has_split, 1);
+  if (place != first_place) atomic_or(&has_split, 1);
   $BARRIER
-  is_split = has_split;
+  if (first_place && !has_split) goto resume;
   $BARRIER
-  if (is_split && place) $REPORT(faults, TEXTS + site, 0, 0, 0);
-  if (is_split) return;]]
+  if (place) $REPORT(faults, TEXTS + site, 0, 0, 0);]]
 
 ---The text after the parameters, given the statements that it begins with.
 ---@param w clcore.Writer
@@ -406,14 +411,13 @@ function M.body(w, blocks, prologue)
       w.meetings and "place = 0;" or w.finish()
     )
     if w.meetings then
-      w.head[#w.head + 1] = "local int meeting_place, has_split; int place, is_split;"
       local words = { BARRIER = BARRIER, REPORT = report }
-      after[2] = gsub(
-        gsub(MEETING, "%$(%u+)", words),
-        "IS_FIRST",
-        "!(get_local_id(0) | get_local_id(1) | get_local_id(2))"
+      after[2] = gsub(MEETING, "%$(%u+)", words)
+      table.insert(
+        w.lines,
+        1,
+        gsub(RESUME, "%$(%u+)", words) .. "\n  " .. concat(w.meetings, "\n  ")
       )
-      after[3] = "  " .. concat(w.meetings, "\n  ")
     end
     after[#after + 1] = "#undef FAIL\n#undef TEXTS"
   end

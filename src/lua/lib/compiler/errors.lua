@@ -49,8 +49,10 @@ local function located(c, text, level)
   places[1] = places[1] or c.origin
   local first = math.min(math.max(level or 1, 1), #places)
   local lines = { places[first] .. ": " .. text }
-  for i = first + 1, math.min(#places, first + MOST_CALLERS) do
-    lines[#lines + 1] = places[i]
+  local seen = {}
+  for i = first + 1, #places do
+    lines[#lines + 1], seen[places[i]] =
+      not seen[places[i]] and #lines <= MOST_CALLERS and places[i] or nil, true
   end
   return concat(lines, "\n\tcalled from ")
 end

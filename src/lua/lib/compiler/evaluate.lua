@@ -17,6 +17,7 @@ local constant, each, format, math_type, move, unpack =
 ---@field base integer The slot of register 0.
 ---@field caller clcore.Frame?
 ---@field depth integer
+---@field calls string The ops that led here.
 ---@field is_prelude boolean
 ---@field pc integer
 ---@field position clcore.Position
@@ -29,6 +30,7 @@ local constant, each, format, math_type, move, unpack =
 local M = {}
 
 local DEEPEST, MOST_WORK, MOST_INSTRS = 48, 250000, 40000
+M.MOST_WORK = MOST_WORK
 
 ---@param c clcore.Compilation
 ---@param operand integer|clcore.Value
@@ -195,7 +197,7 @@ local OPS = {
   set_list = function(c, op)
     local list = read(c, op[1])
     for i, value in ipairs(operands(c, op, 2)) do
-      tables.set(c, list, constant(op.key + i), value)
+      tables.set(c, list, constant(op.key + i), operators.as_item(c, value))
     end
   end,
   method = function(c, op)
@@ -401,6 +403,7 @@ local function run_closure(c, closure, proto, arguments)
     base = base,
     caller = caller,
     depth = depth,
+    calls = caller and caller.calls .. " " .. caller.pc or "",
     is_prelude = is_prelude,
     position = position,
     open = {},

@@ -97,16 +97,13 @@ end
 ---@param place clcore.Value
 ---@param value clcore.Value
 function M.store(c, list, place, value)
-  ir.add(
-    c,
-    {
-      op = "set",
-      has_effect = true,
-      list,
-      place,
-      list.item == "float" and ir.to_float(c, value) or value,
-    }
-  )
+  ir.add(c, {
+    op = "set",
+    has_effect = true,
+    list,
+    place,
+    list.item == "float" and ir.to_float(c, value) or value,
+  })
 end
 
 ---Brings the items back into registers, if they are in memory.

@@ -6,13 +6,14 @@
 local use = ...
 
 local errors, ir, merge, numbers = use "errors", use "ir", use "merge", use "numbers"
+local lists = use "lists"
 local names, operators, state, values = use "names", use "operators", use "state", use "values"
 local constant, format, pure = ir.constant, string.format, ir.pure
 
 local M = {}
 
 local FEW_ITERATIONS, FEW_INSTRS = 32, 768
-local MOST_ITERATIONS, MOST_UNDECIDED, MOST_ROUNDS = 4096, 64, 12
+local MOST_ITERATIONS, MOST_UNDECIDED, MOST_ROUNDS, MOST_PEELED = 4096, 64, 12, 2
 
 ---@param c clcore.Compilation
 ---@param value clcore.Value
@@ -148,7 +149,7 @@ end
 ---@return clcore.Pending, clcore.State?
 local function iterate(c, loop, waiting)
   local left = c.sweep(c, loop.first, loop.last, waiting or {}, true)
-  if not left[loop.first] then return left end
+  if not left[loop.first] then return left, nil end
   c.arrive(c, loop.first, left[loop.first])
   left[loop.first] = nil
   merge.fold_options(c)
@@ -177,13 +178,10 @@ end
 ---@param back clcore.State
 ---@return boolean
 local function close(join, back)
-  local head, seen =
-    join.head, --[[@as clcore.Block]]
-    {}
+  local head = join.head --[[@as clcore.Block]]
+  local seen = {}
   for _, phi in ipairs(join.block) do
-    if join.has_widened or phi[1].op ~= "phi" or phi[1].block ~= head or seen[phi[1]] then
-      return false
-    end
+    if phi[1].op ~= "phi" or phi[1].block ~= head or seen[phi[1]] then return false end
     seen[phi[1]] = true
   end
   if join.has_widened then return false end
@@ -197,6 +195,46 @@ local function close(join, back)
   return true
 end
 
+---Where a loop's head has phis, under a table of the frame's registers or of some contents: the type, or
+---the same for a table that is there.
+---@param head clcore.State
+---@param fields table<any, clcore.Value>
+---@param keys any[]
+---@param seen table<clcore.Value, boolean>
+---@return table
+local function find_phis(head, fields, keys, seen)
+  local found = {}
+  for _, key in ipairs(keys) do
+    local value = fields[key] or ir.NIL
+    if value.kind == "ref" and not seen[value] then
+      seen[value] = true
+      found[key] = find_phis(head, head.heap[value].fields, head.heap[value].keys, seen)
+    elseif value.op == "phi" and value.block == head.block and value.type ~= "list" then
+      found[key] = value.type
+    end
+  end
+  return found
+end
+
+---Puts new scalars in those places of the current state, as an iteration would.
+---@param c clcore.Compilation
+---@param phis table
+---@param ref clcore.Value?
+local function change(c, phis, ref)
+  for key, type in next, phis do
+    local value = ref and state.get(c, ref, key) or c.state.stack[key] or ir.NIL
+    local new = values.is_scalar(value) and lists.common_type(value.type, type)
+    new = new and ir.add(c, { op = "changed", type = new, is_unknown = true })
+    if new and ref then
+      state.set(c, ref, key, new)
+    elseif new then
+      c.state.stack[key] = new
+    elseif value.kind == "ref" and not lists.common_type(type, "int") and type ~= "bool" then
+      change(c, type, value)
+    end
+  end
+end
+
 ---@param c clcore.Compilation
 ---@param loop clcore.Loop
 ---@param head clcore.State at the entry
@@ -204,7 +242,7 @@ end
 ---@param size integer before that
 ---@return clcore.Pending
 local function roll(c, loop, head, back, size)
-  local first, stop = counters(c, loop, head)
+  local first, stop, step = counters(c, loop, head)
   local left
   for round = 1, MOST_ROUNDS do
     if not back then return left end
@@ -212,14 +250,18 @@ local function roll(c, loop, head, back, size)
     head.block.targets, c.frame.pc = {}, loop.last
     local merged, join = merge.join(c, head, back, round > 1 and head.block or nil)
     if join.has_grown then
-      errors.refuse(
-        c,
-        "the size of a table must be known when the function is compiled, and this loop adds to one",
-        true
-      )
+      local text = "this loop adds to a table, whose size must be known when the function is compiled"
+      local _, refusal = pcall(errors.refuse, c, text, true)
+      refusal.grows = loop
+      error(refusal)
     end
     if round > 1 and close(join, back) then
-      head.block.targets = body
+      local slots = {}
+      for slot = c.frame.base - c.frame.proto.hidden, head.top do
+        slots[#slots + 1] = slot
+      end
+      head.block.targets, c.hints[loop] = body, c.hints[loop] or {}
+      c.hints[loop][c.frame.calls] = find_phis(head, head.stack, slots, {})
       return left
     end
     head, c.size, merged.block.sources[2] = merged, size + #merged.block, nil
@@ -227,7 +269,7 @@ local function roll(c, loop, head, back, size)
       phi[2] = nil
     end
     local index = loop.op.name == "next_for" and counters(c, loop, head)
-    if index and index.op == "phi" then index.bounds = { first, stop } end
+    if index and index.op == "phi" then index.bounds = { first, stop, step } end
     try_from(c, head)
     left, back = iterate(c, loop)
   end
@@ -252,7 +294,10 @@ local function unroll(c, loop, pending, refusal)
     error((fixed[1] or fixed[2] or fixed[3]) and errors.RESTART or refusal, 0)
   end
   for _ = 1, (count or 0) > MOST_ITERATIONS and 1 or MOST_ITERATIONS + 1 do
+    local hints, repeats = c.hints, c.repeats
+    c.hints, c.repeats = {}, repeats * (count or FEW_ITERATIONS)
     local left, back = iterate(c, loop)
+    c.hints, c.repeats, c.state = hints, repeats, back --[[@as clcore.State]]
     accept(pending, left)
     if not back then return end
     undecided = undecided + (not count and next(left) and 1 or 0)
@@ -265,13 +310,56 @@ local function unroll(c, loop, pending, refusal)
   errors.refuse(c, format("a loop may be unrolled at most %d times%s", MOST_ITERATIONS, why))
 end
 
+---Leaves no current state, unless it has only run the first iteration, in which a table has grown.
+---@param c clcore.Compilation
+---@param loop clcore.Loop
+---@param pending clcore.Pending
+---@param may_peel boolean
+local function roll_or_unroll(c, loop, pending, may_peel)
+  local entry, frame, size, hints, repeats = c.state, c.frame, c.size, c.hints, c.repeats
+  local count = count_iterations(counters(c, loop, entry))
+  try_from(c, entry)
+  -- A loop inside another is met again in each round, when at least as much changes as before.
+  -- Starting from there keeps the time from growing exponentially with the depth.
+  local phis = hints[loop] and hints[loop][frame.calls]
+  local left, back = nil, c.state
+  if phis then
+    change(c, phis)
+  else
+    left, back = iterate(c, loop)
+  end
+  local refusal, instrs = count and c.unrolled[loop], (count or math.huge) * (c.size - size + 1)
+  local is_short = count and count <= FEW_ITERATIONS and instrs <= FEW_INSTRS and instrs * repeats <= 8 * FEW_INSTRS
+  if left and (not back or refusal or is_short or c.unrolls_all and count and count <= MOST_ITERATIONS) then
+    accept(pending, left)
+    return back and unroll(c, loop, pending, refusal or nil)
+  end
+  -- Merging changes a state, and the entry may be needed again.
+  local has_rolled, result = pcall(roll, c, loop, state.fork(entry, entry.block), back, size)
+  if has_rolled then
+    c.state = nil
+    return accept(pending, result)
+  end
+  if type(result) ~= "table" or not result.may_unroll then error(result, 0) end
+  c.frame, c.size, c.hints, c.repeats = frame, size, hints, repeats
+  try_from(c, entry)
+  if may_peel and result.grows == loop then
+    c.hints = {}
+    left, back = iterate(c, loop)
+    c.hints, c.state = hints, back --[[@as clcore.State]]
+    return accept(pending, left)
+  end
+  c.unrolled[loop] = result
+  unroll(c, loop, pending, result)
+end
+
 ---Runs a loop from the current state, which may be nil, and adds the paths that leave it to `pending`.
 ---@param c clcore.Compilation
 ---@param loop clcore.Loop
 ---@param pending clcore.Pending
 function M.run(c, loop, pending)
   -- A goto may enter in the middle. That iteration stays apart.
-  local inside, frame = {}, c.frame
+  local inside = {}
   for pc in next, pending do
     if pc > loop.first and pc <= loop.last then
       inside[pc], pending[pc] = pending[pc], nil
@@ -285,34 +373,10 @@ function M.run(c, loop, pending)
   if not c.state then return end
 
   merge.fold_options(c)
-  local entry, size = c.state, c.size
-  local count = count_iterations(counters(c, loop, entry))
-  try_from(c, entry)
-  local left, back = iterate(c, loop)
-  local refusal = count and c.unrolled[loop]
-  if
-    back
-    and (refusal or count and count <= FEW_ITERATIONS and count * (c.size - size) <= FEW_INSTRS)
-  then
-    accept(pending, left)
-    unroll(c, loop, pending, refusal or nil)
-  elseif back then
-    -- Merging changes a state, and the entry may be needed again.
-    local has_rolled, result = pcall(roll, c, loop, state.fork(entry, entry.block), back, size)
-    if not has_rolled and not (type(result) == "table" and result.may_unroll) then
-      error(result, 0)
-    end
-    if has_rolled then
-      accept(pending, result)
-    else
-      c.frame, c.size, c.unrolled[loop] = frame, size, result
-      try_from(c, entry)
-      unroll(c, loop, pending, result --[[@as clcore.Refusal]])
-    end
-  else
-    accept(pending, left)
+  for peeled = 0, MOST_PEELED do
+    if not c.state then break end
+    roll_or_unroll(c, loop, pending, peeled < MOST_PEELED)
   end
-  c.state = nil
 end
 
 return M

@@ -23,6 +23,8 @@ local LIST, META, unpack = state.LIST, state.META, table.unpack
 
 local M = {}
 
+local NOTHING = {}
+
 ---@param join clcore.Join
 ---@param a clcore.Value?
 ---@param b clcore.Value?
@@ -83,15 +85,15 @@ end
 ---@param b clcore.Value?
 local function match_same(join, a, b)
   if not a or not b or a.kind ~= "ref" and a.kind ~= "union" then return end
-  local others = {}
-  for _, ref in ipairs(unmatched(join, b, 1)) do
-    others[ref] = true
-  end
-  for _, ref in ipairs(unmatched(join, a, 0)) do
-    if others[ref] and not join.names[0][ref] then
+  for i = 1, a.options and #a.options or 1 do
+    local ref, is_in_both = a.options and a.options[i][2] or a, a == b
+    for _, option in ipairs(not is_in_both and values.options(b) or NOTHING) do
+      is_in_both = is_in_both or option[2] == ref
+    end
+    if is_in_both and ref.kind == "ref" and not join.names[0][ref] and not join.names[1][ref] then
       local own, other = join.sides[0].heap[ref], join.sides[1].heap[ref]
       match(join, ref, ref)
-      for _, key in ipairs(own.has_refs and own.keys or {}) do
+      for _, key in ipairs(own.has_refs and own.keys or NOTHING) do
         match_same(join, own.fields[key], other.fields[key])
       end
     end
@@ -111,24 +113,33 @@ local function are_alike(a, b, heap_a, heap_b)
     and meta_a.node == meta_b.node
 end
 
+---Whether a value that both sides have needs no new name and no phi.
+---@param join clcore.Join
+---@param value clcore.Value
+---@return boolean
+local function is_unchanged(join, value)
+  if value.kind == "ref" then
+    return join.names[0][value] == value and join.names[1][value] == value
+  end
+  if value.kind ~= "union" then
+    local payload = value.index or value.offset or value
+    return not join.head or payload.block ~= join.head
+  end
+  for _, option in ipairs(value.options) do
+    if not is_unchanged(join, option[2]) then return false end
+  end
+  return is_unchanged(join, value.tag)
+end
+
 ---@param join clcore.Join
 ---@param a clcore.Value?
 ---@param b clcore.Value?
 ---@return clcore.Value
 local function join_values(join, a, b)
-  if
-    a == b
-    and a
-    and (a.kind == "const" or not join.head and a.kind ~= "ref" and a.kind ~= "union")
-  then
-    return a
-  end
   local some = a or b --[[@as clcore.Value]]
+  if a == b and is_unchanged(join, some) then return some end
   if (not a or not b or a.type == b.type) and (values.is_scalar(some) or some.type == "list") then
     return phi(join, a, b)
-  end
-  if a == b and some.kind == "ref" and join.names[0][a] == a and join.names[1][a] == a then
-    return some
   end
   for _, ref in ipairs(unmatched(join, b, 1)) do
     for _, other in ipairs(unmatched(join, a, 0)) do
@@ -243,7 +254,7 @@ function M.join(c, a, b, head)
   local stack, heap = {}, {}
   for slot = 1, a.top do
     if a.stack[slot] ~= b.stack[slot] then align_cells(join, slot) end
-    match_same(join, a.stack[slot], b.stack[slot])
+    if a.stack[slot] then match_same(join, a.stack[slot], b.stack[slot]) end
   end
   for slot = 1, a.top do
     if a.stack[slot] or b.stack[slot] then
@@ -288,9 +299,10 @@ end
 ---@param fn function
 ---@param ... any
 local function try(c, outcomes, fn, ...)
-  local frame, position = c.frame, c.position
+  local frame, position, hints = c.frame, c.position, c.hints
+  c.hints = {}
   local results = { pcall(fn, ...) }
-  c.frame, c.position = frame, position
+  c.frame, c.position, c.hints = frame, position, hints
   if table.remove(results, 1) then
     outcomes[#outcomes + 1] = { state = c.state, results = results }
   elseif results[1] ~= errors.FAILED then

@@ -8,6 +8,7 @@ local M = {}
 
 M.BITWISE = { band = true, bor = true, bxor = true, shl = true, shr = true, bnot = true }
 
+local SPANNED = { add = true, sub = true, mul = true, mod = true, band = true }
 local NO_INTEGER = { "number has no integer representation" }
 
 ---Fails for a float that is not whole.
@@ -94,28 +95,34 @@ function M.compare(c, op, a, b)
   return pure(c, op, "bool", a, beside(c, b, a))
 end
 
----The least and the greatest that an integer is likely to be, if it follows from loops and captured
----numbers.
----@param c clcore.Compilation
+---The least and the greatest that an integer can be, if it follows from constants and loops. That is only
+---a guess with `found`, which gives the captured numbers as they are now.
 ---@param value clcore.Value
+---@param found any[]?
 ---@param depth integer?
 ---@return number?, number?
-function M.estimate(c, value, depth)
-  local known = value.kind == "const" and value.value
-    or value.node and c.captures.found[value.node.place]
-  if known then return known + 0.0, known + 0.0 end
-  local parts = value.bounds
-    or (value.op == "add" or value.op == "sub" or value.op == "mul") and value
-  if not parts or depth == 8 then return end
-  local a, b = M.estimate(c, parts[1], (depth or 0) + 1)
-  local x, y = M.estimate(c, parts[2], (depth or 0) + 1)
-  if not a or not x then return end
-  if value.bounds then return math.min(a, x), math.max(b, y) end
-  if value.op == "mul" then
-    return math.min(a * x, a * y, b * x, b * y), math.max(a * x, a * y, b * x, b * y)
+function M.span(value, found, depth)
+  local op, known = value.op, value.value or found and value.node and found[value.node.place]
+  local parts = value.bounds or SPANNED[op] and value
+  if known and math.abs(known + 0.0) < 2 ^ 40 then return known + 0.0, known + 0.0 end
+  if not parts or depth == 6 then return end
+  local a, b = M.span(parts[1], found, (depth or 0) + 1)
+  local x, y = M.span(parts[2], found, (depth or 0) + 1)
+  if x and x > 0 and (op == "mod" or op == "band") and not found then
+    return 0, op == "mod" and y - 1 or y
   end
-  if value.op == "add" then return a + x, b + y end
-  return a - y, b - x
+  if not a or not x or op == "mod" or op == "band" then return end
+  if op == "mul" then
+    a, b = math.min(a * x, a * y, b * x, b * y), math.max(a * x, a * y, b * x, b * y)
+  elseif op == "add" or op == "sub" then
+    a, b = op == "add" and a + x or a - y, op == "add" and b + y or b - x
+  elseif parts[3].kind == "const" then
+    local step = parts[3].value
+    a, b = step > 0 and a or x + step + 1, step > 0 and y + step - 1 or b
+  else
+    return
+  end
+  if a > -2 ^ 50 and b < 2 ^ 50 then return a, b end
 end
 
 return M

@@ -348,6 +348,33 @@ local function assign(c, view, value)
   end)
 end
 
+---A value for a list. To put there what was read with a key that its table lacks is to use that key, and
+---fails. Otherwise no list would have a known length after a swap.
+---@param c clcore.Compilation
+---@param value clcore.Value
+---@return clcore.Value
+function M.as_item(c, value)
+  for _, option in ipairs(value.kind == "union" and values.options(value, c.state.block) or {}) do
+    if option[2].missing then
+      local is_missing, is_there = state.branch_on(
+        c,
+        value,
+        function(each) return constant(each.missing ~= nil) end
+      )
+      c.state = is_missing or is_there
+      if is_missing then
+        pcall(
+          errors.fail,
+          c,
+          { "attempt to put a nil value into a list", table.unpack(option[2].missing) }
+        )
+      end
+      c.state = is_there or error(errors.FAILED)
+    end
+  end
+  return values.map(c, value, function(option) return option end)
+end
+
 ---@param c clcore.Compilation
 ---@param object clcore.Value
 ---@param index clcore.Value
@@ -384,7 +411,7 @@ function M.set_index(c, object, index, value, depth)
       handler,
       function(old, method)
         if old.type ~= "nil" or method.type == "nil" then
-          return tables.set(c, target, key, value)
+          return tables.set(c, target, key, is_number(key) and M.as_item(c, value) or value)
         end
         if method.type ~= "function" then
           return M.set_index(c, method, key, value, (depth or 0) + 1)

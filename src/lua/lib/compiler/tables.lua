@@ -84,7 +84,9 @@ end
 local function own_item(c, ref, key)
   local first, last = lists.bounds(c, ref)
   local count, item = last + 1.0 - first, nil
-  local is_inside = pure(c, "inside", "bool", key, constant(first), constant(last))
+  local least, most = numbers.span(key)
+  local is_inside = least and least >= first and most <= last and ir.TRUE
+    or pure(c, "inside", "bool", key, constant(first), constant(last))
   local place =
     pure(c, "select", "int", is_inside, pure(c, "sub", "int", key, constant(first)), ir.ZERO)
   local type = type_in_memory(c, ref, count)
@@ -106,6 +108,10 @@ end
 ---@param key clcore.Value
 ---@return clcore.Value
 function M.get(c, source, key)
+  if source.kind == "captured" and key.kind == "ref" then return ir.NIL end
+  if source.kind == "captured" and key.kind == "captured" and not source.index and not key.index then
+    return captured.read(c, source, "by_key", key.node.place)
+  end
   if key.kind ~= "instr" then return M.field(c, source, constant_key(c, key)) end
   if key.type == "bool" then
     return values.select(c, key, M.field(c, source, true), M.field(c, source, false))
@@ -134,7 +140,7 @@ end
 ---@param value clcore.Value
 local function set_item(c, ref, key, value)
   local first, last = lists.bounds(c, ref)
-  local least, most = numbers.estimate(c, key)
+  local least, most = numbers.span(key, c.captures.found)
   if last < first or least and (least < first or most > last) then
     errors.constant(c, key, "the size of a table")
   end
@@ -177,10 +183,8 @@ end
 ---@param value clcore.Value
 function M.set(c, ref, key, value)
   if ref.kind ~= "ref" then
-    errors.refuse(
-      c,
-      "a function may assign only into tables that it has made" .. errors.variable(c, 1)
-    )
+    local name = ref.node and ref.node.name
+    errors.refuse(c, "a function may assign only into tables that it has made" .. (name and ", and not into '" .. name .. "'" or errors.variable(c, 1)))
   elseif state.get(c, ref, state.COPY).type ~= "nil" then
     errors.refuse(
       c,

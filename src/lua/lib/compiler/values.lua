@@ -67,6 +67,8 @@ end
 
 local NUMBER, BOOLEAN, TEXT =
   {}, {}, { kind = "text", type = "string", pieces = { { ir.constant "?" } } }
+local MISSING = { kind = "const", type = "nil", missing = {} }
+M.TEXT = TEXT -- a string of which nothing is known
 local PAYLOADS = { captured = "index", view = "offset" }
 
 ---Values of one class differ at most in one scalar, their payload.
@@ -95,7 +97,11 @@ local function combine_class(c, group, selector)
     has_float = has_float or group.payloads[input].type == "float"
   end
   if not group.inputs[1] then
-    return group.differs and (first.kind == "text" and TEXT or first.missing and ir.NIL) or first
+    if not group.differs or first.kind == "const" and not first.missing then return first end
+    return first.kind == "text" and TEXT
+      or group.is_missing and MISSING
+      or first.missing and ir.NIL
+      or first
   end
   for _, input in ipairs(has_float and group.inputs or {}) do
     selector.enter(input)
@@ -129,6 +135,7 @@ function M.combine(c, inputs, count, selector)
         or { first = value, inputs = {}, payloads = {}, number = #groups }
       by_class[class], groups[group.number + 1] = group, group
       group.differs = group.differs or value ~= group.first
+      group.is_missing = group.is_missing ~= false and value.missing ~= nil
       group.payloads[input], group.inputs[#group.inputs + 1] = payload, payload and input
       numbers[input][option[1]], numbers[input].count = ir.constant(group.number), option[1] + 1
     end

@@ -143,15 +143,12 @@ function M.part(c, view, key)
     errors.fail(c, { "an array has more indices than axes", errors.variable(c, 1) })
   end
   if not values.is_number(key) then
-    errors.fail(
-      c,
-      {
-        "an index must be a number, got ",
-        values.type_name(key),
-        errors.variable(c, 2),
-        table.unpack(key.missing or {}),
-      }
-    )
+    errors.fail(c, {
+      "an index must be a number, got ",
+      values.type_name(key),
+      errors.variable(c, 2),
+      table.unpack(key.missing or {}),
+    })
   end
   local index = numbers.to_integer(c, key, { "the index ", key, " is not a whole number" })
   local message = { "index ", index, " is outside 1 to ", layout.length, errors.variable(c, 1) }
@@ -197,15 +194,12 @@ end
 ---@return clcore.Value
 function M.storable(c, value, scalar, what)
   if not values.is_scalar(value) then
-    errors.fail(
-      c,
-      {
-        what,
-        " must be a number or a boolean, got ",
-        values.type_name(value),
-        table.unpack(value.missing or {}),
-      }
-    )
+    errors.fail(c, {
+      what,
+      " must be a number or a boolean, got ",
+      values.type_name(value),
+      table.unpack(value.missing or {}),
+    })
   end
   local wanted = M.type_of(scalar)
   if value.type == wanted then return value end
@@ -230,19 +224,16 @@ function M.write(c, view, op, value)
   memory.is_written = true
   local stored = M.storable(c, value, scalar, "an element")
   local type = op ~= "store" and M.type_of(scalar) or nil
-  return ir.add(
-    c,
-    {
-      op = op,
-      type = type,
-      memory = memory,
-      scalar = scalar,
-      has_effect = true,
-      is_unknown = true,
-      view.offset,
-      stored,
-    }
-  )
+  return ir.add(c, {
+    op = op,
+    type = type,
+    memory = memory,
+    scalar = scalar,
+    has_effect = true,
+    is_unknown = true,
+    view.offset,
+    stored,
+  })
 end
 
 ---The lengths of a view's axes.
