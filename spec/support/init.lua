@@ -80,6 +80,8 @@ end
 -- Oclgrind is slow, and runs its work inside a flush, so nothing is ever "still running" there.
 function support.simulated() return cl.default().device.platform.name == "Oclgrind" end
 
+function support.has_double() return cl.default().device.extensions.cl_khr_fp64 end
+
 -- Collects until finalisers have had their turn, and returns cl.stats().
 function support.settled_stats()
   collectgarbage()

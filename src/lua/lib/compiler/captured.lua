@@ -14,7 +14,7 @@ local constant, format, math_type = ir.constant, string.format, math.type
 
 local M = {}
 
-local MOST_CLASSES = 32
+local MOST_CLASSES = 64
 local LIMITS = { pi = true, huge = true, maxinteger = true, mininteger = true }
 
 ---@param value any
