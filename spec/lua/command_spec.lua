@@ -146,6 +146,17 @@ describe("the clcore command", function()
       assert_has('"name":"number"', json.encode((assert(json.decode(read(trace))))))
     end)
 
+    it("names a Lua function by its file and line, and gives the line of its launch", function()
+      local script = [[
+        local ctx = require("clcore").context()
+        local number = ctx:kernel(function(i, a) a[i] = i end)
+        number(8, ctx:buffer("int", 8))
+      ]]
+      local status, out = clcore { "profile", write("count.lua", script) }
+      assert.equal(0, status)
+      assert.matches("\ncount_lua_2 +kernel[^\n]*count%.lua:3\n", out)
+    end)
+
     it("reports on a script that calls os.exit", function()
       local status, out, err = clcore { "profile", write("exit.lua", fill .. "os.exit(3)") }
       assert.same({ 3, "" }, { status, err })
@@ -227,6 +238,25 @@ describe("the clcore command", function()
       assert_has("flip: read-write data race in local memory", err)
       assert_has(source .. ":3:", err)
       assert_has(source .. ":4:", err)
+    end)
+
+    it("finds a race in a Lua function, once, at both its lines and with no columns", function()
+      local script = [[
+        local ctx, device = require("clcore").context(), require "clcore.device"
+        local a = ctx:buffer("int", 4)
+        ctx:kernel(function(i)
+          local t = device.shared("int", 4)
+          t[i] = a[i]
+          a[i] = t[5 - i]
+        end) { 4, group = 4 }
+        a:read()
+      ]]
+      local status, _, err = check(write("flip.lua", script))
+      assert.equal(1, status)
+      assert_has("flip_lua_3: read-write data race in local memory", err)
+      assert.matches("flip%.lua:5[:,] ", err)
+      assert.matches("flip%.lua:6[:,] ", err)
+      assert_has("clcore: 1 fault found\n", err)
     end)
 
     it("fails when the script does", function()
