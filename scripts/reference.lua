@@ -32,6 +32,7 @@ local OBJECTS = {
   { "clcore.ArrayFunctions", "A" },
   { "clcore.fft", "fft" },
   { "clcore.linalg", "linalg" },
+  { "clcore.device", "device" },
   { "clcore.plot", "plot" },
   { "clcore.luv", "adapter" },
 }

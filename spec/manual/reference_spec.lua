@@ -26,6 +26,7 @@ local METHODS, PROPERTIES = 4, 5
 local function public_tables()
   local found = { clcore = { cl }, ["clcore.array"] = { A } }
   found["clcore.fft"], found["clcore.linalg"] = { A.fft }, { A.linalg }
+  found["clcore.device"] = { (require "clcore.device") }
   found["clcore.plot"] = { (require "clcore.plot") }
   for _, value in pairs(debug.getregistry()) do
     local kind = type(value) == "table" and tostring(rawget(value, "__name")):match "^clcore (%a+)"
@@ -33,6 +34,7 @@ local function public_tables()
       found["clcore." .. kind:gsub("^.", string.upper)] = { value[METHODS], value[PROPERTIES] }
     end
   end
+  table.insert(found["clcore.Kernel"], { source = true }) -- only a kernel in Lua has it
   found["clcore.Task"] = { debug.getmetatable(cl.run(cl.spawn, function() end)).__index }
   return found
 end
@@ -70,6 +72,6 @@ describe("the API reference", function()
     end
     table.sort(wrong)
     assert.equal("", table.concat(wrong, "\n"))
-    assert.equal(20, classes)
+    assert.equal(21, classes)
   end)
 end)

@@ -124,6 +124,14 @@ function A.stack(arrays, axis) end
 ---@return clcore.Array
 function A.map(code, operands, type) end
 
+---Compiles a function in Lua, and applies it to each element; it fuses like any other operation. The
+---operands broadcast, and a type or the options may follow them. Several results give several arrays.
+---@param fn function
+---@param a clcore.Operand
+---@param ... clcore.Operand|clcore.ArrayType|clcore.FunctionOptions
+---@return clcore.Array ...
+function A.map(fn, a, ...) end
+
 ---@class clcore.LoadOptions: clcore.ArrayOptions
 ---@field columns? (string|integer)[] The columns of a table to load, by name or place.
 ---@field header? integer|false The row that has a table's names, or false for none; by default it is found.
@@ -306,6 +314,19 @@ function F.all(a, axis, options) end
 ---@param options? clcore.ReduceOptions
 ---@return any
 function F.reduce(a, code, identity, axis, options) end
+
+---@class clcore.ReduceFunctionOptions: clcore.ReduceOptions
+---@field precision? "double"|"float" What floats are computed in; by default doubles, as in Lua.
+
+---Reduces by a function in Lua of two elements, which must be associative and commutative. With lists
+---of arrays and of identities, it takes an element of each array, twice, and gives a result for each.
+---@param a clcore.Array|clcore.Array[]
+---@param fn function
+---@param identity number|boolean|(number|boolean)[]
+---@param axis? clcore.Axes|clcore.ReduceFunctionOptions
+---@param options? clcore.ReduceFunctionOptions
+---@return any ...
+function F.reduce(a, fn, identity, axis, options) end
 
 ---The matrix product. Axes before the last two broadcast.
 ---@param a clcore.Operand

@@ -22,6 +22,10 @@
 ---@field name? string Which kernel, if the source has several.
 ---@field signature? string[] Its parameters, where the driver keeps no argument information.
 
+---@class clcore.FunctionKernelOptions
+---@field name? string For profiles and errors; by default it is made of the function's file and line.
+---@field precision? "double"|"float" What floats are computed in; by default doubles, as in Lua.
+
 ---@class clcore.LinkOptions
 ---@field options? string Options for the linker, such as `"-create-library"`.
 ---@field timeout? number Seconds to wait, after which the call returns `nil, "timeout"`.
@@ -47,6 +51,13 @@ function Context:program(source, options) end
 ---@param options? clcore.KernelOptions
 ---@return clcore.Kernel
 function Context:kernel(source, options) end
+
+---A kernel of a function in Lua, which gets an index from 1 for each size of the range, and then the
+---arguments. It is compiled at its first launch with arguments of those types.
+---@param fn function
+---@param options? clcore.FunctionKernelOptions
+---@return clcore.Kernel
+function Context:kernel(fn, options) end
 
 ---Compiles a source without linking it. The result is for `ctx:link`.
 ---@param source string|clcore.Source

@@ -98,8 +98,9 @@ function Queue:finish(timeout) end
 ---its arguments, with no event and no wait.
 ---@class clcore.Kernel: clcore.Handle
 ---@field name string Its name in the source.
----@field args clcore.Argument[] Its parameters.
----@field program clcore.Program The program that it is from.
+---@field args clcore.Argument[] Its parameters. A kernel in Lua has `nil`.
+---@field program clcore.Program The program that it is from. A kernel in Lua has that of its latest launch.
+---@field source? string For a kernel in Lua, the OpenCL C of its latest launch.
 ---@overload fun(range: number|clcore.Range, ...: any)
 local Kernel = {}
 
