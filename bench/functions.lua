@@ -35,12 +35,12 @@ local ROWS = {
   { "perlin", 320, 4096 },
   { "forces", 3072, 32768 },
   { "forces_double", 3072, 16384 },
-  { "stencil", 3968, 12032 },
+  { "stencil", 3200, 12032 },
   { "median", 1600, 8000 },
   { "tridiagonal", 30000, 1000000 },
   { "montecarlo", 8192, 2097152 },
   { "montecarlo_double", 8192, 1048576 },
-  { "transpose", 2400, 12000 },
+  { "transpose", 2000, 12000 },
 }
 
 local ctx = cl.default()
@@ -66,6 +66,7 @@ local function magnitude(a) return a:astype("float"):abs():mean() end
 ---@return number mean, number margin
 local function check(name, program)
   local ours, expected = { program.lua() }, { program.c() }
+  A.eval(table.unpack(ours)) -- by the kernel that is timed, not fused into the comparison
   local mean = magnitude(expected[1])
   assert(#ours == #expected and mean > 0, name .. ": OpenCL C gave no such result")
   if program.is_random then

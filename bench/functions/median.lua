@@ -16,23 +16,24 @@ local function median(values)
   return values[middle]
 end
 
-local SOURCE = [[
+local SOURCE = [=[
   kernel void median(int n, global const float *restrict picture, global float *restrict out) {
     int j = get_global_id(0), i = get_global_id(1);
+    int rows[3] = { max(i - 1, 0), i, min(i + 1, n - 1) };
+    int columns[3] = { max(j - 1, 0), j, min(j + 1, n - 1) };
     float w[9];
     #pragma unroll
-    for (int k = 0; k < 9; k++)
-      w[k] = picture[clamp(i + k / 3 - 1, 0, n - 1) * n + clamp(j + k % 3 - 1, 0, n - 1)];
+    for (int k = 0; k < 9; k++) w[k] = picture[rows[k / 3] * n + columns[k % 3]];
     #pragma unroll
     for (int a = 0; a < 5; a++) {
       #pragma unroll
       for (int b = a + 1; b < 9; b++) {
         float x = w[a], y = w[b];
-        w[a] = y < x ? y : x, w[b] = y < x ? x : y;
+        w[a] = min(x, y), w[b] = max(x, y);
       }
     }
     out[i * n + j] = w[4];
-  }]]
+  }]=]
 
 ---@param setting bench.Setting
 ---@return bench.Program

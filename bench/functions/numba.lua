@@ -1,4 +1,4 @@
--- Numba, which runs twins.py in a process beside this one, so that it can take its turn in each round.
+-- Numba, which runs twins.py in a process beside this one, to take its turn in each round.
 local quote = require("bench.arrays.peers").quote
 
 local numba = {}
@@ -12,7 +12,8 @@ function numba.open()
   assert(os.remove(pipe))
   assert(os.execute("mkfifo " .. quote(pipe)))
   local python = os.getenv "NUMBA_PYTHON" or os.getenv "PYTHON" or "python3"
-  answers = assert(io.popen(("%s bench/functions/twins.py < %s"):format(quote(python), quote(pipe))))
+  answers =
+    assert(io.popen(("%s bench/functions/twins.py < %s"):format(quote(python), quote(pipe))))
   requests = assert(io.open(pipe, "w"))
   os.remove(pipe)
   local is_ready = answers:read() == "ready"

@@ -1,5 +1,5 @@
--- A ray tracer in plain Lua, with shadows and reflections. The chunk takes the side of the picture, and
--- returns the function that gives a pixel's red, green and blue.
+-- A ray tracer in plain Lua, with shadows and reflections. The chunk takes the side of the picture,
+-- and returns the function that gives a pixel's red, green and blue.
 local side = ...
 
 local Vector = {}
@@ -17,7 +17,10 @@ local Sphere = {}
 Sphere.__index = Sphere
 
 local function sphere(centre, radius, colour, mirror)
-  return setmetatable({ centre = centre, radius = radius, colour = colour, mirror = mirror }, Sphere)
+  return setmetatable(
+    { centre = centre, radius = radius, colour = colour, mirror = mirror },
+    Sphere
+  )
 end
 
 -- How far along a ray the sphere is, or nil if the ray misses it.

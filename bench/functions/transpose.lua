@@ -14,7 +14,8 @@ local function transpose(i, j, m, out)
   out[(tile_column - 1) * TILE + row][(tile_row - 1) * TILE + column] = tile[column][row]
 end
 
-local SOURCE = ("#define TILE %d\n"):format(TILE) .. [[
+local SOURCE = ("#define TILE %d\n"):format(TILE)
+  .. [[
   kernel void transpose(int n, global const float *restrict m, global float *restrict out) {
     local float tile[TILE][TILE + 1];
     int column = get_local_id(0), row = get_local_id(1);

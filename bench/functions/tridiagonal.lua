@@ -17,10 +17,11 @@ local function solve(j, lower, diagonal, upper, rhs, x)
   end
 end
 
-local SOURCE = ("#define LEVELS %d\n"):format(LEVELS) .. [[
-  kernel void solve(int n, global const float *restrict lower, global const float *restrict diagonal,
-                    global const float *restrict upper, global const float *restrict rhs,
-                    global float *restrict x) {
+local SOURCE = ("#define LEVELS %d\n"):format(LEVELS)
+  .. [[
+  kernel void solve(int n, global const float *restrict lower,
+                    global const float *restrict diagonal, global const float *restrict upper,
+                    global const float *restrict rhs, global float *restrict x) {
     int j = get_global_id(0);
     if (j >= n) return;
     float c[LEVELS], d[LEVELS];
