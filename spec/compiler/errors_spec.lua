@@ -36,7 +36,7 @@ describe("a wrong index", function()
       local right = at[item][access]
       at[item][access] = wrong
       kernel({ 8, group = 4 }, A.array(at, "long"), input, whole)
-      local message = support.raises(("user.lua:%d: "):format(access + 2), ctx.finish, ctx)
+      local message = support.raises(("user.lua:%d: "):format(access + 2), whole.totable, whole)
       assert.matches(("index %d is outside 1 to %d"):format(wrong, length), message, 1, true)
       at[item][access] = right
       kernel({ 8, group = 4 }, A.array(at, "long"), input, whole)
@@ -113,7 +113,7 @@ describe("an error in a function", function()
       out[i] = count
     end]])
     kernel({ 4, group = 4 }, out, 2)
-    support.raises("user.lua:3: only a part of the work-group has reached this barrier", ctx.finish, ctx)
+    support.raises("user.lua:3: only a part of the work-group has reached this barrier", out.totable, out)
     kernel({ 4, group = 2 }, out, 2)
     assert.same({ 2, 2, 2, 2 }, out:totable())
   end)

@@ -119,6 +119,22 @@ describe("a compiled function", function()
           if q[1] > 50 then return q[1] end
         end
       end,
+      function(n)
+        local sums, halves = { n }, {}
+        for k = 2, 100 do
+          sums[k] = sums[k - 1] * 3 % 1001 + #sums + (sums[k + 1] or 0) + sums[1]
+          halves[#halves + 1] = sums[k] / 2
+        end
+        return sums[n % 100 + 1] + halves[#halves] + #sums
+      end,
+      function(n)
+        local squares = {}
+        for k = 0, 40 do
+          if k > 38 then break end
+          squares[k] = k * n
+        end
+        return #squares + squares[n % 39]
+      end,
       function(n) return #("ab" .. 1) + ("abc"):byte(2) + tonumber "0x10" + ("2" + n) + (type(n) == "number" and 1 or 0) end,
       function(n)
         local scratch = device.array("uchar", { 2, 3 })
@@ -220,7 +236,7 @@ describe("each opcode", function()
       end]],
     [[return function(n) outer = n return n end]], refusal = { [2] = "'outer'", [3] = "to-be-closed" },
     [[return function(n) local x <close> = setmetatable({}, { __close = type }) return n end]],
-    ("return function(n) if n == nil then return { %s } end return n + 0.125 * 1e77 // 1e77 + select(1, 0.3) end"):format(table.concat(constants, ",")),
+    ("return function(n) if not math.pi then return { %s } end return n + 0.125 * 1e77 // 1e77 + select(1, 0.3) end"):format(table.concat(constants, ",")),
   }
   if _VERSION ~= "Lua 5.4" then
     SOURCES[5] = [[return function(n) return (function(...rest) return rest[2] + rest.n end)(1, n) end]]

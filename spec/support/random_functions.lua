@@ -78,7 +78,8 @@ local SIMPLE = {
   "<Vec>, <Vec> = <Vec>, <Vec>", "<Vec>.y = <float>", "<Vec>:bump(<int>)", "<Option> = <bool> and <vec> or nil", "<List>[<int> % #<same> + 1] = <int>",
   "<List>[1] = <int>", "table.sort(<List>)", "<Int>, <Int> = total(table.unpack(<List>))", "<closure>(<int>)",
   "local <new int> = <int>", "local <new float> = <float>", "local <new vec> = <vec>", "local <new list> = { <int>, <int>, 4, <int>, 6, 7 }",
-  "local <new list> = {} for k = 1, 5 do table.insert(<same>, <int> + k) end",
+  "local <new list> = {} for k = 1, 5 do table.insert(<same>, b + k) end",
+  "local <new list> = { b } for k = 2, 40 do <same>[k] = <same>[k - 1] + #<same> * a end",
   "local <new closure> = function(k) <Int> = <same> + k return <int> end",
   "if <bool> and <bool> then return <int>, <int>, <float>, <float> end",
 }

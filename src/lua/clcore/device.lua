@@ -5,8 +5,6 @@ local c_math = require("clcore.private").math
 local abs, max, min, pi = math.abs, math.max, math.min, math.pi
 local pack, unpack = string.pack, string.unpack
 
----@class clcore.device
----@field [string] fun(...: number): number OpenCL's math functions, and a conversion for each type.
 local device = {}
 
 ---@param shape integer|integer[]

@@ -159,6 +159,7 @@ local globals = {
   table = copy(table),
   error = error,
   ipairs = ipairs,
+  load = load,
   next = next,
   pcall = pcall,
   rawequal = rawequal,

@@ -25,7 +25,7 @@ function M.compiler(name)
   return files[name]
 end
 
-local compile, guards = M.compiler "compile", M.compiler "guards"
+local binder, compile, guards = M.compiler "bind", M.compiler "compile", M.compiler "guards"
 
 ---For each function's code, lists of its variants.
 ---@type table<any, table<string, clcore.Variant[]>>
@@ -85,7 +85,7 @@ end
 ---@return clcore.Code, any[]
 local function bind(variant, found, like)
   local code, arguments =
-    compile.bind(variant, { found = found, sizes = like.shape }, like.context, random.draw_key)
+    binder.call(variant, { found = found, sizes = like.shape }, like.context, random.draw_key)
   if not code then internal.raise(arguments) end
   if not code.snippet then
     local is_call = code.is_call or code.cost > CHEAP_COST and not variant.is_pair

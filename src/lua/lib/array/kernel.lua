@@ -3,7 +3,9 @@ local _, internal, use = ...
 
 local functions, random = use "functions", use "random"
 local compile, guards = functions.compiler "compile", functions.compiler "guards"
-local format, math_type, tointeger, unpack = string.format, math.type, math.tointeger, table.unpack
+local binder, grid = functions.compiler "bind", functions.compiler "grid"
+local relaunch = functions.compiler "relaunch"
+local fail, format, unpack = grid.fail, string.format, table.unpack
 
 ---@class (private) clcore.KernelState
 ---@field fn function?
@@ -14,21 +16,14 @@ local format, math_type, tointeger, unpack = string.format, math.type, math.toin
 ---@field largest_group integer
 ---@field variants clcore.Variant[][] By the number of dimensions and of arguments.
 ---@field bound table<string, any>
----@field latest clcore.Kernel? That it has launched.
+---@field latest clcore.Code? That it has launched, with `count` arguments.
+---@field count integer?
+---@field remember fun(range: any, opencl_range: any, launch: clcore.Launch) See relaunch.lua.
 
 local P = {}
 
-local LONGEST, MOST_STACK_BYTES, ROUNDING = 1 << 48, 2 << 20, 1024
-
 ---@type table<table, clcore.KernelState>
 local states = setmetatable({}, { __mode = "k" })
-
----@param self clcore.KernelState?
----@param message string
----@param ... any
-local function fail(self, message, ...)
-  internal.fail(self and self.name or "kernel", format(message, ...))
-end
 
 ---@param kernel any
 ---@return clcore.KernelState
@@ -38,157 +33,6 @@ local function state_of(kernel)
     fail(nil, "needs a kernel, got %s; call its methods with a colon", internal.describe(kernel))
   end
   return self.fn and self or fail(self, "the kernel was released") --[[@as any]]
-end
-
----@param self clcore.KernelState
----@param given any
----@param what string
----@param count integer
----@return integer[]?
-local function read_sizes(self, given, what, count)
-  if given == nil then return nil end
-  local is_list, sizes = type(given) == "table", {}
-  if (is_list and rawlen(given) or 1) ~= count then
-    fail(
-      self,
-      "%s must have the range's %d dimensions, got %s",
-      what,
-      count,
-      internal.describe(given)
-    )
-  end
-  for i = 1, count do
-    local size = is_list and rawget(given, i) or not is_list and given or nil
-    sizes[i] = math_type(size) and tointeger(size)
-    if not sizes[i] or sizes[i] < (what == "the group" and 1 or 0) or sizes[i] >= LONGEST then
-      fail(
-        self,
-        "each size of %s must be a whole number from %d, and below 2^48, got %s",
-        what,
-        what == "the group" and 1 or 0,
-        internal.describe(size)
-      )
-    end
-  end
-  return sizes
-end
-
-local RANGE_KEYS = { group = true, offset = true, round = true, after = true }
-
----@param self clcore.KernelState
----@param range any
----@return clcore.Launch
-local function read_range(self, range)
-  if math_type(range) == "integer" and range >= 0 and range < LONGEST then
-    return { sizes = { range } }
-  end
-  if type(range) == "number" then return { sizes = read_sizes(self, range, "the range", 1) } end
-  local count = type(range) == "table" and rawlen(range) or 0
-  if count < 1 or count > 3 then
-    fail(
-      self,
-      "the range comes first: a count, or a list of one to three sizes, got %s",
-      internal.describe(range)
-    )
-  end
-  for key in next, range do
-    if not RANGE_KEYS[key] and not (math_type(key) == "integer" and key >= 1 and key <= count) then
-      fail(
-        self,
-        "unknown option '%s'; the options are group, offset, round and after",
-        tostring(key)
-      )
-    end
-  end
-  local sizes, offsets =
-    read_sizes(self, range, "the range", count),
-    read_sizes(self, rawget(range, "offset"), "the offset", count)
-  local launch = {
-    sizes = sizes,
-    groups = read_sizes(self, rawget(range, "group"), "the group", count),
-    after = rawget(range, "after"),
-    firsts = offsets and {},
-  }
-  for i, size in ipairs(sizes) do
-    local group = launch.groups and launch.groups[i] or 1
-    if size % group ~= 0 and not rawget(range, "round") then
-      fail(
-        self,
-        "the group size %d does not divide the range's %d in dimension %d: give round = true, and test the index",
-        group,
-        size,
-        i
-      )
-    end
-    sizes[i] = size + -size % group + (offsets and offsets[i] or 0)
-    if offsets then launch.firsts[i] = offsets[i] + 1 end
-  end
-  return launch
-end
-
----A group for a launch that has none. One that the function can see has to divide the range.
----@param launch clcore.Launch
----@param room integer the most work-items
----@param must_divide boolean?
----@return integer[]
-local function choose_group(launch, room, must_divide)
-  local group = {}
-  for i = #launch.sizes, 1, -1 do
-    local size, own =
-      launch.sizes[i] - (launch.firsts and launch.firsts[i] - 1 or 0), must_divide and room or 1
-    while must_divide and size % own ~= 0 do
-      own = own - 1
-    end
-    -- A long dimension that the group nearly divides wastes few work-items.
-    while
-      not must_divide
-      and 2 * own <= room
-      and own < size
-      and (own < 32 or -size % (2 * own) <= size // 8)
-    do
-      own = 2 * own
-    end
-    group[i], room = own, math.min(room // own, 64)
-  end
-  return group
-end
-
----The range in OpenCL's order, whose first dimension varies fastest.
----@param self clcore.KernelState
----@param launch clcore.Launch
----@param code clcore.Code
----@return integer|table
-local function opencl_range(self, launch, code)
-  local sizes, bytes = launch.sizes, code.bytes.private + 256
-  if
-    not sizes[2]
-    and not launch.groups
-    and not launch.firsts
-    and not launch.after
-    and not code.has_loop
-    and bytes == 256
-  then
-    return sizes[1] + -sizes[1] % ROUNDING
-  end
-  local room = math.min(self.largest_group, code.has_loop and (self.is_cpu and 64 or 128) or 256)
-  local groups = launch.groups
-    or choose_group(launch, self.is_cpu and math.min(room, MOST_STACK_BYTES // bytes) or room)
-  local range = { group = {}, round = true, after = launch.after, offset = launch.firsts and {} }
-  for i, size in ipairs(sizes) do
-    local at, offset = #sizes + 1 - i, launch.firsts and launch.firsts[i] - 1 or 0
-    range[at], range.group[at], bytes = size - offset, groups[i], bytes * groups[i]
-    if range.offset then range.offset[at] = offset end
-  end
-  -- A CPU's driver keeps the private memory of a whole group on one stack.
-  if self.is_cpu and code.bytes.private > 0 and bytes > 2 * MOST_STACK_BYTES then
-    fail(
-      self,
-      "a group this large needs %d bytes for its tables and arrays, and the limit on a CPU is %d",
-      bytes,
-      2 * MOST_STACK_BYTES
-    )
-  end
-  return range
 end
 
 ---@param self clcore.KernelState
@@ -206,8 +50,8 @@ local function build(self, variant, code)
       )
     end
   end
-  local kernel =
-    context:kernel(format("%skernel void %s%s", code.head, self.name or variant.name, code.tail))
+  code.source = format("%skernel void %s%s", code.head, self.name or variant.name, code.tail)
+  local kernel = context:kernel(code.source)
   code.kernel = code.checks
       and internal.checking(kernel:bind { faults = internal.loaded.clcore.null })
     or kernel
@@ -270,7 +114,7 @@ end
 ---@return clcore.Event?
 local function run(queue, kernel, range, ...)
   local self = state_of(kernel)
-  local launch = read_range(self, range)
+  local launch = grid.read(self, range)
   local dimensions = #launch.sizes
   local arguments = next(self.bound) and with_bound(self, dimensions, ...)
     or { self.fn, n = select("#", ...) + 1, ... }
@@ -280,31 +124,42 @@ local function run(queue, kernel, range, ...)
     compile.find(self.variants[key], arguments, make_request, self, dimensions, arguments.n - 1)
   if not variant then fail(self, "%s", found) end
   launch.found = found
-  launch.groups = launch.groups
-    or variant.uses_groups and choose_group(
-      launch,
-      math.min(self.largest_group, self.is_cpu and 64 or 256),
-      true
-    )
-    or nil
-  local code, values = compile.bind(variant, launch, self.context, random.draw_key)
+  launch.groups = variant.uses_groups and grid.visible_group(self, launch) or launch.groups
+  local code, values = binder.call(variant, launch, self.context, random.draw_key)
   if not code then fail(self, "%s", values) end
-  if not code.kernel then build(self, variant, code) end
-  self.latest = code.kernel
-  if queue then return queue:run(code.kernel, opencl_range(self, launch, code), unpack(values)) end
-  return code.kernel(opencl_range(self, launch, code), unpack(values))
+  if not code.kernel then
+    build(self, variant, code)
+    -- Other tasks have run meanwhile, and may have changed what it captures.
+    return run(queue, kernel, range, ...)
+  end
+  local opencl_range, metatable = grid.for_opencl(self, launch, code), internal.metatable(kernel)
+  if self.latest ~= code or self.count ~= select("#", ...) then
+    local count = select("#", ...)
+    local given = next(self.bound) and with_bound(self, dimensions, relaunch.parameters(count))
+      or { self.fn, relaunch.parameters(count) }
+    self.latest, self.count = code, count
+    self.remember, metatable.__call, metatable.__run = relaunch.make(variant, code, given, count, run, random.draw_key)
+  end
+  self.remember(range, opencl_range, launch)
+  if queue then return queue:run(code.kernel, opencl_range, unpack(values)) end
+  return code.kernel(opencl_range, unpack(values))
 end
 
-local methods, Kernel = {}, { __name = "clcore.kernel", __run = run }
+local methods, Kernel = {}, { __name = "clcore.kernel", __run = run, __metatable = false }
 
 ---@param model clcore.KernelState
 ---@param more table<string, any>
 ---@return table
 local function new_kernel(model, more)
-  local kernel, self = setmetatable({}, Kernel), { bound = {} }
+  local self, metatable = { bound = {} }, {}
   for key, value in next, model do
     self[key] = self[key] or value
   end
+  for key, value in next, Kernel do
+    metatable[key] = value
+  end
+  local kernel = setmetatable({}, metatable)
+  self.count = nil
   for _, bound in ipairs { model.bound, more } do
     for name, value in next, bound do
       self.bound[name] = value
@@ -359,7 +214,9 @@ function methods.clone(kernel) return new_kernel(state_of(kernel), {}) end
 
 ---@param kernel table
 function methods.release(kernel)
-  if states[kernel] then states[kernel] = { name = states[kernel].name } end
+  if not states[kernel] then return end
+  local metatable = internal.metatable(kernel)
+  states[kernel], metatable.__call, metatable.__run = { name = states[kernel].name }, Kernel.__call, run
 end
 
 ---@param kernel table
@@ -373,10 +230,10 @@ function Kernel.__index(kernel, key)
   if methods[key] then return methods[key] end
   local self = state_of(kernel)
   if key == "name" and self.name or key == "context" then return self[key] end
-  if key == "source" then return self.latest and self.latest.program.source end
+  if key == "source" then return self.latest and self.latest.source end
   if key == "name" then return compile.name_of(self.fn) end
-  return self.latest and key ~= "pointer" and key ~= "info" and key ~= "args" and self.latest[key]
-    or nil
+  local is_shared = key ~= "pointer" and key ~= "info" and key ~= "args"
+  return self.latest and is_shared and self.latest.kernel[key] or nil
 end
 
 ---@param kernel table
@@ -389,7 +246,7 @@ function Kernel.__tostring(kernel)
     or "released kernel"
 end
 
-Kernel.__close, Kernel.__metatable = methods.release, false
+Kernel.__close = methods.release
 
 ---@param context clcore.Context
 ---@param fn function

@@ -103,7 +103,7 @@ function F.cumprod(a, axis, options) return running(a, "*", axis, options or {})
 ---@param a clcore.Array|clcore.Array[]
 ---@param code string|function
 ---@param identity number|boolean|table the value that changes nothing on either side
----@param axis? integer all the elements by default
+---@param axis? integer|clcore.ScanOptions all the elements by default
 ---@param options? clcore.ScanOptions
 ---@return clcore.Array ...
 function F.scan(a, code, identity, axis, options)

@@ -5,6 +5,7 @@ local byte, sub, unpack = string.byte, string.sub, string.unpack
 ---@class (private) clcore.Prototype
 ---@field version integer 0x54 or 0x55
 ---@field source string? Its chunk's name.
+---@field file string? That, as errors give it.
 ---@field line integer Where it is defined.
 ---@field parameters integer
 ---@field is_vararg boolean

@@ -75,7 +75,7 @@ local function child(c, parent, how, key)
   local siblings = captures.children[how .. from] or {}
   captures.children[how .. from], key = siblings, key == nil and 0 or key
   if not siblings[key] then
-    local node = { place = #captures.nodes + 1, from = from, read = READS[how], key = key }
+    local node = { place = #captures.nodes + 1, from = from, how = how, read = READS[how], key = key }
     captures.nodes[node.place], siblings[key] = node, node
     captures.found[node.place] = node.read(captures.found[from], key, captures.found)
   end

@@ -22,13 +22,12 @@ local MARKS = { int = "\1", float = "\2", bool = "\3" }
 ---@param line integer?
 ---@return clcore.Position
 function M.position(proto, line)
-  local source = proto.source or "=?"
-  local file = match(source, "^[@=](.*)")
-    or format('[string "%s"]', match(source, "^[^\r\n]*"):sub(1, 40))
-  return {
-    file = gsub(#file > LONGEST_FILE and "..." .. file:sub(-LONGEST_FILE) or file, "%c", "?"),
-    line = line,
-  }
+  if not proto.file then
+    local source = proto.source or "=?"
+    local file = match(source, "^[@=](.*)") or format('[string "%s"]', match(string.sub(source, 1, 40), "^[^\r\n]*"))
+    proto.file = gsub(#file > LONGEST_FILE and "..." .. string.sub(file, -LONGEST_FILE) or file, "%c", "?")
+  end
+  return { file = proto.file, line = line }
 end
 
 ---"file:line: " before the text, and after it the calls that led there.

@@ -12,6 +12,7 @@ local math_type, rawget, type = math.type, rawget, type
 ---@class (private) clcore.Node
 ---@field place integer In the list.
 ---@field from integer The place of the node that it reads from, or 0 for the arguments.
+---@field how string The name of its `read`.
 ---@field read fun(source: any, key: any, found: any[]): any
 ---@field key any
 ---@field class_of? fun(value: any): any

@@ -3,7 +3,7 @@
 -- with `first`, `count` and the `item` type, which `set` changes in place.
 local use = ...
 
-local ir, state, values = use "ir", use "state", use "values"
+local errors, ir, state, values = use "errors", use "ir", use "state", use "values"
 local LIST, math_type = state.LIST, math.type
 
 local M = {}
@@ -106,12 +106,56 @@ function M.store(c, list, place, value)
   })
 end
 
+---A value as another one and a constant that is added to it.
+---@param value clcore.Value
+---@return clcore.Value, integer
+local function split(value)
+  if (value.op ~= "add" and value.op ~= "sub") or value[2].kind ~= "const" then return value, 0 end
+  local base, offset = split(value[1])
+  return base, value.op == "add" and offset + value[2].value or offset - value[2].value
+end
+
+---While a loop fills a list, that has room for all its items, and ends at the loop's index and an
+---offset. This gives those two, and how far a key is past the end, if that is known.
+---@param c clcore.Compilation
+---@param ref clcore.Value
+---@param key clcore.Value?
+---@return clcore.Value? index, integer offset, integer? distance
+function M.filling(c, ref, key)
+  local index, offset = state.get(c, ref, state.FILLER), state.get(c, ref, state.FILLED)
+  if index.type == "nil" then return nil, 0 end
+  if offset.kind ~= "const" then M.refuse_filling(c) end
+  local base, added = split(key or ir.NIL)
+  return index, offset.value, base == index and added - offset.value or nil
+end
+
+---Gives up filling lists in a rolled loop.
+---@param c clcore.Compilation
+function M.refuse_filling(c)
+  errors.refuse(c, "a loop adds to a table, whose size must be known when the function is compiled", true)
+end
+
+---Makes room in memory for more items.
+---@param c clcore.Compilation
+---@param ref clcore.Value
+---@param item string
+---@param first integer
+---@param last integer
+function M.reserve(c, ref, item, first, last)
+  M.unspill(c, ref)
+  for key = first, last do
+    if state.get(c, ref, key).type == "nil" then state.set(c, ref, key, item == "bool" and ir.FALSE or ir.ZERO) end
+  end
+  M.spill(c, ref, item)
+end
+
 ---Brings the items back into registers, if they are in memory.
 ---@param c clcore.Compilation
 ---@param ref clcore.Value
 function M.unspill(c, ref)
   local list = M.memory(c, ref)
   if not list then return end
+  if M.filling(c, ref) then M.refuse_filling(c) end
   for place = 0, list.count - 1 do
     state.set(c, ref, list.first + place, M.load(c, list, ir.constant(place)))
   end

@@ -6,7 +6,7 @@
 local use = ...
 
 local errors, ir, merge, numbers = use "errors", use "ir", use "merge", use "numbers"
-local lists = use "lists"
+local filling, lists = use "filling", use "lists"
 local names, operators, state, values = use "names", use "operators", use "state", use "values"
 local constant, format, pure = ir.constant, string.format, ir.pure
 
@@ -243,7 +243,9 @@ end
 ---@return clcore.Pending
 local function roll(c, loop, head, back, size)
   local first, stop, step = counters(c, loop, head)
-  local left
+  local count, left = count_iterations(first, stop, step), nil
+  local may_fill = loop.op.name == "next_for" and count and count > FEW_ITERATIONS and count <= MOST_ITERATIONS and first.type == "int" and step.value == 1
+  local fills = may_fill and filling.begin(c, head, back, first.value, math.tointeger(count))
   for round = 1, MOST_ROUNDS do
     if not back then return left end
     local body = head.block.targets
@@ -261,7 +263,7 @@ local function roll(c, loop, head, back, size)
         slots[#slots + 1] = slot
       end
       head.block.targets, c.hints[loop] = body, c.hints[loop] or {}
-      c.hints[loop][c.frame.calls] = find_phis(head, head.stack, slots, {})
+      c.hints[loop][c.frame.calls] = not fills and find_phis(head, head.stack, slots, {}) or nil
       return left
     end
     head, c.size, merged.block.sources[2] = merged, size + #merged.block, nil
@@ -271,7 +273,14 @@ local function roll(c, loop, head, back, size)
     local index = loop.op.name == "next_for" and counters(c, loop, head)
     if index and index.op == "phi" then index.bounds = { first, stop, step } end
     try_from(c, head)
+    if fills then filling.enter(c, fills, index) end
     left, back = iterate(c, loop)
+    for pc, paths in next, fills and left or {} do
+      -- Only the last iteration may leave, when the lists are whole.
+      if pc ~= loop.last + 1 or paths[2] or not back or paths[1].block.dominator ~= back.block.dominator then lists.refuse_filling(c) end
+      filling.leave(c, fills, paths[1])
+      filling.leave(c, fills, back)
+    end
   end
   return errors.refuse(
     c,

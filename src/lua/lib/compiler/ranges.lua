@@ -387,7 +387,7 @@ end
 ---@param blocks clcore.Block[]
 ---@param facts clcore.Facts
 ---@param general clcore.Facts
----@return fun(inputs: clcore.Inputs): boolean
+---@return fun(inputs: clcore.Inputs): boolean, clcore.Value[] the inputs that it looks at
 function M.test_of(blocks, facts, general)
   local assumed, tests, sources, latest, holds = {}, {}, {}, {}, true
   for kind, test in
@@ -419,7 +419,7 @@ function M.test_of(blocks, facts, general)
       holds = holds and test[1](new, test[2])
     end
     return holds
-  end
+  end, sources
 end
 
 return M

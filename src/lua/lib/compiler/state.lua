@@ -22,6 +22,8 @@ local M = {}
 -- The keys of a table's metatable, of its list part once that is in private memory, and of a mark on
 -- one that is a copy of an element of a buffer.
 M.META, M.LIST, M.COPY = {}, {}, {}
+-- Those of a list that a loop is filling; see lists.lua.
+M.FILLER, M.FILLED = {}, {}
 -- The slot of the stack that has the state of math.random.
 M.RANDOM = 1
 
@@ -86,7 +88,8 @@ end
 ---@param proto clcore.Prototype?
 ---@return clcore.Value
 function M.allocate(c, type, proto)
-  local ref = { kind = "ref", type = type, proto = proto }
+  c.serial = c.serial + 1
+  local ref = { kind = "ref", type = type, proto = proto, serial = c.serial }
   c.state.heap[ref] = { keys = {}, fields = {}, owner = c.state.owner }
   return ref
 end

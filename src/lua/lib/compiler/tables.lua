@@ -42,7 +42,9 @@ function M.field(c, source, key)
   if source.kind == "const" then return constant(source.value[key]) end
   local list, value =
     source.kind == "ref" and math_type(key) == "integer" and lists.memory(c, source), nil
-  if list and key >= list.first and key < list.first + list.count then
+  if list and lists.filling(c, source) then
+    return M.get(c, source, ir.add(c, { op = "add", type = "int", constant(key), ir.ZERO }))
+  elseif list and key >= list.first and key < list.first + list.count then
     return lists.load(c, list, constant(key - list.first))
   elseif source.kind == "ref" then
     value = state.get(c, source, key)
@@ -85,8 +87,13 @@ local function own_item(c, ref, key)
   local first, last = lists.bounds(c, ref)
   local count, item = last + 1.0 - first, nil
   local least, most = numbers.span(key)
+  local index, offset, distance = lists.filling(c, ref, key)
+  local limit = constant(last)
+  if index and not (distance and distance <= 0) then
+    limit, least = pure(c, "add", "int", index, constant(offset)), nil
+  end
   local is_inside = least and least >= first and most <= last and ir.TRUE
-    or pure(c, "inside", "bool", key, constant(first), constant(last))
+    or pure(c, "inside", "bool", key, constant(first), limit)
   local place =
     pure(c, "select", "int", is_inside, pure(c, "sub", "int", key, constant(first)), ir.ZERO)
   local type = type_in_memory(c, ref, count)
@@ -100,7 +107,7 @@ local function own_item(c, ref, key)
     end
     item = values.choose(c, place, items, last + 1 - first)
   end
-  return item, constant(first), constant(last), is_inside
+  return item, constant(first), limit, is_inside
 end
 
 ---@param c clcore.Compilation
@@ -141,6 +148,9 @@ end
 local function set_item(c, ref, key, value)
   local first, last = lists.bounds(c, ref)
   local least, most = numbers.span(key, c.captures.found)
+  local index, offset, distance = lists.filling(c, ref, key)
+  if index and not (distance and distance <= 1) then lists.refuse_filling(c) end
+  if distance == 1 then state.set(c, ref, state.FILLED, constant(offset + 1)) end
   if last < first or least and (least < first or most > last) then
     errors.constant(c, key, "the size of a table")
   end
@@ -207,6 +217,7 @@ function M.set(c, ref, key, value)
     errors.fail(c, { place and "table index is NaN" or "table index is nil" })
   end
   if list and math_type(place) == "integer" then
+    if lists.filling(c, ref) then lists.refuse_filling(c) end
     local type = place >= list.first
       and place < list.first + list.count
       and lists.common_type(list.item, value.type)
@@ -233,7 +244,8 @@ end
 ---@return clcore.Value
 function M.length(c, source)
   if source.kind ~= "ref" then return captured.read(c, source, "length", nil, "length") end
-  local list = lists.memory(c, source)
+  local list, index, offset = lists.memory(c, source), lists.filling(c, source)
+  if index then return pure(c, "add", "int", index, constant(offset)) end
   if list then
     return constant(list.first <= 1 and math.max(list.first + list.count - 1, 0) or 0)
   end

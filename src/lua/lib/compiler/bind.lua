@@ -1,0 +1,165 @@
+-- What each call does with a variant: it chooses the form of the code that its numbers allow, and
+-- gathers the arguments.
+local use, internal = ...
+
+local ranges, signature, views = use "ranges", use "signature", use "views"
+local format = string.format
+
+local M = {}
+
+local MOST_PRIVATE_BYTES, LONGEST = 32 << 10, 1 << 48
+
+---The range of an input or a load at any call.
+---@param instr clcore.Value
+---@return integer?, integer?
+local function general_range(instr)
+  local scalar = views.SCALARS[instr.scalar]
+  if scalar and scalar.least then return scalar.least, scalar.most end
+  if instr.role == "local_id" or instr.role == "group_size" then return 1, 1 << 20 end
+  if instr.role == "index" or instr.role == "group_id" then return 1, LONGEST end
+  if
+    instr.is_length
+    or instr.role == "position"
+    or instr.role == "last"
+    or instr.op == "input" and instr.column
+  then
+    return 0, LONGEST
+  end
+end
+
+---What one call gives to the compiled code.
+---@class (private) clcore.Launch
+---@field found any[]
+---@field sizes integer[] The last index along each dimension.
+---@field firsts integer[]? The first, if not 1.
+---@field groups integer[]? The size of a work-group.
+---@field after any
+---@field most_stored integer? Numbers that may come before the columns.
+---@field columns table<clcore.Node, { start: integer, least: integer, most: integer }>?
+
+---@type clcore.Launch
+local current
+
+---@param instr clcore.Value
+---@return integer?, integer?
+local function current_range(instr)
+  local role, node = instr.role, instr.node
+  if node then
+    local number = current.found[node.place]
+    return number, number
+  elseif instr.column then
+    local column = current.columns[instr.column]
+    if instr.op == "input" then return 0, column.start + current.most_stored end
+    return column.least, column.most
+  elseif not role or role == "operand" or role == "element" or role == "key" then
+    return general_range(instr)
+  end
+  local last, group = current.sizes[instr.axis], current.groups and current.groups[instr.axis]
+  if role == "index" then return current.firsts and current.firsts[instr.axis] or 1, last end
+  if role == "position" then return 0, last - 1 end
+  if role == "last" then return last, last end
+  if role == "group_id" then
+    return 1, (last - (current.firsts and current.firsts[instr.axis] or 1)) // group + 1
+  end
+  return role == "local_id" and 1 or group, group
+end
+
+---@param variant clcore.Variant
+---@param launch clcore.Launch
+---@return string[] the packed lists
+local function pack_columns(variant, launch)
+  local packed, start = {}, 0
+  launch.columns, launch.most_stored = {}, #variant.nodes + 16
+  for i, load in ipairs(variant.columns) do
+    local rows = launch.found[load.column.place]
+    local bytes, least, most =
+      internal.pack(rows, rows.n, load.type == "int" and "long" or variant.real)
+    packed[i], launch.columns[load.column] =
+      bytes, { start = start, least = least, most = most }
+    start = start + rows.n
+  end
+  return packed
+end
+
+---@param variant clcore.Variant
+---@param code clcore.Code
+---@param context clcore.Context
+---@return string?
+local function find_obstacle(variant, code, context)
+  if code.bytes.private > MOST_PRIVATE_BYTES then
+    return format(
+      "its tables and arrays take %d bytes for each element, and the limit is %d",
+      code.bytes.private,
+      MOST_PRIVATE_BYTES
+    )
+  elseif code.has_floats and variant.real == "double" and not internal.has_doubles(context) then
+    return 'its floats are doubles, as in Lua, and the device has none: give the option precision = "float"'
+  elseif not variant.is_kernel and #code.operands + #code.memories >= internal.MAX_OPERANDS then
+    return format("it may use at most %d arrays and indices", internal.MAX_OPERANDS - 1)
+  end
+end
+
+local WEAK = { __mode = "kv" }
+
+---The code for a call, and its arguments after the operands.
+---@param variant clcore.Variant
+---@param launch clcore.Launch
+---@param context clcore.Context
+---@param draw fun(): integer gives a new key for random streams
+---@return clcore.Code?, any[]|string or why not
+function M.call(variant, launch, context, draw)
+  local packed, found = variant.columns[1] and pack_columns(variant, launch), launch.found
+  current = launch
+  if not variant.facts then
+    ranges.prepare(variant.blocks)
+    variant.general = ranges.find(variant.blocks, general_range)
+    variant.facts = ranges.find(variant.blocks, current_range, variant.general)
+    variant.holds, variant.watched = ranges.test_of(variant.blocks, variant.facts, variant.general)
+    variant.contexts = setmetatable({}, { __mode = "k" })
+  end
+  local facts = variant.holds(current_range) and variant.facts or variant.general
+  current = nil --[[@as any]]
+  local codes = variant.contexts[context]
+  local code = codes and codes[facts]
+  if not code then
+    local cuts_loops = internal.cuts_loops(context)
+    local key = (facts == variant.general and 1 or 3) + (cuts_loops and 1 or 0)
+    code = variant.codes[key] or signature.write(variant, facts, cuts_loops)
+    variant.codes[key] = code
+    local obstacle = find_obstacle(variant, code, context)
+    if obstacle then
+      return nil, format("%s: the function cannot run: %s", variant.origin, obstacle)
+    end
+    variant.contexts[context] = codes or {}
+    variant.contexts[context][facts] = code
+    internal.heavy_doubles[variant.name] = code.has_floats
+        and variant.real == "double"
+        and code.cost >= 64
+      or nil
+  end
+
+  local function number(input)
+    if input.node then return found[input.node.place] end
+    if input.column then return #code.stored + launch.columns[input.column].start end
+    return input.role == "key" and draw() or launch.sizes[input.axis]
+  end
+  local arguments, numbers, memories = {}, code.numbers, code.memories
+  for i = 1, #numbers do
+    arguments[i] = number(numbers[i])
+  end
+  for i = 1, #memories do
+    arguments[#numbers + i] = found[memories[i].node.place]
+  end
+  if not code.has_data then return code, arguments end
+  local head = {}
+  for i, input in ipairs(code.stored) do
+    head[i] = internal.pack({ number(input) }, 1, input.type == "int" and "long" or variant.real)
+  end
+  local bytes = table.concat(head) .. table.concat(packed or {})
+  code.uploads = bytes == code.data and code.uploads or setmetatable({}, WEAK)
+  arguments[#arguments + 1] = code.uploads[context] or internal.upload(bytes, context)
+  code.data, code.uploads[context] = bytes, arguments[#arguments]
+  return code, arguments
+end
+
+return M
