@@ -107,3 +107,29 @@ describe("a loop holds at most three times its live bytes and 64 MiB, if it", fu
   local heap = "HEAP = {} for i = 1, 200000 do HEAP[i] = { i } end\n"
   is_bounded("generational", training("trains beside a large heap", heap))
 end)
+
+describe("a loop that logs sums of an array and then writes to it", function()
+  it("stops copying the array", function()
+    if support.simulated() then return pending "the simulator is too slow for large arrays" end
+    local output = child.run [[
+      local A, cl = require "clcore.array", require "clcore"
+      local u, log = A.zeros { 2048, 1024 }, {}
+      local up = u.context:kernel "kernel void up(global float *u) { u[get_global_id(0)]++; }"
+      local function loop()
+        for _ = 1, 20 do
+          up(u.count, u)
+          log[#log + 1] = u:mean(1)
+        end
+      end
+      loop()
+      local copies = 0
+      for _, row in ipairs(cl.profile(loop)) do
+        if row.name == "copy" then copies = copies + row.calls end
+      end
+      for t, mean in ipairs(log) do
+        assert(mean:eq(t):all())
+      end
+      print(copies)]]
+    assert.equal(0, tonumber(output))
+  end)
+end)

@@ -41,6 +41,7 @@ typedef struct clc_engine {
     uint64_t collections, serial; /* the runtime's and the engine's, at the latest search */
     size_t bytes;                 /* the least in use after a collection since then */
     bool has_found;               /* some summaries, in that search */
+    bool searches_at_writes;      /* the same, but a search before a write counts too */
   } retention;                    /* see eval/summaries.h */
 } clc_engine;
 

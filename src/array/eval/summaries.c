@@ -78,8 +78,8 @@ static bool is_worth_storing(const clc_array *node, size_t retained, uint64_t pr
 
 /* The bytes of a stored array that only lazy nodes refer to are divided among those, and so on up
  * to the nodes that the script holds. */
-static clc_status find_summaries(clc_engine *engine, uint64_t previous_search, clc_array ***found,
-                                 size_t *count) {
+static clc_status find_summaries(clc_engine *engine, uint64_t previous_search,
+                                 const clc_array *written, clc_array ***found, size_t *count) {
   CLC_SUBGRAPH(all);
   for (clc_link *link = engine->pending.first; link; link = link->next)
     CLC_TRY(clc_subgraph_add(&all, clc_pending_node(link)));
@@ -87,7 +87,7 @@ static clc_status find_summaries(clc_engine *engine, uint64_t previous_search, c
   if (!retained) return CLC_FAIL_MEMORY();
   for (unsigned i = 0; i < all.count; i++) {
     clc_array *node = all.entries[i].node;
-    bool is_held = node->object.refs > 1 + all.entries[i].consumers;
+    bool is_held = node != written && node->object.refs > 1 + all.entries[i].consumers;
     if (node->form == CLC_STORED && !is_held) retained[i] = clc_array_bytes(node);
     for (unsigned k = 0; k < node->input_count; k++)
       retained[i] += retained[clc_index_of(node->inputs[k])] /
@@ -101,11 +101,13 @@ static clc_status find_summaries(clc_engine *engine, uint64_t previous_search, c
   return CLC_OK;
 }
 
-static clc_status store_summaries(clc_engine *engine, uint64_t previous_search) {
+static clc_status store_summaries(clc_engine *engine, uint64_t previous_search,
+                                  const clc_array *written) {
   CLC_AUTO_FREE clc_array **found = NULL;
   size_t count = 0;
-  CLC_TRY(find_summaries(engine, previous_search, &found, &count));
-  engine->retention.has_found = count;
+  CLC_TRY(find_summaries(engine, previous_search, written, &found, &count));
+  engine->retention.searches_at_writes = count;
+  if (!written) engine->retention.has_found = count;
   CLC_SUBGRAPH(graph);
   for (size_t i = 0; i < count; i++)
     CLC_TRY(clc_subgraph_add(&graph, found[i]));
@@ -121,6 +123,11 @@ void clc_engine_store_summaries(clc_engine *engine) {
   if (runtime->device_bytes - least < clc_at_least(CLC_LEAST_GROWTH_BYTES, least / 8)) return;
   uint64_t previous_search = engine->retention.serial;
   engine->retention.serial = engine->serial;
-  (void)store_summaries(engine, previous_search);
+  (void)store_summaries(engine, previous_search, NULL);
   engine->retention.bytes = runtime->device_bytes;
+}
+
+void clc_array_store_summaries(const clc_array *written) {
+  if (written->engine->retention.searches_at_writes)
+    (void)store_summaries(written->engine, UINT64_MAX, written);
 }

@@ -16,3 +16,7 @@ bool clc_subgraph_retains_much(const clc_subgraph *graph);
  * same, evaluates the summaries that alone keep stored arrays alive. One that cannot be evaluated
  * is left for its reader to hear of. Finalisers may run inside. */
 void clc_engine_store_summaries(clc_engine *engine);
+
+/* The same for an array that is about to be written, in a loop that is known to log summaries. Left
+ * lazy, they would make each write copy the array. */
+void clc_array_store_summaries(const clc_array *written);

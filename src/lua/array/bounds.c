@@ -63,6 +63,7 @@ void free_for_writing(lua_State *L, int index, clc_array *value) {
     check(L, clc_arrays_compute(&value, 1));
     if (!clc_array_is_shared(check_array(L, index))) return;
   }
-  collect_garbage(L, 0);
+  clc_array_store_summaries(check_array(L, index));
+  if (clc_array_is_shared(check_array(L, index))) collect_garbage(L, 0);
   if (clc_array_is_shared(check_array(L, index))) collect_garbage(L, worth);
 }
