@@ -200,8 +200,8 @@ static clc_status check_group(const clc_range *range, const clc_kernel_limits *l
   }
   size_t most = clc_kernel_largest_group(limits, device);
   if (items > most)
-    return CLC_FAIL("a group of %zu work-items is larger than the kernel's work_group_size of %zu",
-                    items, most);
+    return CLC_FAIL("a group of %zu work-items is larger than the %swork_group_size of %zu", items,
+                    most == limits->group_size ? "kernel's " : "device's max_", most);
   return CLC_OK;
 }
 
