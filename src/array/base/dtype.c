@@ -3,7 +3,6 @@
 #include "embedded.h"
 
 #include <math.h>
-#include <string.h>
 
 const clc_dtype_info clc_dtypes[] = {
     {"char", "int8", 'i', 1, CLC_CHAR, CLC_CHAR},

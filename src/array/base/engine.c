@@ -1,8 +1,5 @@
 #include "array/base/engine.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 enum { MAX_GROUP_SIZE = 256 };
 
 static void destroy_engine(void *object) {

@@ -5,7 +5,6 @@
 
 #include "array/base/dtype.h"
 #include "array/base/lru.h"
-#include "core/base/text.h"
 #include "core/memory/transfer.h"
 
 typedef struct clc_array clc_array;

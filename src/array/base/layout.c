@@ -1,7 +1,5 @@
 #include "array/base/layout.h"
 
-#include <stdlib.h>
-
 clc_layout clc_layout_dense(const clc_shape *shape) {
   return clc_layout_broadcast(shape, shape);
 }

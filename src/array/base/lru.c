@@ -1,8 +1,6 @@
 #include "array/base/lru.h"
 
 #include <search.h>
-#include <stdlib.h>
-#include <string.h>
 
 typedef struct {
   const void *key; /* follows it */
@@ -34,8 +32,7 @@ void *clc_lru_find(clc_lru *table, const void *key, size_t size) {
 clc_status clc_lru_add(clc_lru *table, const void *key, size_t size, void *object, size_t most) {
   if (clc_lru_find(table, key, size)) forget(table, CLC_OWNER(table->use_order.last, item, link));
   if (table->use_order.count >= most) forget(table, CLC_OWNER(table->use_order.first, item, link));
-  item *fresh = malloc(sizeof *fresh + size);
-  if (!fresh) return CLC_FAIL_MEMORY();
+  item *fresh = CLC_TRY_ALLOC(malloc(sizeof *fresh + size));
   *fresh = (item){.key = memcpy(fresh + 1, key, size), .size = size};
   if (!tsearch(fresh, &table->tree, compare)) {
     free(fresh);

@@ -1,7 +1,5 @@
 #include "array/base/shape.h"
 
-#include <stdio.h>
-
 /* Leaves room to multiply by an element's size, and to round up to whole tiles. */
 #define MAX_COUNT ((size_t)1 << 56)
 

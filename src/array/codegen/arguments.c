@@ -2,10 +2,8 @@
 #include "array/codegen/writer.h"
 
 #include "array/base/sizes.h"
-#include "core/base/vector.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 
 clc_phrase clc_phrase_of(const char *format, ...) {
   clc_phrase phrase;
@@ -77,7 +75,7 @@ static clc_phrase read_scalar(size_t at, clc_dtype type) {
   return clc_phrase_of(type == CLC_FLOAT ? "as_%s(w%zu.s%zx)" : "(%s)w%zu.s%zx", name, pack, lane);
 }
 
-clc_phrase clc_writer_index(clc_writer *w, int64_t value) {
+static clc_phrase pass_index(clc_writer *w, int64_t value) {
   return read_scalar(add_scalar(w, clc_writer_index_type(w), (clc_number){value}),
                      clc_writer_index_type(w));
 }
@@ -124,7 +122,7 @@ clc_phrase clc_writer_stride(clc_writer *w, const clc_term *term) {
   while (i < w->stride_count &&
          (w->strides[i].variable != term->variable || w->strides[i].stride != term->stride))
     i++;
-  if (i == CLC_LENGTH(w->strides)) return clc_writer_index(w, term->stride);
+  if (i == CLC_LENGTH(w->strides)) return pass_index(w, term->stride);
   if (i == w->stride_count) {
     w->strides[i].variable = term->variable;
     w->strides[i].stride = term->stride;
@@ -146,7 +144,7 @@ unsigned clc_writer_pointer(clc_writer *w, const clc_instr *access) {
 
 void clc_define_size(clc_writer *w, const char *name, bool is_fixed, size_t value) {
   EMIT(w, "#define %s %s\n", name,
-       is_fixed ? clc_phrase_of("%zu", value).text : clc_writer_index(w, (int64_t)value).text);
+       is_fixed ? clc_phrase_of("%zu", value).text : pass_index(w, (int64_t)value).text);
 }
 
 /* Oclgrind cannot run an inlined function with a restrict pointer. */

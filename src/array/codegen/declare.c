@@ -4,7 +4,6 @@
 #include "core/program/struct.h"
 
 #include <ctype.h>
-#include <stdio.h>
 
 typedef enum { FLOATS = 1, SIGNED = 2, UNSIGNED = 4, INTEGERS = 6, ALL = 7, ONCE = 0 } kinds;
 

@@ -4,8 +4,6 @@
 
 #include "core/base/text.h"
 
-#include <stdbool.h>
-
 /* The option that makes PoCL take its header for read. */
 #define CLC_SKIP_DECLARATIONS "-D_OPENCL_H_"
 

@@ -152,8 +152,7 @@ static void write_head(clc_writer *w, const char *functions) {
 }
 
 clc_status clc_code_generate(const clc_plan *plan, bool interprets, clc_code *out) {
-  CLC_AUTO_FREE clc_writer *w = calloc(1, sizeof *w);
-  if (!w) return CLC_FAIL_MEMORY();
+  CLC_AUTO_FREE clc_writer *w = CLC_TRY_ALLOC(calloc(1, sizeof *w));
   CLC_TEXT(functions);
   CLC_TEXT(body);
   *w = (clc_writer){plan, out, &body, CLC_OK, interprets, clc_plan_needs_long_indices(plan)};

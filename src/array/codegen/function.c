@@ -5,9 +5,6 @@
 #include "core/program/struct.h"
 #include "embedded.h"
 
-#include <stdio.h>
-#include <string.h>
-
 typedef struct {
   char text[12];
 } word;

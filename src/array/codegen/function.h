@@ -2,7 +2,6 @@
 #pragma once
 
 #include "array/graph/elementwise.h"
-#include "core/base/text.h"
 
 /* A function of vectors of `lanes`. `snippet` is for CLC_OP_CODE. */
 typedef struct {

@@ -5,8 +5,6 @@
 #include "array/graph/elementwise.h"
 #include "array/graph/node.h"
 
-#include <string.h>
-
 enum { FAILED = -1 };
 
 static int need(clc_plan *plan, const clc_array *node) {

@@ -12,9 +12,6 @@
 #include "array/graph/mixed.h"
 #include "embedded.h"
 
-#include <stdio.h>
-#include <string.h>
-
 typedef struct {
   clc_text *source;
   const clc_engine *engine;

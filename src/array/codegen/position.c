@@ -1,7 +1,5 @@
 #include "array/codegen/position.h"
 
-#include <string.h>
-
 bool clc_position_add_term(clc_position *position, clc_term term) {
   if (!term.stride || term.length == 1) return true;
   clc_term *at = position->terms, *end = at + position->count;

@@ -61,7 +61,6 @@ static inline clc_dtype clc_writer_index_type(const clc_writer *w) {
 
 clc_phrase clc_phrase_of(const char *format, ...) CLC_PRINTF(1);
 bool clc_plan_needs_long_indices(const clc_plan *plan);
-clc_phrase clc_writer_index(clc_writer *w, int64_t value);
 clc_phrase clc_writer_length(clc_writer *w, unsigned variable);
 clc_phrase clc_writer_stride(clc_writer *w, const clc_term *term);
 /* The offset of instruction i's position, or its number. */

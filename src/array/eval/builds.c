@@ -1,7 +1,5 @@
 #include "array/eval/builds.h"
 
-#include "core/base/vector.h"
-
 struct clc_builds {
   clc_object object;
   clc_event **events;

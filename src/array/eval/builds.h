@@ -4,7 +4,6 @@
 #pragma once
 
 #include "array/graph/array.h"
-#include "core/runtime/event.h"
 
 typedef struct clc_builds clc_builds;
 

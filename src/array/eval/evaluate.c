@@ -1,12 +1,10 @@
 #include "array/eval/evaluate.h"
 
-#include "array/base/thresholds.h"
 #include "array/eval/execute.h"
 #include "array/eval/loops.h"
 #include "array/eval/materialise.h"
 #include "array/eval/summaries.h"
 #include "array/graph/node.h"
-#include "array/graph/operation.h"
 
 /* A small view is copied out, so that it does not keep a large array alive. */
 static clc_array *what_to_compute(clc_array *array) {

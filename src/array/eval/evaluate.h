@@ -2,7 +2,6 @@
 #pragma once
 
 #include "array/graph/array.h"
-#include "core/runtime/event.h"
 
 /* Issues the work that some arrays of one engine stand for, together. A view may stay one. */
 clc_status clc_arrays_compute(clc_array *const *arrays, size_t count);

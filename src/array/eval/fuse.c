@@ -4,9 +4,6 @@
 #include "array/codegen/code.h"
 #include "array/codegen/function.h"
 #include "array/eval/materialise.h"
-#include "array/graph/node.h"
-
-#include <stdlib.h>
 
 static size_t points_of(const clc_plan *plan, unsigned axes) {
   size_t points = 1;

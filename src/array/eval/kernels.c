@@ -5,11 +5,7 @@
 #include "core/program/program.h"
 #include "core/runtime/discard.h"
 #include "core/runtime/job.h"
-#include "core/runtime/runtime.h"
 #include "embedded.h"
-
-#include <stdio.h>
-#include <string.h>
 
 enum { MOST_PROGRAMS = 1024 };
 
@@ -80,9 +76,9 @@ static clc_status make_kernels(clc_kernels *kernels, const clc_engine *engine, b
   const clc_device *device = engine->device;
   static const char failure[] = "cannot make the kernels";
   char names[CLC_MOST_KERNELS * sizeof kernels->name] = "", *rest = NULL;
-  CLC_TRY(CLC_CL(
+  CLC_TRY_CL(
       clGetProgramInfo(kernels->program, CL_PROGRAM_KERNEL_NAMES, sizeof names - 1, names, NULL),
-      failure));
+      failure);
   *fits = true;
   for (clc_named_kernel *kernel = kernels->each; kernel < kernels->each + CLC_MOST_KERNELS;
        kernel++) {
@@ -91,14 +87,14 @@ static clc_status make_kernels(clc_kernels *kernels, const clc_engine *engine, b
     cl_int code = CL_SUCCESS;
     snprintf(kernel->name, sizeof kernel->name, "%s", name);
     kernel->handle = clCreateKernel(kernels->program, name, &code);
-    CLC_TRY(CLC_CL(code, failure));
+    CLC_TRY_CL(code, failure);
     /* NVIDIA misstates both limits, and builds only what it can run. */
     if (engine->ptx) continue;
     size_t most = 0;
     cl_ulong local_bytes = 0;
-    CLC_TRY(CLC_CL(clGetKernelWorkGroupInfo(kernel->handle, device->handle,
-                                            CL_KERNEL_WORK_GROUP_SIZE, sizeof most, &most, NULL),
-                   failure));
+    CLC_TRY_CL(clGetKernelWorkGroupInfo(kernel->handle, device->handle, CL_KERNEL_WORK_GROUP_SIZE,
+                                        sizeof most, &most, NULL),
+               failure);
     CLC_TRY(
         CLC_CL(clGetKernelWorkGroupInfo(kernel->handle, device->handle, CL_KERNEL_LOCAL_MEM_SIZE,
                                         sizeof local_bytes, &local_bytes, NULL),
@@ -183,8 +179,7 @@ static clc_status start_build(clc_engine *engine, const clc_kernel_source *sourc
                               clc_kernels *kernels) {
   static const clc_job_class build_class = {"build", run_build, finish_build,
                                             .holds_commands = true, .free = free_build};
-  build *job = malloc(sizeof *job);
-  if (!job) return CLC_FAIL_MEMORY();
+  build *job = CLC_TRY_ALLOC(malloc(sizeof *job));
   *job = (build){clc_retain(kernels), *engine,
                  .skips_header =
                      engine->context->quirks.compiles_at_launch && !source->has_unknown_code};

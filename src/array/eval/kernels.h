@@ -3,7 +3,6 @@
 #pragma once
 
 #include "array/graph/snippet.h"
-#include "core/runtime/event.h"
 
 /* What to do where the driver cannot run a kernel in groups of the size that was asked for. */
 typedef enum {

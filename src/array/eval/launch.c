@@ -2,8 +2,6 @@
 
 #include "array/eval/builds.h"
 
-#include <string.h>
-
 /* The data of a launch. After it come its arguments, each as a byte for its size and its value. */
 typedef struct {
   const char *name;
@@ -51,8 +49,8 @@ static clc_status enqueue_launch(const clc_command *command, const clc_slot *slo
   cl_uint i = 0;
   for (; at < (const unsigned char *)launch + command->data_size; i++, at += 1 + *at) {
     _Alignas(LARGEST_VALUE) unsigned char value[LARGEST_VALUE];
-    CLC_TRY(CLC_CL(clSetKernelArg(kernel->handle, i, *at, memcpy(value, at + 1, *at)),
-                   "the driver refuses argument %u of %s", i + 1, kernel->name));
+    CLC_TRY_CL(clSetKernelArg(kernel->handle, i, *at, memcpy(value, at + 1, *at)),
+               "the driver refuses argument %u of %s", i + 1, kernel->name);
   }
   if (launch->finishing_groups && !kernels->has_ptx)
     return enqueue_stages(kernels, launch, i - 1, slot);

@@ -6,8 +6,6 @@
 #include "array/eval/summaries.h"
 #include "array/eval/trace.h"
 #include "array/graph/node.h"
-#include "array/graph/operation.h"
-#include "core/runtime/runtime.h"
 
 /* The age of the oldest lazy node under `node` that is not in the subgraph. Sets `*touches` if it
  * meets one that is. */

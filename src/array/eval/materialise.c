@@ -208,8 +208,7 @@ static void separate_loops(const model *m, const clc_array *node) {
 }
 
 clc_status clc_materialise(const clc_subgraph *graph, clc_decision *decisions) {
-  CLC_AUTO_FREE estimate *estimates = calloc(graph->count, sizeof *estimates);
-  if (!estimates) return CLC_FAIL_MEMORY();
+  CLC_AUTO_FREE estimate *estimates = CLC_TRY_ALLOC(calloc(graph->count, sizeof *estimates));
   const model m = {graph->entries, decisions, estimates};
   for (unsigned i = graph->count; i--;)
     count_reads(&m, graph->entries[i].node);

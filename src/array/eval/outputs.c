@@ -1,7 +1,6 @@
 #include "array/eval/outputs.h"
 
 #include "array/graph/node.h"
-#include "core/base/vector.h"
 
 clc_output clc_own_output(const clc_scheduler *s, unsigned entry) {
   const clc_array *node = s->entries[entry].node;

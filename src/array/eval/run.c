@@ -5,9 +5,6 @@
 #include "array/base/sizes.h"
 #include "array/eval/launch.h"
 #include "array/graph/node.h"
-#include "core/runtime/runtime.h"
-
-#include <string.h>
 
 enum { MOST_FOLD_ARGS = 3, FEWEST_TICKETS = 4096 };
 

@@ -5,7 +5,6 @@
 #include "array/eval/fuse.h"
 #include "array/eval/materialise.h"
 #include "array/graph/node.h"
-#include "core/base/vector.h"
 
 static void destroy_schedule(void *object) {
   clc_schedule *schedule = object;

@@ -4,8 +4,6 @@
 #include "array/base/thresholds.h"
 #include "array/eval/execute.h"
 #include "array/graph/node.h"
-#include "core/base/vector.h"
-#include "core/runtime/runtime.h"
 
 static bool has_outside_use(const clc_entry *entry) {
   return entry->node->input_count && clc_entry_is_used_outside(entry);
@@ -83,8 +81,7 @@ static clc_status find_summaries(clc_engine *engine, uint64_t previous_search,
   CLC_SUBGRAPH(all);
   for (clc_link *link = engine->pending.first; link; link = link->next)
     CLC_TRY(clc_subgraph_add(&all, clc_pending_node(link)));
-  CLC_AUTO_FREE size_t *retained = calloc(all.count + 1, sizeof *retained);
-  if (!retained) return CLC_FAIL_MEMORY();
+  CLC_AUTO_FREE size_t *retained = CLC_TRY_ALLOC(calloc(all.count + 1, sizeof *retained));
   for (unsigned i = 0; i < all.count; i++) {
     clc_array *node = all.entries[i].node;
     bool is_held = node != written && node->object.refs > 1 + all.entries[i].consumers;

@@ -2,7 +2,6 @@
 
 #include "array/base/thresholds.h"
 #include "array/eval/materialise.h"
-#include "array/graph/operation.h"
 
 #include <math.h>
 
@@ -45,8 +44,7 @@ void clc_trace_free(clc_trace *trace) {
 }
 
 clc_status clc_trace_find_materialised(clc_trace *trace, const clc_subgraph *graph) {
-  CLC_AUTO_FREE clc_decision *decisions = calloc(graph->count, sizeof *decisions);
-  if (!decisions) return CLC_FAIL_MEMORY();
+  CLC_AUTO_FREE clc_decision *decisions = CLC_TRY_ALLOC(calloc(graph->count, sizeof *decisions));
   CLC_TRY(clc_materialise(graph, decisions));
   for (clc_traced *item = trace->items; item < trace->items + trace->count; item++)
     item->is_materialised = decisions[clc_index_of(item->node)].materialised;
@@ -93,8 +91,7 @@ uint64_t clc_trace_hash(const clc_trace *trace, size_t first, size_t count) {
  * same place in each iteration. */
 clc_status clc_trace_best_cut(const clc_trace *trace, size_t first, size_t last,
                               clc_repetition repetition, size_t *out) {
-  CLC_AUTO_FREE double *ending = calloc(trace->count + 1, sizeof *ending);
-  if (!ending) return CLC_FAIL_MEMORY();
+  CLC_AUTO_FREE double *ending = CLC_TRY_ALLOC(calloc(trace->count + 1, sizeof *ending));
   double bytes = 0, least = INFINITY;
   uint64_t best_rank = 0;
   *out = first;

@@ -1,7 +1,6 @@
 #include "array/graph/mixed.h"
 
 #include <math.h>
-#include <string.h>
 
 unsigned clc_parts_of(clc_dtype type, clc_dtype real) {
   unsigned size = clc_dtypes[type].size;

@@ -1,10 +1,6 @@
 #include "array/graph/node.h"
 
 #include "array/base/thresholds.h"
-#include "core/runtime/runtime.h"
-
-#include <stdlib.h>
-#include <string.h>
 
 /* The list of its first input's that a node is in, or NULL. */
 static clc_list *use_list(const clc_array *node) {

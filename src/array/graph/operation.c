@@ -2,8 +2,6 @@
 
 #include "array/graph/node.h"
 
-#include <string.h>
-
 enum { MOST_NODES_OF_A_ROUTE = 16 };
 
 /* A result that cannot be had is refused at the line that asks for it. */

@@ -9,7 +9,6 @@
 
 #include "array/graph/array.h"
 #include "array/graph/ops.h"
-#include "core/runtime/event.h"
 
 /* Attributes are an operation's arguments that are not arrays. They are the fields of a struct, and
  * the row lists them, so that Lua can give them by name. */

@@ -3,8 +3,6 @@
 #include "core/program/struct.h"
 
 #include <ctype.h>
-#include <stdlib.h>
-#include <string.h>
 
 enum { UNKNOWN = CLC_NO_DTYPE, DEEPEST = 40 };
 

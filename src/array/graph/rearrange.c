@@ -3,9 +3,6 @@
 #include "array/graph/node.h"
 #include "array/graph/operands.h"
 #include "array/graph/view.h"
-#include "core/base/text.h"
-
-#include <stdlib.h>
 
 static clc_status roll(const clc_request *request, clc_array **out) {
   const clc_roll *given = request->attributes;

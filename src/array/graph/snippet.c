@@ -3,8 +3,6 @@
 #include "array/graph/plain_code.h"
 #include "core/base/lexer.h"
 
-#include <string.h>
-
 static void destroy_snippet(void *object) {
   clc_text_free(&((clc_snippet *)object)->tail);
 }

@@ -4,12 +4,8 @@
 #include "array/graph/operation.h"
 #include "array/graph/snippet.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 static clc_status grow(clc_subgraph *graph) {
-  clc_entry *entries = malloc(2 * graph->capacity * sizeof *entries);
-  if (!entries) return CLC_FAIL_MEMORY();
+  clc_entry *entries = CLC_TRY_ALLOC(malloc(2 * graph->capacity * sizeof *entries));
   memcpy(entries, graph->entries, graph->count * sizeof *entries);
   if (graph->entries != graph->few) free(graph->entries);
   graph->entries = entries;

@@ -4,7 +4,6 @@
 #pragma once
 
 #include "array/graph/record.h"
-#include "core/base/text.h"
 
 typedef struct {
   clc_array *node;

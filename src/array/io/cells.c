@@ -2,8 +2,6 @@
 
 #include "array/io/numeral.h"
 
-#include <string.h>
-
 static inline bool is_space(char c, char separator) {
   return (c == ' ' || c == '\t') && c != separator && separator != ' ';
 }

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "array/io/table_options.h"
-#include "core/base/text.h"
 
 typedef struct {
   const char *at;

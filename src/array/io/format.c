@@ -3,9 +3,6 @@
 #include "array/io/npy.h"
 #include "core/base/disk.h"
 
-#include <stdio.h>
-#include <string.h>
-
 static const struct {
   const char *ending;
   clc_file_format format;

@@ -4,8 +4,6 @@
 
 #include "core/base/error.h"
 
-#include <stdbool.h>
-
 #define CLC_FILE_ENDINGS ".npy, .npz, .png, .jpg, .jpeg, .csv, .tsv, .txt or .dat"
 
 typedef enum { CLC_NPY, CLC_NPZ, CLC_PNG, CLC_JPEG, CLC_CSV, CLC_TSV, CLC_TXT } clc_file_format;

@@ -3,9 +3,6 @@
 #include "array/graph/view.h"
 #include "array/io/format.h"
 #include "core/base/file.h"
-#include "core/runtime/host.h"
-
-#include <string.h>
 
 static const char magic[] = "\x93NUMPY";
 enum { MAGIC_SIZE = sizeof magic - 1, ALIGNMENT = 64 };
@@ -91,7 +88,7 @@ static clc_status read_order(cursor *c, clc_npy *out) {
 static clc_status read_length(cursor *c, size_t *out) {
   take(c, "");
   const char *start = c->at;
-  for (*out = 0; c->at < c->end && *c->at >= '0' && *c->at <= '9'; c->at++)
+  for (*out = 0; c->at < c->end && clc_is_digit(*c->at); c->at++)
     if (__builtin_mul_overflow(*out, 10, out) || __builtin_add_overflow(*out, *c->at - '0', out))
       return CLC_FAIL("a length in its shape is too large");
   if (c->at == start) return damaged("a length in the shape");

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "array/graph/array.h"
-#include "core/base/text.h"
 
 /* The longest header that version 1 allows. */
 enum { CLC_NPY_HEADER_ROOM = (1 << 16) + 10 };

@@ -1,11 +1,10 @@
 #include "array/io/npz.h"
 
+#include "array/base/sizes.h"
 #include "array/io/format.h"
 #include "core/base/archive.h"
 #include "core/base/encoding.h"
 #include "core/base/room.h"
-#include "core/base/vector.h"
-#include "core/runtime/host.h"
 
 #include <math.h>
 
@@ -35,7 +34,7 @@ clc_status clc_npz_add(clc_npz *npz, const char *name, clc_array *array, bool is
   if (strlen(name) > LONGEST_NAME)
     return CLC_FAIL("an array's name may have at most %d bytes", LONGEST_NAME);
   if (!clc_is_utf8(name))
-    return CLC_FAIL("an array's name must be UTF-8, got %s", clc_excerpt(name, strlen(name)).text);
+    return CLC_FAIL("an array's name must be UTF-8, got %s", clc_excerpt_of(name).text);
   clc_npz_member *member = CLC_APPEND(npz->members, npz->count);
   if (!member) return CLC_NO_MEMORY;
   member->array = clc_retain(array);
@@ -62,7 +61,7 @@ static bool is_array(const clc_archive_entry *entry) {
 }
 
 static clc_status blame(clc_status status, const clc_archive_entry *entry) {
-  if (status) clc_error_prefix("in %s: ", clc_excerpt(entry->name, strlen(entry->name)).text);
+  if (status) clc_error_prefix("in %s: ", clc_excerpt_of(entry->name).text);
   return status;
 }
 
@@ -93,7 +92,7 @@ typedef struct {
 
 static clc_status read_elements(clc_archive *archive, const opening *head, char *out) {
   size_t nbytes = head->npy.count * clc_dtypes[head->npy.type].size;
-  size_t early = head->size - head->npy.start < nbytes ? head->size - head->npy.start : nbytes;
+  size_t early = clc_at_most(head->size - head->npy.start, nbytes);
   if (early) memcpy(out, head->bytes + head->npy.start, early);
   if (early < nbytes) CLC_TRY(clc_archive_read(archive, out + early, nbytes - early));
   return clc_archive_end(archive);
@@ -126,8 +125,7 @@ static clc_status load_strings(clc_archive *archive, const opening *head, clc_np
   const clc_npy *npy = &head->npy;
   size_t nbytes = npy->count * clc_dtypes[npy->type].size;
   CLC_TRY(check_room_for_strings(npy, nbytes));
-  member->characters = calloc(nbytes + 1, 1);
-  if (!member->characters) return CLC_FAIL_MEMORY();
+  member->characters = CLC_TRY_ALLOC(calloc(nbytes + 1, 1));
   CLC_TRY(read_elements(archive, head, member->characters));
   clc_npy_make_native(npy, member->characters);
   for (size_t i = 0; npy->type == CLC_UINT && i < npy->count; i++)
@@ -147,7 +145,7 @@ static clc_status load_member(clc_engine *engine, clc_archive *archive, size_t i
   CLC_TRY(clc_npz_add(npz, name, NULL, false));
   clc_npz_member *member = &npz->members[npz->count - 1];
 
-  opening head = {start, entry->size < CLC_NPY_HEADER_ROOM ? entry->size : CLC_NPY_HEADER_ROOM};
+  opening head = {start, clc_at_most(entry->size, CLC_NPY_HEADER_ROOM)};
   CLC_TRY(clc_archive_begin(archive, index));
   CLC_TRY(clc_archive_read(archive, start, head.size));
   clc_status status = clc_npy_parse(start, head.size, entry->size, &head.npy);
@@ -162,8 +160,7 @@ static clc_status load_member(clc_engine *engine, clc_archive *archive, size_t i
 
 static clc_status load_members(clc_engine *engine, clc_archive *archive, clc_npz *npz) {
   CLC_TRY(check_sizes(engine->context, archive));
-  CLC_AUTO_FREE char *start = malloc(CLC_NPY_HEADER_ROOM);
-  if (!start) return CLC_FAIL_MEMORY();
+  CLC_AUTO_FREE char *start = CLC_TRY_ALLOC(malloc(CLC_NPY_HEADER_ROOM));
   bool has_npy = false;
   for (size_t i = 0; i < archive->count; i++) {
     clc_archive_entry entry = archive->entries[i];
@@ -187,10 +184,6 @@ clc_status clc_npz_load(clc_engine *engine, const char *path, clc_npz **out) {
 
 /* Saving */
 
-static int by_name(const void *a, const void *b) {
-  return strcmp(((const clc_npz_member *)a)->name, ((const clc_npz_member *)b)->name);
-}
-
 static clc_status describe_member(const void *data, size_t index, clc_archive_item *item) {
   const clc_npz_member *member = &((const clc_npz *)data)->members[index];
   clc_text_printf(&item->name, "%s%s", member->name, ending);
@@ -201,6 +194,6 @@ static clc_status describe_member(const void *data, size_t index, clc_archive_it
 }
 
 clc_status clc_npz_save(const char *path, clc_npz *npz, bool compress) {
-  if (npz->count) qsort(npz->members, npz->count, sizeof *npz->members, by_name);
+  if (npz->count) qsort(npz->members, npz->count, sizeof *npz->members, clc_by_name);
   return clc_archive_save(path, npz->count, describe_member, npz, compress);
 }

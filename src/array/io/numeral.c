@@ -1,10 +1,8 @@
 #include "array/io/numeral.h"
 
-#include "core/base/error.h"
+#include "core/base/text.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 /* A double that lies halfway between two others has at most 768 digits. Later ones matter only in
  * whether any is not zero. */
@@ -22,10 +20,6 @@ typedef struct {
   const char *start; /* of their text, with any marks in it */
   const char *end;
 } digits;
-
-static bool is_digit(char c) {
-  return c >= '0' && c <= '9';
-}
 
 static inline bool take(cursor *c, const char *word) {
   size_t length = strlen(word);
@@ -46,7 +40,7 @@ static inline size_t take_digits(cursor *c, digits *number) {
   while (!number->count && at < c->end && *at == '0')
     at++;
   const char *first = at;
-  for (; at < c->end && is_digit(*at); at++)
+  for (; at < c->end && clc_is_digit(*at); at++)
     value = value * 10 + (*at - '0');
   number->value = value;
   number->count += at - first;
@@ -97,7 +91,7 @@ static bool take_exponent(cursor *c, digits *number) {
   bool is_negative = take_sign(c);
   const char *start = c->at;
   int64_t exponent = 0;
-  for (; c->at < c->end && is_digit(*c->at); c->at++)
+  for (; c->at < c->end && clc_is_digit(*c->at); c->at++)
     if (exponent < past_any_text) exponent = exponent * 10 + (*c->at - '0');
   number->exponent += is_negative ? -exponent : exponent;
   return c->at > start;
@@ -109,7 +103,7 @@ static double round_slowly(const digits *number) {
   char text[MOST_DIGITS + EXPONENT_DIGITS + 4];
   size_t length = 0;
   for (const char *at = number->start; at < number->end; at++) {
-    if (!is_digit(*at) || (!length && *at == '0')) continue;
+    if (!clc_is_digit(*at) || (!length && *at == '0')) continue;
     if (length < MOST_DIGITS)
       text[length++] = *at;
     else if (*at != '0')

@@ -6,7 +6,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 
 enum { MOST_SHOWN = 1000, ENDS = 3, LINE = 80, CELL = 48, WIDEST = 2 * CELL + 2 };
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "array/graph/array.h"
-#include "core/base/text.h"
 
 /* The elements that are printed, lazily: of a large array, only the ends of each axis. */
 clc_status clc_array_shown(clc_array *array, clc_array **out);

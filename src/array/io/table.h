@@ -3,7 +3,6 @@
 
 #include "array/io/format.h"
 #include "array/io/table_options.h"
-#include "core/base/text.h"
 
 /* Appends the names of the matrix's columns to `names`, if the table has a header. */
 clc_status clc_table_load(clc_engine *engine, const char *path, clc_file_format format,

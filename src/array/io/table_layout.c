@@ -3,8 +3,6 @@
 #include "array/io/table_names.h"
 #include "array/io/table_separator.h"
 
-#include <stdio.h>
-
 enum { MOST_IN_TITLE = 8, MOST_TITLE_ROWS = 30 };
 
 /* A row with no cells if there is none. */

@@ -8,7 +8,6 @@
 #include "core/base/room.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 static void free_table(clc_table *self) {
   clc_text_free(&self->all_names);
@@ -76,15 +75,14 @@ static clc_status read_names(clc_table *self) {
   for (clc_cell cell; clc_next_cell(&cells, &cell);)
     clc_cell_add_name(cell, &self->all_names);
   CLC_TRY(clc_text_check(&self->all_names));
-  self->names = calloc(self->width, sizeof *self->names);
-  if (!self->names) return CLC_FAIL_MEMORY();
+  self->names = CLC_TRY_ALLOC(calloc(self->width, sizeof *self->names));
   const char *name = self->all_names.data;
   for (size_t column = 0; column < self->width; column++, name += strlen(name) + 1) {
     self->names[column] = name;
     if (!clc_is_utf8(name))
       return CLC_FAIL("row %zu, column %zu: the name %s is not in UTF-8; give the file's encoding, "
                       "such as encoding = \"windows-1252\"",
-                      cells.row, column + 1, clc_excerpt(name, strlen(name)).text);
+                      cells.row, column + 1, clc_excerpt_of(name).text);
   }
   return CLC_OK;
 }
@@ -93,11 +91,10 @@ static clc_status no_such_name(const clc_table *self, const char *name) {
   enum { MOST_LISTED = 30 };
   CLC_TEXT(list);
   for (size_t i = 0; i < self->width && i < MOST_LISTED; i++)
-    clc_text_printf(&list, "%s%s", i ? ", " : "",
-                    clc_excerpt(self->names[i], strlen(self->names[i])).text);
+    clc_text_printf(&list, "%s%s", i ? ", " : "", clc_excerpt_of(self->names[i]).text);
   CLC_TRY(clc_text_check(&list));
-  return CLC_FAIL("it has no column %s; it has %s%s", clc_excerpt(name, strlen(name)).text,
-                  list.data, self->width > MOST_LISTED ? ", ..." : "");
+  return CLC_FAIL("it has no column %s; it has %s%s", clc_excerpt_of(name).text, list.data,
+                  self->width > MOST_LISTED ? ", ..." : "");
 }
 
 /* The names lie in the order of their columns, so equal ones keep that order. */
@@ -108,8 +105,7 @@ static int by_name(const void *a, const void *b) {
 }
 
 static clc_status sort_names(clc_table *self) {
-  self->by_name = calloc(self->width, sizeof *self->by_name);
-  if (!self->by_name) return CLC_FAIL_MEMORY();
+  self->by_name = CLC_TRY_ALLOC(calloc(self->width, sizeof *self->by_name));
   for (size_t column = 0; column < self->width; column++)
     self->by_name[column] = &self->names[column];
   qsort(self->by_name, self->width, sizeof *self->by_name, by_name);
@@ -121,7 +117,7 @@ static clc_status find_name(clc_table *self, const char *name, size_t *out) {
     return CLC_FAIL(
         "it has no header to find %s in; pick columns by place, or give header = %zu if "
         "that row has names",
-        clc_excerpt(name, strlen(name)).text, self->first_row);
+        clc_excerpt_of(name).text, self->first_row);
   if (!self->by_name) CLC_TRY(sort_names(self));
   size_t low = 0;
   for (size_t high = self->width; low < high;) {
@@ -135,8 +131,7 @@ static clc_status find_name(clc_table *self, const char *name, size_t *out) {
   *out = self->by_name[low] - self->names;
   if (low + 1 == self->width || strcmp(*self->by_name[low + 1], name) != 0) return CLC_OK;
   return CLC_FAIL("columns %zu and %zu are both called %s; pick one by its place", *out + 1,
-                  (size_t)(self->by_name[low + 1] - self->names) + 1,
-                  clc_excerpt(name, strlen(name)).text);
+                  (size_t)(self->by_name[low + 1] - self->names) + 1, clc_excerpt_of(name).text);
 }
 
 static clc_status find_column(clc_table *self, const clc_column *wanted, size_t *out) {
@@ -157,8 +152,7 @@ static int by_column(const void *a, const void *b) {
 static clc_status pick_columns(clc_table *self, clc_text *names) {
   const clc_table_options *options = self->options;
   self->pick_count = options->column_count ? options->column_count : self->width;
-  self->picks = calloc(self->pick_count, sizeof *self->picks);
-  if (!self->picks) return CLC_FAIL_MEMORY();
+  self->picks = CLC_TRY_ALLOC(calloc(self->pick_count, sizeof *self->picks));
   for (size_t slot = 0; slot < self->pick_count; slot++) {
     size_t column = slot;
     if (options->column_count) CLC_TRY(find_column(self, &options->columns[slot], &column));

@@ -13,7 +13,7 @@ _Static_assert(CLC_MOST_SAMPLED <= UINT8_MAX, "a tally counts a whole sample");
 
 static initial initial_of(clc_cell cell) {
   char c = *clc_cell_trimmed(cell).text;
-  return c >= '0' && c <= '9'   ? DIGIT
+  return clc_is_digit(c)        ? DIGIT
          : c >= 'a' && c <= 'z' ? SMALL
          : c >= 'A' && c <= 'Z' ? CAPITAL
                                 : OTHER;
@@ -94,8 +94,7 @@ static bool numbers_stand_out(const clc_row *row, bool has_empty_corner, const s
 
 clc_status clc_judge_row(const clc_row *row, clc_cells below, clc_row_verdict *out) {
   *out = (clc_row_verdict){.has_blank = row->missing};
-  CLC_AUTO_FREE tally *columns = calloc(row->count, sizeof *columns);
-  if (!columns) return CLC_FAIL_MEMORY();
+  CLC_AUTO_FREE tally *columns = CLC_TRY_ALLOC(calloc(row->count, sizeof *columns));
   count_columns(below, columns, row->count);
 
   totals under_numbers = {0};

@@ -2,12 +2,9 @@
 
 #include "array/io/table_rows.h"
 #include "core/base/encoding.h"
-#include "core/memory/buffer.h"
-#include "core/runtime/host.h"
 #include "core/runtime/progress.h"
 
 #include <math.h>
-#include <string.h>
 
 /* Rows go to the device in parts of about this size, so the host never holds the whole matrix. */
 enum { PART_BYTES = 2 << 20 };
@@ -34,15 +31,14 @@ typedef struct {
 static clc_status blame(const reader *self, const spot *at, clc_status status) {
   const char *name = self->table->names ? self->table->names[at->column] : "";
   clc_error_prefix("row %zu, column %zu%s%s%s: %s ", at->row, at->column + 1, *name ? " (" : "",
-                   *name ? clc_excerpt(name, strlen(name)).text : "", *name ? ")" : "",
+                   *name ? clc_excerpt_of(name).text : "", *name ? ")" : "",
                    clc_excerpt(at->cell.text, at->cell.size).text);
   return status;
 }
 
 static clc_status no_number(const reader *self, const spot *at) {
   const clc_table *table = self->table;
-  CLC_AUTO_FREE char *text = clc_copy_of(at->cell.text, at->cell.size);
-  if (!text) return CLC_FAIL_MEMORY();
+  CLC_AUTO_FREE char *text = CLC_TRY_ALLOC(clc_copy_of(at->cell.text, at->cell.size));
   bool may_be_row = table->width == 1 && strpbrk(text, " |");
   return blame(
       self, at,
@@ -158,7 +154,7 @@ static size_t read_short_wholes(clc_cells *cells, size_t most, clc_dtype type, c
     bool is_negative = *here.at == '-';
     const char *start = here.at + is_negative, *at = start;
     uint64_t value = 0;
-    for (; *at >= '0' && *at <= '9'; at++)
+    for (; clc_is_digit(*at); at++)
       value = value * 10 + (*at - '0');
     if (!clc_ends_cell(*at, here.separator) || at == start || at - start > MOST_DIGITS) break;
     if (type == CLC_LONG)

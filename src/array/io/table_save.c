@@ -3,11 +3,9 @@
 #include "array/io/cells.h"
 #include "array/io/numeral.h"
 #include "core/base/file.h"
-#include "core/base/system.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 enum { CELL = 32 };
 

@@ -10,8 +10,6 @@
 #include "array/eval/launch.h"
 #include "array/numerics/lapack.h"
 
-#include <stdio.h>
-
 enum { NONE, SOME, ALL };
 enum { MOST_INPUTS = 2, MOST_RESULTS = 3 };
 

@@ -4,9 +4,6 @@
 #include "core/base/room.h"
 #include "core/runtime/job.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-
 /* Surplus arguments are harmless. After INFO come the lengths of the letters, which are 1. */
 #define EIGHT(x) x, x, x, x, x, x, x, x
 typedef void routine(EIGHT(void *), EIGHT(void *), EIGHT(void *));
@@ -146,8 +143,7 @@ clc_status clc_lapack_start(clc_context *context, const clc_lapack_call *call, c
   snprintf(symbol, sizeof symbol, "%s_", call->name);
   routine *function = (routine *)clc_openblas_function(symbol);
   if (!function) return CLC_FAIL("needs LAPACK from OpenBLAS: install libopenblas0");
-  factorisation *job = malloc(sizeof *job);
-  if (!job) return CLC_FAIL_MEMORY();
+  factorisation *job = CLC_TRY_ALLOC(malloc(sizeof *job));
   *job = (factorisation){*call, function,
                          kind == 's'   ? 4
                          : kind == 'z' ? 16

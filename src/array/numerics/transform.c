@@ -4,9 +4,6 @@
 #include "array/primitives/template.h"
 #include "core/runtime/discard.h"
 #include "core/runtime/job.h"
-#include "core/runtime/runtime.h"
-
-#include <stdio.h>
 
 enum { MOST_PLANS = 64 };
 
@@ -55,8 +52,7 @@ static void free_planning(void *data) {
 static clc_status start_planning(clc_engine *engine, const clc_transform_kind *kind,
                                  transform_plan *plan) {
   static const clc_job_class planning_class = {"build", run_planning, .free = free_planning};
-  planning *job = malloc(sizeof *job);
-  if (!job) return CLC_FAIL_MEMORY();
+  planning *job = CLC_TRY_ALLOC(malloc(sizeof *job));
   *job = (planning){clc_retain(plan), engine->context, engine->device, *kind};
   clc_cache_locate(&job->cache);
   clc_status status = clc_job_start(engine->context, &planning_class, job, &plan->build);
@@ -69,7 +65,6 @@ static clc_status start_planning(clc_engine *engine, const clc_transform_kind *k
 
 static clc_status get_plan(clc_engine *engine, const clc_transform_kind *kind,
                            transform_plan **out) {
-  CLC_TRY(clc_vkfft_check());
   const transform_plan *known = clc_lru_find(&engine->plans, kind, sizeof *kind);
   if (known && known->build->state != CLC_FAILED) return *out = clc_retain(known), CLC_OK;
   CLC_AUTO transform_plan *plan = clc_new(engine->object.runtime, &plan_class);

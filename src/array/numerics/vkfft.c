@@ -4,11 +4,9 @@
 
 #ifdef CLC_HAS_VKFFT
 
-#include "core/base/system.h"
 #include "core/program/plain_build.h"
 
 #include <locale.h>
-#include <stdio.h>
 
 enum { LARGEST_CPU_GROUP = 512, MOST_CPU_LOCAL_BYTES = 32768 };
 
@@ -78,10 +76,6 @@ struct clc_vkfft {
   bool is_inverse;
 };
 
-clc_status clc_vkfft_check(void) {
-  return CLC_OK;
-}
-
 /* Without a table VkFFT uses native_sin, whose error OpenCL leaves open. These two makers hold it
  * to enough digits. */
 static bool has_accurate_native_sin(cl_device_id device) {
@@ -127,8 +121,7 @@ static clc_status initialize(void *data) {
 clc_status clc_vkfft_plan(const clc_context *context, const clc_device *device,
                           const clc_cache_slot *cache, const clc_transform_kind *kind,
                           clc_vkfft **out) {
-  CLC_AUTO_FREE clc_vkfft *plan = calloc(1, sizeof *plan);
-  if (!plan) return CLC_FAIL_MEMORY();
+  CLC_AUTO_FREE clc_vkfft *plan = CLC_TRY_ALLOC(calloc(1, sizeof *plan));
   plan->device = device->handle;
   plan->context = context->handle;
   plan->is_inverse = kind->is_inverse;
@@ -194,29 +187,23 @@ void clc_vkfft_free(void *plan) {
 
 #else
 
-clc_status clc_vkfft_check(void) {
-  return CLC_FAIL("clcore was built without VkFFT: install libvkfft-dev, and build it again");
-}
+/* No plan is ever made, so only the first is reached. */
+#pragma GCC diagnostic ignored "-Wunused-parameter"
 
 clc_status clc_vkfft_plan(const clc_context *context, const clc_device *device,
                           const clc_cache_slot *cache, const clc_transform_kind *kind,
                           clc_vkfft **out) {
-  (void)context, (void)device, (void)cache, (void)kind, (void)out;
-  return clc_vkfft_check();
+  return CLC_FAIL("clcore was built without VkFFT: install libvkfft-dev, and build it again");
 }
 
 size_t clc_vkfft_scratch_bytes(const clc_vkfft *plan) {
-  (void)plan;
   return 0;
 }
 
 clc_status clc_vkfft_enqueue(clc_vkfft *plan, const cl_mem memory[3], const clc_slot *slot) {
-  (void)plan, (void)memory, (void)slot;
-  return clc_vkfft_check();
+  return CLC_ERROR;
 }
 
-void clc_vkfft_free(void *plan) {
-  (void)plan;
-}
+void clc_vkfft_free(void *plan) {}
 
 #endif

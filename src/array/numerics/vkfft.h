@@ -15,9 +15,6 @@ typedef struct {
 
 typedef struct clc_vkfft clc_vkfft;
 
-/* An error that names the package, if VkFFT is absent. */
-clc_status clc_vkfft_check(void);
-
 /* For a job's thread. The kernels go through the disk cache. */
 clc_status clc_vkfft_plan(const clc_context *context, const clc_device *device,
                           const clc_cache_slot *cache, const clc_transform_kind *kind,

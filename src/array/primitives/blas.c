@@ -4,9 +4,6 @@
 #include "array/primitives/openblas.h"
 #include "core/memory/native.h"
 
-#include <pthread.h>
-#include <string.h>
-
 /* From cblas.h, for numbers of type T and integers of type I */
 enum { ROW_MAJOR = 101, AS_IT_IS = 111, TRANSPOSED = 112 };
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types

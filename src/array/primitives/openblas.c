@@ -1,10 +1,8 @@
 #include "array/primitives/openblas.h"
 
 #include "core/base/process.h"
-#include "core/base/system.h"
 
 #include <stdatomic.h>
-#include <string.h>
 
 static const double poll_seconds = 200e-6;
 

@@ -2,9 +2,6 @@
 
 #include "embedded.h"
 
-#include <stdio.h>
-#include <string.h>
-
 enum {
   SMALL_RESULT = 256, /* elements of a matrix, too few for a group */
   LONGEST_UNSPLIT = 1024,

@@ -2,8 +2,6 @@
 #include "array/primitives/product.h"
 #include "embedded.h"
 
-#include <stdio.h>
-
 enum {
   FIRST_WITH_TF32 = 80,     /* and with copies that go straight to local memory */
   SHORTEST_FOR_FLOATS = 32, /* below which plain sums round less than the split does */

@@ -2,7 +2,6 @@
  * that of `a` is a narrow float. */
 #include "array/primitives/scan.h"
 
-#include "array/graph/snippet.h"
 #include "array/primitives/template.h"
 #include "embedded.h"
 

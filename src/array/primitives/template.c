@@ -1,11 +1,9 @@
 #include "array/primitives/template.h"
 
-#include "array/graph/snippet.h"
 #include "embedded.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
-#include <stdio.h>
 
 enum { GROUP_LOCAL_BYTES = 32 * 1024 }; /* the most that a portable kernel declares */
 

@@ -1,10 +1,5 @@
 #include "core/base/lexer.h"
 
-/* Not <ctype.h>, which follows the host's locale. */
-static bool is_digit(char c) {
-  return c >= '0' && c <= '9';
-}
-
 static bool is_letter(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_';
 }
@@ -64,10 +59,10 @@ static clc_token_kind scan(clc_lexer *lexer) {
       if (!skip_comment(lexer) && !skip(lexer, "\\\n") && !skip_string(lexer)) lexer->at++;
     return CLC_TOKEN_DIRECTIVE;
   }
-  if (!is_letter(first) && !is_digit(first)) return CLC_TOKEN_MARK;
-  while (lexer->at < lexer->end && (is_letter(*lexer->at) || is_digit(*lexer->at)))
+  if (!is_letter(first) && !clc_is_digit(first)) return CLC_TOKEN_MARK;
+  while (lexer->at < lexer->end && (is_letter(*lexer->at) || clc_is_digit(*lexer->at)))
     lexer->at++;
-  return is_digit(first) ? CLC_TOKEN_NUMBER : CLC_TOKEN_WORD;
+  return clc_is_digit(first) ? CLC_TOKEN_NUMBER : CLC_TOKEN_WORD;
 }
 
 clc_token clc_lex_next(clc_lexer *lexer) {

@@ -2,9 +2,7 @@
  * pass over any bytes. Tokens borrow from the text. Any thread may call these. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <string.h>
+#include "core/base/text.h"
 
 typedef enum {
   CLC_TOKEN_END,

@@ -23,6 +23,17 @@ typedef struct {
   char text[48];
 } clc_excerpt_text;
 clc_excerpt_text clc_excerpt(const char *bytes, size_t size);
+#define clc_excerpt_of(string) clc_excerpt(string, strlen(string))
+
+/* Not <ctype.h>, which follows the host's locale. */
+static inline bool clc_is_digit(char c) {
+  return c >= '0' && c <= '9';
+}
+
+/* For qsort, of records that begin with a name. */
+static inline int clc_by_name(const void *a, const void *b) {
+  return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
 
 /* The next three are strndup, mempcpy and stpcpy, which not every C library has. */
 static inline char *clc_copy_of(const char *string, size_t most) {

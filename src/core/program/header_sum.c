@@ -27,7 +27,7 @@ static void add_directives(const clc_text *text, clc_text *out) {
 }
 
 static bool is_in_word(char c) {
-  return c == '_' || (c >= '0' && c <= '9') || ((c | 32) >= 'a' && (c | 32) <= 'z');
+  return c == '_' || clc_is_digit(c) || ((c | 32) >= 'a' && (c | 32) <= 'z');
 }
 
 static char *make_lower(char *text) {

@@ -3,7 +3,6 @@
 
 #include "array/graph/operands.h"
 #include "lua/objects/classes.h"
-#include "lua/support/value.h"
 
 #include <inttypes.h>
 
@@ -85,7 +84,7 @@ operand_defaults defaults_of(const clc_array *array) {
                             array && array->type == CLC_DOUBLE ? CLC_DOUBLE : CLC_FLOAT};
 }
 
-void join_defaults(lua_State *L, int index, operand_defaults *defaults) {
+static void join_defaults(lua_State *L, int index, operand_defaults *defaults) {
   operand_defaults own = defaults_of(test_first_part(L, index));
   if (!defaults->engine) defaults->engine = own.engine;
   if (own.real == CLC_DOUBLE) defaults->real = CLC_DOUBLE;

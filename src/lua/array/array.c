@@ -3,8 +3,6 @@
 
 #include "lua/objects/classes.h"
 
-#include <string.h>
-
 static int array_shape(lua_State *L) {
   clc_shape shape = check_first_part(L, 1)->shape;
   lua_createtable(L, (int)shape.rank, 0);
@@ -77,9 +75,9 @@ static const handle_class array_class = {.kind = CLC_ARRAY,
                                          .index = array_index,
                                          .in_place_of = in_place_of_numpys};
 
-void add_array_functions(lua_State *L, const entry *functions, bool methods) {
+void add_array_methods(lua_State *L, const entry *functions) {
   set_entries(L, functions);
-  if (methods) extend_class(L, &(handle_class){.kind = CLC_ARRAY, .methods = functions});
+  extend_class(L, &(handle_class){.kind = CLC_ARRAY, .methods = functions});
 }
 
 int luaopen_clcore(lua_State *L);
@@ -95,11 +93,11 @@ __attribute__((visibility("default"))) int luaopen_clcore_array(lua_State *L) {
   lua_newtable(L);
   define_class(L, &array_class);
   open_array_value(L);
-  open_array_make(L);
+  set_entries(L, make_functions);
   open_array_elementwise(L);
   open_array_shape(L);
   open_array_reduce(L);
-  open_array_load(L);
+  set_entries(L, load_functions);
   open_array_save(L);
   open_array_library(L);
   lua_pushvalue(L, -1);

@@ -9,6 +9,7 @@
 
 #include "array/graph/table.h"
 #include "lua/support/options.h"
+#include "lua/support/value.h"
 
 /* The object of an array's handle: a name for a value, which assignment replaces. */
 typedef struct clc_variable {
@@ -37,9 +38,6 @@ clc_array *check_first_part(lua_State *L, int index);
 
 /* Use as `return call_library(L, name)`: hands the call over to a private function of lib/array. */
 int call_library(lua_State *L, const char *name);
-
-/* The same for the function on top. */
-int call_with_all(lua_State *L);
 
 /* complex.c. A function that takes complex arrays begins
  *   if (has_complex(L)) return call_complex(L, NULL);
@@ -79,9 +77,8 @@ typedef struct {
   clc_dtype real; /* of a list of floats: double beside an array of doubles, else float */
 } operand_defaults;
 
-/* Those of one array; or with NULL, those that join_defaults begins with. */
+/* Those of one array, or with NULL of none. */
 operand_defaults defaults_of(const clc_array *array);
-void join_defaults(lua_State *L, int index, operand_defaults *defaults);
 
 /* Those of the arrays from `first` to `last`. With none, it pushes the default context's engine. */
 operand_defaults find_defaults(lua_State *L, int first, int last);
@@ -189,26 +186,22 @@ clc_context *read_placement(lua_State *L, int index, clc_dtype *type);
 clc_number check_number(lua_State *L, int index, clc_dtype type, const char *what);
 void push_element(lua_State *L, clc_dtype type, const void *bytes);
 
-/* Sets functions in the module's table, on top of the stack. With `methods`, arrays get them too.
- */
-void add_array_functions(lua_State *L, const entry *functions, bool methods);
+/* Sets functions in the module's table, on top of the stack, and gives them to arrays too. */
+void add_array_methods(lua_State *L, const entry *functions);
+
+extern const entry make_functions[], load_functions[];
 
 /* Each adds its functions, with the module's table on top, once for each Lua state. */
 void open_array_value(lua_State *L);
-void open_array_make(lua_State *L);
 void open_array_elementwise(lua_State *L);
 void open_array_shape(lua_State *L);
 void open_array_reduce(lua_State *L);
-void open_array_load(lua_State *L);
 void open_array_save(lua_State *L);
 void open_array_library(lua_State *L);
 
-/* Each adds to the table on top, which the functions of lib/array get as `internal`. */
-void set_array_internals(lua_State *L);
-void set_complex_internals(lua_State *L);
-void set_elementwise_internals(lua_State *L);
-void set_list_internals(lua_State *L);
-void set_reduce_internals(lua_State *L);
+/* What the functions of lib/array get as `internal`. */
+extern const entry array_internals[], complex_internals[], elementwise_internals[],
+    list_internals[], reduce_internals[];
 
 /* Pushes `internal.ops`. */
 void push_operations(lua_State *L);

@@ -8,7 +8,6 @@
 #include "array/graph/pairs.h"
 
 #include <math.h>
-#include <string.h>
 
 /* The items of a list that are looked at in any case, and the most that an array could take. */
 enum { FEW_ITEMS = 256 };
@@ -35,13 +34,6 @@ clc_variable *test_complex(lua_State *L, int index) {
   return variable && variable->parts[0] ? variable : NULL;
 }
 
-static bool has_field(lua_State *L, int table, const char *name) {
-  lua_pushstring(L, name);
-  bool found = lua_rawget(L, table) != LUA_TNIL;
-  lua_pop(L, 1);
-  return found;
-}
-
 static bool names_complex_type(lua_State *L, int index) {
   return lua_type(L, index) == LUA_TSTRING &&
          complex_type_named(lua_tostring(L, index)) != CLC_NO_DTYPE;
@@ -54,11 +46,10 @@ static bool is_complex(lua_State *L, int index, int depth, double *items) {
   if (type != LUA_TTABLE || depth > CLC_MAX_RANK + 1) return names_complex_type(L, index);
   luaL_checkstack(L, 4, NULL);
   lua_Integer length = (lua_Integer)lua_rawlen(L, index);
-  bool found = !length && (has_field(L, index, "re") || has_field(L, index, "im"));
-  if (!length && push_option(L, index, "type")) {
-    found |= names_complex_type(L, -1);
-    lua_pop(L, 1);
-  }
+  int top = lua_gettop(L);
+  bool found = !length && (push_option(L, index, "re") || push_option(L, index, "im") ||
+                           (push_option(L, index, "type") && names_complex_type(L, -1)));
+  lua_settop(L, top);
   for (lua_Integer i = 1; i <= length && !found && *items > 0; i++) {
     int kind = lua_rawgeti(L, index, i);
     *items -= kind != LUA_TUSERDATA;
@@ -210,12 +201,9 @@ static int from_pairs(lua_State *L) {
   return 1;
 }
 
-void set_complex_internals(lua_State *L) {
-  static const entry functions[] = {{"is_complex", any_is_complex, VARARG},
-                                    {"join", join, 2},
-                                    {"parts", parts, 1},
-                                    {"pairs", pairs, 1},
-                                    {"from_pairs", from_pairs, 2},
-                                    {0}};
-  set_entries(L, functions);
-}
+const entry complex_internals[] = {{"is_complex", any_is_complex, VARARG},
+                                   {"join", join, 2},
+                                   {"parts", parts, 1},
+                                   {"pairs", pairs, 1},
+                                   {"from_pairs", from_pairs, 2},
+                                   {0}};

@@ -3,8 +3,6 @@
 
 #include "array_library.h"
 
-#include <string.h>
-
 static const clc_class scope_class = {CLC_INTERNAL, sizeof(scope), 0, NULL, NULL};
 
 void set_scope(clc_variable *variable, scope *owner) {
@@ -47,17 +45,6 @@ static int call_defined(lua_State *L) {
   lua_rotate(L, 1, 3);
   self->scope = *own;
   return end_call(L, lua_pcallk(L, count, LUA_MULTRET, 0, 0, end_call), 0);
-}
-
-static int return_all(lua_State *L, int status, lua_KContext unused) {
-  (void)status, (void)unused;
-  return lua_gettop(L);
-}
-
-int call_with_all(lua_State *L) {
-  lua_insert(L, 1);
-  lua_callk(L, lua_gettop(L) - 1, LUA_MULTRET, 0, return_all);
-  return lua_gettop(L);
 }
 
 int call_library(lua_State *L, const char *name) {
@@ -145,11 +132,12 @@ void open_array_library(lua_State *L) {
   lua_pushvalue(L, -2);
   lua_newtable(L);
   set_entries(L, internal);
-  set_array_internals(L);
-  set_complex_internals(L);
-  set_elementwise_internals(L);
-  set_list_internals(L);
-  set_reduce_internals(L);
+  set_entries(L, array_internals);
+  set_entries(L, complex_internals);
+  set_entries(L, elementwise_internals);
+  set_entries(L, list_internals);
+  set_entries(L, reduce_internals);
+  set_count(L, "MAX_RANK", CLC_MAX_RANK);
   push_operations(L);
   lua_setfield(L, -2, "ops");
   push_private(L, "array", NULL);

@@ -6,8 +6,6 @@
 #include "array/graph/mixed.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 /* Beside integers, a list of floats is taken with all its digits. */
 static void find_rests(lua_State *L, clc_op op, clc_array *const *operands, clc_array **rests) {
@@ -84,11 +82,8 @@ static int fits_float(lua_State *L) {
   return 0;
 }
 
-void set_elementwise_internals(lua_State *L) {
-  static const entry functions[] = {
-      {"apply", apply_named, 6}, {"rounds", rounds, 2}, {"fits_float", fits_float, 1}, {0}};
-  set_entries(L, functions);
-}
+const entry elementwise_internals[] = {
+    {"apply", apply_named, 6}, {"rounds", rounds, 2}, {"fits_float", fits_float, 1}, {0}};
 
 #define X(name, ...)                                                                               \
   static int apply_##name(lua_State *L) {                                                          \
@@ -119,10 +114,6 @@ typedef struct {
   int index; /* of the value on the stack */
 } binding;
 
-static int by_name(const void *a, const void *b) {
-  return strcmp(((const binding *)a)->name, ((const binding *)b)->name);
-}
-
 /* Pushes each name and its value. They are sorted, so that a table's order changes no kernel. */
 static unsigned push_bindings(lua_State *L, int table, binding *bindings) {
   if (!lua_istable(L, table))
@@ -137,7 +128,7 @@ static unsigned push_bindings(lua_State *L, int table, binding *bindings) {
     lua_pushvalue(L, value - 1);
   }
   if (!count) fail(L, "needs at least one operand");
-  qsort(bindings, count, sizeof *bindings, by_name);
+  qsort(bindings, count, sizeof *bindings, clc_by_name);
   return count;
 }
 
@@ -205,7 +196,7 @@ static const entry operators[] = {{"__add", apply_add, 2},
 
 void open_array_elementwise(lua_State *L) {
   static const entry functions[] = {{"map", array_map, 3}, {0}};
-  add_array_functions(L, methods, true);
-  add_array_functions(L, functions, false);
+  add_array_methods(L, methods);
+  set_entries(L, functions);
   extend_class(L, &(handle_class){.kind = CLC_ARRAY, .metamethods = operators});
 }

@@ -110,7 +110,7 @@ int array_index(lua_State *L) {
   }
   check(L, clc_operate_on(&clc_slice_operation, array, &slices, new_array(L)));
   set_read_only(L);
-  return return_arrays(L, 1);
+  return return_array(L);
 }
 
 int array_slice(lua_State *L) {

@@ -1,6 +1,5 @@
 /* What the functions of lib/array need beside the public ones and the primitives. */
 #include "array/graph/view.h"
-#include "core/base/system.h"
 #include "lua/array/array.h"
 
 #include <math.h>
@@ -105,12 +104,9 @@ static int float_types(lua_State *L) {
   for (clc_dtype type = 0; type < clc_dtype_count; type++) {
     if (!clc_dtype_is_float(type)) continue;
     lua_newtable(L);
-    lua_pushinteger(L, clc_dtypes[type].fraction_bits);
-    lua_setfield(L, -2, "fraction_bits");
-    lua_pushinteger(L, clc_dtype_max_exponent(type));
-    lua_setfield(L, -2, "max_exponent");
-    lua_pushstring(L, clc_dtype_computed(type)->name);
-    lua_setfield(L, -2, "computed");
+    set_count(L, "fraction_bits", clc_dtypes[type].fraction_bits);
+    set_count(L, "max_exponent", clc_dtype_max_exponent(type));
+    set_text(L, "computed", clc_dtype_computed(type)->name);
     lua_setfield(L, -2, clc_dtypes[type].name);
   }
   return 1;
@@ -203,31 +199,26 @@ static int even_edges(lua_State *L) {
   return 3;
 }
 
-void set_array_internals(lua_State *L) {
-  static const entry functions[] = {{"is_array", is_array, 1},
-                                    {"operand", operand, VARARG},
-                                    {"type_info", type_info, 1},
-                                    {"float_types", float_types, 0},
-                                    {"promote", promote, 2},
-                                    {"typed", typed, 3},
-                                    {"fit", fit, 3},
-                                    {"like", like, 3},
-                                    {"positions", positions, 1},
-                                    {"gather", gather, VARARG},
-                                    {"bound", bound, 2},
-                                    {"has_double", has_double, 1},
-                                    {"element", element, 3},
-                                    {"count", count, 2},
-                                    {"list", list, 2},
-                                    {"writable", writable, 1},
-                                    {"read_only", read_only, 1},
-                                    {"entropy", entropy, 0},
-                                    {"even_edges", even_edges, 4},
-                                    {"shape_text", shape_text, 1},
-                                    {"integer_text", integer_text, 2},
-                                    {"slice", array_slice, 2},
-                                    {0}};
-  set_entries(L, functions);
-  lua_pushinteger(L, CLC_MAX_RANK);
-  lua_setfield(L, -2, "MAX_RANK");
-}
+const entry array_internals[] = {{"is_array", is_array, 1},
+                                 {"operand", operand, VARARG},
+                                 {"type_info", type_info, 1},
+                                 {"float_types", float_types, 0},
+                                 {"promote", promote, 2},
+                                 {"typed", typed, 3},
+                                 {"fit", fit, 3},
+                                 {"like", like, 3},
+                                 {"positions", positions, 1},
+                                 {"gather", gather, VARARG},
+                                 {"bound", bound, 2},
+                                 {"has_double", has_double, 1},
+                                 {"element", element, 3},
+                                 {"count", count, 2},
+                                 {"list", list, 2},
+                                 {"writable", writable, 1},
+                                 {"read_only", read_only, 1},
+                                 {"entropy", entropy, 0},
+                                 {"even_edges", even_edges, 4},
+                                 {"shape_text", shape_text, 1},
+                                 {"integer_text", integer_text, 2},
+                                 {"slice", array_slice, 2},
+                                 {0}};

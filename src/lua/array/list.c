@@ -2,9 +2,6 @@
 #include "lua/array/array.h"
 
 #include "array/graph/mixed.h"
-#include "lua/support/value.h"
-
-#include <stdio.h>
 
 /* What is stored for a number: itself, its rest, or the value of the type next below or above it.
  */
@@ -190,7 +187,4 @@ static int beside(lua_State *L) {
   return 3;
 }
 
-void set_list_internals(lua_State *L) {
-  static const entry functions[] = {{"rests", rests, 2}, {"beside", beside, 4}, {0}};
-  set_entries(L, functions);
-}
+const entry list_internals[] = {{"rests", rests, 2}, {"beside", beside, 4}, {0}};

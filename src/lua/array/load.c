@@ -1,12 +1,8 @@
 /* Arrays from files. The path is at 1, and the options are at 2. */
-#include "array/io/npy.h"
 #include "array/io/npz.h"
 #include "array/io/pictures.h"
 #include "array/io/table.h"
 #include "lua/array/array.h"
-#include "lua/support/value.h"
-
-#include <string.h>
 
 /* The type that the script asks for. */
 typedef struct {
@@ -118,8 +114,8 @@ static int load_npz(lua_State *L, clc_engine *engine, wanted_type type) {
     else if (member->characters)
       push_strings(L, member, 0, 0);
     else
-      lua_pushfstring(L, "cannot load %s from '%s': %s",
-                      clc_excerpt(member->name, strlen(member->name)).text, path, member->refusal);
+      lua_pushfstring(L, "cannot load %s from '%s': %s", clc_excerpt_of(member->name).text, path,
+                      member->refusal);
     lua_setfield(L, member->refusal ? refusals : members, member->name);
     if (member->refusal) has_refusals = true;
   }
@@ -223,7 +219,4 @@ static int array_load(lua_State *L) {
   return return_loaded(L, is_complex, type);
 }
 
-void open_array_load(lua_State *L) {
-  static const entry functions[] = {{"load", array_load, 2}, {0}};
-  add_array_functions(L, functions, false);
-}
+const entry load_functions[] = {{"load", array_load, 2}, {0}};

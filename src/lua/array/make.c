@@ -3,8 +3,6 @@
 
 #include "array/graph/view.h"
 
-#include <string.h>
-
 /* Returns the temporary on top as an array of `type`. */
 static int return_as(lua_State *L, clc_dtype type) {
   int temporary = lua_gettop(L);
@@ -12,7 +10,7 @@ static int return_as(lua_State *L, clc_dtype type) {
   check(L, clc_operate_on(&clc_cast_operation, array,
                           &(clc_dtype){type == CLC_NO_DTYPE ? array->type : type}, new_array(L)));
   release_handle(L, temporary);
-  return return_arrays(L, 1);
+  return return_array(L);
 }
 
 /* The lanes of a vector type become a last axis. */
@@ -117,7 +115,7 @@ static int array_full(lua_State *L) {
   clc_number number = check_number(L, 2, type, "the value");
   check(L, clc_array_constant(engine, type, &shape, number, new_array(L)));
   check_storable(L, test_array(L, -1), type);
-  return return_arrays(L, 1);
+  return return_array(L);
 }
 
 static int fill_with(lua_State *L, int value) {
@@ -134,11 +132,8 @@ static int array_ones(lua_State *L) {
   return fill_with(L, 1);
 }
 
-void open_array_make(lua_State *L) {
-  static const entry functions[] = {{"array", array_array, 2},
-                                    {"zeros", array_zeros, 2},
-                                    {"ones", array_ones, 2},
-                                    {"full", array_full, 3},
-                                    {0}};
-  add_array_functions(L, functions, false);
-}
+const entry make_functions[] = {{"array", array_array, 2},
+                                {"zeros", array_zeros, 2},
+                                {"ones", array_ones, 2},
+                                {"full", array_full, 3},
+                                {0}};

@@ -1,12 +1,10 @@
 /* The library's operations (array/graph/table.h) as Lua functions: ops.NAME(inputs... [,
  * attributes]). The last inputs may be nil, and an attribute that is not given is zero. */
 #include "array/graph/snippet.h"
-#include "array/graph/table.h"
 #include "lua/array/array.h"
 #include "lua/support/wait.h"
 
 #include <math.h>
-#include <string.h>
 
 /* Reads the value on top. `type` is that of numbers and code. */
 static void read_attribute(lua_State *L, const clc_attribute *field, clc_engine *engine,

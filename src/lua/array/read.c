@@ -3,11 +3,8 @@
 #include "array/eval/builds.h"
 #include "array/eval/evaluate.h"
 #include "array/eval/kernels.h"
-#include "array/graph/snippet.h"
 #include "lua/array/array.h"
 #include "lua/support/wait.h"
-
-#include <math.h>
 
 typedef struct {
   clc_object object;

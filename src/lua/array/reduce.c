@@ -110,10 +110,7 @@ static int array_matmul(lua_State *L) {
   return call_library(L, "mixed_matmul");
 }
 
-void set_reduce_internals(lua_State *L) {
-  static const entry functions[] = {{"reduce", reduce_with_code, 5}, {0}};
-  set_entries(L, functions);
-}
+const entry reduce_internals[] = {{"reduce", reduce_with_code, 5}, {0}};
 
 void open_array_reduce(lua_State *L) {
   static const entry methods[] = {
@@ -123,5 +120,5 @@ void open_array_reduce(lua_State *L) {
           {"reduce", array_reduce, 5},
       {"matmul", array_matmul, 2},
       {0}};
-  add_array_functions(L, methods, true);
+  add_array_methods(L, methods);
 }

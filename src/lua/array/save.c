@@ -1,14 +1,11 @@
 /* Arrays to files. */
-#include "array/io/npy.h"
 #include "array/io/npz.h"
 #include "array/io/pictures.h"
 #include "array/io/table.h"
 #include "core/base/encoding.h"
 #include "lua/array/array.h"
-#include "lua/support/value.h"
 
 #include <math.h>
-#include <string.h>
 
 enum { DEFAULT_QUALITY = 90 };
 
@@ -162,5 +159,5 @@ static int array_save(lua_State *L) {
 
 void open_array_save(lua_State *L) {
   static const entry methods[] = {{"save", array_save, 3}, {0}};
-  add_array_functions(L, methods, true);
+  add_array_methods(L, methods);
 }

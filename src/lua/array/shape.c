@@ -5,7 +5,6 @@
 #include "array/graph/view.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 static int return_reshaped(lua_State *L, clc_array *array, const clc_shape *shape) {
   return return_operation(L, &clc_reshape_operation, array, shape);
@@ -94,18 +93,17 @@ static int array_squeeze(lua_State *L) {
 static int array_transpose(lua_State *L) {
   if (test_complex(L, 1)) return call_complex(L, "transpose");
   clc_array *array = check_array(L, 1);
-  unsigned rank = array->shape.rank, seen = 0;
+  unsigned rank = array->shape.rank;
   clc_permutation axes;
   bool listed = !lua_isnoneornil(L, 2);
   if (listed && check_list(L, 2, "the axes") != rank)
     fail(L, "the axes must name each of the %u dimensions once", rank);
+  if (listed) check_axes(L, 2, rank);
   for (unsigned i = 0; i < rank; i++) {
     axes.from[i] = rank - 1 - i;
     if (!listed) continue;
     lua_rawgeti(L, 2, i + 1);
     axes.from[i] = check_axis(L, lua_gettop(L), rank);
-    if (seen >> axes.from[i] & 1) fail(L, "the axes name axis %u twice", axes.from[i] + 1);
-    seen |= 1U << axes.from[i];
   }
   return return_read_only(L, &clc_transpose_operation, array, &axes);
 }
@@ -151,7 +149,7 @@ static int array_roll(lua_State *L) {
   check(L, clc_operate_on(&clc_reshape_operation, *rolled, &array->shape, new_array(L)));
   release_handle(L, 4);
   release_handle(L, 5);
-  return return_arrays(L, 1);
+  return return_array(L);
 }
 
 /* With `stacks`, each part first gets a new axis. */
@@ -200,7 +198,7 @@ void open_array_shape(lua_State *L) {
   static const entry functions[] = {
       {"concatenate", array_concatenate, 2}, {"stack", array_stack, 2}, {0}};
   static const entry properties[] = {{"T", array_t, 1}, {"mT", array_mt, 1}, {0}};
-  add_array_functions(L, methods, true);
-  add_array_functions(L, functions, false);
+  add_array_methods(L, methods);
+  set_entries(L, functions);
   extend_class(L, &(handle_class){.kind = CLC_ARRAY, .properties = properties});
 }

@@ -1,7 +1,6 @@
 /* An array as text. */
 #include "array/io/print.h"
 #include "lua/array/array.h"
-#include "lua/support/value.h"
 
 #include <math.h>
 

@@ -2,8 +2,6 @@
 #include "lua/array/array.h"
 
 #include "array/eval/evaluate.h"
-#include "core/runtime/queue.h"
-#include "lua/support/value.h"
 #include "lua/support/wait.h"
 
 #include <math.h>
@@ -159,6 +157,6 @@ void open_array_value(lua_State *L) {
                                   {"eval", array_eval, VARARG},  {"copy", array_copy, 1},
                                   {"buffer", array_buffer, 1},   {0}};
   static const entry functions[] = {{"finish", array_finish, 1}, {0}};
-  add_array_functions(L, methods, true);
-  add_array_functions(L, functions, false);
+  add_array_methods(L, methods);
+  set_entries(L, functions);
 }

@@ -1,7 +1,6 @@
 /* What makes up the `cl` table. */
 #pragma once
 
-#include "core/runtime/context.h"
 #include "lua/support/handle.h"
 
 extern const handle_class platform_class, device_class, context_class, queue_class, event_class,

@@ -2,8 +2,6 @@
 #include "lua/objects/filter.h"
 #include "lua/support/options.h"
 
-#include <string.h>
-
 static clc_platform *check_platform(lua_State *L) {
   return check_object(L, 1, CLC_PLATFORM);
 }

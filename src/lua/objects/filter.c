@@ -2,8 +2,6 @@
 
 #include "lua/support/options.h"
 
-#include <stdlib.h>
-#include <string.h>
 #include <strings.h>
 
 static const char *const type_names[] = {"gpu", "cpu", "accelerator", "custom", NULL};

@@ -1,7 +1,6 @@
 /* Choosing devices. */
 #pragma once
 
-#include "core/runtime/device.h"
 #include "lua/support/module.h"
 
 /* Pushes the list of the devices that match the filter at `index`, best first. A nil filter stands

@@ -4,8 +4,6 @@
 #include "lua/support/value.h"
 #include "lua/support/wait.h"
 
-#include <string.h>
-
 static clc_host *check_host(lua_State *L) {
   return check_object(L, 1, CLC_HOST);
 }

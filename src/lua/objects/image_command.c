@@ -15,26 +15,31 @@ static clc_box opt_box(lua_State *L, int options, const char *origin, const clc_
   return box;
 }
 
+/* Reads the options of a command on one image, and gives that. */
+static clc_image *read_box(lua_State *L, request *call, int options, const char *names,
+                           clc_box *box) {
+  clc_image *image = check_object(L, call->at, CLC_IMAGE);
+  read_command_options(L, call, options, names);
+  *box = opt_box(L, options, "origin", image);
+  return image;
+}
+
 /* read(image [, options]) */
 int image_read(lua_State *L, request *call) {
-  clc_image *image = check_object(L, call->at, CLC_IMAGE);
-  int options = call->at + 1;
-  read_command_options(L, call, options, "origin region as into");
-  clc_box box = opt_box(L, options, "origin", image);
+  clc_box box;
+  clc_image *image = read_box(L, call, call->at + 1, "origin region as into", &box);
   size_t values;
   check(L, clc_image_measure(image, &box, &values));
   result_form form;
-  clc_host *into = read_destination(L, call, options, image->format.value, values, &form);
+  clc_host *into = read_destination(L, call, call->at + 1, image->format.value, values, &form);
   check(L, clc_image_read(&call->order, image, &box, into));
   return finish_command(L, call, into, form);
 }
 
 /* write(image, data [, options]) */
 int image_write(lua_State *L, request *call) {
-  clc_image *image = check_object(L, call->at, CLC_IMAGE);
-  int options = call->at + 2;
-  read_command_options(L, call, options, "origin region");
-  clc_box box = opt_box(L, options, "origin", image);
+  clc_box box;
+  clc_image *image = read_box(L, call, call->at + 2, "origin region", &box);
   /* A flat list of channel values, their bytes, or a host array of them or of whole pixels. */
   clc_host *data = check_data(L, call->at + 1, image->memory.context, image->format.value);
   check(L, clc_image_write(&call->order, image, &box, data));
@@ -59,10 +64,8 @@ static void check_pixel(lua_State *L, int index, const clc_format *format, void 
 
 /* fill(image, pixel [, options]) */
 int image_fill(lua_State *L, request *call) {
-  clc_image *image = check_object(L, call->at, CLC_IMAGE);
-  int options = call->at + 2;
-  read_command_options(L, call, options, "origin region");
-  clc_box box = opt_box(L, options, "origin", image);
+  clc_box box;
+  clc_image *image = read_box(L, call, call->at + 2, "origin region", &box);
   cl_uint4 pixel;
   check_pixel(L, call->at + 1, &image->format, &pixel);
   check(L, clc_image_fill(&call->order, image, &box, &pixel));
@@ -71,11 +74,9 @@ int image_fill(lua_State *L, request *call) {
 
 /* map(image [, options]) */
 int image_map(lua_State *L, request *call) {
-  clc_image *image = check_object(L, call->at, CLC_IMAGE);
-  int options = call->at + 1;
-  read_command_options(L, call, options, "origin region access");
-  clc_box box = opt_box(L, options, "origin", image);
-  check(L, clc_image_map(&call->order, image, &box, opt_map_access(L, options)));
+  clc_box box;
+  clc_image *image = read_box(L, call, call->at + 1, "origin region access", &box);
+  check(L, clc_image_map(&call->order, image, &box, opt_map_access(L, call->at + 1)));
   return finish_command(L, call, NULL, AS_HOST);
 }
 

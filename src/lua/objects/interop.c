@@ -1,7 +1,6 @@
 #include "core/kernel/interop.h"
 #include "lua/objects/classes.h"
 #include "lua/objects/program.h"
-#include "lua/support/options.h"
 #include "lua/support/value.h"
 #include "lua/support/wait.h"
 

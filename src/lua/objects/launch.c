@@ -8,7 +8,6 @@
 #include "lua/support/wait.h"
 
 #include <math.h>
-#include <string.h>
 
 /* The range */
 

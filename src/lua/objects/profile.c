@@ -76,12 +76,6 @@ static int save(lua_State *L) {
 }
 
 /* cl.profile(fn, options): checks them, and calls the rest in Lua. */
-static int return_all(lua_State *L, int status, lua_KContext context) {
-  (void)status;
-  (void)context;
-  return lua_gettop(L);
-}
-
 static int cl_profile(lua_State *L) {
   if (!lua_isfunction(L, 1)) fail(L, "needs a function, got %s", describe(L, 1));
   check_options(L, 2, "trace");
@@ -89,10 +83,8 @@ static int cl_profile(lua_State *L) {
   lua_remove(L, 2);
   push_private(L, "internal", NULL);
   lua_getfield(L, -1, "profile");
-  lua_insert(L, 1);
-  lua_pop(L, 1);
-  lua_callk(L, 2, LUA_MULTRET, 0, return_all);
-  return lua_gettop(L);
+  lua_remove(L, -2);
+  return call_with_all(L);
 }
 
 void open_profile(lua_State *L) {

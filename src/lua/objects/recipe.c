@@ -4,7 +4,6 @@
 #include "lua/objects/program.h"
 
 #include <math.h>
-#include <string.h>
 
 enum { MAX_CALLERS = 8 };
 
@@ -107,10 +106,6 @@ static void push_header(lua_State *L, const char *name) {
   lua_pushvalue(L, -1);
 }
 
-static int by_name(const void *left, const void *right) {
-  return strcmp(((const clc_named_text *)left)->name, ((const clc_named_text *)right)->name);
-}
-
 /* Sorted, so that the order of a table does not change the cache's key. */
 static const clc_named_text *opt_named(lua_State *L, int index, const char *option,
                                        void (*push_text)(lua_State *, const char *),
@@ -136,7 +131,7 @@ static const clc_named_text *opt_named(lua_State *L, int index, const char *opti
     item->name = lua_tostring(L, -2);
     item->text = lua_tolstring(L, -1, &item->size);
   }
-  qsort(items, *count, sizeof *items, by_name);
+  qsort(items, *count, sizeof *items, clc_by_name);
   return items;
 }
 

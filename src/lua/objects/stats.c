@@ -2,9 +2,6 @@
 #include "lua/objects/classes.h"
 #include "lua/support/value.h"
 
-#include <stdio.h>
-#include <string.h>
-
 typedef struct {
   clc_kind kind;
   char line[sizeof((clc_runtime *)0)->origin];

@@ -2,7 +2,6 @@
  * event, and memory:read(...) is safe and waits. One function serves both. */
 #pragma once
 
-#include "core/runtime/host.h"
 #include "lua/support/options.h"
 
 /* How a read's event presents its host array. */

@@ -1,13 +1,9 @@
 #include "lua/support/dispatch.h"
 
-#include "core/runtime/context.h"
-#include "core/runtime/event.h"
 #include "core/runtime/messages.h"
 #include "core/runtime/progress.h"
 #include "core/runtime/watcher.h"
 #include "lua/support/handle.h"
-
-#include <string.h>
 
 /* The private table "callbacks" maps a watched event's address to its list: a table of functions
  * under rising numbers from 1, and of these slots. */

@@ -2,10 +2,6 @@
 
 #include "lua/support/handle.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
 static const char embedded_prefix[] = "=[clcore] ";
 
 void load_embedded(lua_State *L, const char *name, const char *source) {

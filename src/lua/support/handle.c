@@ -1,7 +1,6 @@
 #include "lua/support/handle.h"
 
 #include "core/base/process.h"
-#include "core/base/vector.h"
 
 typedef struct {
   const void *tag; /* with the size, tells a handle from any other userdata */

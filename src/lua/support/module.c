@@ -6,9 +6,6 @@
 #include "lua/support/handle.h"
 #include "lua/support/interrupt.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-
 static const char module_key;
 static const char private_key;
 
@@ -148,4 +145,15 @@ void push_private(lua_State *L, const char *name, const char *mode) {
 void *new_scratch(lua_State *L, size_t size) {
   luaL_checkstack(L, 8, NULL);
   return lua_newuserdatauv(L, size, 0);
+}
+
+static int return_all(lua_State *L, int status, lua_KContext unused) {
+  (void)status, (void)unused;
+  return lua_gettop(L);
+}
+
+int call_with_all(lua_State *L) {
+  lua_insert(L, 1);
+  lua_callk(L, lua_gettop(L) - 1, LUA_MULTRET, 0, return_all);
+  return lua_gettop(L);
 }

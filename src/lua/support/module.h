@@ -116,5 +116,8 @@ void set_internals(lua_State *L, const entry *functions);
  * __mode, or NULL. */
 void push_private(lua_State *L, const char *name, const char *mode);
 
+/* Use as `return call_with_all(L)`: hands the call over to the function on top, which may yield. */
+int call_with_all(lua_State *L);
+
 /* Pushes a userdata of `size` bytes, which lasts as long as it is on the stack. */
 void *new_scratch(lua_State *L, size_t size);

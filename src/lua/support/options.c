@@ -1,9 +1,6 @@
 #include "lua/support/options.h"
 
-#include "core/runtime/runtime.h"
-
 #include <math.h>
-#include <string.h>
 
 static const char *const access_names[] = {"read", "write", "read_write", NULL};
 

@@ -2,7 +2,6 @@
  * errors. An option table may be nil, and an absent option gives its default. */
 #pragma once
 
-#include "core/runtime/command.h"
 #include "lua/support/handle.h"
 
 /* Raises unless the value is nil or a table whose keys are all among `names`, which are separated

@@ -4,8 +4,6 @@
 #include "core/memory/format.h"
 #include "lua/support/value.h"
 
-#include <string.h>
-
 void set_properties(lua_State *L, clc_kind kind, const entry *properties) {
   for (; properties && properties->name; properties++) {
     lua_pushinteger(L, kind);
@@ -204,10 +202,8 @@ static void as_format(lua_State *L, answer in) {
   clc_format format = {0};
   clc_format_describe(*(const cl_image_format *)in.bytes, &format);
   lua_createtable(L, 0, 2);
-  lua_pushstring(L, format.order);
-  lua_setfield(L, -2, "order");
-  lua_pushstring(L, format.type);
-  lua_setfield(L, -2, "type");
+  set_text(L, "order", format.order);
+  set_text(L, "type", format.type);
 }
 
 static void (*const converters[])(lua_State *, answer) = {
@@ -236,21 +232,12 @@ static void push_driver_property(lua_State *L, const clc_property *property) {
   lua_remove(L, -2);
 }
 
-static int return_top(lua_State *L, int status, lua_KContext context) {
-  (void)L;
-  (void)status;
-  (void)context;
-  return 1;
-}
-
 int push_property(lua_State *L) {
   if (lua_islightuserdata(L, 2)) {
     push_driver_property(L, lua_touserdata(L, 2));
     return 1;
   }
-  lua_pushvalue(L, 1);
-  lua_callk(L, 1, 1, 0, return_top);
-  return 1;
+  return call_with_all(L);
 }
 
 /* These make something, which may take a compile. */

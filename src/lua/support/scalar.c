@@ -1,7 +1,6 @@
 #include "lua/support/scalar.h"
 
 #include <math.h>
-#include <string.h>
 
 #define STORE(ctype, value) memcpy(out, &(ctype){(ctype)(value)}, sizeof(ctype))
 

@@ -5,7 +5,6 @@
 
 #include <limits.h>
 #include <math.h>
-#include <string.h>
 
 static const size_t most_table_values = (size_t)1 << 28;
 

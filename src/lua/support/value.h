@@ -1,8 +1,6 @@
 /* Lua values to and from the bytes of a type. The bytes may be unaligned. */
 #pragma once
 
-#include "core/base/text.h"
-#include "core/runtime/host.h"
 #include "lua/support/handle.h"
 
 /* A type's name, or a struct. Borrowed from the value at `index`. */

@@ -305,10 +305,9 @@ function F.max_at(a, indices, values) return combine_at("max", a, indices, value
 ---@param a clcore.Array
 ---@return clcore.Array ...
 function F.nonzero(a)
-  local shape, lists = a.shape, {}
-  if #shape == 0 then internal.refuse "needs an array with at least one axis" end
+  local shape, lists, rank = a.shape, {}, common.axis_or_last(a)
   local positions = pick(a:astype "bool")
-  if #shape == 1 then return positions end
+  if rank == 1 then return positions end
   for axis, length in ipairs(shape) do
     lists[axis] = (positions - 1) // span(shape, axis + 1, #shape) % length + 1
     internal.bound(lists[axis], length)
