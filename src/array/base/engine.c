@@ -72,7 +72,7 @@ static clc_status read_traits(clc_engine *engine) {
 
 clc_status clc_engine_get(clc_list *engines, clc_context *context, clc_engine **out) {
   CLC_EACH (clc_engine, known, engines, link)
-    if (known->context == context) return *out = clc_retain(known), CLC_OK;
+    if (known->context == context) return CLC_GIVE(out, known);
   CLC_AUTO clc_engine *engine = clc_new(context->object.runtime, &engine_class);
   if (!engine) return CLC_NO_MEMORY;
   engine->context = clc_retain(context);
@@ -81,8 +81,7 @@ clc_status clc_engine_get(clc_list *engines, clc_context *context, clc_engine **
   CLC_TRY(clc_buffer_uncounted(context, 2, &engine->nothing));
   engine->siblings = engines;
   clc_list_append(engines, &engine->link);
-  *out = clc_retain(engine);
-  return CLC_OK;
+  return CLC_GIVE(out, engine);
 }
 
 clc_status clc_engine_supports(const clc_engine *engine, clc_dtype type) {

@@ -24,8 +24,7 @@ static bool is_new(const clc_builds *set, const clc_event *build) {
 static clc_status append(clc_builds *set, clc_event *build) {
   clc_event **added = CLC_APPEND(set->events, set->count);
   if (!added) return CLC_NO_MEMORY;
-  *added = clc_retain(build);
-  return CLC_OK;
+  return CLC_GIVE(added, build);
 }
 
 clc_status clc_builds_add(clc_builds **set, clc_event *build) {
@@ -37,8 +36,7 @@ clc_status clc_builds_add(clc_builds **set, clc_event *build) {
     if ((*set)->events[i]->state != CLC_COMPLETE) CLC_TRY(append(own, (*set)->events[i]));
   CLC_TRY(append(own, build));
   clc_release(*set);
-  *set = clc_retain(own);
-  return CLC_OK;
+  return CLC_GIVE(set, own);
 }
 
 clc_status clc_builds_join(clc_builds **set, clc_builds *other) {

@@ -65,6 +65,5 @@ clc_status clc_array_read(clc_array *array, clc_event **event, clc_array **sourc
   CLC_TRY(clc_engine_order(array->engine, event, &order));
   CLC_TRY(clc_buffer_read(&order, stored->buffer, offset, array->count, host));
   if (!(*event)->result) (*event)->result = clc_retain(host);
-  *source = clc_retain(stored);
-  return CLC_OK;
+  return CLC_GIVE(source, stored);
 }

@@ -69,13 +69,13 @@ static clc_status find_schedule(const clc_subgraph *graph, const clc_goal *goal,
   CLC_TRY(make_key(graph, goal, true));
   const clc_schedule *known = clc_lru_find(&engine->schedules, engine->key.data, engine->key.size);
   bool compiles = known && deserves_compiling(engine, known, goal);
-  if (known && !compiles && !has_failed(known)) return *out = clc_retain(known), CLC_OK;
+  if (known && !compiles && !has_failed(known)) return CLC_GIVE(out, known);
 
   bool may_share = !known && goal->purpose == CLC_FOR_SCRIPT;
   if (may_share) {
     CLC_TRY(make_key(graph, goal, false));
     clc_schedule *similar = clc_lru_find(&engine->schedules, engine->key.data, engine->key.size);
-    if (serves_again(similar, graph)) return *out = clc_retain(similar), CLC_OK;
+    if (serves_again(similar, graph)) return CLC_GIVE(out, similar);
   }
   CLC_TRY(clc_schedule_create(graph, goal, compiles ? 0 : work_of_a_build(engine), out));
   if (may_share) CLC_TRY(remember(graph, goal, false, *out));

@@ -205,7 +205,7 @@ clc_status clc_kernels_get(clc_engine *engine, const clc_kernel_source *source, 
                2 * sizeof(uintptr_t));
   CLC_TRY(clc_text_check(key));
   const clc_kernels *known = clc_lru_find(&engine->programs, key->data, key->size);
-  if (known && known->build->state != CLC_FAILED) return *out = clc_retain(known), CLC_OK;
+  if (known && known->build->state != CLC_FAILED) return CLC_GIVE(out, known);
 
   CLC_AUTO clc_kernels *kernels = clc_new(engine->object.runtime, &kernels_class);
   if (!kernels) return CLC_NO_MEMORY;
@@ -216,8 +216,7 @@ clc_status clc_kernels_get(clc_engine *engine, const clc_kernel_source *source, 
   snprintf(kernels->name, sizeof kernels->name, "%s", source->name ? source->name : "");
   CLC_TRY(start_build(engine, source, kernels));
   CLC_TRY(clc_lru_add(&engine->programs, key->data, key->size, kernels, MOST_PROGRAMS));
-  *out = clc_retain(kernels);
-  return CLC_OK;
+  return CLC_GIVE(out, kernels);
 }
 
 clc_status clc_snippet_compile(clc_engine *engine, const clc_snippet *snippet, clc_event **out) {
@@ -228,6 +227,5 @@ clc_status clc_snippet_compile(clc_engine *engine, const clc_snippet *snippet, c
   CLC_TRY(clc_text_check(&text));
   CLC_TRY(clc_kernels_get(
       engine, &(clc_kernel_source){text.data, .group = 1, .has_unknown_code = true}, &kernels));
-  *out = clc_retain(kernels->build);
-  return CLC_OK;
+  return CLC_GIVE(out, kernels->build);
 }

@@ -149,7 +149,7 @@ static clc_status begin_update(runner *self, const clc_dispatch *dispatch) {
   clc_array *old = self->slots[slot], **updated = &self->slots[dispatch->entry];
   if (slot == dispatch->inputs->entry && self->entries[slot].consumers == 1 &&
       (plan->filled ? !plan->kept : old->object.refs == 3))
-    return *updated = clc_retain(old), CLC_OK;
+    return CLC_GIVE(updated, old);
   CLC_TRY(allocate_slot(self, dispatch->entry));
   return clc_copy_run(old, 0, *updated, 0, (*updated)->count);
 }

@@ -41,8 +41,7 @@ static clc_status map_rule(const clc_request *request, clc_array **out) {
   CLC_TRY(clc_node_apply(&clc_map_operation, given->type, typed.items, count, &result));
   CLC_TRY(clc_snippet_create(result->engine, given->code, given->names, types, count, given->type,
                              &result->snippet));
-  *out = clc_retain(result);
-  return CLC_OK;
+  return CLC_GIVE(out, result);
 }
 
 const clc_operation clc_map_operation = {"map", map_rule,

@@ -82,8 +82,7 @@ clc_status clc_node_create(clc_engine *engine, clc_form form, clc_dtype type,
   if (count) clc_list_append(&engine->pending, &record->link);
   if (use_list(node)) clc_list_append(use_list(node), &node->use_link);
   clc_node_measure(node);
-  *out = clc_retain(node);
-  return CLC_OK;
+  return CLC_GIVE(out, node);
 }
 
 static void take_storage(clc_array *node, clc_buffer *buffer) {
@@ -152,8 +151,7 @@ clc_status clc_array_create(clc_engine *engine, clc_dtype type, const clc_shape 
   CLC_TRY(clc_buffer_pooled(engine->context, clc_dtype_stored(type), array->count, &buffer));
   take_storage(array, buffer);
   engine->allocated += buffer->nbytes;
-  *out = clc_retain(array);
-  return CLC_OK;
+  return CLC_GIVE(out, array);
 }
 
 clc_status clc_array_upload(clc_engine *engine, clc_dtype type, const clc_shape *shape,
@@ -163,8 +161,7 @@ clc_status clc_array_upload(clc_engine *engine, clc_dtype type, const clc_shape 
   CLC_TRY(clc_array_create(engine, type, shape, &array));
   CLC_TRY(clc_engine_order(engine, NULL, &order));
   if (array->count) CLC_TRY(clc_buffer_write(&order, array->buffer, 0, array->count, data));
-  *out = clc_retain(array);
-  return CLC_OK;
+  return CLC_GIVE(out, array);
 }
 
 clc_status clc_array_constant(clc_engine *engine, clc_dtype type, const clc_shape *shape,

@@ -69,10 +69,7 @@ static clc_status type_number(const clc_array *weak, clc_dtype type, clc_array *
 
 clc_status clc_array_cast(clc_array *array, clc_dtype type, clc_array **out) {
   if (array->weak) return type_number(array, type, out);
-  if (array->type == type) {
-    *out = clc_retain(array);
-    return CLC_OK;
-  }
+  if (array->type == type) return CLC_GIVE(out, array);
   CLC_TRY(clc_node_apply(&clc_cast_operation, type, &array, 1, out));
   if (type == CLC_LONG) (*out)->index_bound = array->index_bound;
   return CLC_OK;

@@ -19,7 +19,7 @@ static clc_status check_result(const clc_request *request, const clc_result *res
 static clc_status take_input(const clc_operation *operation, clc_array *given, clc_array **out) {
   if (!operation->reads_view || given->form != CLC_VIEW ||
       clc_layout_is_dense(&given->layout, &given->shape))
-    return *out = clc_retain(given), CLC_OK;
+    return CLC_GIVE(out, given);
   CLC_TRY(
       clc_node_create(given->engine, CLC_VIEW, given->type, &given->shape, given->inputs, 1, out));
   (*out)->layout = given->layout;

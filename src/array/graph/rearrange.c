@@ -11,10 +11,7 @@ static clc_status roll(const clc_request *request, clc_array **out) {
   size_t moved = array->count ? (size_t)((given->shift % length + length) % length) : 0;
   /* A shift of 0 gets a node too, so that the iterations of a loop look alike whatever their
    * shifts. */
-  if (!array->count || length == 1 || array->form == CLC_CONSTANT) {
-    *out = clc_retain(array);
-    return CLC_OK;
-  }
+  if (!array->count || length == 1 || array->form == CLC_CONSTANT) return CLC_GIVE(out, array);
   CLC_TRY(clc_node_create(array->engine, CLC_ROLLED, array->type, &array->shape, &array, 1, out));
   (*out)->axis = given->axis;
   (*out)->shift = moved;
@@ -42,10 +39,7 @@ static clc_status joined_shape(clc_array *const *parts, size_t count, const clc_
 
 static clc_status join(clc_engine *engine, clc_array *const *parts, size_t count, unsigned axis,
                        clc_dtype type, const clc_shape *shape, clc_array **out) {
-  if (count == 1) {
-    *out = clc_retain(parts[0]);
-    return CLC_OK;
-  }
+  if (count == 1) return CLC_GIVE(out, parts[0]);
   CLC_TRY(clc_node_create(engine, CLC_JOINED, type, shape, parts, count, out));
   (*out)->axis = axis;
   return CLC_OK;

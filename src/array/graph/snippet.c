@@ -30,8 +30,7 @@ clc_status clc_snippet_create(clc_engine *engine, const char *code, const char *
   CLC_TRY(clc_text_check(tail));
   snippet->is_plain =
       clc_plain_code_type(code, names, types, count, engine->has_double) != CLC_NO_DTYPE;
-  *out = clc_retain(snippet);
-  return CLC_OK;
+  return CLC_GIVE(out, snippet);
 }
 
 clc_status clc_snippet_of_pair(clc_engine *engine, const char *code, clc_dtype type,

@@ -18,10 +18,7 @@ clc_status clc_node_view(clc_array *base, const clc_shape *shape, const clc_layo
   if (base->form == CLC_VIEW && !shows_all(base, shape, layout) &&
       clc_layout_compose(layout, shape, &base->layout, &base->shape, &direct))
     base = base->inputs[0];
-  if (shows_all(base, shape, &direct)) {
-    *out = clc_retain(base);
-    return CLC_OK;
-  }
+  if (shows_all(base, shape, &direct)) return CLC_GIVE(out, base);
   CLC_TRY(clc_node_create(base->engine, CLC_VIEW, base->type, shape, &base, 1, out));
   (*out)->layout = direct;
   (*out)->index_bound = base->index_bound;
@@ -44,7 +41,7 @@ void clc_slice_region(const clc_shape *whole, const clc_slices *slices, clc_shap
 }
 
 clc_status clc_array_reshape(clc_array *array, const clc_shape *shape, clc_array **out) {
-  if (clc_shape_equal(shape, &array->shape)) return *out = clc_retain(array), CLC_OK;
+  if (clc_shape_equal(shape, &array->shape)) return CLC_GIVE(out, array);
   size_t count = 0;
   CLC_TRY(clc_shape_count(shape, &count));
   if (count != array->count)
@@ -55,7 +52,7 @@ clc_status clc_array_reshape(clc_array *array, const clc_shape *shape, clc_array
 }
 
 clc_status clc_array_broadcast(clc_array *array, const clc_shape *shape, clc_array **out) {
-  if (clc_shape_equal(shape, &array->shape)) return *out = clc_retain(array), CLC_OK;
+  if (clc_shape_equal(shape, &array->shape)) return CLC_GIVE(out, array);
   clc_shape both;
   if (clc_shape_broadcast(&array->shape, shape, &both) || !clc_shape_equal(&both, shape))
     return CLC_FAIL("the shape %s does not broadcast to %s", clc_shape_text(&array->shape).text,

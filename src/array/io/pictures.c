@@ -52,10 +52,7 @@ clc_status clc_picture_samples(clc_array *array, clc_file_format format, clc_arr
                     "at least one pixel; got %s",
                     clc_shape_text(shape).text);
   if (format == CLC_JPEG) CLC_TRY(check_for_jpeg(array));
-  if (array->type == CLC_UCHAR || array->type == CLC_USHORT) {
-    *out = clc_retain(array);
-    return CLC_OK;
-  }
+  if (array->type == CLC_UCHAR || array->type == CLC_USHORT) return CLC_GIVE(out, array);
   if (array->type != CLC_BOOL && !clc_dtype_is_float(array->type))
     return CLC_FAIL("a picture needs uchar, ushort, bool, or floats from 0 to 1; got an array of "
                     "%s, so use astype",

@@ -233,8 +233,7 @@ static clc_status read_as(reader *self, clc_engine *engine, clc_dtype type, clc_
   } while (done < rows);
   if (self->first_huge.row) return CLC_OK;
   CLC_TRY(check_doubts(self));
-  *out = clc_retain(array);
-  return CLC_OK;
+  return CLC_GIVE(out, array);
 }
 
 /* With no type given, it tries long, and then whichever the numbers turn out to need. */

@@ -66,14 +66,13 @@ static clc_status start_planning(clc_engine *engine, const clc_transform_kind *k
 static clc_status get_plan(clc_engine *engine, const clc_transform_kind *kind,
                            transform_plan **out) {
   const transform_plan *known = clc_lru_find(&engine->plans, kind, sizeof *kind);
-  if (known && known->build->state != CLC_FAILED) return *out = clc_retain(known), CLC_OK;
+  if (known && known->build->state != CLC_FAILED) return CLC_GIVE(out, known);
   CLC_AUTO transform_plan *plan = clc_new(engine->object.runtime, &plan_class);
   if (!plan) return CLC_NO_MEMORY;
   engine->object.runtime->array_programs++;
   CLC_TRY(start_planning(engine, kind, plan));
   CLC_TRY(clc_lru_add(&engine->plans, kind, sizeof *kind, plan, MOST_PLANS));
-  *out = clc_retain(plan);
-  return CLC_OK;
+  return CLC_GIVE(out, plan);
 }
 
 static clc_status enqueue(const clc_command *command, const clc_slot *slot) {

@@ -65,8 +65,7 @@ static clc_status multiply(clc_array *a, clc_array *b, const clc_product *sizes,
   CLC_TRY(clc_operate(&(clc_request){&clc_product_operation, (clc_array *[]){a, b}, 2, &chunk},
                       &parts));
   if (chunk < sizes->k) return clc_operate_on(&clc_sum_operation, parts, &(clc_reduction){1}, out);
-  *out = clc_retain(parts);
-  return CLC_OK;
+  return CLC_GIVE(out, parts);
 }
 
 static clc_status mismatch(const clc_array *a, const clc_array *b, const char *why) {

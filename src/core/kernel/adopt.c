@@ -38,8 +38,7 @@ static clc_status adopt_event(clc_runtime *runtime, const clc_foreign *foreign, 
   cl_int status;
   CLC_TRY(ASK(clGetEventInfo, event->handle, CL_EVENT_COMMAND_EXECUTION_STATUS, &status));
   if (queue && status == CL_QUEUED) CLC_TRY_CL(clFlush(queue), "cannot flush the event's queue");
-  *out = clc_retain(event);
-  return CLC_OK;
+  return CLC_GIVE(out, event);
 }
 
 static clc_status adopt_host(clc_runtime *runtime, const clc_foreign *foreign, void **out) {
@@ -182,8 +181,7 @@ clc_status clc_adopt(clc_runtime *runtime, clc_kind kind, const clc_foreign *for
   CLC_EACH (clc_object, object, &runtime->objects[kind], link) {
     if (!object->refs || (object->hidden && kind == CLC_BUFFER) || !suits(object, foreign))
       continue;
-    *out = clc_retain(object);
-    return CLC_OK;
+    return CLC_GIVE(out, object);
   }
   CLC_TRY(check_kind(runtime, kind, foreign->pointer));
   return adopt_new(runtime, kind, foreign, out);

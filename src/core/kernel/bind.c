@@ -92,6 +92,5 @@ clc_status clc_kernel_bind(const clc_arguments *arguments, const bool *chosen, v
   if (!fits) return CLC_FAIL("that is more local memory than the device's local_mem_size");
   CLC_TRY(clc_kernel_take_signature(kernel, &self->open));
   CLC_TRY(clc_binding_send(self, kernel->handle));
-  *out = clc_retain(kernel);
-  return CLC_OK;
+  return CLC_GIVE(out, kernel);
 }

@@ -92,8 +92,7 @@ clc_status clc_kernel_wrap(clc_program *program, const clc_signature *signature,
   for (size_t i = 0; i < context->device_count; i++)
     CLC_TRY(read_limits(handle, context->devices[i]->handle, &kernel->limits[i]));
   CLC_TRY(clc_kernel_take_signature(kernel, signature));
-  *out = clc_retain(kernel);
-  return CLC_OK;
+  return CLC_GIVE(out, kernel);
 }
 
 clc_status clc_kernel_create(clc_program *program, const clc_signature *signature,

@@ -53,8 +53,7 @@ static clc_status allocate_once(clc_context *context, size_t nbytes, cl_mem_flag
   cl_int code = CL_SUCCESS;
   if (nbytes) storage->handle = allocate(storage, data, &code);
   CLC_TRY_CL(code, "cannot allocate %zu bytes on %s", nbytes, context->devices[0]->name);
-  *out = clc_retain(storage);
-  return CLC_OK;
+  return CLC_GIVE(out, storage);
 }
 
 clc_status clc_storage_check_size(const clc_context *context, size_t nbytes) {

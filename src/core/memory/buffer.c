@@ -47,8 +47,7 @@ clc_status clc_buffer_view(clc_storage *storage, const clc_type *type, size_t or
     CLC_TRY_CL(clRetainMemObject(adopted), "cannot retain the buffer");
     buffer->memory.handle = adopted;
   }
-  *out = clc_retain(buffer);
-  return CLC_OK;
+  return CLC_GIVE(out, buffer);
 }
 
 static cl_mem allocate_buffer(clc_storage *storage, const void *data, cl_int *code) {

@@ -71,8 +71,7 @@ clc_status clc_host_create(clc_runtime *runtime, clc_context *pin_for, const clc
   CLC_AUTO clc_host *host = NULL;
   CLC_TRY(clc_host_new(runtime, type, count, &host));
   CLC_TRY(give_memory(host, pin_for));
-  *out = clc_retain(host);
-  return CLC_OK;
+  return CLC_GIVE(out, host);
 }
 
 clc_status clc_host_staging(clc_context *context, const clc_type *type, size_t count,
@@ -84,6 +83,5 @@ clc_status clc_host_staging(clc_context *context, const clc_type *type, size_t c
     count_bytes(host, host->nbytes);
   else
     CLC_TRY(give_memory(host, NULL));
-  *out = clc_retain(host);
-  return CLC_OK;
+  return CLC_GIVE(out, host);
 }

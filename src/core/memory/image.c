@@ -200,8 +200,7 @@ clc_status clc_image_create(clc_context *context, const clc_image_options *optio
     CLC_TRY(clc_storage_create(context, nbytes, image->access, allocate, image, &storage));
     clc_memory_init(&image->memory, storage);
   }
-  *out = clc_retain(image);
-  return CLC_OK;
+  return CLC_GIVE(out, image);
 }
 
 static void free_picture(clc_picture *picture) {
@@ -226,8 +225,7 @@ clc_status clc_image_load(clc_context *context, const char *path, bool orient,
   CLC_TRY(clc_host_staging(context, image->format.pixel, picture.width * picture.height, &pixels));
   CLC_TRY(clc_format_from_picture(&image->format, &picture, pixels->data));
   *data = clc_retain(pixels);
-  *out = clc_retain(image);
-  return CLC_OK;
+  return CLC_GIVE(out, image);
 }
 
 static clc_status ask(cl_mem handle, cl_image_info name, size_t size, void *out) {
@@ -257,8 +255,7 @@ clc_status clc_image_wrap(clc_storage *storage, cl_mem handle, cl_mem_object_typ
   if (handle != storage->handle) CLC_TRY_CL(clRetainMemObject(handle), "cannot retain the image");
   clc_memory_init(&image->memory, storage);
   image->memory.handle = handle;
-  *out = clc_retain(image);
-  return CLC_OK;
+  return CLC_GIVE(out, image);
 }
 
 clc_status clc_image_check_argument(const clc_image *image, const clc_param *param) {

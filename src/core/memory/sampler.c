@@ -36,8 +36,7 @@ clc_status clc_sampler_create(clc_context *context, clc_sampling how, clc_sample
   sampler->handle =
       clCreateSampler(context->handle, how.normalized, how.addressing, how.filter, &code);
   CLC_TRY_CL(code, "cannot make the sampler");
-  *out = clc_retain(sampler);
-  return CLC_OK;
+  return CLC_GIVE(out, sampler);
 }
 
 static clc_status ask(cl_sampler handle, cl_sampler_info name, cl_uint *out) {
@@ -53,6 +52,5 @@ clc_status clc_sampler_wrap(clc_context *context, cl_sampler handle, clc_sampler
   CLC_TRY_CL(clRetainSampler(handle), "cannot retain the sampler");
   sampler->how.normalized = normalized;
   sampler->handle = handle;
-  *out = clc_retain(sampler);
-  return CLC_OK;
+  return CLC_GIVE(out, sampler);
 }

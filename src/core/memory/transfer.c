@@ -95,8 +95,7 @@ clc_status clc_buffer_from_host(clc_context *context, const clc_type *type, size
     CLC_TRY(clc_context_setup_queue(context, &order.queue));
     CLC_TRY(clc_buffer_write(&order, buffer, 0, count, data));
   }
-  *out = clc_retain(buffer);
-  return CLC_OK;
+  return CLC_GIVE(out, buffer);
 }
 
 static clc_status enqueue_copy(const clc_command *command, const clc_slot *slot) {

@@ -88,8 +88,7 @@ clc_status clc_program_adopt(clc_context *context, cl_program handle, clc_progra
   CLC_TRY(program->manifest.is_object
               ? clc_units_add(&program->units, &(clc_unit){.handle = handle})
               : clc_signatures_query(handle, &program->structs, &program->manifest.signatures));
-  *out = clc_retain(program);
-  return CLC_OK;
+  return CLC_GIVE(out, program);
 }
 
 /* Signatures */

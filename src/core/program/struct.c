@@ -34,8 +34,7 @@ clc_status clc_struct_create(clc_token name, size_t size, size_t alignment, clc_
   type->size = size;
   type->alignment = alignment;
   type->depth = 1;
-  *out = clc_retain(type);
-  return CLC_OK;
+  return CLC_GIVE(out, type);
 }
 
 static size_t end_of_fields(const clc_type *type) {
@@ -88,8 +87,7 @@ clc_status clc_structs_add(clc_structs *structs, const clc_type *type) {
   if (structs->count == CLC_MAX_STRUCTS)
     return CLC_FAIL("more than the limit of %d structs are used together", CLC_MAX_STRUCTS);
   const clc_type **item = CLC_TRY_ALLOC(CLC_APPEND(structs->items, structs->count));
-  *item = clc_retain(type);
-  return CLC_OK;
+  return CLC_GIVE(item, type);
 }
 
 /* Nested structs are compared by name: the caller has met them first. */
@@ -289,6 +287,5 @@ clc_status clc_struct_parse(const char *name, const char *fields, const clc_stru
   if (lexer.open_comment) return CLC_FAIL("a comment in struct %s is not closed", name);
   if (!type->field_count) return CLC_FAIL("struct %s needs at least one field", name);
   type->size = round_up(end_of_fields(type), type->alignment);
-  *out = clc_retain(type);
-  return CLC_OK;
+  return CLC_GIVE(out, type);
 }

@@ -58,8 +58,7 @@ clc_status clc_platform_adopt(clc_runtime *runtime, cl_platform_id handle, clc_p
     for (size_t flag = 0; flag < sizeof(clc_quirks); flag++)
       ((bool *)&platform->quirks)[flag] |= ((const bool *)&known_drivers[i].quirks)[flag];
   }
-  *out = clc_retain(platform);
-  return CLC_OK;
+  return CLC_GIVE(out, platform);
 }
 
 static void destroy_device(void *object) {
@@ -136,8 +135,7 @@ clc_status clc_device_adopt(clc_runtime *runtime, cl_device_id handle, clc_devic
     CLC_TRY_CL(clRetainDevice(handle), "cannot hold the sub-device");
     device->retained = true;
   }
-  *out = clc_retain(device);
-  return CLC_OK;
+  return CLC_GIVE(out, device);
 }
 
 bool clc_device_has(const clc_device *device, const char *extension) {

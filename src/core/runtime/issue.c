@@ -189,10 +189,7 @@ clc_status clc_queue_tail(clc_queue *queue, clc_event **out) {
   if (!queue->out_of_order && !queue->shared && !queue->held.count) {
     CLC_TRY(clc_command_fence(queue));
     clc_event *last = CLC_OWNER(queue->in_flight.last, clc_event, link);
-    if (last->state == CLC_PENDING) {
-      *out = clc_retain(last);
-      return CLC_OK;
-    }
+    if (last->state == CLC_PENDING) return CLC_GIVE(out, last);
   }
   CLC_TRY(clc_command_marker(&(clc_order){.queue = queue, .event = out}));
   (*out)->object.hidden = true;

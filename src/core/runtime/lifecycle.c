@@ -106,8 +106,7 @@ static clc_status new_context(clc_runtime *runtime, size_t device_count, clc_con
   context->version = 999;
   context->unified_memory = context->on_cpu = true;
   context->max_alloc_size = SIZE_MAX;
-  *out = clc_retain(context);
-  return CLC_OK;
+  return CLC_GIVE(out, context);
 }
 
 static void add_device(clc_context *context, clc_device *device) {
@@ -152,8 +151,7 @@ clc_status clc_context_create(clc_device *const *devices, size_t count,
                       context->messages ? clc_messages_key(context->messages) : NULL, &code);
   clc_process_leave_driver();
   CLC_TRY_CL(code, "cannot make a context on %s", devices[0]->name);
-  *out = clc_retain(context);
-  return CLC_OK;
+  return CLC_GIVE(out, context);
 }
 
 clc_status clc_context_adopt(clc_runtime *runtime, cl_context handle, clc_context **out) {
@@ -175,6 +173,5 @@ clc_status clc_context_adopt(clc_runtime *runtime, cl_context handle, clc_contex
   }
   CLC_TRY_CL(clRetainContext(handle), "cannot hold the context");
   context->handle = context->target.context = handle;
-  *out = clc_retain(context);
-  return CLC_OK;
+  return CLC_GIVE(out, context);
 }

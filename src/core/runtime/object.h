@@ -49,6 +49,9 @@ static inline void clc_release(const void *object) {
     clc_release_slowly(self);
 }
 
+/* Stores a new reference for the caller, and is CLC_OK. */
+#define CLC_GIVE(out, object) (*(out) = clc_retain(object), CLC_OK)
+
 /* Frees an object that its class has taken over. */
 void clc_destroy(void *object);
 
@@ -56,7 +59,7 @@ void clc_destroy(void *object);
 void clc_free_spares(clc_runtime *runtime);
 
 /* Releases at the end of the scope:
- *   CLC_AUTO clc_thing *thing = clc_new(...);  ...  *out = clc_retain(thing); */
+ *   CLC_AUTO clc_thing *thing = clc_new(...);  ...  return CLC_GIVE(out, thing); */
 #define CLC_AUTO __attribute__((cleanup(clc_release_at)))
 static inline void clc_release_at(void *variable) {
   clc_release(*(void **)variable);

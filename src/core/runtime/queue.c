@@ -24,8 +24,7 @@ static clc_status new_queue(clc_context *context, clc_device *device, clc_queue 
   queue->device_index = index;
   queue->id = ++context->object.runtime->serial;
   queue->next_number = 1;
-  *out = clc_retain(queue);
-  return CLC_OK;
+  return CLC_GIVE(out, queue);
 }
 
 clc_status clc_queue_open(const clc_queue *queue, bool profiling, cl_command_queue *out) {
@@ -48,8 +47,7 @@ clc_status clc_queue_create(clc_context *context, clc_device *device, bool profi
   queue->out_of_order = out_of_order;
   CLC_TRY(clc_queue_open(queue, profiling, &queue->handle));
   queue->target = queue->handle;
-  *out = clc_retain(queue);
-  return CLC_OK;
+  return CLC_GIVE(out, queue);
 }
 
 clc_status clc_queue_adopt(clc_context *context, cl_command_queue handle, clc_queue **out) {
@@ -71,8 +69,7 @@ clc_status clc_queue_adopt(clc_context *context, cl_command_queue handle, clc_qu
   queue->profiling = properties & CL_QUEUE_PROFILING_ENABLE;
   queue->out_of_order = properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
   queue->shared = true;
-  *out = clc_retain(queue);
-  return CLC_OK;
+  return CLC_GIVE(out, queue);
 }
 
 void clc_queue_renew(clc_queue *queue) {
