@@ -31,6 +31,18 @@ local function has_products()
   return arrays.launches(function() a:matmul(a):sum() end).matmul_openblas
 end
 
+-- Defines fork(), which gives whether the child ended as it was told to. Intel's driver makes a
+-- child's `exit` wait for any command that the parent had pending, so there it kills itself.
+local fork = [[
+  local function fork()
+    local embedder = require "embedder"
+    if cl.default().device.platform.name:find "Intel" then
+      return (embedder.fork() or embedder.raise(9)) == 128 + 9
+    end
+    return (embedder.fork() or os.exit(7)) == 7
+  end
+]]
+
 describe("a long product", function()
   local started = [[
     local a = A.ones({ 4096, 4096 }):eval()
@@ -41,10 +53,9 @@ describe("a long product", function()
   it("lets the process fork before it ends #threads", function()
     if host.lacks.fork then return pending(host.lacks.fork) end
     if not has_products() then return pending(NO_PRODUCTS) end
-    local output = run(started .. [[
-      local status = require("embedder").fork() or os.exit(7)
-      print(status, cl.default():default_queue():done(), product:eq(4096):all())]])
-    assert.equal("7\tfalse\ttrue\n", output)
+    local output = run(fork .. started .. [[
+      print(fork(), cl.default():default_queue():done(), product:eq(4096):all())]])
+    assert.equal("true\tfalse\ttrue\n", output)
   end)
 
   it("lets the process exit #threads", function()
@@ -73,17 +84,17 @@ end)
 describe("a factorisation", function()
   it("lets the process fork #threads", function()
     if host.lacks.fork then return pending(host.lacks.fork) end
-    local output = run [[
+    local output = run(fork .. [[
       local n = 1000
       local a = A.eye(n) * 2
       cl.run(function()
         local task = cl.spawn(L.inv, a)
         repeat
-          assert(require("embedder").fork() or os.exit(0))
+          assert(fork())
           cl.sleep(0.005)
         until task:done()
         print(task:wait():sum())
-      end)]]
+      end)]])
     assert.equal("500.0\n", output)
   end)
 end)

@@ -28,7 +28,8 @@ typedef struct {
 
 static void call_routine(const factorisation *job) {
   void *const *p = job->passed;
-  clc_openblas_enter();
+  while (!clc_openblas_enter())
+    clc_sleep(1); /* no exit waits for this thread */
   job->function(p[0], p[1], p[2], p[3], p[4], p[5], p[6], p[7], p[8], p[9], p[10], p[11], p[12],
                 p[13], p[14], p[15], p[16], p[17], p[18], p[19], p[20], p[21], p[22], p[23]);
   clc_openblas_leave();

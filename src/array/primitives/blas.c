@@ -61,7 +61,7 @@ typedef struct {
   bool adds; /* to what the result holds */
 } block;
 
-static void multiply_block(void *const *addresses, const clc_product *p, block part) {
+static bool multiply_block(void *const *addresses, const clc_product *p, block part) {
   int m = part.m, n = part.n, k = part.k, out_line = (int)p->n;
   bool a_plain = p->k == 1 || p->a.inner_stride == 1, b_plain = p->b.outer_stride == 1;
   int a_line = p->k == 1 ? 1 : (int)(a_plain ? p->a.outer_stride : p->a.inner_stride);
@@ -82,7 +82,7 @@ static void multiply_block(void *const *addresses, const clc_product *p, block p
                            part.adds, out, out_line);                                              \
   } while (0)
   bool is_wide = clc_openblas_is_wide();
-  clc_openblas_enter();
+  if (!clc_openblas_enter()) return false;
   if (p->type == CLC_FLOAT && is_wide)
     CALL(sgemm, sgemv, float, int64_t);
   else if (p->type == CLC_FLOAT)
@@ -92,6 +92,7 @@ static void multiply_block(void *const *addresses, const clc_product *p, block p
   else
     CALL(dgemm, dgemv, double, int32_t);
   clc_openblas_leave();
+  return true;
 }
 
 static bool is_short(block part) {
@@ -104,11 +105,8 @@ static bool is_short(block part) {
 /* Cuts the longest side in two until the parts are short. Parts that are near to cubes lose the
  * least speed, and the first of two keeps its rows aligned. */
 // NOLINTNEXTLINE(misc-no-recursion): each level halves a side
-static void multiply_in_blocks(void *const *addresses, const clc_product *p, block first) {
-  if (is_short(first)) {
-    multiply_block(addresses, p, first);
-    return;
-  }
+static bool multiply_in_blocks(void *const *addresses, const clc_product *p, block first) {
+  if (is_short(first)) return multiply_block(addresses, p, first);
   block second = first;
   if (first.k >= first.m && first.k >= first.n) {
     second.k -= first.k = first.k / 2 / SHORTEST_SIDE * SHORTEST_SIDE;
@@ -124,8 +122,7 @@ static void multiply_in_blocks(void *const *addresses, const clc_product *p, blo
     second.b_at += first.n * p->b.outer_stride;
     second.out_at += first.n;
   }
-  multiply_in_blocks(addresses, p, first);
-  multiply_in_blocks(addresses, p, second);
+  return multiply_in_blocks(addresses, p, first) && multiply_in_blocks(addresses, p, second);
 }
 
 /* The product is a copy, whose pointers are not to be followed. */
@@ -141,8 +138,9 @@ static void multiply(void *const *addresses, const void *product) {
     }
     /* gemv scales what its result held, which must then be no NaN. */
     size_t nbytes = p->m * p->n * clc_dtypes[p->type].size;
-    if (p->m == 1 || p->n == 1) memset((char *)addresses[2] + matrix * nbytes, 0, nbytes);
-    multiply_in_blocks(addresses, p, whole);
+    char *out = (char *)addresses[2] + matrix * nbytes;
+    if (p->m == 1 || p->n == 1) memset(out, 0, nbytes);
+    if (!multiply_in_blocks(addresses, p, whole)) memset(out, 0xFF, nbytes); /* NaN */
   }
 }
 

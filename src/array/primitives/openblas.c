@@ -9,12 +9,18 @@ static const double poll_seconds = 200e-6;
 static void *library;
 static bool is_wide;
 static atomic_size_t running_calls, pauses;
+static _Atomic double exit_deadline;
 
 /* A forked child has none of the threads that were counted. */
 static void pause_calls(void) {
   pauses++;
   while (running_calls && !clc_process_forked)
     clc_sleep(poll_seconds);
+}
+
+static void pause_for_exit(void) {
+  pause_calls();
+  exit_deadline = clc_clock() + 1;
 }
 
 static void resume_calls(void) {
@@ -31,7 +37,7 @@ static void load(void) {
   is_wide = get_config && strstr(get_config(), "USE64BITINT");
   /* The latest handlers run first, so these come before OpenBLAS's own. */
   clc_system_at_fork(pause_calls, resume_calls, NULL);
-  clc_system_at_exit(pause_calls);
+  clc_system_at_exit(pause_for_exit);
 }
 
 static bool is_loaded(void) {
@@ -49,12 +55,13 @@ bool clc_openblas_is_wide(void) {
 }
 
 /* The call is counted before it looks for a pause, so that one of the two always sees the other. */
-void clc_openblas_enter(void) {
+bool clc_openblas_enter(void) {
   for (running_calls++; pauses; running_calls++) {
     running_calls--;
-    while (pauses)
-      clc_sleep(poll_seconds);
+    for (; pauses; clc_sleep(poll_seconds))
+      if (exit_deadline > 0 && clc_clock() > exit_deadline) return false;
   }
+  return true;
 }
 
 void clc_openblas_leave(void) {

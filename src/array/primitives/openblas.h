@@ -12,6 +12,7 @@ bool clc_openblas_is_wide(void);
 
 /* Brackets each call of a routine. OpenBLAS ends its threads and frees their memory when the
  * process forks or exits, even in the middle of a call, which then hangs. So a fork and an exit
- * wait for the calls that are running, and hold new ones back. */
-void clc_openblas_enter(void);
+ * wait for the calls that are running, and hold new ones back. Intel's driver in turn makes an exit
+ * wait for its queues, so after a second of that the first gives false, and the call is off. */
+bool clc_openblas_enter(void);
 void clc_openblas_leave(void);

@@ -4,7 +4,6 @@
  * and polled, so clc_job_start calls clc_progress, which is what starts and finishes every job. */
 #pragma once
 
-#include "core/runtime/context.h"
 #include "core/runtime/event.h"
 
 typedef struct {
