@@ -79,7 +79,11 @@ static bool is_worth_storing(const clc_array *node, size_t retained, uint64_t pr
 static clc_status find_summaries(clc_engine *engine, uint64_t previous_search,
                                  const clc_array *written, clc_array ***found, size_t *count) {
   CLC_SUBGRAPH(all);
-  for (clc_link *link = engine->pending.first; link; link = link->next)
+  /* A write comes in every iteration, so it looks only at the newest nodes. */
+  clc_link *link = written ? engine->pending.last : engine->pending.first;
+  for (int left = 2 * CLC_SEARCHED_PER_NODE; left && link && link->prev; left--)
+    link = link->prev;
+  for (; link; link = link->next)
     CLC_TRY(clc_subgraph_add(&all, clc_pending_node(link)));
   CLC_AUTO_FREE size_t *retained = CLC_TRY_ALLOC(calloc(all.count + 1, sizeof *retained));
   for (unsigned i = 0; i < all.count; i++) {
