@@ -1,5 +1,6 @@
 /* transform(pairs): the Fourier transform of each block of a list of complex numbers. Its plan is
  * built on another thread, and the engine keeps it. */
+#include "array/eval/evaluate.h"
 #include "array/numerics/vkfft.h"
 #include "array/primitives/template.h"
 #include "core/runtime/discard.h"
@@ -100,9 +101,11 @@ static clc_status prepare(const clc_request *request, void **prepared, clc_event
   return CLC_OK;
 }
 
+/* It starts at once, so that the device works while the library makes the result's parts. */
 static clc_status rule(const clc_request *request, clc_array **out) {
-  return clc_add_nodes(request, &(clc_result){request->inputs[0]->type, request->inputs[0]->shape},
-                       out);
+  const clc_array *pairs = request->inputs[0];
+  CLC_TRY(clc_add_nodes(request, &(clc_result){pairs->type, pairs->shape}, out));
+  return clc_array_evaluate(*out);
 }
 
 static clc_status launch(const clc_call *call) {

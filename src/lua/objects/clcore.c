@@ -2,7 +2,6 @@
 #include "embedded.h"
 #include "lua/objects/classes.h"
 #include "lua/support/dispatch.h"
-#include "lua/support/handle.h"
 #include "lua/support/wait.h"
 
 #include <limits.h>

@@ -183,8 +183,7 @@ end
 ---@param norm? string
 ---@return clcore.Array
 function fft.ihfft(a, n, axis, norm)
-  local axes, lengths = one_axis(a, n, axis)
-  return from_real(a, opposite(norm), axes, lengths):conj()
+  return from_real(a, opposite(norm), one_axis(a, n, axis)):conj()
 end
 
 ---As `fft`, along several axes, all by default.

@@ -195,7 +195,7 @@ local function scatter_arguments(a, selection, value)
 
   local shape, places, firsts = a.shape, nil, {}
   for i, key in ipairs(selection.keys) do
-    local stride = span(shape, key.last + 1, #shape)
+    local stride = span(shape, key.last + 1)
     local step = stride == 1 and indices[i] or indices[i] * stride
     places, firsts[i] = places and places + step or step, 1
   end
@@ -309,7 +309,7 @@ function F.nonzero(a)
   local positions = pick(a:astype "bool")
   if rank == 1 then return positions end
   for axis, length in ipairs(shape) do
-    lists[axis] = (positions - 1) // span(shape, axis + 1, #shape) % length + 1
+    lists[axis] = (positions - 1) // span(shape, axis + 1) % length + 1
     internal.bound(lists[axis], length)
   end
   return unpack(lists)
