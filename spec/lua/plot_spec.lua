@@ -385,7 +385,7 @@ describe("a plot", function()
       for i = 1, 40 do
         all[i], labels[i] = { i, 2 * i }, "series " .. i
       end
-      plot.line(all, { labels = labels, title = ("é\\#"):rep(200), file = %q })]]
+      plot.line(all, { labels = labels, title = ("\u{E9}\\#"):rep(200), file = %q })]]
     assert.same({ "", 0 }, { child(source:format(path), variables) })
     local picture = sources.read(path)
     assert.is_true(shows(picture, ("é\\#"):rep(200)) and shows(picture, "series 40"))
