@@ -25,7 +25,9 @@ end
 
 describe("A.map of a function", function()
   it("fuses with the work around it, and never runs for an element that does not exist", function()
-    local _, launches = count_work(function() assert.equal(112, (A.map(collatz, A.range(37)) + 1):max()) end)
+    local _, launches = count_work(
+      function() assert.equal(112, (A.map(collatz, A.range(37)) + 1):max()) end
+    )
     assert.is_true(launches <= 2)
     -- Zero never ends.
     local padded = A.array { 0, 0, 6, 7, 27, 0 }
@@ -35,7 +37,12 @@ describe("A.map of a function", function()
   end)
 
   it("broadcasts, takes numbers, and gives several results", function()
-    local sum, is_less, same = A.map(function(a, b, k) return a + b + k, a < b, k end, A.array({ { 200 }, { 1 } }, "uchar"), A.array({ 100, 255 }, "uchar"), 3)
+    local sum, is_less, same = A.map(
+      function(a, b, k) return a + b + k, a < b, k end,
+      A.array({ { 200 }, { 1 } }, "uchar"),
+      A.array({ 100, 255 }, "uchar"),
+      3
+    )
     assert.same({ "long", "bool", "long" }, { sum.type, is_less.type, same.type })
     A.eval(sum, is_less, same)
     assert.same({ { 303, 458 }, { 104, 259 } }, sum:totable())
@@ -51,8 +58,17 @@ describe("A.map of a function", function()
       local scale = A.ones(1, "double")
       assert.equal("double", A.map(function(x) return x * scale[1] end, A.ones(2)).type)
     end
-    local bytes, halves, whole = A.eval(A.map(function(n) return n * 100, n / 2, n / 1 end, A.range(3), { type = { "uchar", "half", "int" }, precision = "float" }))
-    assert.same({ { 100, 200, 44 }, { 0.5, 1, 1.5 }, { 1, 2, 3 } }, { bytes:totable(), halves:totable(), whole:totable() })
+    local bytes, halves, whole = A.eval(
+      A.map(
+        function(n) return n * 100, n / 2, n / 1 end,
+        A.range(3),
+        { type = { "uchar", "half", "int" }, precision = "float" }
+      )
+    )
+    assert.same(
+      { { 100, 200, 44 }, { 0.5, 1, 1.5 }, { 1, 2, 3 } },
+      { bytes:totable(), halves:totable(), whole:totable() }
+    )
     assert.equal("half", halves.type)
     local result = A.map(half_of, A.array { 3 }, { type = "int", precision = "float" })
     support.raises("the float 1.5 does not fit an array of int", result.totable, result)
@@ -73,13 +89,23 @@ end)
 describe("A.fromfunction", function()
   it("reads arrays as plain Lua reads nested lists", function()
     local list = { { 1, 2, 4 }, { 8, 16, 32 }, { 3, 5, 7 } }
-    local function edges_of(m) return function(i, j) return m[i + 1][j] - m[i][#m[i] + 1 - j] + #m end end
+    local function edges_of(m)
+      return function(i, j) return m[i + 1][j] - m[i][#m[i] + 1 - j] + #m end
+    end
     local found = A.fromfunction({ 2, 3 }, edges_of(A.array(list).T:copy().T)):totable()
     for i = 1, 2 do
-      for j = 1, 3 do assert.equal(edges_of(list)(i, j), found[i][j]) end
+      for j = 1, 3 do
+        assert.equal(edges_of(list)(i, j), found[i][j])
+      end
     end
     local m = A.array(list) + 1
-    assert.same({ 14, 23, 16 }, A.fromfunction(3, function(i) return m[{ i, i }] + m.shape[2] + m.count - (i == 2 and 6 or i == 3 and 4 or 0) end):totable())
+    assert.same(
+      { 14, 23, 16 },
+      A.fromfunction(
+        3,
+        function(i) return m[{ i, i }] + m.shape[2] + m.count - (i == 2 and 6 or i == 3 and 4 or 0) end
+      ):totable()
+    )
   end)
 
   it("runs in the context of its arrays", function()
@@ -91,32 +117,41 @@ describe("A.fromfunction", function()
 end)
 
 describe("a captured value", function()
-  it("is read at each call, is kept by a lazy result, and builds nothing when it changes", function()
-    local scale, list, array, settings = 2, { 1, 2, 3 }, A.array { 10, 20, 30 }, { inner = { shift = 0 } }
-    local function fn(i) return scale * list[i] + array[i] + settings.inner.shift + #list end
-    assert.same({ 15, 27, 39 }, A.fromfunction(3, fn):totable())
-    local lazy = A.fromfunction(3, fn)
-    scale, list[1], list[4], settings.inner = 1 << 40, 0, 5, { shift = 1 }
-    array = A.array { 0, 0, 0 }
-    local builds = count_work(function()
-      assert.same({ 5, 5 + (2 << 40), 5 + (3 << 40) }, A.fromfunction(3, fn):totable())
-      assert.same({ 15, 27, 39 }, lazy:totable())
-    end)
-    assert.equal(0, builds)
-    lazy = A.fromfunction(3, fn, FLOAT)
-    array[1], scale = 7, 0.5
-    assert.equal(5, lazy[1])
-    assert.same({ 12.0, 6.0, 6.5 }, A.fromfunction(3, fn, FLOAT):totable())
-  end)
+  it(
+    "is read at each call, is kept by a lazy result, and builds nothing when it changes",
+    function()
+      local scale, list, array, settings =
+        2, { 1, 2, 3 }, A.array { 10, 20, 30 }, { inner = { shift = 0 } }
+      local function fn(i) return scale * list[i] + array[i] + settings.inner.shift + #list end
+      assert.same({ 15, 27, 39 }, A.fromfunction(3, fn):totable())
+      local lazy = A.fromfunction(3, fn)
+      scale, list[1], list[4], settings.inner = 1 << 40, 0, 5, { shift = 1 }
+      array = A.array { 0, 0, 0 }
+      local builds = count_work(function()
+        assert.same({ 5, 5 + (2 << 40), 5 + (3 << 40) }, A.fromfunction(3, fn):totable())
+        assert.same({ 15, 27, 39 }, lazy:totable())
+      end)
+      assert.equal(0, builds)
+      lazy = A.fromfunction(3, fn, FLOAT)
+      array[1], scale = 7, 0.5
+      assert.equal(5, lazy[1])
+      assert.same({ 12.0, 6.0, 6.5 }, A.fromfunction(3, fn, FLOAT):totable())
+    end
+  )
 
   it("is followed when it is a function, a boolean or a size", function()
     local env = { count = 2, step = function(x) return x + 1 end, verbose = false, io = io }
-    local fn = load([[return function(n)
+    local fn = load(
+      [[return function(n)
       if verbose or count > 100 then io.write "never" end
       local list = {}
       for i = 1, count do list[i] = step(n + i) end
       return list[#list]
-    end]], "=chunk", "t", env)()
+    end]],
+      "=chunk",
+      "t",
+      env
+    )()
     assert.same({ 4 }, A.map(fn, A.range(1)):totable())
     env.count, env.step = 3, function(x) return -x end
     assert.same({ -4 }, A.map(fn, A.range(1)):totable())
@@ -126,8 +161,12 @@ describe("a captured value", function()
 
   it("may be one of hundreds", function()
     local many, terms = {}, {}
-    for i = 1, 300 do many["k" .. i], terms[i] = i, "m.k" .. i end
-    local fn = load("local m = ... return function(n) return n + " .. table.concat(terms, " + ") .. " end")(many)
+    for i = 1, 300 do
+      many["k" .. i], terms[i] = i, "m.k" .. i
+    end
+    local fn = load(
+      "local m = ... return function(n) return n + " .. table.concat(terms, " + ") .. " end"
+    )(many)
     assert.same({ 45151 }, A.map(fn, A.range(1)):totable())
     many.k300 = 0
     assert.same({ 44851 }, A.map(fn, A.range(1)):totable())
@@ -186,10 +225,17 @@ describe("a profile", function()
     if not support.has_double() then return pending "the device has no doubles" end
     local function root(x)
       local guess = x
-      while math.abs(guess * guess - x) > 1e-12 do guess = (guess + x / guess) / 2 end
+      while math.abs(guess * guess - x) > 1e-12 do
+        guess = (guess + x / guess) / 2
+      end
       return guess
     end
     local report = tostring(cl.profile(function() A.map(root, A.range(4000)):eval() end))
-    assert.matches(("calls_spec_lua_%d computes in doubles"):format(debug.getinfo(root, "S").linedefined), report, 1, true)
+    assert.matches(
+      ("calls_spec_lua_%d computes in doubles"):format(debug.getinfo(root, "S").linedefined),
+      report,
+      1,
+      true
+    )
   end)
 end)

@@ -1,10 +1,13 @@
--- What a compiled function raises: at the call if no device can do it, and else where its result is used.
+-- What a compiled function raises: at the call if no device can do it, and else where its result is
+-- used.
 local A = require "clcore.array"
 local cl = require "clcore"
 local device = require "clcore.device"
 local support = require "spec.support"
 
-local function compiled(source) return assert(load(source, "@user.lua", "t", setmetatable({ device = device }, { __index = _G })))() end
+local function compiled(source)
+  return assert(load(source, "@user.lua", "t", setmetatable({ device = device }, { __index = _G })))()
+end
 
 describe("a wrong index", function()
   local ctx = cl.default()
@@ -29,10 +32,21 @@ describe("a wrong index", function()
       local at, access = {}, (round - 1) % #LENGTHS + 1
       for i = 1, 8 do
         at[i] = {}
-        for k, length in ipairs(LENGTHS) do at[i][k] = math.random(length) end
+        for k, length in ipairs(LENGTHS) do
+          at[i][k] = math.random(length)
+        end
       end
       local length, item = LENGTHS[access], math.random(8)
-      local wrong = ({ 0, -1, length + 1, 1 << 31, (1 << 32) + 1, math.mininteger, math.maxinteger, math.random(0) | 1 << 40 })[math.random(8)]
+      local wrong = ({
+        0,
+        -1,
+        length + 1,
+        1 << 31,
+        (1 << 32) + 1,
+        math.mininteger,
+        math.maxinteger,
+        math.random(0) | 1 << 40,
+      })[math.random(8)]
       local right = at[item][access]
       at[item][access] = wrong
       kernel({ 8, group = 4 }, A.array(at, "long"), input, whole)
@@ -49,7 +63,11 @@ describe("a wrong index", function()
     local x, y = ctx:buffer("int", { 1, 2, 3, 4 }), ctx:buffer("int", 3)
     shift(3, 1, x, y)
     assert.not_matches("FAIL", shift.source)
-    for _, launch in ipairs { { 3, 2, "index 5 is outside 1 to 4 (local 'x')" }, { 4, 0, "index 4 is outside 1 to 3 (local 'y')" }, { 1, 1 << 32, "4294967297" } } do
+    for _, launch in ipairs {
+      { 3, 2, "index 5 is outside 1 to 4 (local 'x')" },
+      { 4, 0, "index 4 is outside 1 to 3 (local 'y')" },
+      { 1, 1 << 32, "4294967297" },
+    } do
       shift(launch[1], launch[2], x, y)
       support.raises(launch[3], y.read, y)
     end
@@ -70,12 +88,20 @@ describe("a wrong index", function()
   it("belongs to its array, and to all that is made of that", function()
     local table_of_three = A.array { 10, 20, 30 }
     local function look_up(i) return table_of_three[i] end
-    local bad, good = A.map(look_up, A.array { 1, 4 }):eval(), A.map(look_up, A.array { 3, 1 }):eval()
+    local bad, good =
+      A.map(look_up, A.array { 1, 4 }):eval(), A.map(look_up, A.array { 3, 1 }):eval()
     assert.same({ 30, 10 }, good:totable())
-    for _ = 1, 2 do support.raises("index 4 is outside 1 to 3", bad.totable, bad) end
+    for _ = 1, 2 do
+      support.raises("index 4 is outside 1 to 3", bad.totable, bad)
+    end
     local derived = bad:sort()
     support.raises("index 4 is outside 1 to 3", derived.totable, derived)
-    support.raises("index 4 is outside 1 to 3", ctx:kernel "kernel void k(global const long *a) {}", 1, bad)
+    support.raises(
+      "index 4 is outside 1 to 3",
+      ctx:kernel "kernel void k(global const long *a) {}",
+      1,
+      bad
+    )
   end)
 end)
 
@@ -94,10 +120,14 @@ describe("an error in a function", function()
         if n ~= 8 then return a end
       end]]
     for n, text in ipairs {
-      "user.lua:4: attempt to perform 'n//0'", "user.lua:5: attempt to perform 'n%%0'", "user.lua:6: three",
+      "user.lua:4: attempt to perform 'n//0'",
+      "user.lua:5: attempt to perform 'n%%0'",
+      "user.lua:6: three",
       'user.lua:2: bad 4 "*/\\\n0.5\n\tcalled from user.lua:7',
       "user.lua:8: attempt to perform arithmetic on a nil value (upvalue 'zero_based'): index 2 is outside 0 to 1",
-      "user.lua:9: number has no integer representation", "user.lua:10: 'for' step is zero", "a result must be a number or a boolean, got nil",
+      "user.lua:9: number has no integer representation",
+      "user.lua:10: 'for' step is zero",
+      "a result must be a number or a boolean, got nil",
     } do
       local result = A.map(fn, A.array { 9, n }, { precision = "float" })
       support.raises(text, result.totable, result)
@@ -113,7 +143,11 @@ describe("an error in a function", function()
       out[i] = count
     end]])
     kernel({ 4, group = 4 }, out, 2)
-    support.raises("user.lua:3: only a part of the work-group has reached this barrier", out.totable, out)
+    support.raises(
+      "user.lua:3: only a part of the work-group has reached this barrier",
+      out.totable,
+      out
+    )
     kernel({ 4, group = 2 }, out, 2)
     assert.same({ 2, 2, 2, 2 }, out:totable())
   end)
@@ -121,18 +155,24 @@ describe("an error in a function", function()
   it("is raised if the driver cuts its loops short", function()
     local function mix(n)
       local x = 1
-      for _ = 1, n do x = x * 3 ~ x >> 7 end
+      for _ = 1, n do
+        x = x * 3 ~ x >> 7
+      end
       return x
     end
     local result = A.map(mix, A.array { 70000 })
     local is_read, found = pcall(result.totable, result)
-    if cl.default().device.name:find "llvmpipe" then return assert.matches("llvmpipe has cut", found) end
+    if cl.default().device.name:find "llvmpipe" then
+      return assert.matches("llvmpipe has cut", found)
+    end
     assert.same({ true, { mix(70000) } }, { is_read, found })
   end)
 end)
 
 describe("what no device can do", function()
-  local function refused(text, source) return support.raises(text, A.map, compiled(source), A.range(3), { precision = "float" }) end
+  local function refused(text, source)
+    return support.raises(text, A.map, compiled(source), A.range(3), { precision = "float" })
+  end
 
   it("is refused at the call, by name and line", function()
     for text, body in pairs {
@@ -151,7 +191,8 @@ describe("what no device can do", function()
       ["recursion must end within 48 calls"] = "local function f(k) return k < 2 and 1 or f(k - 1) + f(k - 2) end return f(n)",
       ["attempt to call a nil value (global 'missing')"] = "return missing(n)",
     } do
-      local source = "local total, shared, array = 0, {}, require('clcore.array').ones(2)\nlocal function inner(n)\n%s\nend\nreturn function(n) return (inner(n)) end"
+      local source =
+        "local total, shared, array = 0, {}, require('clcore.array').ones(2)\nlocal function inner(n)\n%s\nend\nreturn function(n) return (inner(n)) end"
       assert.matches("called from user.lua:5", refused("user.lua:3: " .. text, source:format(body)))
     end
   end)
@@ -162,10 +203,22 @@ describe("what no device can do", function()
   end)
 
   it("includes a function past a limit", function()
-    refused("unrolled at most 4096 times", "return function(n) local t = {} for i = 1, 1e9 do t[i] = n end return t[n] end")
-    refused("unrolled at most 4096 times", "return function(n) local t = {} while true do t[#t + 1] = n end end")
-    refused("the limit is 40000 instructions", "local function f(n, d) if d == 0 then return n * n + 1 ~ n // 3 end return f(f(n, d - 1), d - 1) end return function(n) return f(n, 30) end")
-    refused("steps of compiling", "local function f(d) return d == 0 and 1 or f(d - 1) + f(d - 1) end return function(n) return f(40) + n end")
+    refused(
+      "unrolled at most 4096 times",
+      "return function(n) local t = {} for i = 1, 1e9 do t[i] = n end return t[n] end"
+    )
+    refused(
+      "unrolled at most 4096 times",
+      "return function(n) local t = {} while true do t[#t + 1] = n end end"
+    )
+    refused(
+      "the limit is 40000 instructions",
+      "local function f(n, d) if d == 0 then return n * n + 1 ~ n // 3 end return f(f(n, d - 1), d - 1) end return function(n) return f(n, 30) end"
+    )
+    refused(
+      "steps of compiling",
+      "local function f(d) return d == 0 and 1 or f(d - 1) + f(d - 1) end return function(n) return f(40) + n end"
+    )
     refused("the limit is 32768", "return function(n) return device.array('long', 5000)[n] end")
     refused("at most 16 results", "return function(n) return " .. ("n, "):rep(16) .. "n end")
   end)

@@ -3,7 +3,8 @@ local A = require "clcore.array"
 local functions = require "spec.support.random_functions"
 local support = require "spec.support"
 
-local FIRST, SEEDS = tonumber(os.getenv "CLCORE_SEED") or 1, tonumber(os.getenv "CLCORE_SEEDS") or 12
+local FIRST, SEEDS =
+  tonumber(os.getenv "CLCORE_SEED") or 1, tonumber(os.getenv "CLCORE_SEEDS") or 12
 
 local function random_inputs(count)
   local inputs = { {}, {}, {}, {} }
@@ -29,11 +30,28 @@ describe("a random function", function()
       -- Every other one has no names and no lines.
       local fn = assert(load(string.dump(chunk, seed % 2 == 0)))()
       local a, b, x, y = table.unpack(random_inputs(support.simulated() and 8 or 200))
-      local results = { A.eval(A.map(fn, A.array(a, "long"), A.array(b, "long"), A.array(x, "double"), A.array(y, "double"))) }
+      local results = {
+        A.eval(
+          A.map(
+            fn,
+            A.array(a, "long"),
+            A.array(b, "long"),
+            A.array(x, "double"),
+            A.array(y, "double")
+          )
+        ),
+      }
       for k, result in ipairs(results) do
         for i, value in ipairs(result:totable()) do
           local wanted = select(k, fn(a[i], b[i], x[i], y[i]))
-          local message = ("result %d of %s, %s, %s, %s in\n%s"):format(k, a[i], b[i], bits(x[i]), bits(y[i]), source)
+          local message = ("result %d of %s, %s, %s, %s in\n%s"):format(
+            k,
+            a[i],
+            b[i],
+            bits(x[i]),
+            bits(y[i]),
+            source
+          )
           assert.equal(bits(wanted), bits(value), message)
         end
       end

@@ -5,7 +5,6 @@
 
 #include "array/base/dtype.h"
 #include "array/base/lru.h"
-#include "core/base/text.h"
 #include "core/memory/transfer.h"
 
 typedef struct clc_array clc_array;
@@ -41,6 +40,7 @@ typedef struct clc_engine {
     uint64_t collections, serial; /* the runtime's and the engine's, at the latest search */
     size_t bytes;                 /* the least in use after a collection since then */
     bool has_found;               /* some summaries, in that search */
+    bool searches_at_writes;      /* the same, but a search before a write counts too */
   } retention;                    /* see eval/summaries.h */
 } clc_engine;
 

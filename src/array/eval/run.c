@@ -5,9 +5,6 @@
 #include "array/base/sizes.h"
 #include "array/eval/launch.h"
 #include "array/graph/node.h"
-#include "core/runtime/runtime.h"
-
-#include <string.h>
 
 enum { MOST_FOLD_ARGS = 3, FEWEST_TICKETS = 4096 };
 
@@ -153,7 +150,7 @@ static clc_status begin_update(runner *self, const clc_dispatch *dispatch) {
   clc_array *old = self->slots[slot], **updated = &self->slots[dispatch->entry];
   if (slot == dispatch->inputs->entry && self->entries[slot].consumers == 1 &&
       (plan->filled ? !plan->kept : old->object.refs == 3))
-    return *updated = clc_retain(old), CLC_OK;
+    return CLC_GIVE(updated, old);
   CLC_TRY(allocate_slot(self, dispatch->entry));
   return clc_copy_run(old, 0, *updated, 0, (*updated)->count);
 }

@@ -4,9 +4,6 @@
 #include "core/base/room.h"
 #include "core/runtime/job.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-
 /* Surplus arguments are harmless. After INFO come the lengths of the letters, which are 1. */
 #define EIGHT(x) x, x, x, x, x, x, x, x
 typedef void routine(EIGHT(void *), EIGHT(void *), EIGHT(void *));
@@ -31,7 +28,8 @@ typedef struct {
 
 static void call_routine(const factorisation *job) {
   void *const *p = job->passed;
-  clc_openblas_enter();
+  while (!clc_openblas_enter())
+    clc_sleep(1); /* no exit waits for this thread */
   job->function(p[0], p[1], p[2], p[3], p[4], p[5], p[6], p[7], p[8], p[9], p[10], p[11], p[12],
                 p[13], p[14], p[15], p[16], p[17], p[18], p[19], p[20], p[21], p[22], p[23]);
   clc_openblas_leave();
@@ -146,8 +144,7 @@ clc_status clc_lapack_start(clc_context *context, const clc_lapack_call *call, c
   snprintf(symbol, sizeof symbol, "%s_", call->name);
   routine *function = (routine *)clc_openblas_function(symbol);
   if (!function) return CLC_FAIL("needs LAPACK from OpenBLAS: install libopenblas0");
-  factorisation *job = malloc(sizeof *job);
-  if (!job) return CLC_FAIL_MEMORY();
+  factorisation *job = CLC_TRY_ALLOC(malloc(sizeof *job));
   *job = (factorisation){*call, function,
                          kind == 's'   ? 4
                          : kind == 'z' ? 16

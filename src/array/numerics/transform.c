@@ -1,12 +1,10 @@
 /* transform(pairs): the Fourier transform of each block of a list of complex numbers. Its plan is
  * built on another thread, and the engine keeps it. */
+#include "array/eval/evaluate.h"
 #include "array/numerics/vkfft.h"
 #include "array/primitives/template.h"
 #include "core/runtime/discard.h"
 #include "core/runtime/job.h"
-#include "core/runtime/runtime.h"
-
-#include <stdio.h>
 
 enum { MOST_PLANS = 64 };
 
@@ -55,8 +53,7 @@ static void free_planning(void *data) {
 static clc_status start_planning(clc_engine *engine, const clc_transform_kind *kind,
                                  transform_plan *plan) {
   static const clc_job_class planning_class = {"build", run_planning, .free = free_planning};
-  planning *job = malloc(sizeof *job);
-  if (!job) return CLC_FAIL_MEMORY();
+  planning *job = CLC_TRY_ALLOC(malloc(sizeof *job));
   *job = (planning){clc_retain(plan), engine->context, engine->device, *kind};
   clc_cache_locate(&job->cache);
   clc_status status = clc_job_start(engine->context, &planning_class, job, &plan->build);
@@ -69,16 +66,14 @@ static clc_status start_planning(clc_engine *engine, const clc_transform_kind *k
 
 static clc_status get_plan(clc_engine *engine, const clc_transform_kind *kind,
                            transform_plan **out) {
-  CLC_TRY(clc_vkfft_check());
   const transform_plan *known = clc_lru_find(&engine->plans, kind, sizeof *kind);
-  if (known && known->build->state != CLC_FAILED) return *out = clc_retain(known), CLC_OK;
+  if (known && known->build->state != CLC_FAILED) return CLC_GIVE(out, known);
   CLC_AUTO transform_plan *plan = clc_new(engine->object.runtime, &plan_class);
   if (!plan) return CLC_NO_MEMORY;
   engine->object.runtime->array_programs++;
   CLC_TRY(start_planning(engine, kind, plan));
   CLC_TRY(clc_lru_add(&engine->plans, kind, sizeof *kind, plan, MOST_PLANS));
-  *out = clc_retain(plan);
-  return CLC_OK;
+  return CLC_GIVE(out, plan);
 }
 
 static clc_status enqueue(const clc_command *command, const clc_slot *slot) {
@@ -106,9 +101,11 @@ static clc_status prepare(const clc_request *request, void **prepared, clc_event
   return CLC_OK;
 }
 
+/* It starts at once, so that the device works while the library makes the result's parts. */
 static clc_status rule(const clc_request *request, clc_array **out) {
-  return clc_add_nodes(request, &(clc_result){request->inputs[0]->type, request->inputs[0]->shape},
-                       out);
+  const clc_array *pairs = request->inputs[0];
+  CLC_TRY(clc_add_nodes(request, &(clc_result){pairs->type, pairs->shape}, out));
+  return clc_array_evaluate(*out);
 }
 
 static clc_status launch(const clc_call *call) {

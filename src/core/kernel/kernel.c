@@ -92,8 +92,7 @@ clc_status clc_kernel_wrap(clc_program *program, const clc_signature *signature,
   for (size_t i = 0; i < context->device_count; i++)
     CLC_TRY(read_limits(handle, context->devices[i]->handle, &kernel->limits[i]));
   CLC_TRY(clc_kernel_take_signature(kernel, signature));
-  *out = clc_retain(kernel);
-  return CLC_OK;
+  return CLC_GIVE(out, kernel);
 }
 
 clc_status clc_kernel_create(clc_program *program, const clc_signature *signature,
@@ -203,8 +202,8 @@ static clc_status check_group(const clc_range *range, const clc_kernel_limits *l
   }
   size_t most = clc_kernel_largest_group(limits, device);
   if (items > most)
-    return CLC_FAIL("a group of %zu work-items is larger than the kernel's work_group_size of %zu",
-                    items, most);
+    return CLC_FAIL("a group of %zu work-items is larger than the %swork_group_size of %zu", items,
+                    most == limits->group_size ? "kernel's " : "device's max_", most);
   return CLC_OK;
 }
 

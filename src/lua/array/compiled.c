@@ -248,6 +248,5 @@ void set_compiler_internals(lua_State *L) {
   lua_getfield(L, -1, "heavy_doubles");
   lua_setfield(L, -3, "heavy_doubles");
   lua_pop(L, 1);
-  lua_pushinteger(L, CLC_MAX_OPERANDS);
-  lua_setfield(L, -2, "MAX_OPERANDS");
+  set_count(L, "MAX_OPERANDS", CLC_MAX_OPERANDS);
 }

@@ -3,8 +3,6 @@
 
 #include "array_library.h"
 
-#include <string.h>
-
 static const clc_class scope_class = {CLC_INTERNAL, sizeof(scope), 0, NULL, NULL};
 
 void set_scope(clc_variable *variable, scope *owner) {
@@ -127,12 +125,13 @@ void open_array_library(lua_State *L) {
   lua_pushvalue(L, -2);
   lua_newtable(L);
   set_entries(L, internal);
-  set_array_internals(L);
+  set_entries(L, array_internals);
+  set_entries(L, complex_internals);
+  set_entries(L, elementwise_internals);
+  set_entries(L, list_internals);
+  set_entries(L, reduce_internals);
   set_compiler_internals(L);
-  set_complex_internals(L);
-  set_elementwise_internals(L);
-  set_list_internals(L);
-  set_reduce_internals(L);
+  set_count(L, "MAX_RANK", CLC_MAX_RANK);
   push_operations(L);
   lua_setfield(L, -2, "ops");
   push_private(L, "array", NULL);

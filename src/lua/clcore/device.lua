@@ -1,5 +1,5 @@
--- What a function that is compiled for a device may want, and plain Lua lacks. What makes sense on the
--- host works there too, where a call is a work-group of one.
+-- What a function that is compiled for a device may want, and plain Lua lacks. What makes sense on
+-- the host works there too, where a call is a work-group of one.
 local c_math = require("clcore.private").math
 
 local abs, max, min, pi = math.abs, math.max, math.min, math.pi
@@ -19,7 +19,8 @@ local function zeros(shape, axis, zero)
   return list
 end
 
----An array for one element or work-item, which begins as zeros. Its shape must be known when compiling.
+---An array for one element or work-item, which begins as zeros. Its shape must be known when
+---compiling.
 ---@param type string
 ---@param shape integer|integer[]
 ---@return table

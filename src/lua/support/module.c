@@ -6,9 +6,6 @@
 #include "lua/support/handle.h"
 #include "lua/support/interrupt.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-
 static const char module_key;
 static const char private_key;
 

@@ -211,8 +211,8 @@ function P.map_function(fn, ...)
   return M.map(fn, operands, read_options(given))
 end
 
----The code of a function of two elements of an array, if it is simple enough for the kernels that reduce
----and scan; and the type that it gives.
+---The code of a function of two elements of an array, if it is simple enough for the kernels that
+---reduce and scan; and the type that it gives.
 ---@param fn function
 ---@param a clcore.Array
 ---@param real string
@@ -227,8 +227,8 @@ function M.pair_code(fn, a, real)
     or nil
 end
 
----An array of `fn(i, j, ...)` at each index, from 1. The function is compiled, and may read any array.
----Several results give several arrays.
+---An array of `fn(i, j, ...)` at each index, from 1. The function is compiled, and may read any
+---array. Several results give several arrays.
 ---@param shape clcore.Shape
 ---@param fn function
 ---@param options? string|clcore.FunctionOptions a type, or the options

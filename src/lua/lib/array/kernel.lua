@@ -1,4 +1,5 @@
--- A kernel of a function in Lua. Each launch finds or builds the kernel in OpenCL C for its arguments.
+-- A kernel of a function in Lua. Each launch finds or builds the kernel in OpenCL C for its
+-- arguments.
 local _, internal, use = ...
 
 local functions, random = use "functions", use "random"
@@ -138,7 +139,8 @@ local function run(queue, kernel, range, ...)
     local given = next(self.bound) and with_bound(self, dimensions, relaunch.parameters(count))
       or { self.fn, relaunch.parameters(count) }
     self.latest, self.count = code, count
-    self.remember, metatable.__call, metatable.__run = relaunch.make(variant, code, given, count, run, random.draw_key)
+    self.remember, metatable.__call, metatable.__run =
+      relaunch.make(variant, code, given, count, run, random.draw_key)
   end
   self.remember(range, opencl_range, launch)
   if queue then return queue:run(code.kernel, opencl_range, unpack(values)) end
@@ -216,7 +218,8 @@ function methods.clone(kernel) return new_kernel(state_of(kernel), {}) end
 function methods.release(kernel)
   if not states[kernel] then return end
   local metatable = internal.metatable(kernel)
-  states[kernel], metatable.__call, metatable.__run = { name = states[kernel].name }, Kernel.__call, run
+  states[kernel], metatable.__call, metatable.__run =
+    { name = states[kernel].name }, Kernel.__call, run
 end
 
 ---@param kernel table

@@ -98,8 +98,8 @@ function F.cumsum(a, axis, options) return running(a, "+", axis, options or {}) 
 function F.cumprod(a, axis, options) return running(a, "*", axis, options or {}) end
 
 ---The running results of an associative function or OpenCL C expression of `a` and `b`, where `a`
----comes first. Integers give `float` if that is a float. With lists of arrays and of identities, the
----function takes an element of each, twice, and gives as many results.
+---comes first. Integers give `float` if that is a float. With lists of arrays and of identities,
+---the function takes an element of each, twice, and gives as many results.
 ---@param a clcore.Array|clcore.Array[]
 ---@param code string|function
 ---@param identity number|boolean|table the value that changes nothing on either side

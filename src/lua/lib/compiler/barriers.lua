@@ -1,5 +1,5 @@
--- Whether all the work-items of a group are sure to reach the same barriers. If they are not, emit.lua
--- makes them meet at one barrier and compare where they came from.
+-- Whether all the work-items of a group are sure to reach the same barriers. If they are not,
+-- emit.lua makes them meet at one barrier and compare where they came from.
 local M = {}
 
 ---Each block's nearest post-dominator, or nil if some block never comes to the return.

@@ -74,8 +74,7 @@ local function pack_columns(variant, launch)
     local rows = launch.found[load.column.place]
     local bytes, least, most =
       internal.pack(rows, rows.n, load.type == "int" and "long" or variant.real)
-    packed[i], launch.columns[load.column] =
-      bytes, { start = start, least = least, most = most }
+    packed[i], launch.columns[load.column] = bytes, { start = start, least = least, most = most }
     start = start + rows.n
   end
   return packed

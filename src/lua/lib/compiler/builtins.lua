@@ -1,4 +1,5 @@
--- Lua's basic functions, and those for tables and strings. mathematics.lua and groups.lua add to them.
+-- Lua's basic functions, and those for tables and strings. mathematics.lua and groups.lua add to
+-- them.
 local use, internal = ...
 
 local errors, ir, merge, names = use "errors", use "ir", use "merge", use "names"
@@ -198,7 +199,10 @@ for _, name in ipairs { "char", "gsub", "lower", "rep", "reverse", "sub", "upper
   all["string." .. name] = {
     function(c, ...)
       for _, argument in ipairs { ... } do
-        if argument.type == "function" or name == "sub" and argument.kind == "instr" and (...).kind == "const" then
+        if
+          argument.type == "function"
+          or name == "sub" and argument.kind == "instr" and (...).kind == "const"
+        then
           errors.constant(c, argument, format("each argument of 'string.%s'", name))
         end
       end
@@ -230,7 +234,9 @@ all.print = {
     for i, argument in ipairs { ... } do
       table.insert(print.pieces, i > 1 and "\t" or "")
       for _, piece in ipairs(operators.pieces(text_of(argument))) do
-        if piece == values.TEXT.pieces[1] then errors.refuse(c, "print cannot write a string that is chosen or changed on the device") end
+        if piece == values.TEXT.pieces[1] then
+          errors.refuse(c, "print cannot write a string that is chosen or changed on the device")
+        end
         print[#print + 1] = piece[1].kind ~= "const" and piece[1] or nil
         table.insert(
           print.pieces,
@@ -296,7 +302,8 @@ local function fold_or_call(c, builtin, arguments)
   return unpack(results, 2, results.n)
 end
 
----Checks the arguments from `place` on, each option of a union on a path of its own, and calls a builtin.
+---Checks the arguments from `place` on, each option of a union on a path of its own, and calls a
+---builtin.
 ---@param c clcore.Compilation
 ---@param name string
 ---@param builtin clcore.Builtin

@@ -1,4 +1,5 @@
--- The script's values, as the compiler sees them. Each that it looks at becomes a node of guards.lua.
+-- The script's values, as the compiler sees them. Each that it looks at becomes a node of
+-- guards.lua.
 local use, internal = ...
 
 local errors, guards, ir, values = use "errors", use "guards", use "ir", use "values"
@@ -75,7 +76,8 @@ local function child(c, parent, how, key)
   local siblings = captures.children[how .. from] or {}
   captures.children[how .. from], key = siblings, key == nil and 0 or key
   if not siblings[key] then
-    local node = { place = #captures.nodes + 1, from = from, how = how, read = READS[how], key = key }
+    local node =
+      { place = #captures.nodes + 1, from = from, how = how, read = READS[how], key = key }
     captures.nodes[node.place], siblings[key] = node, node
     captures.found[node.place] = node.read(captures.found[from], key, captures.found)
   end

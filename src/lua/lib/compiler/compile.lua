@@ -154,13 +154,9 @@ local function finish(c, ...)
     -- The array rounds it to half.
     types[i] = types[i] == "half" and c.real or types[i]
   end
-  c.state.block.exit = errors.with_site(
-    c,
-    exit,
-    {
-      "llvmpipe has cut the function's loops short: it allows a work-item 65,535 iterations in all",
-    }
-  )
+  c.state.block.exit = errors.with_site(c, exit, {
+    "llvmpipe has cut the function's loops short: it allows a work-item 65,535 iterations in all",
+  })
   return types
 end
 

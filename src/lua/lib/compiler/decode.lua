@@ -81,7 +81,8 @@ local function extra(w) return w.proto.words[w.pc + 1] >> 7 end
 ---@return clcore.Op
 local function load(w, value) return { name = "move", to = w.a, constant(value) } end
 
----Adds the registers from `first` as operands: `count` of them, or with -1 up to those of the op before.
+---Adds the registers from `first` as operands: `count` of them, or with -1 up to those of the op
+---before.
 ---@param w clcore.Word
 ---@param op clcore.Op
 ---@param first integer
@@ -95,7 +96,8 @@ local function with_registers(w, op, first, count)
   return op
 end
 
----An arithmetic opcode is followed by one for its metamethod, which has the operands as they were written.
+---An arithmetic opcode is followed by one for its metamethod, which has the operands as they were
+---written.
 ---@param w clcore.Word
 ---@param other integer|clcore.Value
 ---@return clcore.Op
@@ -245,7 +247,8 @@ local DECODERS = {
       state + 2,
     }
   end,
-  -- Lua calls the iterator at the loop's end. Here that is its head, and the control value is hidden.
+  -- Lua calls the iterator at the loop's end. Here that is its head, and the control value is
+  -- hidden.
   TFORPREP = function(w)
     w.proto.hidden = w.proto.hidden + 1
     local control, call = -w.proto.hidden, w.pc + 1 + w.bx
@@ -306,8 +309,8 @@ local function decode_words(proto)
   return code
 end
 
----A loop runs from the target of a jump back to the last such jump. With `goto` two may overlap, and the
----first then grows to hold the second.
+---A loop runs from the target of a jump back to the last such jump. With `goto` two may overlap,
+---and the first then grows to hold the second.
 ---@param code clcore.Op[]
 ---@return table<integer, clcore.Loop>
 local function find_loops(code)

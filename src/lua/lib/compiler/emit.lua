@@ -1,5 +1,5 @@
--- From blocks to the body of a function in OpenCL C. Jumps are gotos, variables have Lua's names, and
--- #line gives Lua's lines. signature.lua puts the parameters before it.
+-- From blocks to the body of a function in OpenCL C. Jumps are gotos, variables have Lua's names,
+-- and #line gives Lua's lines. signature.lua puts the parameters before it.
 local use = ...
 
 local barriers, expressions, helpers, simplify =
@@ -356,8 +356,8 @@ local function declare(w, blocks)
     or nil
 end
 
--- The body is one region between two barriers, which is all that PoCL can take. A work-item that has ended
--- or failed still comes to the meeting, with the place 0.
+-- The body is one region between two barriers, which is all that PoCL can take. A work-item that
+-- has ended or failed still comes to the meeting, with the place 0.
 local RESUME = [[
   local int first_place, has_split;
   int place = 0;

@@ -1,8 +1,8 @@
 -- The ways in which compiling a path ends early. Each is thrown, as a table.
 --
--- A failure is an error that Lua would raise too, so the kernel reports it if it gets there. A refusal
--- is of something that no device can do, and is raised at the call. A restart compiles again from the
--- beginning, with some captured numbers as constants.
+-- A failure is an error that Lua would raise too, so the kernel reports it if it gets there. A
+-- refusal is of something that no device can do, and is raised at the call. A restart compiles
+-- again from the beginning, with some captured numbers as constants.
 local use = ...
 
 local decode, ir = use "decode", use "ir"
@@ -24,8 +24,10 @@ local MARKS = { int = "\1", float = "\2", bool = "\3" }
 function M.position(proto, line)
   if not proto.file then
     local source = proto.source or "=?"
-    local file = match(source, "^[@=](.*)") or format('[string "%s"]', match(string.sub(source, 1, 40), "^[^\r\n]*"))
-    proto.file = gsub(#file > LONGEST_FILE and "..." .. string.sub(file, -LONGEST_FILE) or file, "%c", "?")
+    local file = match(source, "^[@=](.*)")
+      or format('[string "%s"]', match(string.sub(source, 1, 40), "^[^\r\n]*"))
+    proto.file =
+      gsub(#file > LONGEST_FILE and "..." .. string.sub(file, -LONGEST_FILE) or file, "%c", "?")
   end
   return { file = proto.file, line = line }
 end

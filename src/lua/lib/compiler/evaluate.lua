@@ -1,8 +1,9 @@
--- Running a function's ops on what is known when compiling, which leaves the instructions for the rest.
+-- Running a function's ops on what is known when compiling, which leaves the instructions for the
+-- rest.
 --
--- Calls are followed, so functions, tables and metatables disappear. The ops are taken in their order.
--- A jump leaves its state pending at the target, where all that arrive are merged. loops.lua deals with
--- the jumps back.
+-- Calls are followed, so functions, tables and metatables disappear. The ops are taken in their
+-- order. A jump leaves its state pending at the target, where all that arrive are merged. loops.lua
+-- deals with the jumps back.
 local use = ...
 
 local captured, decode, errors, guards = use "captured", use "decode", use "errors", use "guards"

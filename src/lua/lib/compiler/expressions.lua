@@ -1,5 +1,5 @@
--- The OpenCL C for each op that gives a value. An integer is a long, or an int where ranges.lua shows
--- that it fits.
+-- The OpenCL C for each op that gives a value. An integer is a long, or an int where ranges.lua
+-- shows that it fits.
 local use = ...
 
 local helpers, ranges, views = use "helpers", use "ranges", use "views"

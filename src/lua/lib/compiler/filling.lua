@@ -1,5 +1,5 @@
--- A long loop that adds one number to a list in each iteration stays a loop. The list gets all its room
--- at the start, and lists.lua keeps track of its end meanwhile.
+-- A long loop that adds one number to a list in each iteration stays a loop. The list gets all its
+-- room at the start, and lists.lua keeps track of its end meanwhile.
 local use = ...
 
 local ir, lists, state = use "ir", use "lists", use "state"
@@ -10,7 +10,8 @@ local M = {}
 ---@field ref clcore.Value
 ---@field offset integer From the loop's index to the list's last key, as an iteration begins.
 
----Gives room to the lists that one iteration has made longer by an item. Nil if any has grown otherwise.
+---Gives room to the lists that one iteration has made longer by an item. Nil if any has grown
+---otherwise.
 ---@param c clcore.Compilation
 ---@param entry clcore.State which it changes
 ---@param back clcore.State
@@ -27,10 +28,15 @@ function M.begin(c, entry, back, index, count)
       local old_first, old_last = lists.bounds(c, ref)
       local is_empty = old_last < old_first
       local growth = last - first - (old_last - old_first)
-      local is_regular = growth == 1 and item and (first == 0 or first == 1) and not lists.filling(c, ref)
+      local is_regular = growth == 1
+        and item
+        and (first == 0 or first == 1)
+        and not lists.filling(c, ref)
         and (is_empty or old_first == first and lists.item_type(c, ref))
       if growth ~= 0 and not is_regular then return nil end
-      if growth ~= 0 then fills[#fills + 1] = { ref = ref, offset = last - 1 - index, item = item, first = first } end
+      if growth ~= 0 then
+        fills[#fills + 1] = { ref = ref, offset = last - 1 - index, item = item, first = first }
+      end
     end
   end
   table.sort(fills, function(a, b) return a.ref.serial < b.ref.serial end)

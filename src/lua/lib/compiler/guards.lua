@@ -1,4 +1,5 @@
--- What is read from the script's values at each call: arguments, upvalues, and all that they lead to.
+-- What is read from the script's values at each call: arguments, upvalues, and all that they lead
+-- to.
 --
 -- Compiling leaves a list of nodes, each of which reads one value from an earlier one. The compiled
 -- code serves for as long as each value keeps its class. A number's class is its type, so numbers
@@ -35,7 +36,8 @@ local NOTHING, WEAK = M.NOTHING, { __mode = "k" }
 
 local by_function, by_bytecode, prototype_count = setmetatable({}, WEAK), {}, 0
 
----One prototype for all the closures of a function. Nil for any other value, such as a function of C.
+---One prototype for all the closures of a function. Nil for any other value, such as a function of
+---C.
 ---@param fn any
 ---@return clcore.Prototype?
 function M.prototype(fn)
@@ -93,7 +95,8 @@ function M.of_rows(read)
   end
 end
 
----What the compiler must know of a row. Tables are alike if their metatable is, and no two arrays are.
+---What the compiler must know of a row. Tables are alike if their metatable is, and no two arrays
+---are.
 ---@param value any
 ---@param row integer
 ---@return any
@@ -108,8 +111,8 @@ function M.row_class(value, row)
   return metatable and M.id(metatable) or kind
 end
 
----The classes in a column as a list, each one's first row, and their number. Integers beside floats are
----floats.
+---The classes in a column as a list, each one's first row, and their number. Integers beside floats
+---are floats.
 ---@param rows clcore.Rows
 ---@return any[], table<any, integer>
 function M.classes(rows)
@@ -145,7 +148,8 @@ function M.are_the_same(rows)
   return first ~= nil
 end
 
----The least and the greatest of a table's integer keys. Nil if it is too sparse for a list to stand for it.
+---The least and the greatest of a table's integer keys. Nil if it is too sparse for a list to stand
+---for it.
 ---@param list table
 ---@return integer?, integer?
 local function span(list)
@@ -162,8 +166,8 @@ local function span(list)
   return first, last
 end
 
----The items of a column of tables, one table after another. For each table, the columns `firsts` and
----`lasts` have its span, and `starts` the place of its first item, from 0.
+---The items of a column of tables, one table after another. For each table, the columns `firsts`
+---and `lasts` have its span, and `starts` the place of its first item, from 0.
 ---@param tables clcore.Rows
 ---@return clcore.Rows?
 function M.items(tables)

@@ -28,7 +28,8 @@ $T clc_float_mod_$T($T a, $T b) {
   $T rest = clc_fmod_$T(a, b);
   return (rest > 0 ? b < 0 : rest < 0 && b > 0) ? rest + b : rest;
 }]],
-  -- A driver's pow may be 16 places off, even for 2^31. Whole powers get twice the digits, as high + low.
+  -- A driver's pow may be 16 places off, even for 2^31. Whole powers get twice the digits, as high
+  -- + low.
   pow = [[
 $T clc_pow_$T($T a, $T b) {
 #pragma OPENCL FP_CONTRACT OFF

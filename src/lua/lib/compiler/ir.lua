@@ -1,8 +1,8 @@
 -- The compiler's one representation: a graph of blocks, whose instructions are in SSA form.
 --
--- It has only what a device has: integers, floats, booleans, memory and jumps. evaluate.lua makes it
--- from a Lua function, and the passes after that see nothing else. An instruction is also its value,
--- and its operands are its list items. Arithmetic has Lua's meaning; emit.lua lists the ops.
+-- It has only what a device has: integers, floats, booleans, memory and jumps. evaluate.lua makes
+-- it from a Lua function, and the passes after that see nothing else. An instruction is also its
+-- value, and its operands are its list items. Arithmetic has Lua's meaning; emit.lua lists the ops.
 --
 -- A block ends in a jump, a branch, a failure or the return. Only a block that is jumped to has
 -- two predecessors, and its phis have an operand for each.
@@ -38,8 +38,8 @@ local concat, format, math_type = table.concat, string.format, math.type
 ---@field file string
 ---@field line integer?
 
----An error that the device may report. Each of the bytes 1 to 3 in its text stands for the next of the
----instruction's last operands, as an integer, a float or a boolean.
+---An error that the device may report. Each of the bytes 1 to 3 in its text stands for the next of
+---the instruction's last operands, as an integer, a float or a boolean.
 ---@class (private) clcore.Site
 ---@field text string
 ---@field count integer Of those operands.
@@ -105,7 +105,8 @@ function ir.common_dominator(a, b)
   return a
 end
 
----Adds an instruction, which has its op, its type and its operands, to a block or else the current one.
+---Adds an instruction, which has its op, its type and its operands, to a block or else the current
+---one.
 ---@param c clcore.Compilation
 ---@param instr table
 ---@param block clcore.Block?

@@ -132,7 +132,11 @@ end
 ---Gives up filling lists in a rolled loop.
 ---@param c clcore.Compilation
 function M.refuse_filling(c)
-  errors.refuse(c, "a loop adds to a table, whose size must be known when the function is compiled", true)
+  errors.refuse(
+    c,
+    "a loop adds to a table, whose size must be known when the function is compiled",
+    true
+  )
 end
 
 ---Makes room in memory for more items.
@@ -144,7 +148,9 @@ end
 function M.reserve(c, ref, item, first, last)
   M.unspill(c, ref)
   for key = first, last do
-    if state.get(c, ref, key).type == "nil" then state.set(c, ref, key, item == "bool" and ir.FALSE or ir.ZERO) end
+    if state.get(c, ref, key).type == "nil" then
+      state.set(c, ref, key, item == "bool" and ir.FALSE or ir.ZERO)
+    end
   end
   M.spill(c, ref, item)
 end

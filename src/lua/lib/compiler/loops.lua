@@ -1,8 +1,8 @@
 -- Loops. Each is first run once as it is. A short one of known length is then unrolled.
 --
--- Any other is rolled. The state that goes back is merged with that at the head, which makes phis of
--- what has changed, and the body is run again from there until nothing new changes. If that fails, say
--- because a table grows, the loop is unrolled after all.
+-- Any other is rolled. The state that goes back is merged with that at the head, which makes phis
+-- of what has changed, and the body is run again from there until nothing new changes. If that
+-- fails, say because a table grows, the loop is unrolled after all.
 local use = ...
 
 local errors, ir, merge, numbers = use "errors", use "ir", use "merge", use "numbers"
@@ -111,8 +111,8 @@ function M.goes_on(c, index, stop, step)
   )
 end
 
----The index, the stop and the step of a numeric loop. One of ipairs over a table that the function has
----made counts as such.
+---The index, the stop and the step of a numeric loop. One of ipairs over a table that the function
+---has made counts as such.
 ---@param c clcore.Compilation
 ---@param loop clcore.Loop
 ---@param path clcore.State
@@ -142,7 +142,8 @@ local function count_iterations(index, stop, step)
   return (stop.value + 0.0 - index.value) / step.value + 1
 end
 
----Runs the body from the current state. Gives the paths that have left it, and the one that goes back.
+---Runs the body from the current state. Gives the paths that have left it, and the one that goes
+---back.
 ---@param c clcore.Compilation
 ---@param loop clcore.Loop
 ---@param waiting clcore.Pending?
@@ -172,8 +173,8 @@ local function accept(pending, left)
   end
 end
 
----Closes the loop, if merging its head with what goes back has made nothing but one phi for each of the
----head's.
+---Closes the loop, if merging its head with what goes back has made nothing but one phi for each of
+---the head's.
 ---@param join clcore.Join
 ---@param back clcore.State
 ---@return boolean
@@ -195,8 +196,8 @@ local function close(join, back)
   return true
 end
 
----Where a loop's head has phis, under a table of the frame's registers or of some contents: the type, or
----the same for a table that is there.
+---Where a loop's head has phis, under a table of the frame's registers or of some contents: the
+---type, or the same for a table that is there.
 ---@param head clcore.State
 ---@param fields table<any, clcore.Value>
 ---@param keys any[]
@@ -244,7 +245,12 @@ end
 local function roll(c, loop, head, back, size)
   local first, stop, step = counters(c, loop, head)
   local count, left = count_iterations(first, stop, step), nil
-  local may_fill = loop.op.name == "next_for" and count and count > FEW_ITERATIONS and count <= MOST_ITERATIONS and first.type == "int" and step.value == 1
+  local may_fill = loop.op.name == "next_for"
+    and count
+    and count > FEW_ITERATIONS
+    and count <= MOST_ITERATIONS
+    and first.type == "int"
+    and step.value == 1
   local fills = may_fill and filling.begin(c, head, back, first.value, math.tointeger(count))
   for round = 1, MOST_ROUNDS do
     if not back then return left end
@@ -252,7 +258,8 @@ local function roll(c, loop, head, back, size)
     head.block.targets, c.frame.pc = {}, loop.last
     local merged, join = merge.join(c, head, back, round > 1 and head.block or nil)
     if join.has_grown then
-      local text = "this loop adds to a table, whose size must be known when the function is compiled"
+      local text =
+        "this loop adds to a table, whose size must be known when the function is compiled"
       local _, refusal = pcall(errors.refuse, c, text, true)
       refusal.grows = loop
       error(refusal)
@@ -277,7 +284,14 @@ local function roll(c, loop, head, back, size)
     left, back = iterate(c, loop)
     for pc, paths in next, fills and left or {} do
       -- Only the last iteration may leave, when the lists are whole.
-      if pc ~= loop.last + 1 or paths[2] or not back or paths[1].block.dominator ~= back.block.dominator then lists.refuse_filling(c) end
+      if
+        pc ~= loop.last + 1
+        or paths[2]
+        or not back
+        or paths[1].block.dominator ~= back.block.dominator
+      then
+        lists.refuse_filling(c)
+      end
       filling.leave(c, fills, paths[1])
       filling.leave(c, fills, back)
     end
@@ -338,8 +352,14 @@ local function roll_or_unroll(c, loop, pending, may_peel)
     left, back = iterate(c, loop)
   end
   local refusal, instrs = count and c.unrolled[loop], (count or math.huge) * (c.size - size + 1)
-  local is_short = count and count <= FEW_ITERATIONS and instrs <= FEW_INSTRS and instrs * repeats <= 8 * FEW_INSTRS
-  if left and (not back or refusal or is_short or c.unrolls_all and count and count <= MOST_ITERATIONS) then
+  local is_short = count
+    and count <= FEW_ITERATIONS
+    and instrs <= FEW_INSTRS
+    and instrs * repeats <= 8 * FEW_INSTRS
+  if
+    left
+    and (not back or refusal or is_short or c.unrolls_all and count and count <= MOST_ITERATIONS)
+  then
     accept(pending, left)
     return back and unroll(c, loop, pending, refusal or nil)
   end
@@ -362,7 +382,8 @@ local function roll_or_unroll(c, loop, pending, may_peel)
   unroll(c, loop, pending, result)
 end
 
----Runs a loop from the current state, which may be nil, and adds the paths that leave it to `pending`.
+---Runs a loop from the current state, which may be nil, and adds the paths that leave it to
+---`pending`.
 ---@param c clcore.Compilation
 ---@param loop clcore.Loop
 ---@param pending clcore.Pending

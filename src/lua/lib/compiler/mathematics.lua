@@ -1,4 +1,5 @@
--- The functions of `math`, and those of clcore.device that compute numbers. prelude.lua has a few more.
+-- The functions of `math`, and those of clcore.device that compute numbers. prelude.lua has a few
+-- more.
 local use = ...
 
 local errors, ir, numbers, state = use "errors", use "ir", use "numbers", use "state"

@@ -1,8 +1,8 @@
 -- Where two paths meet. Scalars that differ become phis, and values of different classes a union.
 --
--- The two heaps are matched up by walking them from the registers, which also drops what is dead. Any
--- one-to-one matching is right, since it only renames. So two vectors that different paths have made
--- become one whose fields are phis, and cost no memory.
+-- The two heaps are matched up by walking them from the registers, which also drops what is dead.
+-- Any one-to-one matching is right, since it only renames. So two vectors that different paths have
+-- made become one whose fields are phis, and cost no memory.
 local use = ...
 
 local errors, ir, lists, state, values =
@@ -79,7 +79,8 @@ local function unmatched(join, value, side)
   return refs
 end
 
----An object that is in the same place on both sides is matched with itself, before any other is matched.
+---An object that is in the same place on both sides is matched with itself, before any other is
+---matched.
 ---@param join clcore.Join
 ---@param a clcore.Value?
 ---@param b clcore.Value?
@@ -310,8 +311,9 @@ local function try(c, outcomes, fn, ...)
   end
 end
 
----Calls `fn` with a value, or on a path of its own with each option of a union, and gives its results.
----Merging renames refs, so after this only those that it gives or that are in registers may be used.
+---Calls `fn` with a value, or on a path of its own with each option of a union, and gives its
+---results. Merging renames refs, so after this only those that it gives or that are in registers
+---may be used.
 ---@param c clcore.Compilation
 ---@param value clcore.Value
 ---@param fn fun(option: clcore.Value): clcore.Value ...
@@ -373,8 +375,8 @@ function M.rewrite(c, fn)
   end
 end
 
----Makes one table of the options of a union that are alike, and that nothing else refers to. Otherwise
----a loop that keeps the best of its tables would gain an option in each iteration.
+---Makes one table of the options of a union that are alike, and that nothing else refers to.
+---Otherwise a loop that keeps the best of its tables would gain an option in each iteration.
 ---@param c clcore.Compilation
 function M.fold_options(c)
   local uses, has_union, heap = {}, false, c.state.heap

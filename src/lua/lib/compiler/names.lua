@@ -1,5 +1,5 @@
--- The functions that the compiler knows by name: those of Lua's libraries, as "math.sin", and those of
--- clcore.device, as "device.barrier".
+-- The functions that the compiler knows by name: those of Lua's libraries, as "math.sin", and those
+-- of clcore.device, as "device.barrier".
 local _, internal = ...
 
 local M = {}

@@ -31,7 +31,8 @@ function M.to_integer(c, value, message)
   return constant(math.tointeger(value.value) or errors.fail(c, message or NO_INTEGER))
 end
 
----What math.floor and math.ceil give. It fails only where it is too large, and is used as an integer.
+---What math.floor and math.ceil give. It fails only where it is too large, and is used as an
+---integer.
 ---@param c clcore.Compilation
 ---@param op "floor"|"ceil"|"trunc"
 ---@param value clcore.Value
@@ -95,8 +96,8 @@ function M.compare(c, op, a, b)
   return pure(c, op, "bool", a, beside(c, b, a))
 end
 
----The least and the greatest that an integer can be, if it follows from constants and loops. That is only
----a guess with `found`, which gives the captured numbers as they are now.
+---The least and the greatest that an integer can be, if it follows from constants and loops. That
+---is only a guess with `found`, which gives the captured numbers as they are now.
 ---@param value clcore.Value
 ---@param found any[]?
 ---@param depth integer?

@@ -348,8 +348,8 @@ local function assign(c, view, value)
   end)
 end
 
----A value for a list. To put there what was read with a key that its table lacks is to use that key, and
----fails. Otherwise no list would have a known length after a swap.
+---A value for a list. To put there what was read with a key that its table lacks is to use that
+---key, and fails. Otherwise no list would have a known length after a swap.
 ---@param c clcore.Compilation
 ---@param value clcore.Value
 ---@return clcore.Value

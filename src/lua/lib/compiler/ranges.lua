@@ -1,9 +1,9 @@
--- The range of each integer, which shows the checks that cannot fail and the arithmetic that fits in 32
--- bits.
+-- The range of each integer, which shows the checks that cannot fail and the arithmetic that fits
+-- in 32 bits.
 --
--- Little can be shown for all calls. So the analysis is also run with the sizes and the numbers of the
--- first call, and what it then shows are the assumptions of a faster form of the code. Each later call
--- whose numbers differ runs it again, to see whether those still hold.
+-- Little can be shown for all calls. So the analysis is also run with the sizes and the numbers of
+-- the first call, and what it then shows are the assumptions of a faster form of the code. Each
+-- later call whose numbers differ runs it again, to see whether those still hold.
 local use = ...
 
 local simplify = use "simplify"
@@ -246,8 +246,9 @@ local function fits(facts, instr)
   return instr.type ~= "int" or is_small(facts.lows[instr], facts.highs[instr])
 end
 
----Finds the ranges of some integers, which are in the order of their blocks. A loop's phi that still
----grows in the third pass gets no bound on that side, and two more passes bring back what its tests show.
+---Finds the ranges of some integers, which are in the order of their blocks. A loop's phi that
+---still grows in the third pass gets no bound on that side, and two more passes bring back what its
+---tests show.
 ---@param integers clcore.Value[]
 ---@param inputs clcore.Inputs
 ---@return clcore.Facts
@@ -309,8 +310,8 @@ local function integers_under(blocks, roots)
   return integers
 end
 
----The instructions that compute an offset or count a loop. Those fit if the arrays are small, while others
----may fit only by chance.
+---The instructions that compute an offset or count a loop. Those fit if the arrays are small, while
+---others may fit only by chance.
 ---@param blocks clcore.Block[]
 ---@return table<clcore.Value, boolean>
 local function find_counting(blocks)
@@ -348,7 +349,8 @@ local function find_counting(blocks)
   return found
 end
 
----What holds with these inputs. With `general`, which holds for all, only the facts that are likely to last.
+---What holds with these inputs. With `general`, which holds for all, only the facts that are likely
+---to last.
 ---@param blocks clcore.Block[]
 ---@param inputs clcore.Inputs
 ---@param general clcore.Facts?
@@ -383,7 +385,8 @@ function M.find(blocks, inputs, general)
   return facts
 end
 
----A test of whether `facts` hold for other inputs. It does nothing while their ranges stay the same.
+---A test of whether `facts` hold for other inputs. It does nothing while their ranges stay the
+---same.
 ---@param blocks clcore.Block[]
 ---@param facts clcore.Facts
 ---@param general clcore.Facts
@@ -419,7 +422,8 @@ function M.test_of(blocks, facts, general)
       holds = holds and test[1](new, test[2])
     end
     return holds
-  end, sources
+  end,
+    sources
 end
 
 return M

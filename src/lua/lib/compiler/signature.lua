@@ -1,7 +1,7 @@
 -- The two forms of compiled code: a kernel, and a function that the arrays' kernels call.
 --
--- The parameters are an element's operands, the numbers, the arrays and then the call's data. The data
--- has the lists, and the numbers that there is no room for among the parameters.
+-- The parameters are an element's operands, the numbers, the arrays and then the call's data. The
+-- data has the lists, and the numbers that there is no room for among the parameters.
 local use, internal = ...
 
 local emit, expressions, simplify = use "emit", use "expressions", use "simplify"

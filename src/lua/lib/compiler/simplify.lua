@@ -1,5 +1,5 @@
--- Tidying the blocks: phis that choose nothing go, a branch to a bare failure becomes a check, and so
--- on. The last function finds the instructions that are needed.
+-- Tidying the blocks: phis that choose nothing go, a branch to a bare failure becomes a check, and
+-- so on. The last function finds the instructions that are needed.
 local use = ...
 
 local ir = use "ir"
@@ -128,8 +128,8 @@ function M.run(c)
   return blocks
 end
 
----How often each instruction is used, if it is needed at all. A check that is `proved` is not needed,
----and such a select needs only its second operand.
+---How often each instruction is used, if it is needed at all. A check that is `proved` is not
+---needed, and such a select needs only its second operand.
 ---@param blocks clcore.Block[]
 ---@param proved table<clcore.Value, boolean>
 ---@return table<clcore.Value, integer>

@@ -1,4 +1,5 @@
--- The state of one path through a function: its place, its registers and the tables that it has made.
+-- The state of one path through a function: its place, its registers and the tables that it has
+-- made.
 local use = ...
 
 local ir, values = use "ir", use "values"
@@ -19,8 +20,8 @@ local move = table.move
 
 local M = {}
 
--- The keys of a table's metatable, of its list part once that is in private memory, and of a mark on
--- one that is a copy of an element of a buffer.
+-- The keys of a table's metatable, of its list part once that is in private memory, and of a mark
+-- on one that is a copy of an element of a buffer.
 M.META, M.LIST, M.COPY = {}, {}, {}
 -- Those of a list that a loop is filling; see lists.lua.
 M.FILLER, M.FILLED = {}, {}
@@ -60,7 +61,8 @@ function M.branch(c, condition)
   return M.fork(state, yes), state
 end
 
----The same for a test of a value that may be a union. Each side then knows the options that are left.
+---The same for a test of a value that may be a union. Each side then knows the options that are
+---left.
 ---@param c clcore.Compilation
 ---@param value clcore.Value
 ---@param test fun(option: clcore.Value): clcore.Value

@@ -116,7 +116,12 @@ end
 ---@return clcore.Value
 function M.get(c, source, key)
   if source.kind == "captured" and key.kind == "ref" then return ir.NIL end
-  if source.kind == "captured" and key.kind == "captured" and not source.index and not key.index then
+  if
+    source.kind == "captured"
+    and key.kind == "captured"
+    and not source.index
+    and not key.index
+  then
     return captured.read(c, source, "by_key", key.node.place)
   end
   if key.kind ~= "instr" then return M.field(c, source, constant_key(c, key)) end
@@ -194,7 +199,11 @@ end
 function M.set(c, ref, key, value)
   if ref.kind ~= "ref" then
     local name = ref.node and ref.node.name
-    errors.refuse(c, "a function may assign only into tables that it has made" .. (name and ", and not into '" .. name .. "'" or errors.variable(c, 1)))
+    errors.refuse(
+      c,
+      "a function may assign only into tables that it has made"
+        .. (name and ", and not into '" .. name .. "'" or errors.variable(c, 1))
+    )
   elseif state.get(c, ref, state.COPY).type ~= "nil" then
     errors.refuse(
       c,

@@ -1,5 +1,5 @@
--- Arrays, buffers, and local and private memory. A view is a layout and an offset, and each index leads
--- to a view of the layout inside, until that is a scalar.
+-- Arrays, buffers, and local and private memory. A view is a layout and an offset, and each index
+-- leads to a view of the layout inside, until that is a scalar.
 local use = ...
 
 local errors, ir, numbers, values = use "errors", use "ir", use "numbers", use "values"
@@ -28,7 +28,8 @@ local constant, pure = ir.constant, ir.pure
 
 local M = {}
 
----The bytes of each scalar type, and its least and greatest value if it is narrower than Lua's integers.
+---The bytes of each scalar type, and its least and greatest value if it is narrower than Lua's
+---integers.
 ---@type table<string, { size: integer, is_float: boolean?, least: integer?, most: integer? }>
 M.SCALARS = {
   bool = { size = 1 },
