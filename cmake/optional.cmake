@@ -21,8 +21,8 @@ function(optional_library name package source header)
   target_link_libraries(clcore_core PRIVATE ${CLCORE_${name}_LIBRARY})
 endfunction()
 
-optional_library(JPEG libjpeg-dev src/core/base/jpeg.c jpeglib.h jpeg)
-optional_library(ZIP libzip-dev src/core/base/archive.c zip.h zip)
+optional_library(JPEG libjpeg-dev src/core/formats/jpeg.c jpeglib.h jpeg)
+optional_library(ZIP libzip-dev src/core/formats/archive.c zip.h zip)
 optional_library(VKFFT libvkfft-dev src/array/numerics/vkfft.c vkFFT.h)
 # VkFFT is one header of 30,000 lines that writes kernels: slow to optimise, and none the better for it.
 set_property(SOURCE src/array/numerics/vkfft.c APPEND PROPERTY COMPILE_OPTIONS -O0 -fno-sanitize=all)

@@ -100,11 +100,8 @@ describe("A.fromfunction", function()
     end
     local m = A.array(list) + 1
     assert.same(
-      { 14, 23, 16 },
-      A.fromfunction(
-        3,
-        function(i) return m[{ i, i }] + m.shape[2] + m.count - (i == 2 and 6 or i == 3 and 4 or 0) end
-      ):totable()
+      { 14, 29, 20 },
+      A.fromfunction(3, function(i) return m[{ i, i }] + m.shape[2] + m.count end):totable()
     )
   end)
 

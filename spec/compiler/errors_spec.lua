@@ -6,15 +6,16 @@ local device = require "clcore.device"
 local support = require "spec.support"
 
 local function compiled(source)
-  return assert(load(source, "@user.lua", "t", setmetatable({ device = device }, { __index = _G })))()
+  local globals = setmetatable({ device = device }, { __index = _G })
+  return assert(load(source, "@user.lua", "t", globals))()
 end
 
 describe("a wrong index", function()
   local ctx = cl.default()
   -- Each access has a line of its own, and takes its index from `at`.
   local kernel = ctx:kernel(compiled [[return function(i, at, input, output)
-    local tile, scratch, list, here = device.shared("int", 4), device.array("int", 3), { 1, 2, 3, 4, 5, 6 }, device.local_id()
-    local sum = input[at[i][1] ][2]
+    local tile, scratch, here = device.shared("int", 4), device.array("int", 3), device.local_id()
+    local sum, list = input[at[i][1] ][2], { 1, 2, 3, 4, 5, 6 }
     sum = sum + input[1][at[i][2] ]
     tile[here] = 0; device.barrier(); device.add_at(tile, at[i][3], 1)
     for _ = 1, 2 do device.barrier(); sum = sum + tile[at[i][4] ] end
@@ -124,7 +125,8 @@ describe("an error in a function", function()
       "user.lua:5: attempt to perform 'n%%0'",
       "user.lua:6: three",
       'user.lua:2: bad 4 "*/\\\n0.5\n\tcalled from user.lua:7',
-      "user.lua:8: attempt to perform arithmetic on a nil value (upvalue 'zero_based'): index 2 is outside 0 to 1",
+      "user.lua:8: attempt to perform arithmetic on a nil value (upvalue 'zero_based'): index 2 \z
+        is outside 0 to 1",
       "user.lua:9: number has no integer representation",
       "user.lua:10: 'for' step is zero",
       "a result must be a number or a boolean, got nil",
@@ -181,18 +183,22 @@ describe("what no device can do", function()
       ["'os.time' cannot run"] = "return os.time()",
       ["a string that is built"] = "return #('x' .. n)",
       ["a function cannot assign to 'total'"] = "total = total + n return n",
-      ["a function may assign only into tables that it has made, and not into 'shared'"] = "shared[1] = n return n",
+      ["a function may assign only into tables that it has made, and not into \z
+        'shared'"] = "shared[1] = n return n",
       ["only a kernel's function may write to an array"] = "array[1] = n return n",
       ["an array's 'sum' cannot be used"] = "return array:sum()",
       ["a function works on the elements of an array"] = "return array + n",
       ["only a kernel's function may call 'barrier'"] = "device.barrier() return n",
-      ["this loop adds to a table"] = "local t = {} while n > 0 do t[#t + 1], n = n, n - 1 end return #t",
+      ["this loop adds to a table"] = "local t = {} while n > 0 do t[#t + 1], n = n, n - 1 end \z
+        return #t",
       ["the size of a table must be known"] = "local t = {} t[n] = 1 return 1",
-      ["recursion must end within 48 calls"] = "local function f(k) return k < 2 and 1 or f(k - 1) + f(k - 2) end return f(n)",
+      ["recursion must end within 48 calls"] = "local function f(k) return k < 2 and 1 or f(k - \z
+        1) + f(k - 2) end return f(n)",
       ["attempt to call a nil value (global 'missing')"] = "return missing(n)",
     } do
       local source =
-        "local total, shared, array = 0, {}, require('clcore.array').ones(2)\nlocal function inner(n)\n%s\nend\nreturn function(n) return (inner(n)) end"
+        "local total, shared, array = 0, {}, require('clcore.array').ones(2)\nlocal function \z
+          inner(n)\n%s\nend\nreturn function(n) return (inner(n)) end"
       assert.matches("called from user.lua:5", refused("user.lua:3: " .. text, source:format(body)))
     end
   end)
@@ -213,11 +219,13 @@ describe("what no device can do", function()
     )
     refused(
       "the limit is 40000 instructions",
-      "local function f(n, d) if d == 0 then return n * n + 1 ~ n // 3 end return f(f(n, d - 1), d - 1) end return function(n) return f(n, 30) end"
+      "local function f(n, d) if d == 0 then return n * n + 1 ~ n // 3 end return f(f(n, d - \z
+        1), d - 1) end return function(n) return f(n, 30) end"
     )
     refused(
       "steps of compiling",
-      "local function f(d) return d == 0 and 1 or f(d - 1) + f(d - 1) end return function(n) return f(40) + n end"
+      "local function f(d) return d == 0 and 1 or f(d - 1) + f(d - 1) end return function(n) \z
+        return f(40) + n end"
     )
     refused("the limit is 32768", "return function(n) return device.array('long', 5000)[n] end")
     refused("at most 16 results", "return function(n) return " .. ("n, "):rep(16) .. "n end")
@@ -228,7 +236,8 @@ describe("what no device can do", function()
       require "shim".play "no double"
       local A = require "clcore.array"
       print(select(2, pcall(A.map, function(n) return n * 0.5 end, A.range(2))))
-      print(A.map(function(n) return n * 0.5 end, A.range(2), { precision = "float" })[1], A.map(function(n) return n // 2 end, A.range(2))[2])]]
+      print(A.map(function(n) return n * 0.5 end, A.range(2), { precision = "float" })[1],
+        A.map(function(n) return n // 2 end, A.range(2))[2])]]
     assert.matches('give the option precision = "float"\n0.5\t1\n', output, 1, true)
   end)
 end)

@@ -44,13 +44,10 @@ describe("a kernel of a function", function()
 
   it("reads and writes vectors and structs", function()
     local Body = cl.struct("Body", "char kind; float3 position; int history[2];")
-    local bodies = ctx:buffer(
-      Body,
-      {
-        { kind = 1, position = { 1, 2, 3 }, history = { 4, 5 } },
-        { kind = 2, position = { 6, 7, 8 }, history = { 9, 10 } },
-      }
-    )
+    local bodies = ctx:buffer(Body, {
+      { kind = 1, position = { 1, 2, 3 }, history = { 4, 5 } },
+      { kind = 2, position = { 6, 7, 8 }, history = { 9, 10 } },
+    })
     local moves, halves =
       ctx:buffer("float4", { { 1, 1, 1, 0 }, { 10, 20, 30, 0 } }), ctx:buffer("half", 2)
     ctx:kernel(function(_)
@@ -62,13 +59,10 @@ describe("a kernel of a function", function()
         bodies[i].history[i], halves[i] = #move, move.z / 4
       end
     end, FLOAT)(1)
-    assert.same(
-      {
-        { kind = 2, position = { 7, 8, 9 }, history = { 4, 10 } },
-        { kind = 1, position = { 11, 22, 13 }, history = { 4, 4 } },
-      },
-      bodies:read()
-    )
+    assert.same({
+      { kind = 2, position = { 7, 8, 9 }, history = { 4, 10 } },
+      { kind = 1, position = { 11, 22, 13 }, history = { 4, 4 } },
+    }, bodies:read())
     assert.same({ 0.25, 7.5 }, halves:read())
   end)
 

@@ -26,7 +26,10 @@ local Vector = {}
 Vector.__index = Vector
 local function vector(x, y) return setmetatable({ x = x, y = y }, Vector) end
 Vector.__add = function(a, b) return vector(a.x + b.x, a.y + b.y) end
-Vector.__mul = function(a, b) return type(a) == "number" and vector(a * b.x, a * b.y) or a:dot(b) end
+Vector.__mul = function(a, b)
+  if type(a) == "number" then return vector(a * b.x, a * b.y) end
+  return a:dot(b)
+end
 Vector.__le = function(a, b) return a:dot(a) <= b:dot(b) end
 Vector.__concat = function(a, b) return a.x * 10 + b.x end
 function Vector:dot(other) return self.x * other.x + self.y * other.y end
@@ -163,12 +166,12 @@ describe("a compiled function", function()
         return sums[n % 100 + 1] + halves[#halves] + #sums
       end,
       function(n)
-        local squares = {}
+        local multiples = {}
         for k = 0, 40 do
           if k > 38 then break end
-          squares[k] = k * n
+          multiples[k] = k * n
         end
-        return #squares + squares[n % 39]
+        return #multiples + multiples[n % 39]
       end,
       function(n)
         return #("ab" .. 1)
@@ -230,7 +233,7 @@ describe("a compiled function", function()
       end,
       function(n) return device.popcount(n) + device.clz(n) + (device.bool(n) and 1 or 0) end,
     }
-    local old = math
+    local old = package.loaded.math
     if old["frexp"] then
       cases[#cases + 1] = function(n)
         return old["frexp"](n) + select(2, old["frexp"](n)) + old["ldexp"](3, n)
@@ -284,8 +287,10 @@ describe("a compiled function", function()
   it("prints as Lua does", function()
     local output, status = support.script [[
       local A = require "clcore.array"
-      A.map(function(n) print("100% at", n, n / 2, n / 8, n > 1, nil, ("%5.2f|"):format(n)) return n end,
-        A.array { 2 }, { precision = "float" }):totable()]]
+      A.map(function(n)
+        print("100% at", n, n / 2, n / 8, n > 1, nil, ("%5.2f|"):format(n))
+        return n
+      end, A.array { 2 }, { precision = "float" }):totable()]]
     assert.equal(0, status, output)
     assert.matches("100% at\t2\t1.0\t0.25\ttrue\tnil\t 2.00|", output, 1, true)
   end)
@@ -314,7 +319,8 @@ describe("each opcode", function()
         local b = (a + 1000) - 1000.5 * a * 3 % 7 ^ 2 + a ^ 2 + a / 3 + a // 3 + (a - 0.5)
         local c = (a & 5 | 2) ~ 1 ~ (a >> 1) ~ (1 << n) ~ (a & n | n) ~ (a << n) ~ (a >> n) ~ ~a
         local d = a - n + a * n + a % (n + 9) + f ^ n + a / f + a // f + -a + #list + #("x" .. 1)
-        local e = (a == n or a < n or a <= n or a == big or a == 1e100 or a == 1 or a < 1 or a <= 1 or a > 1 or a >= 1)
+        local e = (a == n or a < n or a <= n or a == big or a == 1e100
+          or a == 1 or a < 1 or a <= 1 or a > 1 or a >= 1)
         local g = nothing or a
         local object = { get = function(_, x) return x end }
         local h = not no
@@ -324,9 +330,8 @@ describe("each opcode", function()
     [[return function(n) outer = n return n end]],
     refusal = { [2] = "'outer'", [3] = "to-be-closed" },
     [[return function(n) local x <close> = setmetatable({}, { __close = type }) return n end]],
-    ("return function(n) if not math.pi then return { %s } end return n + 0.125 * 1e77 // 1e77 + select(1, 0.3) end"):format(
-      table.concat(constants, ",")
-    ),
+    ("return function(n) if not math.pi then return { %s } end return n + 0.125 * 1e77 // 1e77 \z
+      + select(1, 0.3) end"):format(table.concat(constants, ",")),
   }
   if _VERSION ~= "Lua 5.4" then
     SOURCES[5] =

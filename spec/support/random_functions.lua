@@ -235,8 +235,10 @@ local COMPOUND = {
   "for _, <counter> in pairs { <int>, k = <int> } do <loop> end",
   "do local <fuel> = 0 while <fuel> < 4 and <bool> do <fuel> = <fuel> + 1 <loop> end end",
   "do local <fuel> = 0 repeat <fuel> = <fuel> + 1 do <loop> end until <fuel> > 3 or <bool> end",
-  "do local <fuel> = 0 ::<fuel>:: do <block> end <fuel> = <fuel> + 1 if <fuel> < 3 and <bool> then goto <fuel> end end",
-  "do local <fuel> = 0 if <bool> then goto <fuel>_in end ::<fuel>:: do <block> end ::<fuel>_in:: <fuel> = <fuel> + 1 if <fuel> < 3 then goto <fuel> end end",
+  "do local <fuel> = 0 ::<fuel>:: do <block> end <fuel> = <fuel> + 1 if <fuel> < 3 and <bool> \z
+    then goto <fuel> end end",
+  "do local <fuel> = 0 if <bool> then goto <fuel>_in end ::<fuel>:: do <block> end \z
+    ::<fuel>_in:: <fuel> = <fuel> + 1 if <fuel> < 3 then goto <fuel> end end",
   "do if <bool> then goto <fuel> end do <block> end ::<fuel>:: end",
 }
 

@@ -2,9 +2,9 @@
 
 #include "array/base/sizes.h"
 #include "array/io/format.h"
-#include "core/base/archive.h"
 #include "core/base/encoding.h"
 #include "core/base/room.h"
+#include "core/formats/archive.h"
 
 #include <math.h>
 

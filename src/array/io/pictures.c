@@ -2,7 +2,7 @@
 
 #include "array/graph/map.h"
 #include "core/base/file.h"
-#include "core/base/jpeg.h"
+#include "core/formats/jpeg.h"
 
 static clc_status upload_picture(clc_engine *engine, const clc_picture *picture, clc_array **out) {
   clc_dtype type = picture->depth == 16 ? CLC_USHORT : CLC_UCHAR;

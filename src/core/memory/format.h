@@ -2,7 +2,7 @@
  * Everything here is static data or works on the caller's, so any thread may call it. */
 #pragma once
 
-#include "core/base/picture.h"
+#include "core/formats/picture.h"
 #include "core/runtime/type.h"
 
 typedef struct {

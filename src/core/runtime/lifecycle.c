@@ -1,8 +1,8 @@
 #include "core/runtime/lifecycle.h"
 
+#include "core/base/messages.h"
 #include "core/base/process.h"
 #include "core/runtime/discard.h"
-#include "core/runtime/messages.h"
 #include "core/runtime/pool.h"
 #include "core/runtime/pressure.h"
 #include "core/runtime/profile.h"

@@ -46,7 +46,7 @@ function device.barrier() end
 ---This work-item's place in its group, from 1: along one dimension, or else along each.
 ---@param dimension? integer
 ---@return integer ...
-function device.local_id(dimension) return table.unpack({ 1, 1, 1 }, dimension or 1, dimension or 3) end
+function device.local_id(dimension) return table.unpack({ 1, 1, 1 }, 1, dimension and 1 or 3) end
 
 ---Its group's place in the range, likewise.
 ---@param dimension? integer
@@ -110,7 +110,7 @@ function device.popcount(x) return x | 0 ~= 0 and 1 + device.popcount(x & x - 1)
 ---@return integer
 function device.clz(x) return x | 0 ~= 0 and device.clz(x >> 1) - 1 or 64 end
 
----@param x number|boolean
+---@param x any a number or a boolean
 ---@return number
 local function as_number(x) return x == true and 1 or x or 0 end
 
@@ -140,7 +140,8 @@ for name, fn in pairs(device) do
 end
 setmetatable(device, { names = names })
 
-for name in string.gmatch("acos asin atan ceil cos exp floor fmod log max min sin sqrt tan", "%S+") do
+local OF_LUA = "acos asin atan ceil cos exp floor fmod log max min sin sqrt tan"
+for name in string.gmatch(OF_LUA, "%S+") do
   device[name] = math[name]
 end
 device.degrees, device.radians = math.deg, math.rad

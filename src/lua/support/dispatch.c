@@ -1,6 +1,6 @@
 #include "lua/support/dispatch.h"
 
-#include "core/runtime/messages.h"
+#include "core/base/messages.h"
 #include "core/runtime/progress.h"
 #include "core/runtime/watcher.h"
 #include "lua/support/handle.h"

@@ -5,7 +5,7 @@ local common, random = use "common", use "random"
 local concat, move, unpack = table.concat, table.move, table.unpack
 
 ---@class clcore.FunctionOptions
----@field type? clcore.ArrayType|clcore.ArrayType[] Of the results: by default `bool`, `long` or `float`, and `double` if the function touches a `double` array.
+---@field type? clcore.ArrayType|clcore.ArrayType[] Of all the results, or of each.
 ---@field precision? "double"|"float" What floats are computed in; by default doubles, as in Lua.
 ---@field context? clcore.Context By default that of the arrays, or else the default one.
 
@@ -43,7 +43,8 @@ local function read_options(given)
   if type(given) == "table" then internal.options(given, "type precision context") end
   local options, types = type(given) == "table" and given or { type = given }, {}
   local wanted = rawget(options, "type")
-  for i = 1, type(wanted) == "table" and internal.list(wanted, "the types") or wanted ~= nil and 1 or 0 do
+  local count = type(wanted) == "table" and internal.list(wanted, "the types")
+  for i = 1, count or wanted ~= nil and 1 or 0 do
     local name, kind = internal.type_info(type(wanted) == "table" and rawget(wanted, i) or wanted)
     if kind == "c" then
       internal.refuse "a function cannot give complex numbers: return their two parts"

@@ -218,8 +218,8 @@ function methods.clone(kernel) return new_kernel(state_of(kernel), {}) end
 function methods.release(kernel)
   if not states[kernel] then return end
   local metatable = internal.metatable(kernel)
-  states[kernel], metatable.__call, metatable.__run =
-    { name = states[kernel].name }, Kernel.__call, run
+  metatable.__call, metatable.__run = Kernel.__call, run
+  states[kernel] = { name = states[kernel].name } --[[@as any]]
 end
 
 ---@param kernel table

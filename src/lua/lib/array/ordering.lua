@@ -21,7 +21,7 @@ local F = {}
 ---@param a clcore.Array
 ---@param type clcore.ArrayType
 ---@param code string
----@param identity number|boolean
+---@param identity any
 ---@param axis integer?
 ---@return clcore.Array
 local function scan(a, type, code, identity, axis)
@@ -108,7 +108,7 @@ function F.cumprod(a, axis, options) return running(a, "*", axis, options or {})
 ---@return clcore.Array ...
 function F.scan(a, code, identity, axis, options)
   if type(code) == "function" then
-    return use("folding").scan(a, code, identity, axis, options.precision)
+    return use("folding").scan(a, code, identity, axis, options and options.precision)
   end
   internal.array(a)
   if type(code) ~= "string" then

@@ -10,7 +10,8 @@ local function post_dominators(blocks)
   for _, block in ipairs(blocks) do
     last = block.exit and block.exit.op == "return" and block or last
   end
-  local left, stack = last and { [last] = 0 }, { last }
+  if not last then return nil end
+  local left, stack = { [last] = 0 }, { last }
   while stack[1] do
     local block = stack[#stack]
     left[block] = left[block] + 1

@@ -37,7 +37,7 @@ end
 ---@field most_stored integer? Numbers that may come before the columns.
 ---@field columns table<clcore.Node, { start: integer, least: integer, most: integer }>?
 
----@type clcore.Launch
+---@type any
 local current
 
 ---@param instr clcore.Value
@@ -92,7 +92,8 @@ local function find_obstacle(variant, code, context)
       MOST_PRIVATE_BYTES
     )
   elseif code.has_floats and variant.real == "double" and not internal.has_doubles(context) then
-    return 'its floats are doubles, as in Lua, and the device has none: give the option precision = "float"'
+    return 'its floats are doubles, as in Lua, and the device has none: give the option \z
+      precision = "float"'
   elseif not variant.is_kernel and #code.operands + #code.memories >= internal.MAX_OPERANDS then
     return format("it may use at most %d arrays and indices", internal.MAX_OPERANDS - 1)
   end
@@ -117,7 +118,7 @@ function M.call(variant, launch, context, draw)
     variant.contexts = setmetatable({}, { __mode = "k" })
   end
   local facts = variant.holds(current_range) and variant.facts or variant.general
-  current = nil --[[@as any]]
+  current = nil
   local codes = variant.contexts[context]
   local code = codes and codes[facts]
   if not code then

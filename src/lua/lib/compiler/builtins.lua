@@ -8,8 +8,8 @@ local constant, format, is_number, unpack =
   ir.constant, string.format, values.is_number, table.unpack
 
 ---@class (private) clcore.Builtin
----@field [1] fun(c: clcore.Compilation, ...: clcore.Value): clcore.Value ...
----@field takes? string[] The type of each argument, with "?" if it is optional. None of those is a union.
+---@field [1] function Takes the compilation and the arguments, and gives the results.
+---@field takes? string[] Each argument's type, with "?" if optional. None is then a union.
 ---@field others? string The same for all after those.
 ---@field fold? function Is called in its place if all the arguments are constants.
 
@@ -288,12 +288,12 @@ function M.find(name) return all[name] end
 ---@param arguments clcore.Value[]
 ---@return clcore.Value ...
 local function fold_or_call(c, builtin, arguments)
-  local constants = {}
+  local constants, folds = {}, builtin.fold ~= nil
   for i, argument in ipairs(arguments) do
-    constants = argument.kind == "const" and argument.type ~= "function" and constants
-    if constants then constants[i] = argument.value end
+    constants[i] = argument.value
+    folds = folds and argument.kind == "const" and argument.type ~= "function"
   end
-  if not builtin.fold or not constants then return builtin[1](c, unpack(arguments)) end
+  if not folds then return builtin[1](c, unpack(arguments)) end
   local results = table.pack(pcall(builtin.fold, unpack(constants, 1, #arguments)))
   if not results[1] then errors.fail(c, { tostring(results[2]) }) end
   for i = 2, results.n do

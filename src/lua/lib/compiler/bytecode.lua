@@ -16,7 +16,7 @@ local byte, sub, unpack = string.byte, string.sub, string.unpack
 ---@field constants any[] From 0, as are the next two.
 ---@field upvalues { in_stack: boolean, index: integer, name: string? }[]
 ---@field children clcore.Prototype[]
----@field locals { name: string, first: integer, last: integer }[] With the words where each is in scope.
+---@field locals { name: string?, first: integer, last: integer }[] In scope between those words.
 ---@field code? clcore.Op[] This and the rest are added by decode.lua.
 ---@field hidden integer
 ---@field loops table<integer, clcore.Loop>

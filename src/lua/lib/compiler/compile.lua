@@ -20,10 +20,10 @@ local constant, format, pure = ir.constant, string.format, ir.pure
 ---What to compile. The function is the first of the call's arguments.
 ---@class (private) clcore.Request
 ---@field is_kernel boolean?
----@field dimensions integer Of a kernel's range, or of the shape that A.fromfunction gives the indices of.
----@field operands (string|false)[] For each other argument: the type of its elements, or false if it is passed as it is.
+---@field dimensions integer How many indices it takes.
+---@field operands (string|false)[] The element type of each array of A.map, else false.
 ---@field real "double"|"float"
----@field types string[] Of the results, as far as they are given.
+---@field types table<integer|"all", string> Of the results, as far as they are given.
 ---@field is_pair boolean? All its operands are parameters, in their order.
 
 ---@class (private) clcore.Compilation
@@ -44,7 +44,7 @@ local constant, format, pure = ir.constant, string.format, ir.pure
 ---@field hints table<clcore.Loop, table<string, table>> What changed in each, by its frame's calls.
 ---@field repeats number How often the current op is unrolled.
 ---@field unrolls_all boolean Every loop of known length, which keeps more values constant.
----@field call fun(c: clcore.Compilation, fn: clcore.Value, arguments: clcore.Value[]): clcore.Value ...
+---@field call fun(c: clcore.Compilation, fn: clcore.Value, arguments: table): clcore.Value ...
 ---@field [string] any The request's fields, and what evaluate.lua lends to the files that it uses.
 
 ---A function that has been compiled for some classes of values.
@@ -285,9 +285,10 @@ function M.find(variants, arguments, make_request, ...)
   end
   local variant = compile(make_request(...), arguments)
   if type(variant) == "string" then return nil, variant end
+  local seen = {}
   simplify.each_instr(variant.blocks, function(instr)
-    if instr.op == "load" and instr.column and not variant.columns[instr.column] then
-      variant.columns[instr.column] = true
+    if instr.op == "load" and instr.column and not seen[instr.column] then
+      seen[instr.column] = true
       table.insert(variant.columns, instr)
     end
   end)

@@ -7,8 +7,9 @@ local constant, max = ir.constant, math.max
 
 ---@class (private) clcore.Op
 ---@field name string
----@field word integer The place of its opcode.
----@field [integer] integer|clcore.Value Its operands, which it reads.
+---@field word integer? The place of its opcode.
+---@field position clcore.Position?
+---@field [integer] any Its operands, which it reads: registers, or values.
 ---@field to integer? The first register that it writes.
 ---@field count integer? How many it writes, if not one; -1 for all that there are.
 ---@field is_open boolean? It has more operands: all the results of the op before it.
@@ -24,13 +25,13 @@ local constant, max = ir.constant, math.max
 
 local M = { VARARGS = -1, CLOSURE = -2 } -- hidden registers; those of loops follow
 
-local OPCODES =
-  [[MOVE LOADI LOADF LOADK LOADKX LOADFALSE LFALSESKIP LOADTRUE LOADNIL GETUPVAL SETUPVAL
-  GETTABUP GETTABLE GETI GETFIELD SETTABUP SETTABLE SETI SETFIELD NEWTABLE SELF ADDI ADDK SUBK MULK MODK
-  POWK DIVK IDIVK BANDK BORK BXORK SHRI SHLI ADD SUB MUL MOD POW DIV IDIV BAND BOR BXOR SHL SHR MMBIN
-  MMBINI MMBINK UNM BNOT NOT LEN CONCAT CLOSE TBC JMP EQ LT LE EQK EQI LTI LEI GTI GEI TEST TESTSET CALL
-  TAILCALL RETURN RETURN0 RETURN1 FORLOOP FORPREP TFORPREP TFORCALL TFORLOOP SETLIST CLOSURE VARARG %s
-  VARARGPREP EXTRAARG]]
+local OPCODES = [[
+  MOVE LOADI LOADF LOADK LOADKX LOADFALSE LFALSESKIP LOADTRUE LOADNIL GETUPVAL SETUPVAL GETTABUP
+  GETTABLE GETI GETFIELD SETTABUP SETTABLE SETI SETFIELD NEWTABLE SELF ADDI ADDK SUBK MULK MODK
+  POWK DIVK IDIVK BANDK BORK BXORK SHRI SHLI ADD SUB MUL MOD POW DIV IDIV BAND BOR BXOR SHL SHR
+  MMBIN MMBINI MMBINK UNM BNOT NOT LEN CONCAT CLOSE TBC JMP EQ LT LE EQK EQI LTI LEI GTI GEI
+  TEST TESTSET CALL TAILCALL RETURN RETURN0 RETURN1 FORLOOP FORPREP TFORPREP TFORCALL TFORLOOP
+  SETLIST CLOSURE VARARG %s VARARGPREP EXTRAARG]]
 
 ---By Lua's version and then by number. 5.5 also exchanges SHRI and SHLI, which are decoded alike.
 ---@type table<integer, string[]>
@@ -90,7 +91,8 @@ local function load(w, value) return { name = "move", to = w.a, constant(value) 
 ---@return clcore.Op
 local function with_registers(w, op, first, count)
   op.is_open = count < 0
-  for register = first, op.is_open and (w.proto.words[w.pc - 1] >> 7 & 0xff) - 1 or first + count - 1 do
+  local stop = op.is_open and w.proto.words[w.pc - 1] >> 7 & 0xff or first + count
+  for register = first, stop - 1 do
     op[#op + 1] = register
   end
   return op
@@ -382,7 +384,7 @@ end
 function M.local_name(proto, word, register)
   for _, each in ipairs(proto.locals) do
     if each.first > word then break end
-    if word <= each.last and register == 0 then return string.match(each.name, "^[%w_]+$") end
+    if word <= each.last and register == 0 then return string.match(each.name or "", "^[%w_]+$") end
     if word <= each.last then register = register - 1 end
   end
 end

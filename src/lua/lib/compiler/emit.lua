@@ -13,7 +13,7 @@ local concat, format, gsub = table.concat, string.format, string.gsub
 ---@field facts clcore.Facts
 ---@field general clcore.Facts Those that hold for every call.
 ---@field cuts_loops boolean The driver silently ends long loops.
----@field finish fun(results: clcore.Value?): string The statements that return them, or with nil nothing of use.
+---@field finish fun(results: clcore.Value?): string Returns them, or with nil zeros.
 ---@field uses table<clcore.Value, integer>
 ---@field names table<any, string> Of values, memories and blocks.
 ---@field types table<clcore.Value, string>
@@ -31,6 +31,10 @@ local concat, format, gsub = table.concat, string.format, string.gsub
 local M = {}
 
 local LONGEST_TEXT, MOST_TEXT_BYTES, WIDTH, MOST_AMBIGUOUS = 479, 40000, 100, 4
+-- Once llvmpipe has cut one loop short, it ends each later one after its first round.
+local PROBE =
+  "{ int rounds = 0; while (rounds < 3 + ((volatile global int *)faults)[1]) rounds++; \z
+  if (rounds < 3) FAIL(%d, 0, 0, 0); }"
 local BARRIER = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);"
 
 ---Gives something a name that no keyword, macro or other variable has.
@@ -64,7 +68,7 @@ end
 
 ---@param w clcore.Writer
 ---@param statement string
----@param position clcore.Position?
+---@param position any
 local function put(w, statement, position)
   local last, lines = w.position, w.lines
   position = position and position.line and position or last
@@ -107,7 +111,7 @@ end
 ---@param instr clcore.Value
 ---@return string
 local function failure(w, instr)
-  local parts = { text_offset(w, instr.site.text), 0, 0, 0 }
+  local parts = { tostring(text_offset(w, instr.site.text)), "0", "0", "0" }
   for i = 1, instr.site.count do
     local operand = instr[#instr - instr.site.count + i]
     parts[i + 1] = operand.type ~= "float" and as(w, operand)
@@ -308,13 +312,7 @@ local function write_exit(w, block, following)
   else
     if w.cuts_loops then
       local text = text_offset(w, exit.site.text)
-      put(
-        w,
-        format(
-          "{ int rounds = 0; while (rounds < 3 + ((volatile global int *)faults)[1]) rounds++; if (rounds < 3) FAIL(%d, 0, 0, 0); }",
-          text
-        )
-      )
+      put(w, format(PROBE, text))
     end
     put(w, w.meetings and "place = 0; goto meeting;" or w.finish(exit))
   end
@@ -325,7 +323,7 @@ end
 ---@param w clcore.Writer
 ---@param blocks clcore.Block[]
 local function declare(w, blocks)
-  local may_fail, has_barrier, has_loop = false, false, false
+  local may_fail, has_barrier, has_loop = false, false, nil
   for i, block in ipairs(blocks) do
     local source = block.sources[1]
     local needs_label = source and (block.sources[2] or source ~= blocks[i - 1])

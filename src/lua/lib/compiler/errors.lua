@@ -65,7 +65,8 @@ end
 function M.variable(c, operand)
   local frame = c.frame
   if not frame or frame.is_prelude then return "" end
-  local op, kind, name = frame.proto.code[frame.pc], nil, nil
+  local op = frame.proto.code[frame.pc]
+  local kind, name
   if op.name == "get_global" or op.name == "set_global" then
     kind, name = "upvalue", frame.proto.upvalues[op.key].name
     if (name or "_ENV") == "_ENV" then

@@ -20,10 +20,10 @@ local constant, each, format, math_type, move, unpack =
 ---@field depth integer
 ---@field calls string The ops that led here.
 ---@field is_prelude boolean
----@field pc integer
+---@field pc integer?
 ---@field position clcore.Position
 ---@field open clcore.Value[] The results of the op before, if it gives all that there are.
----@field pending clcore.Pending
+---@field pending clcore.Pending?
 
 ---The states that wait at each op. At 0 are those that have returned, each with its `results`.
 ---@alias clcore.Pending table<integer, clcore.State[]>
@@ -326,7 +326,8 @@ local function execute(c, frame, op)
   c.work = c.work + 1
   if c.work > MOST_WORK or c.size > MOST_INSTRS then
     local text =
-      "the function is too large once its calls are inlined and its loops unrolled: the limit is %d %s"
+      "the function is too large once its calls are inlined and its loops unrolled: the limit \z
+        is %d %s"
     errors.refuse(
       c,
       c.work > MOST_WORK and format(text, MOST_WORK, "steps of compiling")
@@ -349,9 +350,7 @@ end
 ---@return clcore.Pending
 function M.sweep(c, first, last, pending, is_iteration)
   local frame, pc = c.frame, first - 1
-  local code, all_loops =
-    frame.proto.code, --[=[@as clcore.Op[]]=]
-    frame.proto.loops
+  local all_loops = frame.proto.loops
   local function run()
     while pc < last do
       pc = pc + 1
@@ -366,14 +365,15 @@ function M.sweep(c, first, last, pending, is_iteration)
         pc = loop.last
         loops.run(c, loop, pending)
       elseif c.state then
-        execute(c, frame, code[pc])
+        execute(c, frame, frame.proto.code[pc])
       end
     end
   end
   repeat
     local has_ended, thrown = pcall(run)
     if not has_ended and thrown ~= errors.FAILED then error(thrown, 0) end
-    c.frame, c.state = frame, has_ended and c.state or nil
+    c.frame = frame
+    if not has_ended then c.state = nil end
   until has_ended
   wait_at(pending, last + 1, c.state)
   c.state = nil

@@ -19,7 +19,7 @@ M.fail = fail
 ---@param given any
 ---@param what string
 ---@param count integer
----@return integer[]?
+---@return any a list, or nil
 local function read_sizes(self, given, what, count)
   if given == nil then return nil end
   local is_list, sizes = type(given) == "table", {}
@@ -89,7 +89,8 @@ function M.read(self, range)
     if size % group ~= 0 and not rawget(range, "round") then
       fail(
         self,
-        "the group size %d does not divide the range's %d in dimension %d: give round = true, and test the index",
+        "the group size %d does not divide the range's %d in dimension %d: give round = true, \z
+          and test the index",
         group,
         size,
         i

@@ -174,10 +174,10 @@ function M.items(tables)
   local n, firsts, lasts, starts = 0, { n = tables.n }, { n = tables.n }, { n = tables.n }
   local items = { firsts = firsts, lasts = lasts, starts = starts }
   for i = 1, tables.n do
-    local list, first, last = tables[i], 1, 0
+    local list = tables[i]
+    local first, last = span(list or NOTHING)
+    if not first then return nil end
     if list ~= nil then
-      first, last = span(list)
-      if not first then return nil end
       firsts[i], lasts[i], starts[i] = first, last, n
     end
     for key = first, last do

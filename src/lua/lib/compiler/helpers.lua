@@ -21,7 +21,8 @@ long clc_shift_left_long(long a, long by) {
   fmod = [[
 $T clc_fmod_$T($T a, $T b) {
   $T rest = fma(-trunc(a / b), b, a);
-  return fabs(rest) < fabs(b) && (rest == 0 || (rest < 0) == (a < 0)) ? copysign(rest, a) : fmod(a, b);
+  bool is_right = fabs(rest) < fabs(b) && (rest == 0 || (rest < 0) == (a < 0));
+  return is_right ? copysign(rest, a) : fmod(a, b);
 }]],
   float_mod = [[
 $T clc_float_mod_$T($T a, $T b) {
@@ -40,7 +41,8 @@ $T clc_pow_$T($T a, $T b) {
     if (n >> bit & 1) error = fma(product, a, -(product * a)) + error * a, product *= a;
     high = product + error, low = error - (high - product);
   }
-  if (!(fabs(high) > $SMALL && fabs(high) < 1 / $SMALL)) return a == 2 ? ldexp(($T)1, (int)b) : pow(a, b);
+  if (!(fabs(high) > $SMALL && fabs(high) < 1 / $SMALL))
+    return a == 2 ? ldexp(($T)1, (int)b) : pow(a, b);
   if (b >= 0) return high;
   $T inverse = 1 / high;
   return fma(fma(-high, inverse, ($T)1) - low * inverse, inverse, inverse);
@@ -52,9 +54,16 @@ $T clc_compare_$T(long a, $T b) {
   return b >= 0x1p63f || a < (long)b ? -1 : a > (long)b;
 }]],
   saturate = [[
-long clc_saturate_$T($T a) { return a >= 0x1p63f ? LONG_MAX : a >= -0x1p63f ? (long)a : a < 0 ? LONG_MIN : 0; }]],
+long clc_saturate_$T($T a) {
+  return a >= 0x1p63f ? LONG_MAX : a >= -0x1p63f ? (long)a : a < 0 ? LONG_MIN : 0;
+}]],
   mantissa = "$T clc_mantissa_$T($T a) { int exponent; return frexp(a, &exponent); }",
-  exponent = "long clc_exponent_$T($T a) { int exponent = 0; frexp(a, &exponent); return isfinite(a) ? exponent : 0; }",
+  exponent = [[
+long clc_exponent_$T($T a) {
+  int exponent = 0;
+  frexp(a, &exponent);
+  return isfinite(a) ? exponent : 0;
+}]],
   round_to_half = [[
 float clc_round_to_half_$T($T a) {
   ushort bits;
@@ -117,7 +126,8 @@ local ATOMIC = [[
 $T $NAME(volatile $SPACE $T *at, $T value) {
 #if $IS_NATIVE
   $T old;
-  __asm__ volatile("atom.$PTX_SPACE.add.$PTX_TYPE %0, [%1], %2;" : "=$R"(old) : "l"(at), "$R"(value) : "memory");
+  __asm__ volatile("atom.global.add.f32 %0, [%1], %2;"
+                   : "=f"(old) : "l"(at), "f"(value) : "memory");
   return old;
 #else
   for ($U bits = $READ((volatile $SPACE $U *)at, 0), expected;;) {
@@ -160,9 +170,6 @@ function M.atomic(used, op, space, scalar)
         and space == "global"
         and "defined __NV_CL_C_VERSION"
       or "0",
-    PTX_SPACE = space,
-    PTX_TYPE = "f32",
-    R = "f",
   }
   used[name], used[#used + 1] =
     true,

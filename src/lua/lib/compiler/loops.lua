@@ -61,7 +61,7 @@ function M.begin(c, first, last, step)
     local skips = by_direction(
       c,
       step,
-      function(is_up) return pure(c, "lt", "bool", is_up and last or first, is_up and first or last) end
+      function(up) return pure(c, "lt", "bool", up and last or first, up and first or last) end
     )
     return pure(c, "not", "bool", skips), first, last, step
   end
@@ -116,7 +116,7 @@ end
 ---@param c clcore.Compilation
 ---@param loop clcore.Loop
 ---@param path clcore.State
----@return clcore.Value?, clcore.Value?, clcore.Value?
+---@return any ...
 local function counters(c, loop, path)
   local stack, base, head = path.stack, c.frame.base, c.frame.proto.code[loop.first]
   if loop.op.name == "next_for" then
@@ -241,7 +241,7 @@ end
 ---@param head clcore.State at the entry
 ---@param back clcore.State? after one iteration from there
 ---@param size integer before that
----@return clcore.Pending
+---@return any a clcore.Pending
 local function roll(c, loop, head, back, size)
   local first, stop, step = counters(c, loop, head)
   local count, left = count_iterations(first, stop, step), nil
@@ -298,7 +298,8 @@ local function roll(c, loop, head, back, size)
   end
   return errors.refuse(
     c,
-    "a variable has a new kind of value in each iteration of this loop, so its length must be known when the function is compiled",
+    "a variable has a new kind of value in each iteration of this loop, so its length must be \z
+      known when the function is compiled",
     true
   )
 end
@@ -345,6 +346,7 @@ local function roll_or_unroll(c, loop, pending, may_peel)
   -- A loop inside another is met again in each round, when at least as much changes as before.
   -- Starting from there keeps the time from growing exponentially with the depth.
   local phis = hints[loop] and hints[loop][frame.calls]
+  ---@type clcore.Pending?, clcore.State?
   local left, back = nil, c.state
   if phis then
     change(c, phis)

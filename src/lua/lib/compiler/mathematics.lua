@@ -39,7 +39,8 @@ for name in string.gmatch("acos asin cos cosh exp log10 sin sinh sqrt tan tanh",
 end
 for name in
   string.gmatch(
-    "acosh asinh atanh cbrt cosh erf erfc exp2 expm1 lgamma log10 log1p log2 logb rint round sinh tanh tgamma trunc",
+    "acosh asinh atanh cbrt cosh erf erfc exp2 expm1 lgamma log10 log1p log2 logb rint round \z
+      sinh tanh tgamma trunc",
     "%S+"
   )
 do
@@ -123,7 +124,7 @@ own["math.frexp"] = {
     return pure(c, "mantissa", "float", to_float(c, x)), pure(c, "exponent", "int", to_float(c, x))
   end,
   takes = ONE,
-  fold = math["frexp"],
+  fold = rawget(math, "frexp"),
 }
 
 own["math.ldexp"] = {
@@ -131,7 +132,7 @@ own["math.ldexp"] = {
     return pure(c, "ldexp", "float", to_float(c, x), numbers.to_integer(c, exponent))
   end,
   takes = TWO,
-  fold = math["ldexp"],
+  fold = rawget(math, "ldexp"),
 }
 
 for _, name in ipairs { "popcount", "clz" } do

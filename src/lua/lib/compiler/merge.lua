@@ -14,8 +14,8 @@ local LIST, META, unpack = state.LIST, state.META, table.unpack
 ---@field sides table<integer, clcore.State> 0 and 1
 ---@field block clcore.Block
 ---@field head clcore.Block? Of the loop that side 1 goes back to.
----@field names table<integer, table<clcore.Value, clcore.Value>> For each side, what its refs become.
----@field matches table<integer, clcore.Value>[] The refs of each side that become one.
+---@field names table<integer, table<clcore.Value, clcore.Value>> Each side's new refs.
+---@field matches table[] The refs of each side that become one.
 ---@field phis table<string, clcore.Value>
 ---@field selector clcore.Selector
 ---@field has_grown boolean? Some list is longer on side 1.
@@ -55,7 +55,7 @@ end
 local function match(join, a, b)
   local name = a or b --[[@as clcore.Value]]
   if not a and join.sides[0].heap[name] then
-    name = { kind = "ref", type = name.type, proto = name.proto, serial = name.serial }
+    name = { kind = "ref", type = name.type, proto = name.proto, serial = name.serial } --[[@as any]]
   end
   if a then join.names[0][a] = name end
   if b then join.names[1][b] = name end
@@ -316,7 +316,7 @@ end
 ---may be used.
 ---@param c clcore.Compilation
 ---@param value clcore.Value
----@param fn fun(option: clcore.Value): clcore.Value ...
+---@param fn fun(option: clcore.Value): ...
 ---@return clcore.Value ...
 function M.each(c, value, fn)
   if value.kind ~= "union" then return fn(value) end

@@ -53,7 +53,7 @@ end
 ---@param c clcore.Compilation
 ---@param a clcore.Value
 ---@param b clcore.Value
----@param fn fun(a: clcore.Value, b: clcore.Value): clcore.Value
+---@param fn fun(a: clcore.Value, b: clcore.Value): clcore.Value?
 ---@return clcore.Value
 local function each_pair(c, a, b, fn)
   if a.kind ~= "union" and b.kind ~= "union" then return fn(a, b) end
@@ -235,7 +235,7 @@ end
 ---@param c clcore.Compilation
 ---@param view clcore.Value
 ---@param key clcore.Value not a union
----@param fn fun(part: clcore.Value?): clcore.Value ...
+---@param fn fun(part: clcore.Value?): clcore.Value?
 ---@return clcore.Value ...
 function M.with_part(c, view, key, fn)
   if key.type ~= "table" or key.kind == "view" then return fn(views.part(c, view, key)) end
@@ -359,7 +359,7 @@ function M.as_item(c, value)
       local is_missing, is_there = state.branch_on(
         c,
         value,
-        function(each) return constant(each.missing ~= nil) end
+        function(one) return constant(one.missing ~= nil) end
       )
       c.state = is_missing or is_there
       if is_missing then
@@ -390,13 +390,8 @@ function M.set_index(c, object, index, value, depth)
         end
         -- In a list of tables, a variable would keep the old element, as a swap needs.
         if part.type == "table" and not part.layout.scalar then
-          merge.rewrite(c, function(other)
-            return values.map(
-              c,
-              other,
-              function(option) return option.layout == part.layout and copy_of(c, option) or option end
-            )
-          end)
+          local function copied(one) return one.layout == part.layout and copy_of(c, one) or one end
+          merge.rewrite(c, function(other) return values.map(c, other, copied) end)
         end
         assign(c, part, value)
       end)

@@ -145,7 +145,7 @@ RULES.bxor, RULES.clz = RULES.bor, RULES.popcount
 ---@param block clcore.Block
 ---@param place integer
 ---@param depth integer
----@return integer?, integer?
+---@return any, any
 local function range(facts, value, block, place, depth)
   if value.kind == "const" then return value.value or 0, value.value or 0 end
   local low, high = facts.lows[value], facts.highs[value]
@@ -177,7 +177,7 @@ end
 ---@param facts clcore.Facts
 ---@param instr clcore.Value
 ---@param i integer
----@return integer?, integer?
+---@return any, any
 local function operand(facts, instr, i)
   if instr.op == "phi" then return range(facts, instr[i], instr.block.sources[i], END, 2) end
   return range(facts, instr[i], instr.block, instr.place, 2)
@@ -254,7 +254,7 @@ end
 ---@return clcore.Facts
 local function analyse(integers, inputs)
   local lows, highs = {}, {}
-  local facts, pass, narrowing, has_loop = { lows = lows, highs = highs }, 0, 0, false
+  local facts, pass, narrowing, has_loop = { lows = lows, highs = highs }, 0, 0, nil
   repeat
     local has_changed = false
     pass = pass + 1
@@ -303,10 +303,9 @@ local function integers_under(blocks, roots)
       add(bound.other)
     end
   end
-  simplify.each_instr(
-    blocks,
-    function(instr) integers[#integers + 1] = seen[instr] and instr.type == "int" and instr or nil end
-  )
+  simplify.each_instr(blocks, function(instr)
+    if seen[instr] and instr.type == "int" then integers[#integers + 1] = instr end
+  end)
   return integers
 end
 
@@ -357,7 +356,7 @@ end
 ---@return clcore.Facts
 function M.find(blocks, inputs, general)
   local integers, checked = integers_under(blocks), {}
-  local facts, counting = analyse(integers, inputs), general and find_counting(blocks)
+  local facts, counting = analyse(integers, inputs), general and find_counting(blocks) or {}
   facts.proved, facts.narrow = {}, {}
   local function decide(instr)
     if instr.op == "check" and is_true(facts, instr, instr[1]) then
@@ -390,7 +389,7 @@ end
 ---@param blocks clcore.Block[]
 ---@param facts clcore.Facts
 ---@param general clcore.Facts
----@return fun(inputs: clcore.Inputs): boolean, clcore.Value[] the inputs that it looks at
+---@return function, clcore.Value[] the inputs that it looks at
 function M.test_of(blocks, facts, general)
   local assumed, tests, sources, latest, holds = {}, {}, {}, {}, true
   for kind, test in

@@ -12,10 +12,11 @@ local MOST_LOCALS = 180
 local Parameter = {}
 
 local TEMPLATE = [[
-local reads, keys, tests, classes, given, latest, rawequal, is_same_range, usual, draw, compiled = ...
+local reads, keys, tests, classes, given, latest, rawequal, is_same, usual, draw, compiled = ...
 return function(%s)
   do
-    if range ~= latest.count and not is_same_range(range, latest.range) or surplus ~= nil then goto other end
+    if surplus ~= nil then goto other end
+    if range ~= latest.count and not is_same(range, latest.range) then goto other end
     %s
     return %s
   end

@@ -33,7 +33,8 @@ local IDS = {
   group_size = "get_local_size(%d)",
 }
 local CHEAP =
-  " add sub mul band bor bxor shl shr unm bnot eq lt le not and select min max abs to_float phi branch floor ceil return "
+  " add sub mul band bor bxor shl shr unm bnot eq lt le not and select min max abs to_float phi \z
+    branch floor ceil return "
 
 ---@param scalar string
 ---@return string

@@ -55,7 +55,8 @@ local function make_check(c, block)
     end
     local failure = not target[1] and target.exit
     if failure and failure.op == "fail" then
-      c.state, c.position = { block = block }, failure.position
+      c.state, c.position =
+        { block = block, stack = {}, top = 0, heap = {}, owner = {} }, failure.position
       local condition = side == 1 and ir.pure(c, "not", "bool", block.exit[1]) or block.exit[1]
       ir.add(
         c,

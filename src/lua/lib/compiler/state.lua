@@ -7,13 +7,14 @@ local move = table.move
 
 ---@class (private) clcore.State
 ---@field block clcore.Block Which has no end yet.
----@field stack table<integer, clcore.Value> The registers of every frame. One that is dead is absent.
+---@field stack table<integer, clcore.Value> The live registers of every frame.
 ---@field top integer
+---@field results clcore.Value[]? Once it has returned.
 ---@field heap table<clcore.Value, clcore.Contents> By ref.
 ---@field owner table Contents that have this owner are in no other state, and may be changed.
 
 ---@class (private) clcore.Contents
----@field keys any[] In the order in which they came, which keeps the kernel's text the same on each run.
+---@field keys any[] In their order, so that each run writes the same kernel.
 ---@field fields table<any, clcore.Value> One that is absent is nil.
 ---@field has_refs boolean? False if no field is a ref or a union.
 ---@field owner table?
@@ -55,7 +56,7 @@ function M.branch(c, condition)
   if condition.kind == "const" then
     return condition.value and state or nil, not condition.value and state or nil
   end
-  block.exit = { op = "branch", position = c.position, condition }
+  block.exit = { op = "branch", position = c.position, condition } --[[@as any]]
   local yes, no = ir.new_block(c, block, block), ir.new_block(c, block, block)
   yes.condition, no.condition, state.block = condition, condition, no
   return M.fork(state, yes), state

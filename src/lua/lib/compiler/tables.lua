@@ -40,8 +40,8 @@ end
 function M.field(c, source, key)
   if key == nil or key ~= key then return ir.NIL end
   if source.kind == "const" then return constant(source.value[key]) end
-  local list, value =
-    source.kind == "ref" and math_type(key) == "integer" and lists.memory(c, source), nil
+  local list = source.kind == "ref" and math_type(key) == "integer" and lists.memory(c, source)
+  local value
   if list and lists.filling(c, source) then
     return M.get(c, source, ir.add(c, { op = "add", type = "int", constant(key), ir.ZERO }))
   elseif list and key >= list.first and key < list.first + list.count then

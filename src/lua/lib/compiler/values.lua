@@ -1,7 +1,7 @@
 -- What the compiler knows about a Lua value. Beside ir.lua's scalars, its kind may be:
 --
 --   const     also nil, a string, or a function of C or of prelude.lua
---   ref       a table, a closure or a variable that closures share; the state's heap has its contents
+--   ref       a table, a closure or a variable that closures share, in the state's heap
 --   captured  a table or a function of the script's: `node`, and its `index` if the node has many
 --   view      an array or a part of one: `layout` and `offset`
 --   text      a string that is built, which only a message may be: `pieces` of { value, format = }
@@ -83,8 +83,9 @@ end
 
 ---How `combine` picks among its inputs.
 ---@class (private) clcore.Selector
----@field pick fun(scalars: table<integer, clcore.Value>): clcore.Value Of one type, by input; some are absent.
+---@field pick fun(scalars: table): clcore.Value Of one type, by input; some are absent.
 ---@field enter fun(input: integer): clcore.Block Makes it current for what only that input needs.
+---@field forgets? boolean What each input knows of a union.
 ---@field rename? fun(value: clcore.Value, input: integer): clcore.Value
 
 ---@param c clcore.Compilation
@@ -128,7 +129,8 @@ function M.combine(c, inputs, count, selector)
   local groups, by_class, numbers = {}, {}, {}
   for input = 0, count - 1 do
     numbers[input] = {}
-    for _, option in ipairs(inputs[input] and M.options(inputs[input], selector.enter(input)) or {}) do
+    local given = inputs[input]
+    for _, option in ipairs(given and M.options(given, selector.enter(input)) or {}) do
       local value = selector.rename and selector.rename(option[2], input) or option[2]
       local class, payload = class_of(value)
       local group = by_class[class]

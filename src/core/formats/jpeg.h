@@ -2,7 +2,7 @@
  * call these. */
 #pragma once
 
-#include "core/base/picture.h"
+#include "core/formats/picture.h"
 
 /* A file's bytes as 8-bit grey or RGB, which CMYK is turned into. With `orient`, it is turned
  * upright as its Exif data says. A picture past the limit is refused before memory is taken. The

@@ -1,4 +1,4 @@
-#include "core/runtime/messages.h"
+#include "core/base/messages.h"
 
 #include "core/base/list.h"
 

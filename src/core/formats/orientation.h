@@ -2,7 +2,7 @@
  * may call these. */
 #pragma once
 
-#include "core/base/picture.h"
+#include "core/formats/picture.h"
 
 /* Exif numbers the orientations from 1 to 8. */
 enum { CLC_UPRIGHT = 1 };

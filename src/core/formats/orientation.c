@@ -1,4 +1,4 @@
-#include "core/base/orientation.h"
+#include "core/formats/orientation.h"
 
 #include "core/base/room.h"
 

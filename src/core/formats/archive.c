@@ -1,4 +1,4 @@
-#include "core/base/archive.h"
+#include "core/formats/archive.h"
 
 #ifdef CLC_HAS_ZIP
 

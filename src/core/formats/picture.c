@@ -1,7 +1,7 @@
-#include "core/base/picture.h"
+#include "core/formats/picture.h"
 
 #include "core/base/file.h"
-#include "core/base/orientation.h"
+#include "core/formats/orientation.h"
 
 #include <errno.h>
 #include <png.h>

@@ -1,10 +1,10 @@
-#include "core/base/jpeg.h"
+#include "core/formats/jpeg.h"
 
 #ifdef CLC_HAS_JPEG
 
 #include "core/base/file.h"
-#include "core/base/orientation.h"
 #include "core/base/room.h"
+#include "core/formats/orientation.h"
 
 #include <jpeglib.h>
 #include <setjmp.h>
