@@ -49,7 +49,8 @@ M.PREAMBLE = [[
 local K, R = 12345, 0.75
 local primes = { [0] = 1, 2, 3, 5, 7, 11, 13, 17 }
 local rows = { { 1, 2, 3 }, { 40, 50 }, { -6 }, { 7, 8, 9, 10 } }
-local shapes = { { n = 3, w = 0.5, tag = "a" }, { n = -4, w = 2.0, tag = "b", on = true }, { n = 9, w = -1.0, tag = "a" } }
+local shapes = { { n = 3, w = 0.5, tag = "a" },
+  { n = -4, w = 2.0, tag = "b", on = true }, { n = 9, w = -1.0, tag = "a" } }
 local V = {}
 V.__index = V
 local function vec(x, y) return setmetatable({ x = x, y = y }, V) end
@@ -332,7 +333,8 @@ function(a, b, x, y)
 local p, u, w, o, t = a < b, vec(a, x), vec(b, y), nil, { a, b, 3, 4, 5 }
 local function f(k) return k ~ b end
 do%send
-return a + u.x * 3 + w.x * 5 + (p and 7 or 0) + (o and o.x or 1), b + t[1] + 3 * t[2] + 5 * t[3] + 7 * t[4] + t[5], x, p and y or u.y + w.y
+return a + u.x * 3 + w.x * 5 + (p and 7 or 0) + (o and o.x or 1),
+  b + t[1] + 3 * t[2] + 5 * t[3] + 7 * t[4] + t[5], x, p and y or u.y + w.y
 end]]):format(block({ count = 0, depth = 3, deepest = 3 }, scope, 3))
 end
 

@@ -55,7 +55,9 @@ end
 local function match(join, a, b)
   local name = a or b --[[@as clcore.Value]]
   if not a and join.sides[0].heap[name] then
-    name = { kind = "ref", type = name.type, proto = name.proto, serial = name.serial } --[[@as any]]
+    ---@type any
+    local new = { kind = "ref", type = name.type, proto = name.proto, serial = name.serial }
+    name = new
   end
   if a then join.names[0][a] = name end
   if b then join.names[1][b] = name end
