@@ -65,6 +65,13 @@ enum {
   CLC_STORING_COST = 48,
   /* From this cost on, the other results of a call are stored with the one that is wanted. */
   CLC_SHARED_CALL_COST = 64,
+  /* From this size on, a kernel with a call has loops whose length differs between elements. On a GPU it
+   * gets smaller groups, which end sooner after their slowest work-item, and tiles of this width. */
+  CLC_BRANCHING_INSTRS = 256,
+  CLC_GPU_BRANCHING_GROUP = 128,
+  CLC_GPU_SQUARE = 16,
+  /* Tiles for each compute unit, from which fewer and larger ones still keep it busy. */
+  CLC_GPU_SPARE_TILES = 128,
   /* The cost that hides behind a kernel's memory traffic, and so may be repeated for nothing. */
   CLC_HIDDEN_COST = 16,
   /* The work that takes as long as one more launch. */

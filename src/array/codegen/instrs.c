@@ -186,10 +186,13 @@ static void write_call(clc_writer *w, unsigned i) {
   for (unsigned k = 0; k < snippet->more_results; k++)
     EMIT(w, "%s v%u_%u;\n", clc_writer_type(w, snippet->more_types[k]).text, n, k + 1);
   EMIT(w, "const %s v%u = clc_op%u_lane(", clc_writer_type(w, instr->type).text, n, w->function[i]);
-  for (unsigned k = 0; k < instr->input_count; k++)
-    EMIT(w, "%sv%u", k ? ", " : "", w->numbers[instr->inputs[k]]);
+  for (unsigned k = 0; k < instr->input_count; k++) {
+    bool is_number = k >= snippet->vector_count && k < instr->input_count - snippet->whole_count;
+    EMIT(w, is_number ? "%sFIRST(v%u)" : "%sv%u", k ? ", " : "", w->numbers[instr->inputs[k]]);
+  }
   for (unsigned k = 0; k < snippet->more_results; k++)
     EMIT(w, ", &v%u_%u", n, k + 1);
+  if (snippet->vector_count) EMIT(w, clc_instr_has_lanes(w->plan, instr) ? ", last" : ", LANES - 1");
   EMIT(w, snippet->checks ? ", faults);\n" : ");\n");
   w->code->checks |= snippet->checks;
 }

@@ -92,7 +92,14 @@ static int lower_view(clc_plan *plan, const clc_array *node, const clc_position 
 
 /* `inputs` are its operands. */
 static int lower_call(clc_plan *plan, const clc_array *node, const int *inputs) {
+  const clc_snippet *other = clc_plan_call(plan);
   if (plan->is_epilogue) return need(plan, node);
+  if (other && !other->vector_count != !node->snippet->vector_count) {
+    for (unsigned i = 0; i < node->input_count; i++)
+      if (!plan->decisions[clc_index_of(node->inputs[i])].done && node->inputs[i]->input_count)
+        return need(plan, node->inputs[i]);
+    return need(plan, node);
+  }
   clc_instr call = {CLC_IR_CALL, node->snippet->type, node->operation, node->snippet,
                     .input_count = node->input_count};
   for (unsigned i = 0; i < node->input_count; i++) {

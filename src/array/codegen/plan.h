@@ -40,7 +40,7 @@ typedef enum {
   CLC_IR_INSIDE,   /* whether `position` is from 0 to one less than `length` */
   CLC_IR_APPLY,    /* `operation` of the inputs */
   CLC_IR_ADDRESS,  /* of the array in `slot` */
-  CLC_IR_CALL,     /* the first result of a `snippet` that is a call, in a plan of one lane */
+  CLC_IR_CALL,     /* the first result of a `snippet` that is a call */
   CLC_IR_PART,     /* result number `length` of the call inputs[0] */
   CLC_IR_FOLD,   /* `operation` of inputs[0], from inputs[1]; inputs[2] are the indices of an argmax
                   */
@@ -171,10 +171,11 @@ static inline unsigned clc_plan_size(const clc_plan *plan) {
   return count;
 }
 
-static inline bool clc_plan_has_call(const clc_plan *plan) {
+/* The snippet of its first call, or NULL. All its calls take vectors, or none does. */
+static inline const clc_snippet *clc_plan_call(const clc_plan *plan) {
   CLC_EACH_INSTR (instr, plan)
-    if (instr->kind == CLC_IR_CALL) return true;
-  return false;
+    if (instr->kind == CLC_IR_CALL) return instr->snippet;
+  return NULL;
 }
 
 /* 1. lower.c turns nodes into instructions. */

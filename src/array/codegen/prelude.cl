@@ -5,10 +5,6 @@
  *   PTX          NVIDIA's compute capability, as 90, where its instructions may be used; else 0
  *   KERNEL       begins a kernel that runs in groups of GROUP */
 
-#define JOIN_(a, b) a##b
-#define JOIN(a, b) JOIN_(a, b)
-#define INLINE static inline __attribute__((always_inline))
-
 /* As get_global_id, which some drivers compute in 32 bits. */
 #define GLOBAL_ITEM ((ulong)get_group_id(0) * get_local_size(0) + get_local_id(0))
 

@@ -122,6 +122,9 @@ static size_t gpu_width(const clc_plan *plan) {
     size_t items_down = clc_divide_up(loops->length[CLC_Y], CLC_GPU_RUN);
     width = clc_at_least(plan->tiling.group_size * loops->lanes / items_down, CLC_GPU_COLUMNS);
   }
+  /* Neighbours in a square take a function's branches more alike than those in a row. */
+  if (!plan->reduced && clc_plan_call(plan) && clc_plan_size(plan) >= CLC_BRANCHING_INSTRS && loops->length[CLC_Z] >= CLC_GPU_SQUARE)
+    width = CLC_GPU_SQUARE;
   return clc_at_most(clc_plan_transposes(plan) ? clc_at_most(width, CLC_GPU_LINE) : width, length);
 }
 
@@ -129,6 +132,7 @@ static size_t gpu_width(const clc_plan *plan) {
 static void size_group(clc_plan *plan) {
   const clc_loops *loops = &plan->loops;
   size_t *size = &plan->tiling.group_size, item_bytes = 0;
+  if (clc_plan_call(plan) && clc_plan_size(plan) >= CLC_BRANCHING_INSTRS) *size = clc_at_most(*size, CLC_GPU_BRANCHING_GROUP);
   while (clc_plan_sweeps(plan) > 1 && plan->engine->ptx && *size * loops->lanes < gpu_width(plan) &&
          *size < CLC_GPU_LARGEST_GROUP)
     *size *= 2;
@@ -159,6 +163,12 @@ static void shape_group(clc_plan *plan) {
   tiling->extent[CLC_Y] = loops->length[CLC_Y];
   tiling->extent[CLC_Z] = (size_t)1 << shift_z;
   count_tiles(plan);
+  /* A short call has no lanes, over which finding the tile would be shared. */
+  if (!plan->reduced && clc_plan_call(plan) && clc_plan_size(plan) < CLC_BRANCHING_INSTRS &&
+      tiling->outer_tiles >= (size_t)CLC_GPU_SPARE_TILES * plan->engine->device->compute_units) {
+    tiling->extent[loops->axis_count[CLC_Z] ? CLC_Z : CLC_X] *= CLC_GPU_LANES;
+    count_tiles(plan);
+  }
 }
 
 /* How many groups of a fold to give each compute unit. A light fold is fastest if they all start at

@@ -139,7 +139,7 @@ static bool is_aligned(const clc_plan *plan, const clc_instr *instr, unsigned x)
 /* A CPU reads whole vectors even past the end of an array, for which its storage leaves room. */
 static void choose_access(clc_plan *plan, int x) {
   const clc_engine *engine = plan->engine;
-  bool may_stop = engine->cpu_shaped && plan->loops.lanes > 1 && !plan->is_epilogue &&
+  bool may_stop = engine->cpu_shaped && !clc_plan_call(plan) && !plan->is_epilogue &&
                   (!plan->reduced || plan->loops.along);
   bool any_wide = false, any_narrow = false;
   CLC_EACH_INSTR (instr, plan) {
@@ -162,7 +162,8 @@ static void choose_access(clc_plan *plan, int x) {
 }
 
 void clc_plan_vectorise(clc_plan *plan) {
-  unsigned lanes = clc_plan_has_call(plan)                          ? 1
+  const clc_snippet *call = clc_plan_call(plan);
+  unsigned lanes = call && !call->vector_count ? 1
                    : plan->engine->cpu_shaped && !plan->is_epilogue ? CLC_CPU_LANES
                    : clc_plan_size(plan) > CLC_MOST_VECTOR_INSTRS   ? 1
                                                                     : CLC_GPU_LANES;

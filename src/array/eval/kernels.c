@@ -170,7 +170,7 @@ static void finish_build(void *data, clc_event *event) {
 }
 
 static clc_status write_text(const clc_kernel_source *source, clc_text *out) {
-  clc_text_printf(out, "%s%s%s", clc_embedded_prelude_cl, source->head,
+  clc_text_printf(out, "%s%s%s%s", clc_embedded_macros_cl, clc_embedded_prelude_cl, source->head,
                   source->body ? source->body : "");
   return clc_text_check(out);
 }

@@ -1,6 +1,9 @@
 /* What lib/compiler needs from C: a look inside Lua's values, and nodes for its functions. */
+#include "array/base/thresholds.h"
+#include "array/codegen/function.h"
 #include "array/graph/snippet.h"
 #include "core/kernel/kernel.h"
+#include "embedded.h"
 #include "lua/array/array.h"
 #include "lua/support/value.h"
 
@@ -150,6 +153,7 @@ static int snippet(lua_State *L) {
   check(L, clc_text_check(&made->head) || clc_text_check(&made->tail));
   made->cost = (unsigned)integer_field(L, "cost");
   made->whole_count = (unsigned)integer_field(L, "whole_count");
+  made->vector_count = (unsigned)integer_field(L, "vector_count");
   made->checks = opt_boolean(L, 1, "checks", false);
   made->is_call = opt_boolean(L, 1, "is_call", false);
   lua_settop(L, 2);
@@ -213,6 +217,25 @@ static int has_doubles(lua_State *L) {
   return 1;
 }
 
+/* has_vectors(context) -> whether a work-item there should take 16 elements at once */
+static int has_vectors(lua_State *L) {
+  const clc_engine *engine = push_engine(L, check_object(L, 1, CLC_CONTEXT));
+  lua_pushboolean(L, engine->cpu_shaped && engine->has_double && engine->context->on_cpu);
+  return 1;
+}
+
+/* vector_math(context, source) -> what such a kernel needs of codegen/math.cl */
+static int vector_math(lua_State *L) {
+  const clc_engine *engine = push_engine(L, check_object(L, 1, CLC_CONTEXT));
+  clc_snippet *holder = *(clc_snippet **)new_handle(L, CLC_INTERNAL) =
+      clc_snippet_new(get_runtime(L));
+  if (!holder) fail_core(L);
+  clc_generate_math(&holder->head, engine, CLC_CPU_LANES, lua_tostring(L, 2));
+  check(L, clc_text_check(&holder->head));
+  lua_pushfstring(L, "%s%s", holder->head.size ? clc_embedded_macros_cl : "", holder->head.size ? holder->head.data : "");
+  return 1;
+}
+
 /* checking(kernel) -> it, once it is given the record of faults at each launch */
 static int checking(lua_State *L) {
   ((clc_kernel *)check_object(L, 1, CLC_KERNEL))->checks = true;
@@ -232,7 +255,7 @@ void set_compiler_internals(lua_State *L) {
                                     {"snippet", snippet, 1},
                                     {"call", call, VARARG},
                                     {"cuts_loops", cuts_loops, 1},
-                                    {"checking", checking, 1},
+                                    {"checking", checking, 1}, {"has_vectors", has_vectors, 1}, {"vector_math", vector_math, 2},
                                     {"broadcast", broadcast, 2},
                                     {"has_doubles", has_doubles, 1},
                                     {"fail", fail_as, 2},

@@ -13,8 +13,6 @@ local concat, move, unpack = table.concat, table.move, table.unpack
 local A = {}
 local P, M = {}, {}
 
-local CHEAP_COST = 40
-
 local files = {}
 
 ---What a file of the compiler returns.
@@ -89,18 +87,19 @@ local function bind(variant, found, like)
     binder.call(variant, { found = found, sizes = like.shape }, like.context, random.draw_key)
   if not code then internal.raise(arguments) end
   if not code.snippet then
-    local is_call = code.is_call or code.cost > CHEAP_COST and not variant.is_pair
+    local unused = code.has_lanes and "(uchar16 unused" or "(uchar unused"
     local has_operand = code.operands[1] ~= nil
     code.snippet = internal.snippet {
       name = variant.name,
       head = code.head,
       cost = code.cost,
       checks = code.checks or false,
-      is_call = is_call,
+      is_call = code.is_call,
+      vector_count = code.has_lanes and math.max(#code.operands, 1) or 0,
       tail = has_operand and code.tail or string.gsub(
         code.tail,
         "^%((%)?)",
-        { [")"] = "(uchar unused)", [""] = "(uchar unused, " }
+        { [")"] = unused .. ")", [""] = unused .. ", " }
       ),
       whole_count = #code.memories + (code.has_data and 1 or 0),
       unpack(variant.types),

@@ -85,7 +85,7 @@ end
 ---@param context clcore.Context
 ---@return string?
 local function find_obstacle(variant, code, context)
-  if code.bytes.private > MOST_PRIVATE_BYTES then
+  if code.bytes.private > MOST_PRIVATE_BYTES and not code.has_lanes then
     return format(
       "its tables and arrays take %d bytes for each element, and the limit is %d",
       code.bytes.private,
@@ -111,6 +111,7 @@ function M.call(variant, launch, context, draw)
   local packed, found = variant.columns[1] and pack_columns(variant, launch), launch.found
   current = launch
   if not variant.facts then
+    variant.has_long_rows = not (variant.is_kernel and launch.sizes[2]) or launch.sizes[#launch.sizes] >= 8
     ranges.prepare(variant.blocks)
     variant.general = ranges.find(variant.blocks, general_range)
     variant.facts = ranges.find(variant.blocks, current_range, variant.general)
@@ -122,9 +123,9 @@ function M.call(variant, launch, context, draw)
   local codes = variant.contexts[context]
   local code = codes and codes[facts]
   if not code then
-    local cuts_loops = internal.cuts_loops(context)
-    local key = (facts == variant.general and 1 or 3) + (cuts_loops and 1 or 0)
-    code = variant.codes[key] or signature.write(variant, facts, cuts_loops)
+    local cuts_loops, has_vectors = internal.cuts_loops(context), internal.has_vectors(context)
+    local key = format("%s %s %s", facts == variant.general, cuts_loops, has_vectors)
+    code = variant.codes[key] or signature.write(variant, facts, cuts_loops, has_vectors and variant.has_long_rows)
     variant.codes[key] = code
     local obstacle = find_obstacle(variant, code, context)
     if obstacle then

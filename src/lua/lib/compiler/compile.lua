@@ -61,7 +61,7 @@ local constant, format, pure = ir.constant, string.format, ir.pure
 
 local M = {}
 
-local MOST_VARIANTS, MOST_RESTARTS = 32, 64
+local MOST_VARIANTS, MOST_RESTARTS, MOST_APART = 32, 64, 12
 local SECOND_RATIO = 0xd1342543de82ef95
 
 ---The function's arguments, and the inputs that are required.
@@ -160,6 +160,25 @@ local function finish(c, ...)
   return types
 end
 
+---Whether no array that a kernel writes is also another of its arrays, which it then tests at each launch.
+---A buffer may overlap any other.
+---@param c clcore.Compilation
+---@return boolean
+local function are_apart(c)
+  local arrays, apart = {}, c.is_kernel
+  for _, node in ipairs(c.captures.nodes) do
+    arrays[#arrays + 1] = c.views[node] and { node = node, memory = c.views[node].layout.memory }
+    apart = apart and (not c.views[node] or internal.is_array(c.captures.found[node.place]))
+  end
+  for i, a in ipairs(apart and #arrays <= MOST_APART and arrays or {}) do
+    for k = 1, i - 1 do
+      local may_matter = a.memory.is_written or arrays[k].memory.is_written
+      apart = apart and not (may_matter and captured.are_same(c, a, arrays[k]).value)
+    end
+  end
+  return apart and #arrays <= MOST_APART or false
+end
+
 ---One start of compiling.
 ---@param c clcore.Compilation
 ---@param proto clcore.Prototype?
@@ -189,6 +208,7 @@ local function translate(c, proto)
     required = c.uses_groups and {} or required,
     types = types,
     uses_groups = c.uses_groups,
+    are_apart = are_apart(c),
   }
 end
 

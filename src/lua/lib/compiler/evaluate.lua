@@ -243,12 +243,21 @@ local OPS = {
   end,
   jump = function(c, op) jump(c, op, c.state, nil) end,
   compare = function(c, op)
-    jump_when(c, op, state.branch(c, operators.compare(c, op.key, read(c, op[1]), read(c, op[2]))))
+    local a, b = read(c, op[1]), read(c, op[2])
+    if op.key == "eq" and a.kind == "union" and b.kind == "const" then
+      return jump_when(c, op, state.branch_on(c, a, function(option) return operators.raw_equal(c, option, b) end))
+    end
+    jump_when(c, op, state.branch(c, operators.compare(c, op.key, a, b)))
   end,
   test = function(c, op) jump_when(c, op, state.branch_on(c, read(c, op[1]), values.truth)) end,
   call = function(c, op)
     forget_dead(c.frame, c.state, c.frame.pc)
-    write_all(c, op, { M.call(c, read(c, op[1]), operands(c, op, 2)) })
+    local callee, arguments = read(c, op[1]), operands(c, op, 2)
+    -- If only the callee has a table, a loop there can replace it by a new one at no cost.
+    for i = 1, callee.type == "function" and callee.kind ~= "const" and #op or 0 do
+      c.state.stack[c.frame.base + op[i]] = nil
+    end
+    write_all(c, op, { M.call(c, callee, arguments) })
   end,
   ["return"] = function(c, op)
     c.state.results = operands(c, op, 1)
@@ -274,6 +283,16 @@ local OPS = {
     write(c, op.to, read(c, op[1]))
   end,
   next_each = function(c, op)
+    local list, control = read(c, op[2]), read(c, op[3])
+    if names.of(read(c, op[1]).value) == "next_item" and control.type == "int" and list.type == "table" and list.kind ~= "view" then
+      local index = ir.pure(c, "add", "int", control, ir.ONE)
+      local item = operators.index(c, list, index)
+      local more, done = state.branch_on(c, item, values.is_present)
+      jump(c, op, done, more)
+      if not more then return end
+      write(c, op[3], index)
+      return write_all(c, op, { index, values.map(c, item, function(option) return option end) })
+    end
     write_all(c, op, { M.call(c, read(c, op[1]), { read(c, op[2]), read(c, op[3]) }) })
     local more, done = state.branch_on(c, read(c, op.to), values.is_present)
     jump(c, op, done, more)

@@ -135,6 +135,12 @@ end
 ---@param code clcore.Code
 ---@return integer|table
 function M.for_opencl(self, launch, code)
+  if code.has_lanes then
+    local sizes, firsts = { table.unpack(launch.sizes) }, launch.firsts
+    local offset = firsts and firsts[#sizes] - 1 or 0
+    sizes[#sizes] = offset + (sizes[#sizes] - offset + 15) // 16
+    launch = { sizes = sizes, firsts = firsts, after = launch.after, found = launch.found }
+  end
   local sizes, bytes = launch.sizes, code.bytes.private + 256
   if
     not sizes[2]
@@ -144,9 +150,9 @@ function M.for_opencl(self, launch, code)
     and not code.has_loop
     and bytes == 256
   then
-    return sizes[1] + -sizes[1] % ROUNDING
+    return sizes[1] + -sizes[1] % (code.has_lanes and ROUNDING // 16 or ROUNDING)
   end
-  local room = math.min(self.largest_group, code.has_loop and (self.is_cpu and 64 or 128) or 256)
+  local room = math.min(self.largest_group, code.has_loop and (code.has_lanes and 4 or self.is_cpu and 64 or 128) or 256)
   local groups = launch.groups
     or choose_group(launch, self.is_cpu and math.min(room, MOST_STACK_BYTES // bytes) or room)
   local range = { group = {}, round = true, after = launch.after, offset = launch.firsts and {} }

@@ -29,6 +29,26 @@ $T clc_float_mod_$T($T a, $T b) {
   $T rest = clc_fmod_$T(a, b);
   return (rest > 0 ? b < 0 : rest < 0 && b > 0) ? rest + b : rest;
 }]],
+  -- The arrays' kernels are built to round these exactly, which takes NVIDIA twice as long as OpenCL's
+  -- usual way.
+  divide = [[
+float clc_divide_float(float a, float b) {
+#ifdef __NV_CL_C_VERSION
+  __asm__("div.full.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+  return a;
+#else
+  return a / b;
+#endif
+}]],
+  sqrt = [[
+float clc_sqrt_float(float a) {
+#ifdef __NV_CL_C_VERSION
+  __asm__("sqrt.approx.f32 %0, %0;" : "+f"(a));
+  return a;
+#else
+  return sqrt(a);
+#endif
+}]],
   -- A driver's pow may be 16 places off, even for 2^31. Whole powers get twice the digits, as high
   -- + low.
   pow = [[
@@ -75,6 +95,27 @@ long clc_scramble_long(ulong bits) {
   bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9UL;
   bits = (bits ^ bits >> 27) * 0x94d049bb133111ebUL;
   return (long)(bits ^ bits >> 31);
+}]],
+  -- The rest are for lanes.lua. A mask is an int16, and the first lane that it has is the one to report.
+  any = [[
+bool clc_any_int(int16 mask) {
+#if __has_builtin(__builtin_reduce_or)
+  return __builtin_reduce_or(mask) < 0;
+#else
+  return any(mask);
+#endif
+}]],
+  first = [[
+$T clc_first_$T($T16 values, int16 mask) {
+  int lane = 0;
+  while (lane < 15 && !mask[lane]) lane++;
+  return values[lane];
+}]],
+  scramble16 = [[
+long16 clc_scramble16_long(ulong16 bits) {
+  bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9UL;
+  bits = (bits ^ bits >> 27) * 0x94d049bb133111ebUL;
+  return as_long16(bits ^ bits >> 31);
 }]],
   -- This fills in the record of core/runtime/faults.h. With "unrolled" it has no loop.
   report = [[

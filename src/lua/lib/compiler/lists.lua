@@ -149,7 +149,7 @@ function M.reserve(c, ref, item, first, last)
   M.unspill(c, ref)
   for key = first, last do
     if state.get(c, ref, key).type == "nil" then
-      state.set(c, ref, key, item == "bool" and ir.FALSE or ir.ZERO)
+      state.set(c, ref, key, { kind = "const", type = item, is_undefined = true } --[[@as any]])
     end
   end
   M.spill(c, ref, item)

@@ -19,6 +19,7 @@ local NO_INTEGER = { "number has no integer representation" }
 function M.to_integer(c, value, message)
   if value.type == "int" then return value end
   if value.kind ~= "const" then
+    value.is_rounded_later = true
     return ir.add(
       c,
       errors.with_site(
@@ -40,6 +41,7 @@ end
 function M.round(c, op, value)
   if value.type == "int" then return value end
   local whole = pure(c, op, "float", value)
+  value.is_rounded_later = true
   return ir.add(
     c,
     errors.with_site(

@@ -34,6 +34,21 @@ end
 ---@return clcore.Value
 local function first_result(c, fn, ...) return c.call(c, fn, { ... }) or ir.NIL end
 
+---The metamethod of a union's options, if they all have the same one. One call then serves them all.
+---@param c clcore.Compilation
+---@param union clcore.Value
+---@param name string
+---@return clcore.Value?
+local function common_metamethod(c, union, name)
+  local found
+  for _, option in ipairs(values.options(union, c.state.block)) do
+    local method = option[2].type == "table" and M.metamethod(c, option[2], name) or ir.NIL
+    if method.kind ~= "captured" or method.index or found and found.node ~= method.node then return nil end
+    found = method
+  end
+  return found
+end
+
 ---Calls the metamethod of either operand, or else `otherwise`.
 ---@param c clcore.Compilation
 ---@param name string
@@ -93,6 +108,8 @@ function M.arithmetic(c, op, left, right, event)
   if is_number(left) and is_number(right or left) then
     return numbers.arithmetic(c, op, left, right)
   end
+  local method = common_metamethod(c, left, "__" .. (event or op))
+  if method then return first_result(c, method, left, right or left) end
   return each_pair(c, left, right or left, function(a, b)
     local x, y = M.coerced(a), M.coerced(b)
     if is_number(x) and is_number(y) then return numbers.arithmetic(c, op, x, right and y) end
@@ -272,6 +289,27 @@ local function property(c, view, name)
   return name == "shape" and list or count
 end
 
+---A field of whichever table a union is, with no branch. Nil unless each is sure to have it.
+---@param c clcore.Compilation
+---@param union clcore.Value
+---@param key clcore.Value
+---@return clcore.Value?
+local function common_field(c, union, key)
+  local fields, count = {}, 0
+  for _, option in ipairs(values.options(union, c.state.block)) do
+    local source, field = option[2], ir.NIL
+    for _ = 1, LONGEST_CHAIN do
+      if source.type ~= "table" or source.kind == "view" then return nil end
+      field = tables.get(c, source, key)
+      if field.type ~= "nil" then break end
+      source = M.metamethod(c, source, "__index")
+    end
+    if field.type == "nil" or field.kind == "union" then return nil end
+    fields[option[1]], count = field, option[1] + 1
+  end
+  return values.choose(c, union.tag, fields, count)
+end
+
 ---@param c clcore.Compilation
 ---@param object clcore.Value
 ---@param index clcore.Value
@@ -279,6 +317,8 @@ end
 ---@return clcore.Value
 function M.index(c, object, index, depth)
   if depth == LONGEST_CHAIN then errors.refuse(c, "a chain of __index is too long") end
+  local field = object.kind == "union" and index.kind == "const" and common_field(c, object, index)
+  if field then return field end
   return each_pair(c, object, index, function(source, key)
     if source.kind == "view" then
       return M.with_part(

@@ -29,6 +29,7 @@ local LEAST, MOST = math.mininteger, math.maxinteger
 local M = {}
 
 local MOST_BOUNDS, END = 24, MOST
+local FOLLOWING = { add = true, sub = true, min = true, max = true, lt = true, le = true, eq = true }
 
 ---@param value clcore.Value
 ---@param bound clcore.Bound
@@ -238,7 +239,10 @@ end
 ---@return boolean
 local function fits(facts, instr)
   local function is_small(low, high) return not low or low >= -0x7fffffff and high <= 0x7fffffff end
-  for i, part in ipairs(instr.op == "load" and {} or instr) do
+  -- The low bits of a number do not depend on its high ones.
+  local mask = instr.op == "band" and instr[2].value or instr.op == "mod" and instr.type == "int" and instr[2].value and instr[2].value - 1
+  local takes_low_bits = mask and mask >= 0 and mask < 0x7fffffff and (instr.op == "band" or mask & mask + 1 == 0)
+  for i, part in ipairs((instr.op == "load" or takes_low_bits) and {} or instr) do
     if part.type == "float" or part.type == "int" and not is_small(operand(facts, instr, i)) then
       return false
     end
@@ -338,12 +342,17 @@ local function find_counting(blocks)
     if instr.bounds then add(instr) end
   end)
   simplify.each_instr(blocks, function(instr)
-    local a, b = instr[1], instr[2]
-    found[instr] = found[instr]
-      or (instr.op == "lt" or instr.op == "le" or instr.op == "eq")
-        and (found[a] or found[b])
-        and (a.kind == "const" or found[a] or a.op == "input")
-        and (b.kind == "const" or found[b] or b.op == "input")
+    local op, counts, follows = instr.op, false, FOLLOWING[instr.op]
+    for _, part in ipairs(follows and instr or {}) do
+      local is_counter = found[part] or part.role ~= nil and part.role ~= "operand" and part.role ~= "key" or part.is_length
+      counts = counts or is_counter
+      follows = follows and (is_counter or part.kind == "const" or instr.type == "bool" and part.op == "input")
+    end
+    if op == "band" or op == "mod" then counts, follows = instr[2].kind == "const", true end
+    if counts and follows then found[instr] = true end
+    for _, part in ipairs(counts and follows and op ~= "band" and op ~= "mod" and instr or {}) do
+      found[part] = part.op == "input" or found[part]
+    end
   end)
   return found
 end

@@ -5,6 +5,7 @@
 local use, internal = ...
 
 local emit, expressions, simplify = use "emit", use "expressions", use "simplify"
+local statements, variation, vectors = use "statements", use "variation", use "vectors"
 local as, concat, format, type_of = expressions.as, table.concat, string.format, expressions.type_of
 
 ---@class (private) clcore.Code
@@ -19,23 +20,21 @@ local as, concat, format, type_of = expressions.as, table.concat, string.format,
 ---@field has_floats boolean?
 ---@field is_call boolean See array/graph/snippet.h.
 ---@field has_loop boolean?
+---@field has_lanes boolean It takes 16 elements at once.
 ---@field cost integer
 ---@field bytes table<string, integer>
 ---@field [string] any What its user keeps of it.
 
 local M = {}
 
-local MOST_NUMBERS, LOOP_COST, MOST_COST = 48, 16, 4096
+local MOST_NUMBERS, CHEAP_COST, LOOP_COST, MOST_COST = 48, 40, 16, 4096
+local FIRST_LANE = "(16 * get_global_id(0) - 15 * get_global_offset(0) + 1)"
 local IDS = {
   index = "get_global_id(%d) + 1",
   local_id = "get_local_id(%d) + 1",
   group_id = "get_group_id(%d) + 1",
   group_size = "get_local_size(%d)",
 }
-local CHEAP =
-  " add sub mul band bor bxor shl shr unm bnot eq lt le not and select min max abs to_float phi \z
-    branch floor ceil return "
-
 ---@param scalar string
 ---@return string
 local function stored_as(scalar) return scalar == "bool" and "uchar" or scalar end
@@ -78,7 +77,7 @@ local function gather(variant, w)
       or divides
     code.cost = code.cost
       + (
-        string.find(CHEAP, " " .. op .. " ", 1, true) and 1
+        statements.is_cheap(op) and 1
         or (memory or op == "check") and 2
         or 12
       )
@@ -100,7 +99,7 @@ end
 local function declare(variant, w, code, inputs)
   local parameters, prologue, sources = {}, {}, {}
   for _, input in ipairs(inputs) do
-    emit.name(w, input, type_of(w, input))
+    statements.name(w, input, type_of(w, input))
     sources[input] = IDS[input.role]
       and format("(%s)" .. IDS[input.role], w.types[input], variant.dimensions - input.axis)
   end
@@ -111,38 +110,60 @@ local function declare(variant, w, code, inputs)
         or input.type == "int" and "long"
         or w.real
       local name = given == w.types[input] and w.names[input] or "given_" .. w.names[input]
+      if w.lanes and input.scalar then
+        w.lanes.varies[input], given = true, given .. "16"
+      end
       parameters[#parameters + 1], sources[input] =
         given .. " " .. name, name ~= w.names[input] and name
     end
   end
   for _, memory in ipairs(code.memories) do
     local element = memory.element == memory.scalar and stored_as(memory.scalar) or "void"
-    parameters[#parameters + 1] =
-      format("global %s%s *%s", memory.is_written and "" or "const ", element, emit.name(w, memory))
+    parameters[#parameters + 1] = format("global %s%s *%s%s", memory.is_written and "" or "const ", element, variant.are_apart and "restrict " or "", statements.name(w, memory))
   end
   parameters[#parameters + 1] = code.has_data and "global const long *data" or nil
   for i, input in ipairs(code.stored) do
     sources[input] = expressions.data(w, input, i - 1)
   end
   for _, input in ipairs(inputs) do
-    prologue[#prologue + 1] = sources[input]
-        and format("const %s %s = %s;", w.types[input], w.names[input], sources[input])
-      or nil
+    local source, type = sources[input], w.types[input]
+    if source and w.lanes and w.lanes.varies[input] then
+      source = not input.scalar and format("(%s)FIRST_INDEX + __builtin_convertvector(%s, %s16)", type, vectors.LANES, type)
+        or format(type == "bool" and "__builtin_convertvector(%s != (uchar16)0, int16)" or "__builtin_convertvector(%s, %s16)", source, type)
+      source, type = string.gsub(source, "FIRST_INDEX", FIRST_LANE), type == "bool" and "int16" or type .. "16"
+    end
+    prologue[#prologue + 1] = source and format("const %s %s = %s;", type, w.names[input], source) or nil
   end
   -- The range is rounded up to whole groups.
   for axis = 1, variant.is_kernel and #variant.required // 2 or 0 do
-    local last = variant.required[2 * axis]
-    prologue[#prologue + 1] =
-      format("if (get_global_id(%d) >= %s) return;", variant.dimensions - axis, w.names[last])
+    local last, has_lanes = w.names[variant.required[2 * axis]], w.lanes and axis == variant.dimensions
+    local first = has_lanes and FIRST_LANE or format("get_global_id(%d) + 1", variant.dimensions - axis)
+    prologue[#prologue + 1] = format("if (%s > %s) return;", first, last)
+    prologue[#prologue + 1] = has_lanes and format("const int last_lane = min(%s - (long)%s, 15L);", last, first) or nil
   end
+  prologue[#prologue + 1] = w.lanes and format("const int16 mask0 = %s <= last_lane;", vectors.LANES)
   return parameters, prologue
+end
+
+---@param w clcore.Writer
+---@param types string[]
+---@param results clcore.Value?
+---@return string
+local function finish(w, types, results)
+  local parts = {}
+  for i, type in ipairs(types) do
+    local result = not results and "0" or not w.lanes and as(w, results[i]) or vectors.as(w, results[i], stored_as(type)) .. (type == "bool" and " & (uchar16)1" or "")
+    parts[i] = i == 1 and format("return %s;", result) or format("*result%d = %s;", i, result)
+  end
+  return format("%s %s", concat(parts, " ", 2), parts[1] or "return;")
 end
 
 ---@param variant clcore.Variant
 ---@param facts clcore.Facts
 ---@param cuts_loops boolean
+---@param may_have_lanes boolean
 ---@return clcore.Code
-function M.write(variant, facts, cuts_loops)
+function M.write(variant, facts, cuts_loops, may_have_lanes)
   local types = variant.types
   ---@type clcore.Writer
   local w
@@ -160,30 +181,25 @@ function M.write(variant, facts, cuts_loops)
     texts = { size = 0 },
     count = 0,
     bytes = { private = 0, ["local"] = 0 },
-    finish = function(results)
-      local statements = {}
-      for i = 2, #types do
-        statements[i - 1] = format("*result%d = %s; ", i, results and as(w, results[i]) or 0)
-      end
-      return format(
-        "%sreturn%s;",
-        concat(statements),
-        types[1] and " " .. (results and as(w, results[1]) or 0) or ""
-      )
-    end,
+    finish = function(results) return finish(w, types, results) end,
   }
   local code, inputs = gather(variant, w)
+  code.is_call = code.is_call or code.has_loop or code.has_data or #types > 1 or code.cost > CHEAP_COST and not variant.is_pair
+  w.lanes = may_have_lanes and (code.is_call or variant.is_kernel) and not variant.is_pair and not variant.uses_groups
+    and variation.find(variant.blocks, w.uses, function(input) return input.scalar ~= nil or input.role == "index" and input.axis == variant.dimensions end) or nil
+  if w.lanes and variant.is_kernel then w.lanes.varies[variant.required[2 * variant.dimensions - 1]] = true end
   local parameters, prologue = declare(variant, w, code, inputs)
   local body = emit.body(w, variant.blocks, prologue)
   for i = 2, #types do
-    parameters[#parameters + 1] = format("private %s *result%d", stored_as(types[i]), i)
+    parameters[#parameters + 1] = format("private %s%s *result%d", stored_as(types[i]), w.lanes and "16" or "", i)
   end
+  parameters[#parameters + 1] = w.lanes and not variant.is_kernel and "int last_lane" or nil
   if w.checks then
     table.insert(parameters, variant.is_kernel and 1 or #parameters + 1, "global uint *faults")
   end
   code.head, code.tail = concat(w.helpers), format("(%s) %s", concat(parameters, ", "), body)
   code.checks, code.has_floats, code.bytes = w.checks, w.has_floats, w.bytes
-  code.is_call = code.is_call or code.has_loop or code.has_data or w.checks or #types > 1 or false
+  code.is_call, code.has_lanes = code.is_call or w.checks or false, w.lanes ~= nil
   return code
 end
 

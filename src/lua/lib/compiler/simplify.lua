@@ -90,6 +90,19 @@ end
 ---@return boolean
 function M.dominates(a, b) return a.first <= b.first and b.first < a.first + a.weight end
 
+---Gives each block its innermost `loop`, which is that loop's head, and each head its `outer` one.
+---@param blocks clcore.Block[]
+local function find_loops(blocks)
+  for _, head in ipairs(blocks) do
+    local work = { head.is_loop and head.sources[2] or nil }
+    if head.is_loop then head.outer, head.loop = head.loop, head end
+    for _, block in ipairs(work) do
+      if block.loop ~= head then table.move(block.sources, 1, 2, #work + 1, work) end
+      block.loop = head
+    end
+  end
+end
+
 ---Gives the blocks in their order.
 ---@param c clcore.Compilation
 ---@return clcore.Block[]
@@ -101,6 +114,7 @@ function M.run(c)
   end
   blocks = ir.order(c.entry)
   number_dominators(blocks)
+  find_loops(blocks)
   local checked = {}
   M.each_instr(blocks, function(instr, block)
     for i, operand in ipairs(instr) do
