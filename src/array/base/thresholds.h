@@ -65,8 +65,9 @@ enum {
   CLC_STORING_COST = 48,
   /* From this cost on, the other results of a call are stored with the one that is wanted. */
   CLC_SHARED_CALL_COST = 64,
-  /* From this size on, a kernel with a call has loops whose length differs between elements. On a GPU it
-   * gets smaller groups, which end sooner after their slowest work-item, and tiles of this width. */
+  /* From this size on, a kernel with a call has loops whose length differs between elements. On a
+   * GPU it gets smaller groups, which end sooner after their slowest work-item, and tiles of this
+   * width. */
   CLC_BRANCHING_INSTRS = 256,
   CLC_GPU_BRANCHING_GROUP = 128,
   CLC_GPU_SQUARE = 16,

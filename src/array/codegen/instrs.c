@@ -192,7 +192,8 @@ static void write_call(clc_writer *w, unsigned i) {
   }
   for (unsigned k = 0; k < snippet->more_results; k++)
     EMIT(w, ", &v%u_%u", n, k + 1);
-  if (snippet->vector_count) EMIT(w, clc_instr_has_lanes(w->plan, instr) ? ", last" : ", LANES - 1");
+  if (snippet->vector_count)
+    EMIT(w, clc_instr_has_lanes(w->plan, instr) ? ", last" : ", LANES - 1");
   EMIT(w, snippet->checks ? ", faults);\n" : ");\n");
   w->code->checks |= snippet->checks;
 }

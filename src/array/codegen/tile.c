@@ -123,7 +123,8 @@ static size_t gpu_width(const clc_plan *plan) {
     width = clc_at_least(plan->tiling.group_size * loops->lanes / items_down, CLC_GPU_COLUMNS);
   }
   /* Neighbours in a square take a function's branches more alike than those in a row. */
-  if (!plan->reduced && clc_plan_call(plan) && clc_plan_size(plan) >= CLC_BRANCHING_INSTRS && loops->length[CLC_Z] >= CLC_GPU_SQUARE)
+  if (!plan->reduced && clc_plan_call(plan) && clc_plan_size(plan) >= CLC_BRANCHING_INSTRS &&
+      loops->length[CLC_Z] >= CLC_GPU_SQUARE)
     width = CLC_GPU_SQUARE;
   return clc_at_most(clc_plan_transposes(plan) ? clc_at_most(width, CLC_GPU_LINE) : width, length);
 }
@@ -132,7 +133,8 @@ static size_t gpu_width(const clc_plan *plan) {
 static void size_group(clc_plan *plan) {
   const clc_loops *loops = &plan->loops;
   size_t *size = &plan->tiling.group_size, item_bytes = 0;
-  if (clc_plan_call(plan) && clc_plan_size(plan) >= CLC_BRANCHING_INSTRS) *size = clc_at_most(*size, CLC_GPU_BRANCHING_GROUP);
+  if (clc_plan_call(plan) && clc_plan_size(plan) >= CLC_BRANCHING_INSTRS)
+    *size = clc_at_most(*size, CLC_GPU_BRANCHING_GROUP);
   while (clc_plan_sweeps(plan) > 1 && plan->engine->ptx && *size * loops->lanes < gpu_width(plan) &&
          *size < CLC_GPU_LARGEST_GROUP)
     *size *= 2;

@@ -163,7 +163,7 @@ static void choose_access(clc_plan *plan, int x) {
 
 void clc_plan_vectorise(clc_plan *plan) {
   const clc_snippet *call = clc_plan_call(plan);
-  unsigned lanes = call && !call->vector_count ? 1
+  unsigned lanes = call && !call->vector_count                      ? 1
                    : plan->engine->cpu_shaped && !plan->is_epilogue ? CLC_CPU_LANES
                    : clc_plan_size(plan) > CLC_MOST_VECTOR_INSTRS   ? 1
                                                                     : CLC_GPU_LANES;

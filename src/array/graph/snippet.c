@@ -53,5 +53,6 @@ clc_status clc_snippet_of_pair(clc_engine *engine, const char *code, clc_dtype t
 void clc_snippet_write(const clc_snippet *snippet, const char *name, const char *suffix,
                        clc_text *out) {
   clc_text_printf(out, "%sstatic %s%s %s%s%s", snippet->head.size ? snippet->head.data : "",
-                  clc_dtype_computed(snippet->type)->name, snippet->vector_count ? "16" : "", name, suffix, snippet->tail.data);
+                  clc_dtype_computed(snippet->type)->name, snippet->vector_count ? "16" : "", name,
+                  suffix, snippet->tail.data);
 }

@@ -21,8 +21,8 @@ struct clc_snippet {
   /* It has such parameters, or loops or effects. So it is called only for elements that exist, and
    * never for the spare lanes of a vector. */
   bool is_call;
-  /* If not 0, it takes so many operands as vectors of a CPU's lanes, and gives such vectors. The number
-   * of the last lane that counts then comes before the record. */
+  /* If not 0, it takes so many operands as vectors of a CPU's lanes, and gives such vectors. The
+   * number of the last lane that counts then comes before the record. */
   unsigned vector_count;
 };
 

@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <string.h>
 
-/* These four are called for each captured value at each launch, so they are not entries. */
+/* These five are called for each captured value at each launch, so they are not entries. */
 
 /* upvalue(fn, number from 0) -> its value */
 static int upvalue(lua_State *L) {
@@ -53,6 +53,36 @@ static int length(lua_State *L) {
   size_t count = array && axis < array->shape.rank ? array->shape.dims[axis] : 0;
   lua_pushinteger(L, (lua_Integer)(buffer ? buffer->count : count));
   return 1;
+}
+
+/* append_items(table, list, count, filler) -> the least and the greatest of the table's integer
+ * keys, and "integer" or "float" if its items from the one to the other are all numbers. It puts
+ * those after the list's first `count`, with the filler for each hole. It gives nothing if the
+ * table has a key that is a float, or is too sparse. */
+static int append_items(lua_State *L) {
+  enum { MOST_HOLES = 4096 };
+  lua_Integer first = LUA_MAXINTEGER, last = LUA_MININTEGER, keys = 0, at = lua_tointeger(L, 3);
+  for (lua_pushnil(L); lua_next(L, 1); lua_pop(L, 1)) {
+    if (lua_type(L, -2) != LUA_TNUMBER) continue;
+    if (!lua_isinteger(L, -2)) return 0;
+    lua_Integer key = lua_tointeger(L, -2);
+    first = key < first ? key : first, last = key > last ? key : last, keys++;
+  }
+  if (!keys) first = 1, last = 0;
+  if (keys && (lua_Unsigned)last - (lua_Unsigned)first > 2 * (lua_Unsigned)keys + MOST_HOLES)
+    return 0;
+  bool are_numbers = keys, are_whole = true;
+  for (lua_Integer i = 0; i <= last - first; i++) {
+    int type = lua_rawgeti(L, 1, first + i);
+    are_numbers &= type == LUA_TNUMBER;
+    are_whole &= lua_isinteger(L, -1);
+    if (type == LUA_TNIL) lua_copy(L, 4, -1);
+    lua_rawseti(L, 2, ++at);
+  }
+  lua_pushinteger(L, first);
+  lua_pushinteger(L, last);
+  lua_pushstring(L, !are_numbers ? NULL : are_whole ? "integer" : "float");
+  return 3;
 }
 
 typedef struct {
@@ -232,7 +262,8 @@ static int vector_math(lua_State *L) {
   if (!holder) fail_core(L);
   clc_generate_math(&holder->head, engine, CLC_CPU_LANES, lua_tostring(L, 2));
   check(L, clc_text_check(&holder->head));
-  lua_pushfstring(L, "%s%s", holder->head.size ? clc_embedded_macros_cl : "", holder->head.size ? holder->head.data : "");
+  lua_pushfstring(L, "%s%s", holder->head.size ? clc_embedded_macros_cl : "",
+                  holder->head.size ? holder->head.data : "");
   return 1;
 }
 
@@ -255,13 +286,19 @@ void set_compiler_internals(lua_State *L) {
                                     {"snippet", snippet, 1},
                                     {"call", call, VARARG},
                                     {"cuts_loops", cuts_loops, 1},
-                                    {"checking", checking, 1}, {"has_vectors", has_vectors, 1}, {"vector_math", vector_math, 2},
+                                    {"checking", checking, 1},
+                                    {"has_vectors", has_vectors, 1},
+                                    {"vector_math", vector_math, 2},
                                     {"broadcast", broadcast, 2},
                                     {"has_doubles", has_doubles, 1},
                                     {"fail", fail_as, 2},
                                     {0}};
-  static const luaL_Reg quick[] = {
-      {"upvalue", upvalue}, {"metatable", metatable}, {"layout", layout}, {"length", length}, {0}};
+  static const luaL_Reg quick[] = {{"append_items", append_items},
+                                   {"upvalue", upvalue},
+                                   {"metatable", metatable},
+                                   {"layout", layout},
+                                   {"length", length},
+                                   {0}};
   set_entries(L, functions);
   push_module(L);
   luaL_setfuncs(L, quick, 1);

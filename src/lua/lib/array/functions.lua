@@ -96,11 +96,8 @@ local function bind(variant, found, like)
       checks = code.checks or false,
       is_call = code.is_call,
       vector_count = code.has_lanes and math.max(#code.operands, 1) or 0,
-      tail = has_operand and code.tail or string.gsub(
-        code.tail,
-        "^%((%)?)",
-        { [")"] = unused .. ")", [""] = unused .. ", " }
-      ),
+      tail = has_operand and code.tail
+        or string.gsub(code.tail, "^%((%)?)", { [")"] = unused .. ")", [""] = unused .. ", " }),
       whole_count = #code.memories + (code.has_data and 1 or 0),
       unpack(variant.types),
     }

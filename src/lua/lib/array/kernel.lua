@@ -53,8 +53,12 @@ local function build(self, variant, code)
     end
   end
   code.source = format("%skernel void %s%s", code.head, self.name or variant.name, code.tail)
-  code.source = code.has_lanes and internal.vector_math(context, code.source) .. code.source or code.source
-  local kernel = context:kernel(code.source, { options = self.rounds_exactly and "-cl-fp32-correctly-rounded-divide-sqrt" or nil })
+  code.source = code.has_lanes and internal.vector_math(context, code.source) .. code.source
+    or code.source
+  local kernel = context:kernel(
+    code.source,
+    { options = self.rounds_exactly and "-cl-fp32-correctly-rounded-divide-sqrt" or nil }
+  )
   code.kernel = code.checks
       and internal.checking(kernel:bind { faults = internal.loaded.clcore.null })
     or kernel
@@ -277,7 +281,9 @@ function P.kernel_function(context, fn, options)
   }
   for _, device in ipairs(context.devices) do
     self.is_cpu = self.is_cpu or device.type == "cpu"
-    self.rounds_exactly = self.rounds_exactly ~= false and device.single_fp_config.correctly_rounded_divide_sqrt or false
+    self.rounds_exactly = self.rounds_exactly ~= false
+        and device.single_fp_config.correctly_rounded_divide_sqrt
+      or false
     self.largest_group =
       math.min(self.largest_group, device.max_work_group_size, device.max_work_item_sizes[1])
   end

@@ -111,7 +111,8 @@ function M.call(variant, launch, context, draw)
   local packed, found = variant.columns[1] and pack_columns(variant, launch), launch.found
   current = launch
   if not variant.facts then
-    variant.has_long_rows = not (variant.is_kernel and launch.sizes[2]) or launch.sizes[#launch.sizes] >= 8
+    variant.has_long_rows = not (variant.is_kernel and launch.sizes[2])
+      or launch.sizes[#launch.sizes] >= 8
     ranges.prepare(variant.blocks)
     variant.general = ranges.find(variant.blocks, general_range)
     variant.facts = ranges.find(variant.blocks, current_range, variant.general)
@@ -125,7 +126,8 @@ function M.call(variant, launch, context, draw)
   if not code then
     local cuts_loops, has_vectors = internal.cuts_loops(context), internal.has_vectors(context)
     local key = format("%s %s %s", facts == variant.general, cuts_loops, has_vectors)
-    code = variant.codes[key] or signature.write(variant, facts, cuts_loops, has_vectors and variant.has_long_rows)
+    code = variant.codes[key]
+      or signature.write(variant, facts, cuts_loops, has_vectors and variant.has_long_rows)
     variant.codes[key] = code
     local obstacle = find_obstacle(variant, code, context)
     if obstacle then

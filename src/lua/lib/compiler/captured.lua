@@ -226,13 +226,7 @@ local function row_of(c, column, row)
   numbers.integer = numbers.integer or numbers.float
   local count, has_floats = #classes, numbers.float ~= nil
   column.class = true
-  column.class_of = function(new)
-    local its_classes, its_firsts = guards.classes(new or { n = -1 })
-    for _, class in ipairs(its_classes) do
-      if not numbers[class] then return false end
-    end
-    return new ~= nil and #its_classes == count and (its_firsts.float ~= nil) == has_floats
-  end
+  column.class_of = guards.class_test(numbers, count, has_floats)
   if count < 2 then return options[0] end
   return values.choose(c, load(c, child(c, column, "tags", numbers), "int", row), options, count)
 end

@@ -160,8 +160,8 @@ local function finish(c, ...)
   return types
 end
 
----Whether no array that a kernel writes is also another of its arrays, which it then tests at each launch.
----A buffer may overlap any other.
+---Whether no array that a kernel writes is also another of its arrays, which it then tests at each
+---launch. A buffer may overlap any other.
 ---@param c clcore.Compilation
 ---@return boolean
 local function are_apart(c)

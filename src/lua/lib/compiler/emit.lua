@@ -3,7 +3,8 @@
 local use = ...
 
 local barriers, expressions, helpers = use "barriers", use "expressions", use "helpers"
-local lanes, simplify, statements, views = use "lanes", use "simplify", use "statements", use "views"
+local lanes, simplify, statements, views =
+  use "lanes", use "simplify", use "statements", use "views"
 local as, type_of = expressions.as, expressions.type_of
 local assignment, put, BARRIER = statements.assignment, statements.put, statements.BARRIER
 local concat, format, gsub = table.concat, string.format, string.gsub
@@ -97,7 +98,8 @@ local function declare(w, blocks)
     if instr.type == "list" then
       statements.declare_list(w, instr)
     elseif instr.op == "phi" then
-      w.head[#w.head + 1] = format("%s %s;", type_of(w, instr), statements.name(w, instr, type_of(w, instr)))
+      w.head[#w.head + 1] =
+        format("%s %s;", type_of(w, instr), statements.name(w, instr, type_of(w, instr)))
     elseif memory and memory.count and not w.names[memory] then
       local scalar = memory.scalar == "half" and "ushort"
         or memory.scalar == "bool" and "uchar"
@@ -159,7 +161,9 @@ function M.body(w, blocks, prologue)
   local before, after = { "{", "#pragma OPENCL FP_CONTRACT OFF" }, {}
   if w.checks then
     local report = helpers.need(w.helpers, "report", w.cuts_loops and "unrolled" or "looping")
-    w.texts[#w.texts + 1] = w.cuts_loops and statements.quoted(string.rep(" ", statements.LONGEST_TEXT)) or nil
+    w.texts[#w.texts + 1] = w.cuts_loops
+        and statements.quoted(string.rep(" ", statements.LONGEST_TEXT))
+      or nil
     before[3] =
       "#define FAIL(at, a, b, c) { site = at, first = a, second = b, third = c; goto failure; }"
     before[4] = "#define TEXTS (constant char *)\\\n  " .. concat(w.texts, " \\\n  ")

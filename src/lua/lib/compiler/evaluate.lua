@@ -245,7 +245,11 @@ local OPS = {
   compare = function(c, op)
     local a, b = read(c, op[1]), read(c, op[2])
     if op.key == "eq" and a.kind == "union" and b.kind == "const" then
-      return jump_when(c, op, state.branch_on(c, a, function(option) return operators.raw_equal(c, option, b) end))
+      return jump_when(
+        c,
+        op,
+        state.branch_on(c, a, function(option) return operators.raw_equal(c, option, b) end)
+      )
     end
     jump_when(c, op, state.branch(c, operators.compare(c, op.key, a, b)))
   end,
@@ -284,7 +288,12 @@ local OPS = {
   end,
   next_each = function(c, op)
     local list, control = read(c, op[2]), read(c, op[3])
-    if names.of(read(c, op[1]).value) == "next_item" and control.type == "int" and list.type == "table" and list.kind ~= "view" then
+    if
+      names.of(read(c, op[1]).value) == "next_item"
+      and control.type == "int"
+      and list.type == "table"
+      and list.kind ~= "view"
+    then
       local index = ir.pure(c, "add", "int", control, ir.ONE)
       local item = operators.index(c, list, index)
       local more, done = state.branch_on(c, item, values.is_present)

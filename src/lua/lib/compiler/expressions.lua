@@ -171,17 +171,22 @@ local function of_integers(w, instr, type)
   return SYMBOLS[op] and format("$1 %s $2", SYMBOLS[op]) or OF_INTEGERS[op]
 end
 
----Doubles round as Lua's do, but a sum of floats may skip the rounding of a product. This gives that
----operand, and the signs of it and of the other.
+---Doubles round as Lua's do, but a sum of floats may skip the rounding of a product. This gives
+---that operand, and the signs of it and of the other.
 ---@param w clcore.Writer
 ---@param instr clcore.Value
 ---@return clcore.Value?, string?, string?
 function M.fused(w, instr)
   local a, b = instr[1], instr[2]
-  if w.real ~= "float" or instr.type ~= "float" or instr.op ~= "add" and instr.op ~= "sub" then return end
+  if w.real ~= "float" or instr.type ~= "float" or instr.op ~= "add" and instr.op ~= "sub" then
+    return
+  end
   local minus = instr.op == "sub" and "-" or ""
-  -- A product in an earlier loop is no longer at hand where lanes have left that at different times.
-  local has_a, has_b = a.op == "mul" and a.block.loop == instr.block.loop, b.op == "mul" and b.block.loop == instr.block.loop
+  -- A product in an earlier loop is no longer at hand where lanes have left that at different
+  -- times.
+  local has_a, has_b =
+    a.op == "mul" and a.block.loop == instr.block.loop,
+    b.op == "mul" and b.block.loop == instr.block.loop
   if has_a and (not has_b or w.uses[a] <= w.uses[b]) then return a, "", minus end
   if has_b then return b, minus, "" end
 end
@@ -227,11 +232,25 @@ local function of_floats(w, instr)
   local product, sign, other_sign = M.fused(w, instr)
   if product then
     local other = as(w, instr[product == a and 2 or 1], real)
-    return format("mad(%s%s, %s, %s%s)", sign, as(w, product[1], real), as(w, product[2], real), other_sign, other)
+    return format(
+      "mad(%s%s, %s, %s%s)",
+      sign,
+      as(w, product[1], real),
+      as(w, product[2], real),
+      other_sign,
+      other
+    )
   end
   -- A quotient of integers may be meant to be whole, and so may one that is rounded.
   local is_exact = op == "div" and (b.kind == "const" or a.op == "to_float" and b.op == "to_float")
-  if real == "float" and (op == "div" or op == "sqrt") and not is_exact and not instr.is_rounded_later then
+  if
+    real == "float"
+    and (op == "div" or op == "sqrt")
+    and not is_exact
+    and not instr.is_rounded_later
+  then
+    local root = op == "div" and a.value == 1 and b.op == "sqrt" and b.block == instr.block
+    if root then return fill(w, b, "$rsqrt($1)", real) end
     return fill(w, instr, op == "div" and "$divide($1, $2)" or "$sqrt($1)", real)
   end
   local template = SYMBOLS[op] and format("$1 %s $2", SYMBOLS[op])

@@ -152,7 +152,10 @@ function M.for_opencl(self, launch, code)
   then
     return sizes[1] + -sizes[1] % (code.has_lanes and ROUNDING // 16 or ROUNDING)
   end
-  local room = math.min(self.largest_group, code.has_loop and (code.has_lanes and 4 or self.is_cpu and 64 or 128) or 256)
+  local room = math.min(
+    self.largest_group,
+    code.has_loop and (code.has_lanes and 4 or self.is_cpu and 64 or 128) or 256
+  )
   local groups = launch.groups
     or choose_group(launch, self.is_cpu and math.min(room, MOST_STACK_BYTES // bytes) or room)
   local range = { group = {}, round = true, after = launch.after, offset = launch.firsts and {} }

@@ -26,12 +26,13 @@ local math_type, rawget, type = math.type, rawget, type
 
 ---@class (private) clcore.Rows
 ---@field n integer
+---@field class string|false|nil "integer" or "float", if it is known that all are numbers.
 ---@field [integer] any Nil for a row that does not apply, and NOTHING for the value nil.
 ---@field [string] any
 
 local M = { NOTHING = {} }
 
-local MOST_PROTOTYPES, MOST_HOLES = 512, 4096
+local MOST_PROTOTYPES = 512
 local NOTHING, WEAK = M.NOTHING, { __mode = "k" }
 
 local by_function, by_bytecode, prototype_count = setmetatable({}, WEAK), {}, 0
@@ -130,6 +131,31 @@ function M.classes(rows)
   return classes, firsts
 end
 
+---A test that a column has all of some classes, and no other.
+---@param numbers table<any, integer> of those classes, from 0
+---@param count integer
+---@param has_floats boolean
+---@return fun(rows: clcore.Rows?): boolean
+function M.class_test(numbers, count, has_floats)
+  local all, row_class = (1 << count) - 1, M.row_class
+  return function(rows)
+    if not rows then return false end
+    if rows.class and count == 1 then
+      return numbers[rows.class] ~= nil and (rows.class == "float") == has_floats
+    end
+    local seen = 0
+    for i = 1, rows.n do
+      local value = rows[i]
+      local class = value ~= nil and (math_type(value) or row_class(value, i))
+      if class and not numbers[class] then return false end
+      if class and not (has_floats and class == "integer") then
+        seen = seen | 1 << numbers[class]
+      end
+    end
+    return seen == all
+  end
+end
+
 ---@param rows clcore.Rows
 ---@return any
 function M.first_row(rows)
@@ -148,45 +174,21 @@ function M.are_the_same(rows)
   return first ~= nil
 end
 
----The least and the greatest of a table's integer keys. Nil if it is too sparse for a list to stand
----for it.
----@param list table
----@return integer?, integer?
-local function span(list)
-  local first, last, count = math.maxinteger, math.mininteger, 0
-  for key in next, list do
-    local kind = math_type(key)
-    if kind == "float" then return nil end
-    if kind then
-      first, last, count = key < first and key or first, key > last and key or last, count + 1
-    end
-  end
-  if count == 0 then return 1, 0 end
-  if last + 0.0 - first > 2 * count + MOST_HOLES then return nil end
-  return first, last
-end
-
 ---The items of a column of tables, one table after another. For each table, the columns `firsts`
 ---and `lasts` have its span, and `starts` the place of its first item, from 0.
 ---@param tables clcore.Rows
 ---@return clcore.Rows?
 function M.items(tables)
-  local n, firsts, lasts, starts = 0, { n = tables.n }, { n = tables.n }, { n = tables.n }
-  local items = { firsts = firsts, lasts = lasts, starts = starts }
+  local firsts, lasts, starts = { n = tables.n }, { n = tables.n }, { n = tables.n }
+  local items = { n = 0, firsts = firsts, lasts = lasts, starts = starts }
   for i = 1, tables.n do
-    local list = tables[i]
-    local first, last = span(list or NOTHING)
-    if not first then return nil end
-    if list ~= nil then
-      firsts[i], lasts[i], starts[i] = first, last, n
-    end
-    for key = first, last do
-      local item = rawget(list, key)
-      n = n + 1
-      items[n] = item == nil and NOTHING or item
+    if tables[i] ~= nil then
+      local first, last, class = internal.append_items(tables[i], items, items.n, NOTHING)
+      if not first then return nil end
+      items.class = (items.n == 0 or items.class == class) and class
+      firsts[i], lasts[i], starts[i], items.n = first, last, items.n, items.n + last + 1 - first
     end
   end
-  items.n = n
   return items
 end
 

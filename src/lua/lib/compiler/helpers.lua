@@ -29,13 +29,13 @@ $T clc_float_mod_$T($T a, $T b) {
   $T rest = clc_fmod_$T(a, b);
   return (rest > 0 ? b < 0 : rest < 0 && b > 0) ? rest + b : rest;
 }]],
-  -- The arrays' kernels are built to round these exactly, which takes NVIDIA twice as long as OpenCL's
-  -- usual way.
+  -- Kernels are built to round these exactly, which takes NVIDIA twice as long as OpenCL's usual
+  -- way. The reciprocal of a huge float would be too small to have its digits.
   divide = [[
 float clc_divide_float(float a, float b) {
 #ifdef __NV_CL_C_VERSION
-  __asm__("div.full.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
-  return a;
+  if (fabs(b) > 0x1p126f) a *= 0.25f, b *= 0.25f;
+  return a * native_recip(b);
 #else
   return a / b;
 #endif
@@ -43,10 +43,17 @@ float clc_divide_float(float a, float b) {
   sqrt = [[
 float clc_sqrt_float(float a) {
 #ifdef __NV_CL_C_VERSION
-  __asm__("sqrt.approx.f32 %0, %0;" : "+f"(a));
-  return a;
+  return native_sqrt(a);
 #else
   return sqrt(a);
+#endif
+}]],
+  rsqrt = [[
+float clc_rsqrt_float(float a) {
+#ifdef __NV_CL_C_VERSION
+  return native_rsqrt(a);
+#else
+  return 1 / sqrt(a);
 #endif
 }]],
   -- A driver's pow may be 16 places off, even for 2^31. Whole powers get twice the digits, as high
@@ -96,7 +103,8 @@ long clc_scramble_long(ulong bits) {
   bits = (bits ^ bits >> 27) * 0x94d049bb133111ebUL;
   return (long)(bits ^ bits >> 31);
 }]],
-  -- The rest are for lanes.lua. A mask is an int16, and the first lane that it has is the one to report.
+  -- The rest are for lanes.lua. A mask is an int16, and the first lane that it has is the one to
+  -- report.
   any = [[
 bool clc_any_int(int16 mask) {
 #if __has_builtin(__builtin_reduce_or)

@@ -215,7 +215,9 @@ function ir.pure(c, op, type, a, b, third)
   end
   local simple = simplified(op, type, a, b or a, third or a)
   if simple then return simple end
-  if op == "select" and is(b or a, false) and is(third or a, true) then return ir.pure(c, "not", "bool", a) end
+  if op == "select" and is(b or a, false) and is(third or a, true) then
+    return ir.pure(c, "not", "bool", a)
+  end
   local key = op
     .. " "
     .. ir.key(a)

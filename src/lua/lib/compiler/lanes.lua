@@ -1,8 +1,8 @@
 -- On a CPU, one work-item runs 16 elements in the lanes of its vectors, through their branches and
 -- loops too. The drivers' compilers do that only for the simplest kernels.
 --
--- Every block runs in turn, with a mask of the lanes that have come to it, and a loop goes round until
--- none is left in it. A phi takes each side's value in that side's lanes.
+-- Every block runs in turn, with a mask of the lanes that have come to it, and a loop goes round
+-- until none is left in it. A phi takes each side's value in that side's lanes.
 local use = ...
 
 local expressions, simplify, statements = use "expressions", use "simplify", use "statements"
@@ -25,7 +25,13 @@ local function declare(w, blocks)
     local is_vector = w.lanes.varies[item] or item.space
     local own = is_vector and type == "bool" and "int" or type
     local name = statements.name(w, item, count and own or type)
-    w.head[#w.head + 1] = format("%s%s %s%s;", own, is_vector and "16" or "", name, count and "[" .. count .. "]" or " = 0")
+    w.head[#w.head + 1] = format(
+      "%s%s %s%s;",
+      own,
+      is_vector and "16" or "",
+      name,
+      count and "[" .. count .. "]" or " = 0"
+    )
     w.bytes.private = w.bytes.private + 16 * 8 * (count or 0)
   end
   for i = 2, #blocks do
@@ -51,15 +57,28 @@ local function write_moves(w, block)
     if source and source ~= phi and not source.is_undefined then
       local name, type = w.names[phi], vectors.type_of(w, phi, phi.item)
       if phi.count then
-        reads[#reads + 1] = format("%s16 new%d[%d]; %s", type, i, phi.count, statements.assignment("new" .. i, w.names[source], phi.count))
+        reads[#reads + 1] = format(
+          "%s16 new%d[%d]; %s",
+          type,
+          i,
+          phi.count,
+          statements.assignment("new" .. i, w.names[source], phi.count)
+        )
         writes[#writes + 1] = vectors.fill(w, name, type, phi.count, format("new%d[k]", i))
       elseif w.lanes.varies[phi] then
         -- Nothing but a join's own lanes looks at a phi, unless it is read after a loop.
-        local is_all = target.is_loop or target.sources[1].ordinal > block.ordinal or target.sources[2].ordinal > block.ordinal
+        local is_all = target.is_loop
+          or target.sources[1].ordinal > block.ordinal
+          or target.sources[2].ordinal > block.ordinal
         reads[#reads + 1] = format("const %s16 new%d = %s;", type, i, vectors.as(w, source, type))
-        writes[#writes + 1] = format("%s = %s;", name, is_all and "new" .. i or vectors.blend(w, type, "new" .. i, name))
+        writes[#writes + 1] = format(
+          "%s = %s;",
+          name,
+          is_all and "new" .. i or vectors.blend(w, type, "new" .. i, name)
+        )
       else
-        reads[#reads + 1] = format("const %s new%d = %s;", w.types[phi], i, expressions.as(w, source))
+        reads[#reads + 1] =
+          format("const %s new%d = %s;", w.types[phi], i, expressions.as(w, source))
         writes[#writes + 1] = format("%s = new%d;", name, i)
       end
     end
@@ -76,11 +95,16 @@ local function needs_test(w, block)
   if head and head.is_loop and head.sources[2] == block then return true end
   for _, instr in ipairs(block) do
     local op = w.uses[instr] and instr.op
-    if op and (instr.has_effect or instr.memory or instr[1].type == "list" or op == "to_int") then return true end
-    count = count + ((not op or op == "phi") and 0 or statements.is_cheap(op) and 1 or FEW_INSTRS + 1)
+    if op and (instr.has_effect or instr.memory or instr[1].type == "list" or op == "to_int") then
+      return true
+    end
+    count = count
+      + ((not op or op == "phi") and 0 or statements.is_cheap(op) and 1 or FEW_INSTRS + 1)
   end
   for _, phi in ipairs(not block.exit and block.targets[1] or {}) do
-    if phi.op == "phi" and w.uses[phi] and (phi.count or not w.lanes.varies[phi]) then return true end
+    if phi.op == "phi" and w.uses[phi] and (phi.count or not w.lanes.varies[phi]) then
+      return true
+    end
   end
   return count > FEW_INSTRS or block.exit ~= nil and block.exit.op == "fail"
 end
@@ -106,8 +130,15 @@ local function write_exit(w, block)
   if exit.op == "return" then return put(w, w.finish(exit)) end
   for side, target in ipairs(block.targets) do
     local lanes = format("%s & %s%s", w.mask, side == 1 and "" or "~", vectors.as(w, exit[1]))
-    if not vectors.varies(w, exit[1]) then lanes = format("%s%s ? %s : (int16)0", side == 1 and "" or "!", expressions.as(w, exit[1]), w.mask) end
-    put(w, format("%s %s %s;", mask_of(target), loop_left(block, target) and "|=" or "=", lanes), exit.position)
+    if not vectors.varies(w, exit[1]) then
+      lanes =
+        format("%s%s ? %s : (int16)0", side == 1 and "" or "!", expressions.as(w, exit[1]), w.mask)
+    end
+    put(
+      w,
+      format("%s %s %s;", mask_of(target), loop_left(block, target) and "|=" or "=", lanes),
+      exit.position
+    )
   end
 end
 
@@ -115,7 +146,9 @@ end
 ---@param block clcore.Block
 local function write_block(w, block)
   for _, instr in ipairs(block) do
-    local statement = w.uses[instr] and instr.op ~= "phi" and (w.lanes.varies[instr] and vectors.statement or statements.of)(w, instr)
+    local statement = w.uses[instr]
+      and instr.op ~= "phi"
+      and (w.lanes.varies[instr] and vectors.statement or statements.of)(w, instr)
     if statement then put(w, statement, instr.position) end
     if w.lanes.kept[instr] then
       local name, type = "kept_" .. w.names[instr], instr.type == "bool" and "int" or w.types[instr]
@@ -143,7 +176,16 @@ function M.write(w, blocks)
     w.block, w.mask = block, mask_of(block)
     if a and not a.targets[2] then
       local other = b and not block.is_loop and " | " .. mask_of(b) or ""
-      put(w, format("%s = %s%s;%s", w.mask, mask_of(a), other, block.is_loop and format("%s loop%d:;", exits[block] or "", block.first) or ""))
+      put(
+        w,
+        format(
+          "%s = %s%s;%s",
+          w.mask,
+          mask_of(a),
+          other,
+          block.is_loop and format("%s loop%d:;", exits[block] or "", block.first) or ""
+        )
+      )
     end
     local is_tested = a and needs_test(w, block)
     for _, target in ipairs(is_tested and block.targets[2] and block.targets or {}) do
@@ -152,13 +194,24 @@ function M.write(w, blocks)
     if block.exit and block.exit.op == "return" then
       last = block
     else
-      if is_tested then put(w, format("if (!%s) goto after%d;", vectors.any(w, w.mask), block.first)) end
+      if is_tested then
+        put(w, format("if (!%s) goto after%d;", vectors.any(w, w.mask), block.first))
+      end
       write_block(w, block)
       if is_tested then put(w, format("after%d:;", block.first)) end
     end
     local head = block.targets[1]
     if head and head.is_loop and head.sources[2] == block then
-      put(w, format("if (%s) { %s = %s; goto loop%d; }", vectors.any(w, w.mask), mask_of(head), w.mask, head.first))
+      put(
+        w,
+        format(
+          "if (%s) { %s = %s; goto loop%d; }",
+          vectors.any(w, w.mask),
+          mask_of(head),
+          w.mask,
+          head.first
+        )
+      )
     end
   end
   -- A failure that comes later in the order must be looked at first.

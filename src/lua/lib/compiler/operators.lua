@@ -34,7 +34,8 @@ end
 ---@return clcore.Value
 local function first_result(c, fn, ...) return c.call(c, fn, { ... }) or ir.NIL end
 
----The metamethod of a union's options, if they all have the same one. One call then serves them all.
+---The metamethod of a union's options, if they all have the same one. One call then serves them
+---all.
 ---@param c clcore.Compilation
 ---@param union clcore.Value
 ---@param name string
@@ -43,7 +44,9 @@ local function common_metamethod(c, union, name)
   local found
   for _, option in ipairs(values.options(union, c.state.block)) do
     local method = option[2].type == "table" and M.metamethod(c, option[2], name) or ir.NIL
-    if method.kind ~= "captured" or method.index or found and found.node ~= method.node then return nil end
+    if method.kind ~= "captured" or method.index or found and found.node ~= method.node then
+      return nil
+    end
     found = method
   end
   return found

@@ -29,7 +29,8 @@ local LEAST, MOST = math.mininteger, math.maxinteger
 local M = {}
 
 local MOST_BOUNDS, END = 24, MOST
-local FOLLOWING = { add = true, sub = true, min = true, max = true, lt = true, le = true, eq = true }
+local FOLLOWING =
+  { add = true, sub = true, min = true, max = true, lt = true, le = true, eq = true }
 
 ---@param value clcore.Value
 ---@param bound clcore.Bound
@@ -234,15 +235,21 @@ local function is_true(facts, instr, condition)
   return b < x or op == "le" and b == x
 end
 
+---Whether it gives only some of the low 31 bits of its operand, which may then have any size.
+---@param instr clcore.Value
+---@return boolean
+local function takes_low_bits(instr)
+  local number = instr.type == "int" and instr[2] and instr[2].value or -1
+  if instr.op == "band" then return number >= 0 and number < 0x7fffffff end
+  return instr.op == "mod" and number > 0 and number < 0x7fffffff and number & number - 1 == 0
+end
+
 ---@param facts clcore.Facts
 ---@param instr clcore.Value
 ---@return boolean
 local function fits(facts, instr)
   local function is_small(low, high) return not low or low >= -0x7fffffff and high <= 0x7fffffff end
-  -- The low bits of a number do not depend on its high ones.
-  local mask = instr.op == "band" and instr[2].value or instr.op == "mod" and instr.type == "int" and instr[2].value and instr[2].value - 1
-  local takes_low_bits = mask and mask >= 0 and mask < 0x7fffffff and (instr.op == "band" or mask & mask + 1 == 0)
-  for i, part in ipairs((instr.op == "load" or takes_low_bits) and {} or instr) do
+  for i, part in ipairs((instr.op == "load" or takes_low_bits(instr)) and {} or instr) do
     if part.type == "float" or part.type == "int" and not is_small(operand(facts, instr, i)) then
       return false
     end
@@ -252,22 +259,29 @@ end
 
 ---Finds the ranges of some integers, which are in the order of their blocks. A loop's phi that
 ---still grows in the third pass gets no bound on that side, and two more passes bring back what its
----tests show.
+---tests show. One that only picks among other values would keep their lost bounds, so it is then
+---found again.
 ---@param integers clcore.Value[]
 ---@param inputs clcore.Inputs
+---@param earlier clcore.Facts?
 ---@return clcore.Facts
-local function analyse(integers, inputs)
+local function analyse(integers, inputs, earlier)
   local lows, highs = {}, {}
-  local facts, pass, narrowing, has_loop = { lows = lows, highs = highs }, 0, 0, nil
+  local facts, pass, narrowing, has_loop, has_picks =
+    { lows = lows, highs = highs }, 0, 0, false, false
   repeat
     local has_changed = false
     pass = pass + 1
     for _, instr in ipairs(integers) do
       local low, high = compute(facts, instr, inputs)
       local old_low, old_high = lows[instr], highs[instr]
-      has_loop = has_loop or instr.op == "phi" and instr.block.is_loop
-      if old_low and narrowing == 0 then
-        local widens = pass > 2 and instr.op == "phi"
+      local is_head = instr.op == "phi" and instr.block.is_loop == true
+      local picks = is_head and instr[2].op == "phi"
+      has_loop, has_picks = has_loop or is_head, has_picks or picks
+      if earlier and is_head and not picks then
+        low, high = earlier.lows[instr], earlier.highs[instr]
+      elseif old_low and narrowing == 0 then
+        local widens = is_head and pass > (earlier and 4 or 2)
         low = (low or old_low) < old_low and (widens and LEAST or low) or old_low
         high = (high or old_high) > old_high and (widens and MOST or high) or old_high
       end
@@ -276,7 +290,7 @@ local function analyse(integers, inputs)
     end
     narrowing = (narrowing > 0 or not has_changed) and narrowing + 1 or 0
   until narrowing == 3 or not has_loop
-  return facts
+  return has_picks and not earlier and analyse(integers, inputs, facts) or facts
 end
 
 ---The integers that the ranges of some instructions depend on, or all; in their order.
@@ -339,18 +353,25 @@ local function find_counting(blocks)
       add(instr[1])
     end
     if instr.op == "get" or instr.op == "set" then add(instr[2]) end
-    if instr.bounds then add(instr) end
+    for _, part in ipairs(instr.bounds and { instr, instr.bounds[2] } or {}) do
+      add(part)
+    end
+    for _, part in ipairs(instr) do
+      if part.role == "position" or part.role == "index" then add(part) end
+    end
   end)
   simplify.each_instr(blocks, function(instr)
-    local op, counts, follows = instr.op, false, FOLLOWING[instr.op]
+    local counts, follows = false, FOLLOWING[instr.op]
     for _, part in ipairs(follows and instr or {}) do
-      local is_counter = found[part] or part.role ~= nil and part.role ~= "operand" and part.role ~= "key" or part.is_length
+      local is_counter = found[part]
+        or part.role ~= nil and part.role ~= "operand" and part.role ~= "key"
+        or part.is_length
       counts = counts or is_counter
-      follows = follows and (is_counter or part.kind == "const" or instr.type == "bool" and part.op == "input")
+      follows = follows
+        and (is_counter or part.kind == "const" or instr.type == "bool" and part.op == "input")
     end
-    if op == "band" or op == "mod" then counts, follows = instr[2].kind == "const", true end
-    if counts and follows then found[instr] = true end
-    for _, part in ipairs(counts and follows and op ~= "band" and op ~= "mod" and instr or {}) do
+    if counts and follows or takes_low_bits(instr) then found[instr] = true end
+    for _, part in ipairs(counts and follows and instr or {}) do
       found[part] = part.op == "input" or found[part]
     end
   end)

@@ -75,12 +75,7 @@ local function gather(variant, w)
       or memory ~= nil
       or instr.type == "list"
       or divides
-    code.cost = code.cost
-      + (
-        statements.is_cheap(op) and 1
-        or (memory or op == "check") and 2
-        or 12
-      )
+    code.cost = code.cost + (statements.is_cheap(op) and 1 or (memory or op == "check") and 2 or 12)
   end)
   code.cost = math.min(code.has_loop and LOOP_COST * code.cost or code.cost, MOST_COST)
   local room = variant.is_kernel and MOST_NUMBERS
@@ -119,7 +114,13 @@ local function declare(variant, w, code, inputs)
   end
   for _, memory in ipairs(code.memories) do
     local element = memory.element == memory.scalar and stored_as(memory.scalar) or "void"
-    parameters[#parameters + 1] = format("global %s%s *%s%s", memory.is_written and "" or "const ", element, variant.are_apart and "restrict " or "", statements.name(w, memory))
+    parameters[#parameters + 1] = format(
+      "global %s%s *%s%s",
+      memory.is_written and "" or "const ",
+      element,
+      variant.are_apart and "restrict " or "",
+      statements.name(w, memory)
+    )
   end
   parameters[#parameters + 1] = code.has_data and "global const long *data" or nil
   for i, input in ipairs(code.stored) do
@@ -128,20 +129,38 @@ local function declare(variant, w, code, inputs)
   for _, input in ipairs(inputs) do
     local source, type = sources[input], w.types[input]
     if source and w.lanes and w.lanes.varies[input] then
-      source = not input.scalar and format("(%s)FIRST_INDEX + __builtin_convertvector(%s, %s16)", type, vectors.LANES, type)
-        or format(type == "bool" and "__builtin_convertvector(%s != (uchar16)0, int16)" or "__builtin_convertvector(%s, %s16)", source, type)
-      source, type = string.gsub(source, "FIRST_INDEX", FIRST_LANE), type == "bool" and "int16" or type .. "16"
+      source = not input.scalar
+          and format(
+            "(%s)FIRST_INDEX + __builtin_convertvector(%s, %s16)",
+            type,
+            vectors.LANES,
+            type
+          )
+        or format(
+          type == "bool" and "__builtin_convertvector(%s != (uchar16)0, int16)"
+            or "__builtin_convertvector(%s, %s16)",
+          source,
+          type
+        )
+      source, type =
+        string.gsub(source, "FIRST_INDEX", FIRST_LANE), type == "bool" and "int16" or type .. "16"
     end
-    prologue[#prologue + 1] = source and format("const %s %s = %s;", type, w.names[input], source) or nil
+    prologue[#prologue + 1] = source and format("const %s %s = %s;", type, w.names[input], source)
+      or nil
   end
   -- The range is rounded up to whole groups.
   for axis = 1, variant.is_kernel and #variant.required // 2 or 0 do
-    local last, has_lanes = w.names[variant.required[2 * axis]], w.lanes and axis == variant.dimensions
-    local first = has_lanes and FIRST_LANE or format("get_global_id(%d) + 1", variant.dimensions - axis)
+    local last, has_lanes =
+      w.names[variant.required[2 * axis]], w.lanes and axis == variant.dimensions
+    local first = has_lanes and FIRST_LANE
+      or format("get_global_id(%d) + 1", variant.dimensions - axis)
     prologue[#prologue + 1] = format("if (%s > %s) return;", first, last)
-    prologue[#prologue + 1] = has_lanes and format("const int last_lane = min(%s - (long)%s, 15L);", last, first) or nil
+    prologue[#prologue + 1] = has_lanes
+        and format("const int last_lane = min(%s - (long)%s, 15L);", last, first)
+      or nil
   end
-  prologue[#prologue + 1] = w.lanes and format("const int16 mask0 = %s <= last_lane;", vectors.LANES)
+  prologue[#prologue + 1] = w.lanes
+    and format("const int16 mask0 = %s <= last_lane;", vectors.LANES)
   return parameters, prologue
 end
 
@@ -152,7 +171,9 @@ end
 local function finish(w, types, results)
   local parts = {}
   for i, type in ipairs(types) do
-    local result = not results and "0" or not w.lanes and as(w, results[i]) or vectors.as(w, results[i], stored_as(type)) .. (type == "bool" and " & (uchar16)1" or "")
+    local result = not results and "0"
+      or not w.lanes and as(w, results[i])
+      or vectors.as(w, results[i], stored_as(type)) .. (type == "bool" and " & (uchar16)1" or "")
     parts[i] = i == 1 and format("return %s;", result) or format("*result%d = %s;", i, result)
   end
   return format("%s %s", concat(parts, " ", 2), parts[1] or "return;")
@@ -184,14 +205,31 @@ function M.write(variant, facts, cuts_loops, may_have_lanes)
     finish = function(results) return finish(w, types, results) end,
   }
   local code, inputs = gather(variant, w)
-  code.is_call = code.is_call or code.has_loop or code.has_data or #types > 1 or code.cost > CHEAP_COST and not variant.is_pair
-  w.lanes = may_have_lanes and (code.is_call or variant.is_kernel) and not variant.is_pair and not variant.uses_groups
-    and variation.find(variant.blocks, w.uses, function(input) return input.scalar ~= nil or input.role == "index" and input.axis == variant.dimensions end) or nil
-  if w.lanes and variant.is_kernel then w.lanes.varies[variant.required[2 * variant.dimensions - 1]] = true end
+  code.is_call = code.is_call
+    or code.has_loop
+    or code.has_data
+    or #types > 1
+    or code.cost > CHEAP_COST and not variant.is_pair
+  w.lanes = may_have_lanes
+      and (code.is_call or variant.is_kernel)
+      and not variant.is_pair
+      and not variant.uses_groups
+      and variation.find(
+        variant.blocks,
+        w.uses,
+        function(input)
+          return input.scalar ~= nil or input.role == "index" and input.axis == variant.dimensions
+        end
+      )
+    or nil
+  if w.lanes and variant.is_kernel then
+    w.lanes.varies[variant.required[2 * variant.dimensions - 1]] = true
+  end
   local parameters, prologue = declare(variant, w, code, inputs)
   local body = emit.body(w, variant.blocks, prologue)
   for i = 2, #types do
-    parameters[#parameters + 1] = format("private %s%s *result%d", stored_as(types[i]), w.lanes and "16" or "", i)
+    parameters[#parameters + 1] =
+      format("private %s%s *result%d", stored_as(types[i]), w.lanes and "16" or "", i)
   end
   parameters[#parameters + 1] = w.lanes and not variant.is_kernel and "int last_lane" or nil
   if w.checks then

@@ -95,7 +95,9 @@ function M.dominates(a, b) return a.first <= b.first and b.first < a.first + a.w
 local function find_loops(blocks)
   for _, head in ipairs(blocks) do
     local work = { head.is_loop and head.sources[2] or nil }
-    if head.is_loop then head.outer, head.loop = head.loop, head end
+    if head.is_loop then
+      head.outer, head.loop = head.loop, head
+    end
     for _, block in ipairs(work) do
       if block.loop ~= head then table.move(block.sources, 1, 2, #work + 1, work) end
       block.loop = head

@@ -223,7 +223,12 @@ local STATEMENTS = {
     local items = {}
     for i, item in ipairs(instr) do
       local last = items[#items]
-      if last and as(w, item) == last.text and last.first + last.count == i - 1 and not item.is_undefined then
+      if
+        last
+        and as(w, item) == last.text
+        and last.first + last.count == i - 1
+        and not item.is_undefined
+      then
         last.count = last.count + 1
       elseif not item.is_undefined then
         items[#items + 1] = { text = as(w, item), first = i - 1, count = 1 }

@@ -1,5 +1,5 @@
--- For lanes.lua: which values differ between the elements that run side by side, and an order of the
--- blocks in which each loop is in one piece.
+-- For lanes.lua: which values differ between the elements that run side by side, and an order of
+-- the blocks in which each loop is in one piece.
 local use = ...
 
 local simplify, views = use "simplify", use "views"
@@ -67,8 +67,12 @@ local function is_mixed(found, join)
   local work, seen = { table.unpack(join.sources) }, {}
   for _, block in ipairs(work) do
     if block.targets[2] and M.varies(found, block.exit[1], block) then return true end
-    if block.loop and found.varies[block.loop] and not M.contains(block.loop, join) then return true end
-    if block ~= join.dominator and not seen[block] then table.move(block.sources, 1, 2, #work + 1, work) end
+    if block.loop and found.varies[block.loop] and not M.contains(block.loop, join) then
+      return true
+    end
+    if block ~= join.dominator and not seen[block] then
+      table.move(block.sources, 1, 2, #work + 1, work)
+    end
     seen[block] = true
   end
   return false
@@ -96,10 +100,13 @@ local function can_have_lanes(blocks, uses)
   local count, private, can = 0, 0, #blocks <= MOST_BLOCKS
   simplify.each_instr(blocks, function(instr)
     local memory = uses[instr] and instr.memory
-    local is_plain = not memory or memory.space == "global" or memory.element == memory.scalar and views.SCALARS[memory.scalar].size >= 4
+    local is_plain = not memory
+      or memory.space == "global"
+      or memory.element == memory.scalar and views.SCALARS[memory.scalar].size >= 4
     can = can and is_plain and instr.op ~= "print" and not string.find(instr.op, "^atomic")
     count = count + 1
-    private = private + (instr.type == "list" and instr.count or instr.op == "clear" and instr.memory.count or 0)
+    private = private
+      + (instr.type == "list" and instr.count or instr.op == "clear" and instr.memory.count or 0)
   end)
   return can and count <= MOST_INSTRS and private <= MOST_PRIVATE
 end
@@ -113,7 +120,9 @@ function M.find(blocks, uses, input_varies)
   if not can_have_lanes(blocks, uses) then return nil end
   local found, has_changed = { order = add_in_order(blocks, nil, {}), varies = {}, kept = {} }, true
   local function mark(item, varies)
-    if varies and not found.varies[item] then found.varies[item], has_changed = true, true end
+    if varies and not found.varies[item] then
+      found.varies[item], has_changed = true, true
+    end
   end
   while has_changed do
     has_changed = false
@@ -123,10 +132,19 @@ function M.find(blocks, uses, input_varies)
         local place = instr.op == "phi" and block.sources[i] or block
         mark(operand, operand.op == "input" and input_varies(operand))
         mark(instr, M.varies(found, operand, place))
-        found.kept[operand] = found.kept[operand] or uses[operand] and M.is_kept(found, operand, place) or nil
+        found.kept[operand] = found.kept[operand]
+          or uses[operand] and M.is_kept(found, operand, place)
+          or nil
       end
       local is_private = instr.type == "list" or instr.memory and instr.memory.space == "private"
-      mark(instr, is_private or instr.op == "phi" and not block.is_loop and not found.varies[instr] and is_mixed(found, block))
+      mark(
+        instr,
+        is_private
+          or instr.op == "phi"
+            and not block.is_loop
+            and not found.varies[instr]
+            and is_mixed(found, block)
+      )
       if instr == block.exit then mark_loops(found, block, mark) end
     end)
   end
