@@ -107,6 +107,23 @@ describe("a wrong index", function()
 end)
 
 describe("an error in a function", function()
+  it("leaves nothing for a later function to loop on", function()
+    local function checked(n) return n > 0 and n or error "not positive" end
+    local function halvings(n)
+      local count = 0
+      while n ~= 1 do
+        n, count = n // 2, count + 1
+      end
+      return count
+    end
+    for _, is_apart in ipairs { false, true } do
+      local first = A.map(checked, A.array { 8, -1 })
+      local second = A.map(halvings, is_apart and first:eval() or first)
+      support.raises("not positive", second.totable, second)
+    end
+    assert.same({ 3, 0 }, A.map(halvings, A.map(checked, A.array { 8, 1 })):totable())
+  end)
+
   it("has Lua's words, its line and its callers", function()
     local fn = compiled [[local zero_based = { [0] = 1, 2 }
       local function check(n) if n == 4 then error(("bad %d \"*/\\\n"):format(n) .. n / 8) end end
@@ -157,8 +174,8 @@ describe("an error in a function", function()
   it("is raised if the driver cuts its loops short", function()
     local function mix(n)
       local x = 1
-      for _ = 1, n do
-        x = x * 3 ~ x >> 7
+      for i = 1, n do
+        x = x * 3 + i ~ x >> 7
       end
       return x
     end

@@ -87,7 +87,8 @@ describe("a kernel of a function", function()
       { { 36, 100, 74 }, { 24, 1 }, { 12 } },
       { sums:totable(), extremes:totable(), total:totable() }
     )
-    assert.not_matches("meeting", kernel.source)
+    -- Only on llvmpipe, whose loops may be cut short, need these barriers be checked.
+    assert.equal(ctx.device.name:find "llvmpipe" ~= nil, kernel.source:find "meeting" ~= nil)
   end)
 
   it("is built inside a task, while the others run", function()

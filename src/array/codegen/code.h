@@ -35,7 +35,8 @@ typedef struct {
   clc_text scalars;
   size_t groups, group_size;
 
-  bool checks; /* it takes the record of core/runtime/faults.h */
+  bool may_loop; /* as some snippet in it */
+  bool checks;   /* it takes the record of core/runtime/faults.h */
   /* A fold takes a pointer to scratch memory, one to the tickets, and an int for its stage. */
   bool folds;
   size_t finishing_groups, partial_bytes; /* 0 unless it is split */

@@ -196,6 +196,7 @@ static void write_call(clc_writer *w, unsigned i) {
     EMIT(w, clc_instr_has_lanes(w->plan, instr) ? ", last" : ", LANES - 1");
   EMIT(w, snippet->checks ? ", faults);\n" : ");\n");
   w->code->checks |= snippet->checks;
+  w->code->may_loop |= snippet->may_loop;
 }
 
 static void write_address(clc_writer *w, unsigned i) {

@@ -90,16 +90,13 @@ static int lower_view(clc_plan *plan, const clc_array *node, const clc_position 
                                 .from_origin = true, .position = inner});
 }
 
+static bool can_share_kernel(const clc_snippet *earlier, const clc_snippet *later) {
+  return !earlier->vector_count == !later->vector_count && !(earlier->checks && later->may_loop);
+}
+
 /* `inputs` are its operands. */
 static int lower_call(clc_plan *plan, const clc_array *node, const int *inputs) {
-  const clc_snippet *other = clc_plan_call(plan);
   if (plan->is_epilogue) return need(plan, node);
-  if (other && !other->vector_count != !node->snippet->vector_count) {
-    for (unsigned i = 0; i < node->input_count; i++)
-      if (!plan->decisions[clc_index_of(node->inputs[i])].done && node->inputs[i]->input_count)
-        return need(plan, node->inputs[i]);
-    return need(plan, node);
-  }
   clc_instr call = {CLC_IR_CALL, node->snippet->type, node->operation, node->snippet,
                     .input_count = node->input_count};
   for (unsigned i = 0; i < node->input_count; i++) {
@@ -114,6 +111,14 @@ static int lower_call(clc_plan *plan, const clc_array *node, const int *inputs) 
     call.inputs[i] = (uint16_t)instr;
   }
   int first = add(plan, &call);
+  for (int other = 0; other < first; other++) {
+    const clc_instr *instr = &plan->instrs[other];
+    if (instr->kind != CLC_IR_CALL || can_share_kernel(instr->snippet, node->snippet)) continue;
+    for (unsigned i = 0; i < node->input_count; i++)
+      if (!plan->decisions[clc_index_of(node->inputs[i])].done && node->inputs[i]->input_count)
+        return need(plan, node->inputs[i]);
+    return need(plan, node);
+  }
   if (first == FAILED || !node->result) return first;
   return add(plan, &(clc_instr){CLC_IR_PART, node->type, .length = node->result, .input_count = 1,
                                 .inputs = {(uint16_t)first}});

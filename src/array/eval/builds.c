@@ -67,3 +67,13 @@ clc_event *clc_array_open_build(clc_array *stored) {
   stored->builds = NULL;
   return NULL;
 }
+
+size_t clc_builds_checks(const clc_builds *set, clc_event **out) {
+  size_t count = 0;
+  for (size_t i = 0; set && i < set->count; i++) {
+    if (!set->events[i]->checks || set->events[i]->state == CLC_COMPLETE) continue;
+    if (out) out[count] = set->events[i];
+    count++;
+  }
+  return count;
+}

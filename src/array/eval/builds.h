@@ -12,6 +12,9 @@ typedef struct clc_builds clc_builds;
 clc_status clc_builds_add(clc_builds **set, clc_event *build);
 clc_status clc_builds_join(clc_builds **set, clc_builds *other);
 
+/* Counts its launches that have a fault or still may, and lists them unless `out` is NULL. */
+size_t clc_builds_checks(const clc_builds *set, clc_event **out);
+
 /* The first build of a stored array that has failed, or else the last that is running; borrowed.
  * NULL if all is well. */
 clc_event *clc_array_open_build(clc_array *stored);

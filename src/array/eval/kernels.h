@@ -37,6 +37,7 @@ typedef struct {
   char name[96];
   size_t asked_group;
   clc_fallback fallback;
+  bool may_loop;        /* as some snippet in them */
   size_t latest_groups; /* that it was launched with */
 
   /* Once the build is complete */

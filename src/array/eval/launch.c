@@ -99,8 +99,15 @@ static clc_status issue(clc_engine *engine, clc_kernels *kernels, header launch,
   kernels->latest_groups = launch.groups;
   CLC_AUTO clc_event *event = NULL;
   clc_order order;
-  CLC_TRY(clc_engine_order(engine, checks ? &event : NULL, &order));
   CLC_TRY(clc_pass_builds_on(args, count, kernels->build));
+  /* What a fault has left in place of an element could keep a loop from ending. */
+  const clc_builds *inherited = NULL;
+  for (const clc_arg *arg = args; kernels->may_loop && arg < args + count; arg++)
+    if (arg->array && arg->written) inherited = arg->array->builds;
+  clc_event *after[clc_builds_checks(inherited, NULL) + 1];
+  size_t after_count = clc_builds_checks(inherited, after);
+  CLC_TRY(clc_engine_order(engine, checks || after_count ? &event : NULL, &order));
+  order.after = after, order.after_count = after_count;
   CLC_TRY(clc_command_issue(
       &order, &(clc_command){.name = "launch",
                              .label = launch.name ? launch.name : kernels->name,
@@ -113,10 +120,10 @@ static clc_status issue(clc_engine *engine, clc_kernels *kernels, header launch,
                              .borrows_memory = true,
                              .may_compile = is_new && engine->context->quirks.compiles_at_launch,
                              .checks = checks,
-                             .keeps_fault = true}));
-  if (!checks) return CLC_OK;
-  event->object.hidden = true;
-  return clc_pass_builds_on(args, count, event);
+                             .keeps_fault = true,
+                             .awaits_checks = true}));
+  if (event) event->object.hidden = true;
+  return checks ? clc_pass_builds_on(args, count, event) : CLC_OK;
 }
 
 clc_status clc_launch(clc_engine *engine, clc_kernels *kernels, const char *name, size_t groups,

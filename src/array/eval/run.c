@@ -121,6 +121,7 @@ static clc_status run_kernel(runner *self, const clc_dispatch *dispatch) {
   clc_arg args[count + MOST_FOLD_ARGS];
   char scalars[code->scalars.size];
   CLC_TRY(write_args(self, code, scalars, args));
+  dispatch->kernels->may_loop = code->may_loop;
   if (code->folds) return launch_fold(self->engine, dispatch, args, count);
   CLC_AUTO clc_array *bytecode = NULL;
   if (code->bytecode.size) {

@@ -18,6 +18,7 @@ struct clc_snippet {
   unsigned whole_count, more_results;
   clc_dtype more_types[CLC_MAX_OPERANDS];
   bool checks;
+  bool may_loop; /* for as long as its operands say, so it must never get what a fault has left */
   /* It has such parameters, or loops or effects. So it is called only for elements that exist, and
    * never for the spare lanes of a vector. */
   bool is_call;

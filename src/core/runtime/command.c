@@ -34,9 +34,12 @@ static inline bool can_send(const clc_queue *queue, const clc_command *command,
   bool must_start_now =
       staged && queue->staged + staged > most_staged && !queue->object.runtime->foreign.count;
   if (must_start_now && queue->active) return false;
-  for (size_t i = 0; i < list->count; i++)
-    if (clc_dependency_is_open(list->items[i]) && (must_start_now || !list->items[i].event->handle))
+  for (size_t i = 0; i < list->count; i++) {
+    const clc_event *event = list->items[i].event;
+    if (clc_dependency_is_open(list->items[i]) &&
+        (must_start_now || !event->handle || (command->awaits_checks && event->checks)))
       return false;
+  }
   return true;
 }
 
@@ -74,7 +77,6 @@ static void put_in_flight(clc_event *event, const clc_command *command) {
   queue->eventless = 0;
   clc_list_append(&queue->in_flight, &event->link);
   if (event->state != CLC_PENDING) return;
-  event->checks = command->checks;
   if (queue->has_unread_faults) clc_faults_read(event);
   if (queue->context->quirks.status_blocks && queue->context->on_cpu && command->enqueue &&
       !event->end_marker &&
@@ -317,6 +319,7 @@ clc_status clc_command_submit(const clc_order *order, const clc_command *command
   if (command->checks && queue->has_unread_faults) CLC_TRY(clc_command_fence(queue));
   CLC_AUTO clc_event *event = NULL;
   CLC_TRY(new_event(queue, command->name, order->event, &event));
+  event->checks = command->checks;
   event->keeps_fault = command->checks && command->keeps_fault;
   if (goes) {
     CLC_TRY(call_driver(queue, command, list, &event->handle));

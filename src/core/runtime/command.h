@@ -52,6 +52,7 @@ typedef struct clc_command {
   bool may_compile;           /* a launch with a new shape */
   bool checks;                /* a launch that may report a fault; see faults.h */
   bool keeps_fault;           /* to its event, so that no wait for the queue raises it */
+  bool awaits_checks;         /* is held until the launches that check, among `after`, have ended */
   bool after_all, before_all; /* in an out-of-order queue: markers and barriers */
 } clc_command;
 

@@ -184,6 +184,7 @@ static int snippet(lua_State *L) {
   made->cost = (unsigned)integer_field(L, "cost");
   made->whole_count = (unsigned)integer_field(L, "whole_count");
   made->vector_count = (unsigned)integer_field(L, "vector_count");
+  made->may_loop = opt_boolean(L, 1, "may_loop", false);
   made->checks = opt_boolean(L, 1, "checks", false);
   made->is_call = opt_boolean(L, 1, "is_call", false);
   lua_settop(L, 2);

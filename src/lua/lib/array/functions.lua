@@ -95,6 +95,7 @@ local function bind(variant, found, like)
       cost = code.cost,
       checks = code.checks or false,
       is_call = code.is_call,
+      may_loop = code.may_loop,
       vector_count = code.has_lanes and math.max(#code.operands, 1) or 0,
       tail = has_operand and code.tail
         or string.gsub(code.tail, "^%((%)?)", { [")"] = unused .. ")", [""] = unused .. ", " }),

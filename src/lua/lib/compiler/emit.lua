@@ -12,9 +12,9 @@ local concat, format, gsub = table.concat, string.format, string.gsub
 local M = {}
 
 -- Once llvmpipe has cut one loop short, it ends each later one after its first round.
-local PROBE =
-  "{ int rounds = 0; while (rounds < 3 + ((volatile global int *)faults)[1]) rounds++; \z
-  if (rounds < 3) FAIL(%d, 0, 0, 0); }"
+local PROBE = '{ int rounds = 0; _Pragma("unroll 1") while (rounds < 3 + ((volatile global int \z
+    *)faults)[1]) rounds++; \z
+  if (rounds < 3) FAIL(%d, 0, 0, 0); }'
 
 ---Sets the phis of the block that this one jumps to, all at once.
 ---@param w clcore.Writer

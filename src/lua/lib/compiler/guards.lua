@@ -8,7 +8,7 @@
 local use, internal = ...
 
 local undump = use "bytecode"
-local math_type, rawget, type = math.type, rawget, type
+local math_type, type = math.type, type
 
 ---@class (private) clcore.Node
 ---@field place integer In the list.

@@ -71,7 +71,7 @@ end
 ---@param c clcore.Compilation
 ---@param a clcore.Value
 ---@param b clcore.Value
----@param fn fun(a: clcore.Value, b: clcore.Value): clcore.Value?
+---@param fn fun(a: clcore.Value, b: clcore.Value): any
 ---@return clcore.Value
 local function each_pair(c, a, b, fn)
   if a.kind ~= "union" and b.kind ~= "union" then return fn(a, b) end
@@ -255,7 +255,7 @@ end
 ---@param c clcore.Compilation
 ---@param view clcore.Value
 ---@param key clcore.Value not a union
----@param fn fun(part: clcore.Value?): clcore.Value?
+---@param fn fun(part: clcore.Value?): any
 ---@return clcore.Value ...
 function M.with_part(c, view, key, fn)
   if key.type ~= "table" or key.kind == "view" then return fn(views.part(c, view, key)) end

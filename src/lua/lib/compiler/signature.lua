@@ -19,6 +19,7 @@ local as, concat, format, type_of = expressions.as, table.concat, string.format,
 ---@field checks boolean?
 ---@field has_floats boolean?
 ---@field is_call boolean See array/graph/snippet.h.
+---@field may_loop boolean? Likewise.
 ---@field has_loop boolean?
 ---@field has_lanes boolean It takes 16 elements at once.
 ---@field cost integer
@@ -77,6 +78,14 @@ local function gather(variant, w)
       or divides
     code.cost = code.cost + (statements.is_cheap(op) and 1 or (memory or op == "check") and 2 or 12)
   end)
+  -- A loop with a count is short for the zeros that a fault leaves.
+  for _, block in ipairs(variant.blocks) do
+    local has_count = not block.is_loop
+    for _, instr in ipairs(block) do
+      has_count = has_count or instr.bounds ~= nil
+    end
+    code.may_loop = code.may_loop or not has_count
+  end
   code.cost = math.min(code.has_loop and LOOP_COST * code.cost or code.cost, MOST_COST)
   local room = variant.is_kernel and MOST_NUMBERS
     or internal.MAX_OPERANDS - #code.operands - #code.memories - 1
@@ -166,7 +175,7 @@ end
 
 ---@param w clcore.Writer
 ---@param types string[]
----@param results clcore.Value?
+---@param results any the return, or nil
 ---@return string
 local function finish(w, types, results)
   local parts = {}

@@ -218,7 +218,10 @@ local STATEMENTS = {
       pointer
     )
   end,
-  clear = function(w, instr) return M.assignment(w.names[instr.memory], "0", instr.memory.count) end,
+  clear = function(w, instr)
+    local memory = instr.memory
+    return M.assignment(w.names[memory], "0", memory.count)
+  end,
   list = function(w, instr)
     local items = {}
     for i, item in ipairs(instr) do

@@ -42,7 +42,10 @@ end
 ---@param value clcore.Value
 ---@param block clcore.Block where it is used
 ---@return boolean
-function M.varies(found, value, block) return found.varies[value] or M.is_kept(found, value, block) end
+function M.varies(found, value, block)
+  local is_kept = M.is_kept(found, value, block)
+  return found.varies[value] or is_kept
+end
 
 ---@param blocks clcore.Block[]
 ---@param loop clcore.Block?

@@ -331,7 +331,7 @@ end
 ---@return string
 local function access_private(w, instr, name)
   local list = instr.memory or instr[1]
-  local place, value = instr[instr.memory and 1 or 2], not name and instr[#instr]
+  local place, value = instr[instr.memory and 1 or 2], instr[#instr]
   local type = instr.scalar or w.types[list]
   if not M.varies(w, place) then
     local item = format("%s[%s]", w.names[list], expressions.as(w, place))
