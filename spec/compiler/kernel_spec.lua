@@ -91,6 +91,30 @@ describe("a kernel of a function", function()
     assert.equal(ctx.device.name:find "llvmpipe" ~= nil, kernel.source:find "meeting" ~= nil)
   end)
 
+  it("has barriers in loops", function()
+    local function multiply(i, j, a, b, out)
+      local left, right, row, column =
+        device.shared("int", { 4, 4 }), device.shared("int", { 4, 4 }), device.local_id()
+      local sum = 0
+      for first = 0, #b - 1, 4 do
+        left[row][column], right[row][column] = a[i][first + column], b[first + row][j]
+        device.barrier()
+        local k = 1
+        while k <= device.group_size(1) do
+          sum, k = sum + left[row][k] * right[k][column], k + 1
+        end
+        device.barrier()
+      end
+      out[i][j] = sum
+    end
+    local a, b, out =
+      A.range(96):reshape { 8, 12 }:astype "int",
+      (A.range(96) % 7):reshape { 12, 8 }:astype "int",
+      A.zeros({ 8, 8 }, "int")
+    ctx:kernel(multiply)({ 8, 8, group = { 4, 4 } }, a, b, out)
+    assert.same(a:matmul(b):totable(), out:totable())
+  end)
+
   it("is built inside a task, while the others run", function()
     local out, turns = A.zeros(1, "int"), 0
     cl.run(function()

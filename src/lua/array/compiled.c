@@ -234,25 +234,15 @@ static int broadcast(lua_State *L) {
   return 1;
 }
 
-/* cuts_loops(context) -> whether its driver silently ends a work-item's loops after so many rounds
- */
-static int cuts_loops(lua_State *L) {
-  const clc_context *context = check_object(L, 1, CLC_CONTEXT);
-  lua_pushboolean(L, context->quirks.cuts_loops && context->on_cpu);
-  return 1;
-}
-
-/* has_doubles(context) -> boolean */
-static int has_doubles(lua_State *L) {
-  lua_pushboolean(L, push_engine(L, check_object(L, 1, CLC_CONTEXT))->has_double);
-  return 1;
-}
-
-/* has_vectors(context) -> whether a work-item there should take 16 elements at once */
-static int has_vectors(lua_State *L) {
+/* traits(context) -> what compiled code depends on; see lib/compiler/bind.lua */
+static int traits(lua_State *L) {
   const clc_engine *engine = push_engine(L, check_object(L, 1, CLC_CONTEXT));
-  lua_pushboolean(L, engine->cpu_shaped && engine->has_double && engine->context->on_cpu);
-  return 1;
+  const clc_context *context = engine->context;
+  lua_pushboolean(L, engine->has_double);
+  lua_pushboolean(L, engine->cpu_shaped && engine->has_double && context->on_cpu);
+  lua_pushboolean(L, context->quirks.cuts_loops && context->on_cpu);
+  lua_pushboolean(L, context->quirks.runs_in_flush);
+  return 4;
 }
 
 /* vector_math(context, source) -> what such a kernel needs of codegen/math.cl */
@@ -286,12 +276,10 @@ void set_compiler_internals(lua_State *L) {
                                     {"upload", upload, 2},
                                     {"snippet", snippet, 1},
                                     {"call", call, VARARG},
-                                    {"cuts_loops", cuts_loops, 1},
+                                    {"traits", traits, 1},
                                     {"checking", checking, 1},
-                                    {"has_vectors", has_vectors, 1},
                                     {"vector_math", vector_math, 2},
                                     {"broadcast", broadcast, 2},
-                                    {"has_doubles", has_doubles, 1},
                                     {"fail", fail_as, 2},
                                     {0}};
   static const luaL_Reg quick[] = {{"append_items", append_items},

@@ -82,16 +82,16 @@ end
 
 ---@param variant clcore.Variant
 ---@param code clcore.Code
----@param context clcore.Context
+---@param has_doubles boolean
 ---@return string?
-local function find_obstacle(variant, code, context)
+local function find_obstacle(variant, code, has_doubles)
   if code.bytes.private > MOST_PRIVATE_BYTES and not code.has_lanes then
     return format(
       "its tables and arrays take %d bytes for each element, and the limit is %d",
       code.bytes.private,
       MOST_PRIVATE_BYTES
     )
-  elseif code.has_floats and variant.real == "double" and not internal.has_doubles(context) then
+  elseif code.has_floats and variant.real == "double" and not has_doubles then
     return 'its floats are doubles, as in Lua, and the device has none: give the option \z
       precision = "float"'
   elseif not variant.is_kernel and #code.operands + #code.memories >= internal.MAX_OPERANDS then
@@ -124,12 +124,18 @@ function M.call(variant, launch, context, draw)
   local codes = variant.contexts[context]
   local code = codes and codes[facts]
   if not code then
-    local cuts_loops, has_vectors = internal.cuts_loops(context), internal.has_vectors(context)
-    local key = format("%s %s %s", facts == variant.general, cuts_loops, has_vectors)
+    local has_doubles, has_vectors, cuts_loops, is_simulated = internal.traits(context)
+    local key =
+      format("%s %s %s %s", facts == variant.general, has_vectors, cuts_loops, is_simulated)
     code = variant.codes[key]
       or signature.write(variant, facts, cuts_loops, has_vectors and variant.has_long_rows)
+    -- Oclgrind cannot run all that its optimiser writes.
+    if is_simulated and not variant.codes[key] then
+      code.head, code.tail =
+        "#pragma clang optimize off\n" .. code.head, code.tail .. "#pragma clang optimize on\n"
+    end
     variant.codes[key] = code
-    local obstacle = find_obstacle(variant, code, context)
+    local obstacle = find_obstacle(variant, code, has_doubles)
     if obstacle then
       return nil, format("%s: the function cannot run: %s", variant.origin, obstacle)
     end

@@ -104,6 +104,7 @@ end
 ---@param other integer|clcore.Value
 ---@return clcore.Op
 local function arithmetic(w, other)
+  ---@type clcore.Op
   local op = {
     name = "binary",
     key = OPERATORS[w.c - 5],
