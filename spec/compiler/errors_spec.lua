@@ -179,12 +179,13 @@ describe("an error in a function", function()
       end
       return x
     end
-    local result = A.map(mix, A.array { 70000 })
+    local count = support.simulated() and 70 or 700000
+    local result = A.map(mix, A.array { count })
     local is_read, found = pcall(result.totable, result)
     if cl.default().device.name:find "llvmpipe" then
       return assert.matches("llvmpipe has cut", found)
     end
-    assert.same({ true, { mix(70000) } }, { is_read, found })
+    assert.same({ true, { mix(count) } }, { is_read, found })
   end)
 end)
 

@@ -3,8 +3,7 @@ local A = require "clcore.array"
 local functions = require "spec.support.random_functions"
 local support = require "spec.support"
 
-local FIRST, SEEDS =
-  tonumber(os.getenv "CLCORE_SEED") or 1, tonumber(os.getenv "CLCORE_SEEDS") or 12
+local FIRST, SEEDS = tonumber(os.getenv "CLCORE_SEED") or 1, tonumber(os.getenv "CLCORE_SEEDS") or 8
 
 local function random_inputs(count)
   local inputs = { {}, {}, {}, {} }

@@ -195,7 +195,6 @@ local function join_contents(join, refs)
     a, b = join.sides[0].heap[refs[0]], join.sides[1].heap[refs[1]]
   end
   local keys, fields, has_refs = {}, {}, false
-  join.c.work = join.c.work + #(a or b).keys // 8
   for _, contents in ipairs { a or b, a and b } do
     for _, key in ipairs(contents.keys) do
       if not fields[key] then
@@ -267,6 +266,7 @@ function M.join(c, a, b, head)
   -- More matches are added on the way.
   for _, refs in ipairs(join.matches) do
     heap[refs.name] = join_contents(join, refs)
+    c.work = c.work + 1 + (heap[refs.name] == a.heap[refs[0]] and 0 or #heap[refs.name].keys // 4)
   end
   c.state = { block = block, stack = stack, top = a.top, heap = heap, owner = {} }
   return c.state, join
