@@ -1,7 +1,5 @@
 /* scan(a): the running results of an associative expression along an axis. Neither its type nor
  * that of `a` is a narrow float. */
-#include "array/primitives/scan.h"
-
 #include "array/primitives/template.h"
 #include "embedded.h"
 

@@ -7,7 +7,6 @@
  * A CPU takes the elements in turn. Elsewhere equal places are brought together by a sort, which
  * needs no atomics and gives the same bits on every run. */
 #include "array/eval/assign.h"
-#include "array/primitives/sort.h"
 #include "array/primitives/template.h"
 #include "embedded.h"
 

@@ -1,8 +1,5 @@
 /* sort(a), and argsort(a), which gives longs from 1: stable sorts along the last axis, with NaN
  * last. */
-#include "array/primitives/sort.h"
-
-#include "array/primitives/scan.h"
 #include "array/primitives/template.h"
 #include "embedded.h"
 

@@ -42,3 +42,11 @@ typedef struct {
   char text[1024];
 } clc_key_source;
 clc_key_source clc_key_defines(clc_dtype type);
+
+/* scan.c: the running sums along the rows of a stored matrix of ulongs. */
+clc_status clc_sum_rows(clc_array *counts, clc_array **out);
+
+/* sort.c: sorts a list of longs from 0 to `limit`. `order` says where each came from, from 1. The
+ * caller releases both, after a failure too. */
+clc_status clc_sort_places(const clc_input *places, size_t limit, clc_array **sorted,
+                           clc_array **order);
