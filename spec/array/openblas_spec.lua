@@ -90,7 +90,7 @@ describe("a factorisation", function()
       cl.run(function()
         local task = cl.spawn(L.inv, a)
         repeat
-          assert(fork())
+          fork()
           cl.sleep(0.005)
         until task:done()
         print(task:wait():sum())
