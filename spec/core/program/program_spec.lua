@@ -105,6 +105,7 @@ describe("a program", function()
       local built, problem = pcall(ctx.program, ctx, two, { options = options })
       assert(built or problem:find "CL_[A-Z_]+$", problem)
     end
+    ctx:program(two, { options = "-D X" })
     for _, options in ipairs { "-DX 1", "-D X 1", "-cl-std=CL1.2 1", "-cl-mad-enable 1" } do
       raises(function() ctx:program(two, { options = options }) end, "'1' in the options")
     end

@@ -30,8 +30,9 @@ static bool may_take_value(const clc_context *context, clc_token option) {
   return !has_value && !clc_token_among(option, flags);
 }
 
-/* PoCL crashes on a last -D or -I, and Oclgrind on an open quote or a stray word. */
-static clc_status check_options(const clc_context *context, const char *options) {
+/* PoCL crashes on a last -D or -I, and Oclgrind on an open quote or a stray word. What has to go
+ * before the options is added to `out`. */
+static clc_status check_options(const clc_context *context, const char *options, clc_text *out) {
   static const char blanks[] = " \t\r\n";
   clc_token previous = clc_name("");
   for (const char *at = options; *(at += strspn(at, blanks));) {
@@ -44,6 +45,7 @@ static clc_status check_options(const clc_context *context, const char *options)
     if (*word.start != '-' && !may_take_value(context, previous))
       return CLC_FAIL("'%.*s' in the options is no option: those begin with '-'",
                       CLC_TOKEN_TEXT(word));
+    if (word.length == 1 && context->quirks.wants_include) clc_text_printf(out, " -I/none");
     previous = word;
   }
   if (clc_token_among(previous, with_value))
@@ -61,7 +63,7 @@ clc_status clc_options_write(const clc_context *context, const clc_recipe *recip
   clc_text_printf(out, "%s", "");
   for (size_t i = 0; i < CLC_LENGTH(parts); i++) {
     if (!parts[i] || !*parts[i]) continue;
-    CLC_TRY(check_options(context, parts[i]));
+    CLC_TRY(check_options(context, parts[i], out));
     CLC_TRY(clc_options_check_encoding(context, parts[i]));
     clc_text_printf(out, "%s%s", out->size ? " " : "", parts[i]);
   }

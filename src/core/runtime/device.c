@@ -21,6 +21,7 @@ static const struct {
      {.scales_buffer_offset = true,
       .coarse_gamma = true,
       .needs_utf8 = true,
+      .wants_include = true,
       .status_blocks = true,
       .failure_ends_queue = true}},
 };

@@ -22,6 +22,7 @@ typedef struct {
   bool scales_buffer_offset; /* Rusticl: by the pixel's size, in a copy from an image */
   bool coarse_gamma;         /* Rusticl: tgamma is exp(lgamma), which loses digits */
   bool needs_utf8;           /* Rusticl: aborts on options and names that are not */
+  bool wants_include;        /* Rusticl: aborts on a word of one letter that no -I precedes */
   bool status_blocks;        /* Rusticl on a CPU: asking about a running kernel waits for it */
   bool failure_ends_queue;   /* Rusticl: every later command there fails too */
 } clc_quirks;
