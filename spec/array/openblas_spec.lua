@@ -33,7 +33,7 @@ end
 
 -- Defines fork(), which gives whether the child ended as it was told to. Intel's driver makes a
 -- child's `exit` wait for any command that the parent had pending, so there it kills itself.
-local fork = [[
+local FORK = [[
   local function fork()
     local embedder = require "embedder"
     if cl.default().device.platform.name:find "Intel" then
@@ -42,6 +42,9 @@ local fork = [[
     return (embedder.fork() or os.exit(7)) == 7
   end
 ]]
+
+-- The leak check of a forked child cannot see what the parent's threads hold.
+local function run_forking(script) return run(FORK .. script, "LSAN_OPTIONS=detect_leaks=0") end
 
 describe("a long product", function()
   local started = [[
@@ -53,7 +56,7 @@ describe("a long product", function()
   it("lets the process fork before it ends #threads", function()
     if host.lacks.fork then return pending(host.lacks.fork) end
     if not has_products() then return pending(NO_PRODUCTS) end
-    local output = run(fork .. started .. [[
+    local output = run_forking(started .. [[
       print(fork(), cl.default():default_queue():done(), product:eq(4096):all())]])
     assert.equal("true\tfalse\ttrue\n", output)
   end)
@@ -84,7 +87,7 @@ end)
 describe("a factorisation", function()
   it("lets the process fork #threads", function()
     if host.lacks.fork then return pending(host.lacks.fork) end
-    local output = run(fork .. [[
+    local output = run_forking([[
       local n = 1000
       local a = A.eye(n) * 2
       cl.run(function()
