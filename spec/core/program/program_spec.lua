@@ -99,11 +99,11 @@ describe("a program", function()
   end)
 
   it("leaves to the driver an option of its own that has a separate value", function()
-    local list =
-      { "-cl-nv-arch sm_50", "-idirafter .", not support.simulated() and "-theirs 1" or nil }
-    for _, options in ipairs(list) do
+    for i, options in ipairs { "-idirafter .", "-cl-nv-arch sm_50", "-theirs 1" } do
       local built, problem = pcall(ctx.program, ctx, two, { options = options })
-      assert(built or problem:find "CL_[A-Z_]+$", problem)
+      -- Oclgrind would crash on the value of an option that it does not know.
+      local ending = i > 1 and support.simulated() and "is no option" or "CL_[A-Z_]+$"
+      assert(built or problem:find(ending), problem)
     end
     ctx:program(two, { options = "-D X" })
     for _, options in ipairs { "-DX 1", "-D X 1", "-cl-std=CL1.2 1", "-cl-mad-enable 1" } do

@@ -12,9 +12,8 @@ clc_status clc_options_check_encoding(const clc_context *context, const char *op
   return CLC_FAIL("this driver takes only UTF-8 in options and in the paths of includes");
 }
 
-static const char with_value[] = "-D -I -U -x -s -include -imacros -iquote -isystem -idirafter "
-                                 "-isysroot -ferror-limit -mllvm -Xclang "
-                                 "-cl-nv-arch -cl-nv-maxrregcount -cl-nv-opt-level";
+static const char with_value[] = "-D -I -U -x -include -imacros -iquote -isystem -idirafter "
+                                 "-isysroot -ferror-limit -mllvm -Xclang";
 
 /* Each driver has options of its own, so one that OpenCL does not define may have a value. */
 static bool may_take_value(const clc_context *context, clc_token option) {
@@ -48,7 +47,8 @@ static clc_status check_options(const clc_context *context, const char *options,
     if (word.length == 1 && context->quirks.wants_include) clc_text_printf(out, " -I/none");
     previous = word;
   }
-  if (clc_token_among(previous, with_value))
+  if (clc_token_among(previous, with_value) ||
+      clc_token_among(previous, "-s -cl-nv-arch -cl-nv-maxrregcount -cl-nv-opt-level"))
     return CLC_FAIL("%.*s at the end of the options needs a value", CLC_TOKEN_TEXT(previous));
   return CLC_OK;
 }
