@@ -12,9 +12,8 @@ clc_status clc_options_check_encoding(const clc_context *context, const char *op
   return CLC_FAIL("this driver takes only UTF-8 in options and in the paths of includes");
 }
 
-static const char with_value[] = "-D -I -U -x -s -include -imacros -iquote -isystem -idirafter "
-                                 "-isysroot -ferror-limit -mllvm -Xclang "
-                                 "-cl-nv-arch -cl-nv-maxrregcount -cl-nv-opt-level";
+static const char with_value[] = "-D -I -U -x -include -imacros -iquote -isystem -idirafter "
+                                 "-isysroot -ferror-limit -mllvm -Xclang";
 
 /* Each driver has options of its own, so one that OpenCL does not define may have a value. */
 static bool may_take_value(const clc_context *context, clc_token option) {
@@ -30,8 +29,9 @@ static bool may_take_value(const clc_context *context, clc_token option) {
   return !has_value && !clc_token_among(option, flags);
 }
 
-/* PoCL crashes on a last -D or -I, and Oclgrind on an open quote or a stray word. */
-static clc_status check_options(const clc_context *context, const char *options) {
+/* PoCL crashes on a last -D or -I, and Oclgrind on an open quote or a stray word. What has to go
+ * before the options is added to `out`. */
+static clc_status check_options(const clc_context *context, const char *options, clc_text *out) {
   static const char blanks[] = " \t\r\n";
   clc_token previous = clc_name("");
   for (const char *at = options; *(at += strspn(at, blanks));) {
@@ -44,9 +44,11 @@ static clc_status check_options(const clc_context *context, const char *options)
     if (*word.start != '-' && !may_take_value(context, previous))
       return CLC_FAIL("'%.*s' in the options is no option: those begin with '-'",
                       CLC_TOKEN_TEXT(word));
+    if (word.length == 1 && context->quirks.wants_include) clc_text_printf(out, " -I/none");
     previous = word;
   }
-  if (clc_token_among(previous, with_value))
+  if (clc_token_among(previous, with_value) ||
+      clc_token_among(previous, "-s -cl-nv-arch -cl-nv-maxrregcount -cl-nv-opt-level"))
     return CLC_FAIL("%.*s at the end of the options needs a value", CLC_TOKEN_TEXT(previous));
   return CLC_OK;
 }
@@ -61,7 +63,7 @@ clc_status clc_options_write(const clc_context *context, const clc_recipe *recip
   clc_text_printf(out, "%s", "");
   for (size_t i = 0; i < CLC_LENGTH(parts); i++) {
     if (!parts[i] || !*parts[i]) continue;
-    CLC_TRY(check_options(context, parts[i]));
+    CLC_TRY(check_options(context, parts[i], out));
     CLC_TRY(clc_options_check_encoding(context, parts[i]));
     clc_text_printf(out, "%s%s", out->size ? " " : "", parts[i]);
   }
