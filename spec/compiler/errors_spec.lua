@@ -86,6 +86,20 @@ describe("a wrong index", function()
     assert.same({ 2, 3, 4 }, y:read())
   end)
 
+  it("fails only its own event, in a queue that is out of order", function()
+    if not ctx.device.queue_properties.out_of_order_exec_mode_enable then
+      return pending "the device has no out-of-order queues"
+    end
+    local queue, zeros, out =
+      ctx:queue { out_of_order = true }, ctx:buffer("int", 4), ctx:buffer("int", 4)
+    local look_up = ctx:kernel(function(i, by) out[i] = zeros[zeros[i] + by] end)
+    local first = queue:run(look_up, 4, 1)
+    local second = queue:run(look_up, { 4, after = first }, 9)
+    local third = queue:run(look_up, 4, 2)
+    support.raises("index 9 is outside 1 to 4", queue.finish, queue)
+    assert.same({ "complete", "failed", "complete" }, { first.status, second.status, third.status })
+  end)
+
   it("belongs to its array, and to all that is made of that", function()
     local table_of_three = A.array { 10, 20, 30 }
     local function look_up(i) return table_of_three[i] end

@@ -42,6 +42,21 @@ describe("a kernel of a function", function()
     assert.same({ 2311, 2317, 2321, 2322 }, out[2][3]:totable())
   end)
 
+  it("stores each type as arrays do, and may be given one array twice", function()
+    local kernel = ctx:kernel(function(i, halves, flags, bytes, from, to)
+      halves[i], flags[i], bytes[i] = i / 4, i % 3 == 0, i * 20
+      to[i] = from[i] + 1
+      to[i] = to[i] + from[i]
+    end, FLOAT)
+    local halves, flags, bytes, counts =
+      A.zeros(20, "half"), A.zeros(20, "bool"), A.zeros(20, "char"), A.range(20)
+    kernel(20, halves, flags, bytes, counts, counts)
+    assert.same(
+      { 4.75, true, false, -116, 42 },
+      { halves[19], flags[18], flags[19], bytes[7], counts[20] }
+    )
+  end)
+
   it("reads and writes vectors and structs", function()
     local Body = cl.struct("Body", "char kind; float3 position; int history[2];")
     local bodies = ctx:buffer(Body, {

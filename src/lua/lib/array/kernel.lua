@@ -57,7 +57,7 @@ local function build(self, variant, code)
     or code.source
   local kernel = context:kernel(
     code.source,
-    { options = self.rounds_exactly and "-cl-fp32-correctly-rounded-divide-sqrt" or nil }
+    { options = self.rounds_exactly and "-w -cl-fp32-correctly-rounded-divide-sqrt" or "-w" }
   )
   code.kernel = code.checks
       and internal.checking(kernel:bind { faults = internal.loaded.clcore.null })

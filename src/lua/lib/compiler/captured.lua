@@ -301,6 +301,12 @@ function M.item(c, source, key)
     is_inside
 end
 
+---A value's words in an error, such as "a released array".
+---@param c clcore.Compilation
+---@param value clcore.Value
+---@return string
+function M.describe(c, value) return internal.describe(c.captures.found[value.node.place]) end
+
 ---Whether two tables or functions are one.
 ---@param c clcore.Compilation
 ---@param a clcore.Value

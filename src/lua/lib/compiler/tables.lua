@@ -277,14 +277,8 @@ function M.metatable(c, value)
   if value.kind == "ref" and value.type == "table" then return state.get(c, value, state.META) end
   if value.kind ~= "captured" or value.type == "function" then return ir.NIL end
   if value.type == "table" then return captured.read(c, value, "metatable") end
-  return errors.refuse(
-    c,
-    string.format(
-      "a %s that is no array or buffer cannot be used on a device%s",
-      value.type,
-      errors.variable(c, 1)
-    )
-  )
+  local what = captured.describe(c, value)
+  return errors.refuse(c, what .. " cannot be used on a device" .. errors.variable(c, 1))
 end
 
 ---The list comes first, and then the other keys as they were added. Some may have the value nil.
