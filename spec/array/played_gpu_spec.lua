@@ -11,6 +11,8 @@ local function playing(role, source)
     local launches = require("spec.support.arrays").launches
     A.seed(1)]]
   local variables = { CLCORE_ARRAY_SHAPE = "gpu" }
+  -- An H100 has none of the limits that the matrix's row `small` plays.
+  if role:find "H100" and os.getenv "LUA_INIT" then variables.LUA_INIT = "" end
   -- PoCL 7's usual way to run a group gets barriers in loops wrong.
   if cl.default().device.platform:info().version:find "PoCL 7" then
     variables.POCL_WORK_GROUP_METHOD = "cbs"
