@@ -125,7 +125,7 @@ static int lower_call(clc_plan *plan, const clc_array *node, const int *inputs) 
 }
 
 static int lower_applied(clc_plan *plan, const clc_array *node, const clc_position *at) {
-  int inputs[CLC_MAX_OPERANDS];
+  int inputs[CLC_MAX_OPERANDS] = {0};
   for (unsigned i = 0; i < clc_node_operands(node); i++) {
     const clc_array *input = node->inputs[i];
     clc_position inner = input->count == 1 ? (clc_position){0} : *at;

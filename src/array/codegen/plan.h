@@ -167,7 +167,8 @@ static inline bool clc_plan_reduces(const clc_plan *plan, unsigned axis) {
 static inline unsigned clc_plan_size(const clc_plan *plan) {
   unsigned count = 0;
   CLC_EACH_INSTR (instr, plan)
-    count += instr->kind == CLC_IR_CALL ? instr->snippet->cost : instr->kind > CLC_IR_AXIS;
+    count += instr->snippet && instr->kind == CLC_IR_CALL ? instr->snippet->cost
+                                                          : instr->kind > CLC_IR_AXIS;
   return count;
 }
 
