@@ -5,53 +5,55 @@ local M = {}
 local TEXTS = {
   -- C's division rounds towards zero, and overflows for the least integer and -1.
   floor_div = [[
-$T clc_floor_div_$T($T a, $T b) {
+$T clc_lua_floor_div_$T($T a, $T b) {
   return b == -1 ? ($T)(0 - (u$T)a) : a / b - (a % b != 0 && (a ^ b) < 0);
 }]],
   floor_mod = [[
-$T clc_floor_mod_$T($T a, $T b) {
+$T clc_lua_floor_mod_$T($T a, $T b) {
   $T rest = b == -1 ? 0 : a % b;
   return rest != 0 && (rest ^ b) < 0 ? rest + b : rest;
 }]],
   shift_left = [[
-long clc_shift_left_long(long a, long by) {
+long clc_lua_shift_left_long(long a, long by) {
   return by <= -64 || by >= 64 ? 0 : by < 0 ? (long)((ulong)a >> -by) : (long)((ulong)a << by);
 }]],
   -- The product is exact if the quotient is right, and the test shows whether it is.
   fmod = [[
-$T clc_fmod_$T($T a, $T b) {
+$T clc_lua_fmod_$T($T a, $T b) {
   $T rest = fma(-trunc(a / b), b, a);
   bool is_right = fabs(rest) < fabs(b) && (rest == 0 || (rest < 0) == (a < 0));
   return is_right ? copysign(rest, a) : fmod(a, b);
 }]],
   float_mod = [[
-$T clc_float_mod_$T($T a, $T b) {
-  $T rest = clc_fmod_$T(a, b);
+$T clc_lua_float_mod_$T($T a, $T b) {
+  $T rest = clc_lua_fmod_$T(a, b);
   return (rest > 0 ? b < 0 : rest < 0 && b > 0) ? rest + b : rest;
 }]],
   -- Kernels are built to round these exactly, which takes NVIDIA twice as long as OpenCL's usual
-  -- way. The reciprocal of a huge float would be too small to have its digits.
+  -- way. Its native_ functions are then slow too.
   divide = [[
-float clc_divide_float(float a, float b) {
+float clc_lua_divide_float(float a, float b) {
 #ifdef __NV_CL_C_VERSION
-  if (fabs(b) > 0x1p126f) a *= 0.25f, b *= 0.25f;
-  return a * native_recip(b);
+  __asm__("div.full.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+  return a;
 #else
   return a / b;
 #endif
 }]],
   sqrt = [[
-float clc_sqrt_float(float a) {
+float clc_lua_sqrt_float(float a) {
 #ifdef __NV_CL_C_VERSION
-  return native_sqrt(a);
+  __asm__("sqrt.approx.f32 %0, %0;" : "+f"(a));
+  return a;
 #else
   return sqrt(a);
 #endif
 }]],
   rsqrt = [[
-float clc_rsqrt_float(float a) {
+float clc_lua_rsqrt_float(float a) {
 #ifdef __NV_CL_C_VERSION
-  return native_rsqrt(a);
+  __asm__("rsqrt.approx.f32 %0, %0;" : "+f"(a));
+  return a;
 #else
   return 1 / sqrt(a);
 #endif
@@ -59,7 +61,7 @@ float clc_rsqrt_float(float a) {
   -- A driver's pow may be 16 places off, even for 2^31. Whole powers get twice the digits, as high
   -- + low.
   pow = [[
-$T clc_pow_$T($T a, $T b) {
+$T clc_lua_pow_$T($T a, $T b) {
 #pragma OPENCL FP_CONTRACT OFF
   if (b != floor(b) || fabs(b) > 1100) return b == 0.5f && a >= 0 ? sqrt(a + 0) : pow(a, b);
   $T high = 1, low = 0;
@@ -76,29 +78,29 @@ $T clc_pow_$T($T a, $T b) {
 }]],
   -- The sign of a - b, with no rounding; NaN if b is.
   compare = [[
-$T clc_compare_$T(long a, $T b) {
+$T clc_lua_compare_$T(long a, $T b) {
   if (($T)a != b) return ($T)a - b;
   return b >= 0x1p63f || a < (long)b ? -1 : a > (long)b;
 }]],
   saturate = [[
-long clc_saturate_$T($T a) {
+long clc_lua_saturate_$T($T a) {
   return a >= 0x1p63f ? LONG_MAX : a >= -0x1p63f ? (long)a : a < 0 ? LONG_MIN : 0;
 }]],
-  mantissa = "$T clc_mantissa_$T($T a) { int exponent; return frexp(a, &exponent); }",
+  mantissa = "$T clc_lua_mantissa_$T($T a) { int exponent; return frexp(a, &exponent); }",
   exponent = [[
-long clc_exponent_$T($T a) {
+long clc_lua_exponent_$T($T a) {
   int exponent = 0;
   frexp(a, &exponent);
   return isfinite(a) ? exponent : 0;
 }]],
   round_to_half = [[
-float clc_round_to_half_$T($T a) {
+float clc_lua_round_to_half_$T($T a) {
   ushort bits;
   vstore_half_rte(a, 0, (private half *)&bits);
   return vload_half(0, (private const half *)&bits);
 }]],
   scramble = [[
-long clc_scramble_long(ulong bits) {
+long clc_lua_scramble_long(ulong bits) {
   bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9UL;
   bits = (bits ^ bits >> 27) * 0x94d049bb133111ebUL;
   return (long)(bits ^ bits >> 31);
@@ -106,7 +108,7 @@ long clc_scramble_long(ulong bits) {
   -- The rest are for lanes.lua. A mask is an int16, and the first lane that it has is the one to
   -- report.
   any = [[
-bool clc_any_int(int16 mask) {
+bool clc_lua_any_int(int16 mask) {
 #if __has_builtin(__builtin_reduce_or)
   return __builtin_reduce_or(mask) < 0;
 #else
@@ -114,20 +116,20 @@ bool clc_any_int(int16 mask) {
 #endif
 }]],
   first = [[
-$T clc_first_$T($T16 values, int16 mask) {
+$T clc_lua_first_$T($T16 values, int16 mask) {
   int lane = 0;
   while (lane < 15 && !mask[lane]) lane++;
   return values[lane];
 }]],
   scramble16 = [[
-long16 clc_scramble16_long(ulong16 bits) {
+long16 clc_lua_scramble16_long(ulong16 bits) {
   bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9UL;
   bits = (bits ^ bits >> 27) * 0x94d049bb133111ebUL;
   return as_long16(bits ^ bits >> 31);
 }]],
   -- This fills in the record of core/runtime/faults.h. With "unrolled" it has no loop.
   report = [[
-void clc_report_$T(global uint *faults, constant char *text, long a, long b, long c) {
+void clc_lua_report_$T(global uint *faults, constant char *text, long a, long b, long c) {
   if (atomic_xchg(faults, 1)) return;
   ((global long *)faults)[1] = a, ((global long *)faults)[2] = b, ((global long *)faults)[3] = c;
   global char *to = (global char *)faults + 32;
@@ -161,7 +163,7 @@ end
 ---@param type string
 ---@return string
 function M.need(used, name, type)
-  local full = string.format("clc_%s_%s", name, type)
+  local full = string.format("clc_lua_%s_%s", name, type)
   if name == "float_mod" then M.need(used, "fmod", type) end
   if not used[full] then
     local words =
@@ -200,7 +202,7 @@ local LONG_ATOMICS = "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enabl
 ---@return string
 function M.atomic(used, op, space, scalar)
   if scalar == "int" or scalar == "uint" then return "atomic_" .. op end
-  local name, is_wide = string.format("clc_%s_at_%s_%s", op, space, scalar), scalar ~= "float"
+  local name, is_wide = string.format("clc_lua_%s_at_%s_%s", op, space, scalar), scalar ~= "float"
   local prefix, is_float = is_wide and "atom_" or "atomic_", scalar == "float" or scalar == "double"
   local text = not is_float
       and op == "add"
