@@ -1,5 +1,7 @@
 """The twin of vadv.lua, in whole-array steps. bench/programs/peers.py gives it its names."""
 is_jax = peer == "jax"
+if is_jax:
+    import jax
 
 
 class Keys:
