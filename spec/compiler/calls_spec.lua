@@ -177,7 +177,7 @@ describe("a captured value", function()
     do
       local ctx = cl.context(cl.default().device)
       local a, list = A.range(3, { context = ctx }), { 1, 2, 3 }
-      A.fromfunction(3, function(i) return a[list[i]] end)
+      assert.equal(3, A.fromfunction(3, function(i) return a[list[i]] end):totable()[3])
     end
     local after = support.settled_stats()
     assert.same({ before.contexts, before.arrays }, { after.contexts, after.arrays })

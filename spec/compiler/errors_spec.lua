@@ -196,7 +196,8 @@ describe("an error in a function", function()
     local count = support.simulated() and 70 or 700000
     local result = A.map(mix, A.array { count })
     local is_read, found = pcall(result.totable, result)
-    if cl.default().device.name:find "llvmpipe" then
+    -- Not every build of Mesa cuts them.
+    if not is_read and cl.default().device.name:find "llvmpipe" then
       return assert.matches("llvmpipe has cut", found)
     end
     assert.same({ true, { mix(count) } }, { is_read, found })
