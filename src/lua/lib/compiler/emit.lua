@@ -22,8 +22,8 @@ local PROBE = '{ int rounds = 0; _Pragma("unroll 1") while (rounds < 3 + ((volat
 local function write_moves(w, block)
   local target, saves, moves = block.targets[1], {}, {}
   for _, phi in ipairs(target) do
-    local source = phi.op == "phi" and w.uses[phi] and phi[target.sources[1] == block and 1 or 2]
-    if source and source ~= phi then
+    local source = statements.incoming(w, phi, block)
+    if source then
       local from = source.is_undefined and "0" or as(w, source)
       if source.op == "phi" and source.block == target and source.place < phi.place then
         local saved = "old_" .. w.names[phi]

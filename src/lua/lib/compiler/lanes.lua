@@ -53,8 +53,8 @@ end
 local function write_moves(w, block)
   local target, reads, writes = block.targets[1], {}, {}
   for i, phi in ipairs(target) do
-    local source = phi.op == "phi" and w.uses[phi] and phi[target.sources[1] == block and 1 or 2]
-    if source and source ~= phi and not (source.is_undefined and phi.count) then
+    local source = statements.incoming(w, phi, block)
+    if source and not (source.is_undefined and phi.count) then
       local name, type = w.names[phi], vectors.type_of(w, phi, phi.item)
       if phi.count then
         reads[#reads + 1] = format(

@@ -149,6 +149,18 @@ function M.assignment(to, from, count)
   )
 end
 
+---The value that the jump at the end of `block` moves into an instruction of its target. There is
+---none unless that is a phi which is used and changes.
+---@param w clcore.Writer
+---@param instr clcore.Value
+---@param block clcore.Block
+---@return clcore.Value?
+function M.incoming(w, instr, block)
+  if instr.op ~= "phi" or not w.uses[instr] then return nil end
+  local source = instr[block.targets[1].sources[1] == block and 1 or 2]
+  return source ~= instr and source or nil
+end
+
 ---The calls of printf for a `print`. Lua writes a boolean as a word, and a whole float with ".0".
 ---@param w clcore.Writer
 ---@param instr clcore.Value
