@@ -113,7 +113,11 @@ end
 
 function makers.platform() return cl.devices()[1].platform end
 function makers.device() return cl.devices()[1] end
-function makers.context() return cl.context() end
+function makers.context()
+  local device = cl.devices()[1]
+  local divide = device.partition_max_sub_devices > 1 and chance(0.3)
+  return cl.context(divide and device:partition { counts = { 1 } } or nil)
+end
 function makers.queue() return context():queue() end
 function makers.buffer() return context():buffer("int", 64) end
 function makers.image() return context():image { width = 4, height = 4 } end

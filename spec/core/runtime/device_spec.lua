@@ -176,6 +176,18 @@ describe("partitioning", function()
     assert.same({ 2, 2, 2, 2 }, buffer:read())
   end)
 
+  it("gives sub-devices that hold images, but on PoCL, which would crash", function()
+    if not (divisible and device.image_support) then
+      pending "the device has no sub-devices with images"
+    end
+    local ctx = cl.context(device:partition({ counts = { 1 } })[1])
+    local options = { width = 2, order = "rgba", type = "unsigned_int8" }
+    if device.platform.name:find "Portable Computing Language" then
+      return raises("use the whole device", ctx.image, ctx, options)
+    end
+    assert.same({ 0, 0, 0, 0, 0, 0, 0, 0 }, ctx:image(options):read())
+  end)
+
   it("refuses what cannot be done", function()
     raises("exactly one of", device.partition, device, {})
     raises("compute units", device.partition, device, { equally = 0 })

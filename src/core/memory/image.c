@@ -44,6 +44,9 @@ clc_status clc_image_check_support(const clc_context *context) {
     CLC_TRY_CL(clGetDeviceInfo(device->handle, CL_DEVICE_IMAGE_SUPPORT, CLC_INTO(has)),
                "cannot ask %s about images", device->name);
     if (!has) return CLC_FAIL("%s does not support images", device->name);
+    if (device->parent && device->platform->quirks.images_need_root)
+      return CLC_FAIL("a sub-device of %s does not support images; use the whole device",
+                      device->name);
   }
   return CLC_OK;
 }

@@ -18,6 +18,7 @@ typedef struct {
   bool compiles_at_launch; /* PoCL: exiting meanwhile crashes */
   bool allocates_late;     /* PoCL: at a buffer's first use, and aborts if it cannot */
   bool math_mixes_lanes;   /* PoCL: one lane of a vector can spoil a function's other lanes */
+  bool images_need_root;   /* PoCL: a transfer of an image crashes on a sub-device */
   bool runs_in_flush;      /* Oclgrind: and hangs there on an unfinished user event */
   bool scales_buffer_offset; /* Rusticl: by the pixel's size, in a copy from an image */
   bool coarse_gamma;         /* Rusticl: tgamma is exp(lgamma), which loses digits */
