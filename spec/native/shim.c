@@ -330,6 +330,7 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_uint id, size_t size, void *out, 
     *(cl_ulong *)out = GLOBAL_BYTES / 4;
   if ((playing[NVIDIA] || playing[COARSE_SIN]) && id == CL_DEVICE_HOST_UNIFIED_MEMORY)
     memset(out, 0, size);
+  if (playing[NVIDIA] && id == CL_DEVICE_PARTITION_MAX_SUB_DEVICES) memset(out, 0, size);
   if (playing[NO_IMAGES] && id == CL_DEVICE_IMAGE_SUPPORT) memset(out, 0, size);
   if (playing[NO_DOUBLE] && id == CL_DEVICE_DOUBLE_FP_CONFIG) memset(out, 0, size);
   if (playing[NO_DOUBLE] && id == CL_DEVICE_EXTENSIONS) {

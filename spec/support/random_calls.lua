@@ -120,8 +120,15 @@ function makers.context()
 end
 function makers.queue() return context():queue() end
 function makers.buffer() return context():buffer("int", 64) end
-function makers.image() return context():image { width = 4, height = 4 } end
-function makers.sampler() return context():sampler() end
+
+-- A sub-device may have no images.
+local function whole_context()
+  local ctx = context()
+  return ctx.device.parent_device and cl.default() or ctx
+end
+
+function makers.image() return whole_context():image { width = 4, height = 4 } end
+function makers.sampler() return whole_context():sampler() end
 function makers.struct() return cl.struct("Pair", pair_fields) end
 function makers.program() return context():program(select(2, building())) end
 function makers.kernel() return get("program").kernels.plain end
