@@ -172,7 +172,7 @@ describe("waiting for an array", function()
     assert.same({ "other", "2 1" }, order)
   end)
 
-  it("can time out", function()
+  it("can time out #kernels", function()
     local gate, a = cl.default():event(), A.array { 1 }
     cl.default():default_queue():marker { after = gate }
     assert.same({ nil, "timeout" }, { a:item { timeout = 0.01 } })

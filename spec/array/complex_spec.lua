@@ -36,7 +36,7 @@ describe("a complex array", function()
     assert.same({ 0 }, real:totable())
   end)
 
-  it("fuses an expression and its sum into one kernel", function()
+  it("fuses an expression and its sum into one kernel #kernels", function()
     local z = A.complex(arrays.counting({ 40 }, "float"), A.array(support.ramp(40, 0), "float"))
     local total
     local _, launches = arrays.launches(

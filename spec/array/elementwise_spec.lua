@@ -136,7 +136,7 @@ describe("float arithmetic", function()
 end)
 
 describe("A.map", function()
-  it("fuses the script's code with what is around it", function()
+  it("fuses the script's code with what is around it #kernels", function()
     local x, y = A.array { 1.0, 2.0 }, A.array { { 10 }, { 20 } }
     local result = A.map("x * k + T", { x = x + 1, T = y, k = 3 }) * 2
     local calls = helpers.launches(function() result:eval() end)

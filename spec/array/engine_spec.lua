@@ -25,7 +25,7 @@ local function count_kernels(script)
   return count_builds(script) / count_builds "assert((A.array { 1, 2 } + 1)[1] == 2)"
 end
 
-describe("A.eval", function()
+describe("A.eval #kernels", function()
   it("stores several arrays with one kernel, and returns them", function()
     local x = counting { 5 }
     local shared = x * x
@@ -45,7 +45,7 @@ describe("A.eval", function()
   end)
 end)
 
-describe("a build", function()
+describe("a build #kernels", function()
   it("lets no other task in between reading a variable and setting it", function()
     local output = child.run(
       [[
@@ -125,7 +125,7 @@ describe("a build", function()
   end)
 end)
 
-describe("one kernel", function()
+describe("one kernel #kernels", function()
   local grid = counting({ 20, 37 }, "float")
 
   local function does(make)
@@ -214,7 +214,7 @@ describe("one kernel", function()
   end)
 end)
 
-describe("an array of indices", function()
+describe("an array of indices #kernels", function()
   it("assigns into nothing but an array", function()
     local indices = A.array { 1 }
     raises("array", debug.getmetatable(indices).__newindex, 7, indices, 1)
@@ -232,7 +232,7 @@ describe("an array of indices", function()
   end)
 end)
 
-describe("what is costly", function()
+describe("what is costly #kernels", function()
   it(
     "is computed once for each of its own elements, not for each that it is broadcast to",
     function()
@@ -259,7 +259,7 @@ describe("what is costly", function()
   end)
 end)
 
-describe("a wide graph", function()
+describe("a wide graph #kernels", function()
   it("takes commands in proportion to its size", function()
     local x, parts = counting { 3 }, {}
     for i = 1, 100 do
@@ -286,7 +286,7 @@ describe("a wide graph", function()
   end)
 end)
 
-describe("a loop", function()
+describe("a loop #kernels", function()
   it(
     "builds a few kernels in all, however often it goes round",
     function()
@@ -458,7 +458,7 @@ describe("a loop", function()
   end)
 end)
 
-describe("a profile", function()
+describe("a profile #kernels", function()
   it("names the lines that each kernel came from", function()
     local x, line = counting { 4 }, debug.getinfo(1).currentline
     local report = cl.profile(function()

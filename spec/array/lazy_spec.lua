@@ -6,7 +6,7 @@ local support = require "spec.support"
 
 local counting, launches = helpers.counting, helpers.launches
 
-describe("fusion", function()
+describe("fusion #kernels", function()
   it("makes one kernel of operations, casts, broadcasts and views", function()
     local m, row = counting({ 3, 4 }, "short"), counting({ 3 }, "float")
     local result
@@ -58,7 +58,7 @@ describe("fusion", function()
   end)
 end)
 
-describe("a loop", function()
+describe("a loop #kernels", function()
   local steps = support.simulated() and 300 or 20000
 
   it("builds a handful of kernels", function()

@@ -12,7 +12,7 @@ describe("A.linalg", function()
 
   it("factorises as NumPy does", function() library.agrees "factoring" end)
 
-  it("solves a stack of small matrices on the device", function()
+  it("solves a stack of small matrices on the device #kernels", function()
     local stack, x = A.array { { { 0.0, 2 }, { 4, 0 } }, { { 1, 0 }, { 0, -8 } } }, nil
     local calls = arrays.launches(function() x = L.solve(stack, { 2.0, 8 }):totable() end)
     assert.equal(1, calls.eliminate)

@@ -73,7 +73,7 @@ describe("matmul", function()
     raises("do not broadcast", A.matmul, A.ones { 2, 1, 1 }, A.ones { 3, 1, 1 })
   end)
 
-  it("lets other tasks run while it is read, also after a context is released", function()
+  it("lets other tasks run while it is read, also after a context is released #kernels", function()
     for _ = 1, 2 do
       local context <close> = cl.context()
       local a = A.array({ { 1, 2 }, { 3, 4 } }, { type = "float", context = context })
@@ -138,7 +138,7 @@ describe("matmul", function()
     end)
   end
 
-  it("reads views where they lie", function()
+  it("reads views where they lie #kernels", function()
     local a, b = small_numbers({ 2, 72, 40 }, "float"), small_numbers({ 80, 72 }, "float")
     local pairs = {
       { a[2].T, b.T[{ {}, { 5, 44 } }] },
@@ -154,7 +154,7 @@ describe("matmul", function()
     check_by_sums(a:transpose({ 1, 3, 2 }):expand_dims(2), a[{ {}, {}, { 1, 9 } }])
   end)
 
-  it("adds a bias and an activation in the same kernel", function()
+  it("adds a bias and an activation in the same kernel #kernels", function()
     local x, w, bias =
       small_numbers({ 24, 9 }, "int"), small_numbers({ 9, 21 }, "int"), small_numbers({ 21 }, "int")
     local result = (x:matmul(w) + bias):maximum(0)

@@ -46,7 +46,7 @@ local FORK = [[
 -- The leak check of a forked child cannot see what the parent's threads hold.
 local function run_forking(script) return run(FORK .. script, "LSAN_OPTIONS=detect_leaks=0") end
 
-describe("a long product", function()
+describe("a long product #kernels", function()
   local started = [[
     local a = A.ones({ 4096, 4096 }):eval()
     a:sum()

@@ -20,11 +20,13 @@ local function playing(role, source)
   return (child.run(prelude:format(role) .. source, variables):gsub("[^\n]* generated%.\n", ""))
 end
 
-describe("where NVIDIA's instructions fail to build, portable kernels take over", function()
-  local function run(source) return playing("an H100 whose driver builds no PTX", source) end
+describe(
+  "where NVIDIA's instructions fail to build, portable kernels take over #kernels",
+  function()
+    local function run(source) return playing("an H100 whose driver builds no PTX", source) end
 
-  it("for products, on the tiles that were launched", function()
-    local output = run [[
+    it("for products, on the tiles that were launched", function()
+      local output = run [[
       local function draw(rows, columns, type)
         local values = {}
         for i = 1, rows * columns do
@@ -54,37 +56,38 @@ describe("where NVIDIA's instructions fail to build, portable kernels take over"
       check(9, 1100, 17, "float")
       if cl.default().device.extensions.cl_khr_fp64 then check(70, 17, 130, "double") end
       print "right"]]
-    assert.equal("right\n", output)
-  end)
+      assert.equal("right\n", output)
+    end)
 
-  it("for reductions, which then need a second launch", function()
-    local output = run [[
+    it("for reductions, which then need a second launch", function()
+      local output = run [[
       local a = A.range(300000, "long"):eval()
       local columns = a:reshape({ 100000, 3 }):sum(1)
       print(a:sum(), a:sum(), table.concat(columns:totable(), " "))]]
-    assert.equal("45000150000\t45000150000\t14999950000 15000050000 15000150000\n", output)
-  end)
+      assert.equal("45000150000\t45000150000\t14999950000 15000050000 15000150000\n", output)
+    end)
 
-  it("for scans and sorts", function()
-    if support.simulated() then return pending "Oclgrind lets no group wait for another" end
-    local output = run [[
+    it("for scans and sorts", function()
+      if support.simulated() then return pending "Oclgrind lets no group wait for another" end
+      local output = run [[
       local n = 30011
       local ramp = A.range(n, "long")
       print(ramp:cumsum():eq(ramp * (ramp + 1) // 2):all(), A.ones({ 2, n }):cumsum(2)[2][n])
       print(A.ones({ 300, 50 }, "int"):cumsum(2):eq(A.range(50)):all())
       local mixed = (ramp * 7919 % n + 1):astype "int"
       print(mixed[mixed:argsort()]:eq(ramp):all())]]
-    assert.equal("true\t30011.0\ntrue\ntrue\n", output)
-  end)
+      assert.equal("true\t30011.0\ntrue\ntrue\n", output)
+    end)
 
-  it("but a mistake in the script's own code is still an error", function()
-    local output =
-      run [[print(pcall(function() return A.map("nowhere(x)", { x = A.ones(3) }):sum() end))]]
-    assert.matches("^false.*nowhere", output)
-  end)
-end)
+    it("but a mistake in the script's own code is still an error", function()
+      local output =
+        run [[print(pcall(function() return A.map("nowhere(x)", { x = A.ones(3) }):sum() end))]]
+      assert.matches("^false.*nowhere", output)
+    end)
+  end
+)
 
-describe("on a GPU whose native_sin is coarse", function()
+describe("on a GPU whose native_sin is coarse #kernels", function()
   it("a transform keeps its digits", function()
     local output = playing(
       "a GPU with a coarse native_sin",

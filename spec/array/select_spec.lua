@@ -49,7 +49,7 @@ describe("a mask", function()
     assert.same(matrix():totable(), m:totable())
   end)
 
-  it("suspends only its task, and picks from the array as it was", function()
+  it("suspends only its task, and picks from the array as it was #kernels", function()
     local a, picked = A.array { 5, 6, 7 }, nil
     assert.same({ 6, 7 }, a[a:gt(5)]:totable())
     local gate = cl.default():event()

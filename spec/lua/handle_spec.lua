@@ -116,8 +116,10 @@ describe("cl.stats", function()
     assert.same(before, cl.stats())
   end)
 
-  it("counts the programs that arrays build, as long as their context keeps them", function()
-    local script = [[
+  it(
+    "counts the programs that arrays build, as long as their context keeps them #kernels",
+    function()
+      local script = [[
       local cl, A = require "clcore", require "clcore.array"
       local ctx = cl.context()
       local x = A.array({ 1.0, 2, 3 }, { context = ctx })
@@ -131,8 +133,9 @@ describe("cl.stats", function()
         cl.sleep(0.001)
       until cl.stats().contexts == 0
       print(cl.stats().programs)]]
-    assert.same({ "1\n1\n0\n", 0 }, { support.script(script) })
-  end)
+      assert.same({ "1\n1\n0\n", 0 }, { support.script(script) })
+    end
+  )
 
   it("names the line that made each with CLCORE_DEBUG=1, and errors name the C line", function()
     local script = [[

@@ -75,7 +75,7 @@ describe("the disk cache", function()
     assert.equal("1 fresh, 1 cached", build("TWICE=1 CLCORE_CACHE=" .. quote(cache)))
   end)
 
-  it("compiles nothing for itself while the script may still launch #threads", function()
+  it("compiles nothing for itself while the script may still launch #threads #kernels", function()
     -- On PoCL that would hold up the launch. Here it would fail, and leave no entry.
     local pausing = [[
       local shim, cl, A = require "shim", require "clcore", require "clcore.array"

@@ -64,7 +64,7 @@ describe("a process that runs out of memory", function()
   end)
 end)
 
-describe("reads that run out of time, again and again,", function()
+describe("reads that run out of time, again and again, #kernels", function()
   local ctx = cl.default()
   local function tries(read)
     local gate = ctx:event()

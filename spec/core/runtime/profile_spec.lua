@@ -47,10 +47,17 @@ describe("cl.profile", function()
     assert.same({ 3, 1 }, { outer[1].calls, inner[1].calls })
   end)
 
-  it("names array expressions by their operations", function()
+  it("names array expressions by their operations, on the host as on the device", function()
     local a = A.array { 1.0, 2.0 }
     local text = tostring(cl.profile(function() assert.equal(5, (a * a):sum()) end))
     assert.matches("sum[%w_]*mul", text)
+    assert.not_matches("device", text)
+    text = tostring(cl.profile(function()
+      count(1, ctx:buffer("int", 1))
+      return (a * a):sum()
+    end))
+    assert.matches("\nsum[%w_]*mul[^\n]* host\n", text)
+    assert.matches(ctx.device.name, text, 1, true)
   end)
 
   it("counts a product of matrices as a kernel", function()
@@ -70,6 +77,51 @@ describe("cl.profile", function()
     assert.is_true(report.compile_time > 0 and report.compile_time <= cl.clock() - start)
     assert.matches("\ncompiling +%d", tostring(report))
     assert.equal(0, cl.profile(function() end).compile_time)
+  end)
+
+  it("accounts for all the wall time, by line and by what was done", function()
+    local path = host.tmpname() .. ".npy"
+    finally(function() os.remove(path) end)
+    local a = A.zeros(200000):eval()
+    local steps = {
+      lua = function() string.rep("a", 1e7) end,
+      waiting = function() cl.sleep(0.02) end,
+      compiling = function() ctx:program("kernel void k(int n) {}", { cache = false }) end,
+      files = function() a:save(path) end,
+      kernels = function() A.range(9):sum() end,
+      clcore = function() A.array(support.ramp(100000)) end,
+    }
+    local start = cl.clock()
+    local report = cl.profile(function()
+      for _, step in pairs(steps) do
+        step()
+      end
+    end)
+    local elapsed, lines, total = cl.clock() - start, {}, 0
+    for _, line in ipairs(report.lines) do
+      lines[line.line], total = line, total + line.time
+    end
+    for activity, step in pairs(steps) do
+      local info = debug.getinfo(step, "S")
+      assert.is_true(lines[info.short_src .. ":" .. info.linedefined][activity] > 0, activity)
+    end
+    assert.near(total, report.wall.time, 1e-9)
+    assert.is_true(report.wall.time <= elapsed + 1e-3)
+    assert.is_true(report.wall.time >= 0.02 + report.compile_time)
+    assert.is_true(report.wall.waiting >= 0.01)
+    assert.matches("\nwall time +%d", tostring(report))
+  end)
+
+  it("leaves the script's own hook alone, and none of its own", function()
+    local function hook() end
+    local thread = coroutine.create(function()
+      cl.profile(function() cl.clock() end)
+      assert.is_nil(debug.gethook())
+      debug.sethook(hook, "l")
+      cl.profile(function() cl.clock() end)
+      return (debug.gethook())
+    end)
+    assert.same({ true, hook }, { coroutine.resume(thread) })
   end)
 
   it("ends when fn raises", function()

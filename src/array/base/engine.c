@@ -1,5 +1,8 @@
 #include "array/base/engine.h"
 
+#include "array/base/thresholds.h"
+#include "core/base/system.h"
+
 enum { MAX_GROUP_SIZE = 256 };
 
 static void destroy_engine(void *object) {
@@ -9,6 +12,8 @@ static void destroy_engine(void *object) {
   clc_lru_clear(&engine->programs);
   clc_lru_clear(&engine->plans);
   clc_text_free(&engine->key);
+  clc_elements_pool_free(&engine->host_pool);
+  clc_system_free(engine->host_scratch);
   clc_release(engine->tickets);
   clc_release(engine->nothing);
   clc_release(engine->context);
@@ -54,6 +59,19 @@ static clc_status find_ptx(clc_engine *engine) {
   return CLC_OK;
 }
 
+static clc_status choose_host_limits(clc_engine *engine) {
+  bool on_cpu = engine->context->on_cpu;
+  engine->host_elements = on_cpu ? CLC_CPU_HOST_ELEMENTS : CLC_GPU_HOST_ELEMENTS;
+  engine->host_work = on_cpu ? CLC_CPU_HOST_WORK : CLC_GPU_HOST_WORK;
+  const char *given = getenv("CLCORE_HOST_ELEMENTS");
+  if (!given || !*given) return CLC_OK;
+  char *end = NULL;
+  engine->host_elements = strtoul(given, &end, 10);
+  if (!*end && engine->host_elements <= CLC_CPU_HOST_WORK) return CLC_OK;
+  return CLC_FAIL("CLCORE_HOST_ELEMENTS must be a count up to %d, not '%s'", CLC_CPU_HOST_WORK,
+                  given);
+}
+
 static clc_status read_traits(clc_engine *engine) {
   const clc_device *device = engine->device;
   cl_device_fp_config config = 0;
@@ -67,6 +85,7 @@ static clc_status read_traits(clc_engine *engine) {
   engine->has_double = clc_device_has(device, "cl_khr_fp64");
   engine->runs_native_code = engine->context->on_cpu && runs & CL_EXEC_NATIVE_KERNEL;
   CLC_TRY(choose_shape(engine));
+  CLC_TRY(choose_host_limits(engine));
   return find_ptx(engine);
 }
 

@@ -3,7 +3,7 @@
  * queue. Nothing in src/array waits, for the device or for the compiler. */
 #pragma once
 
-#include "array/base/dtype.h"
+#include "array/base/elements.h"
 #include "array/base/lru.h"
 #include "core/memory/transfer.h"
 
@@ -23,6 +23,9 @@ typedef struct clc_engine {
   bool has_double, runs_native_code;
   size_t parameter_bytes; /* that a kernel may take */
   const char *build_options;
+  size_t host_elements, host_work; /* the most for the host; see host/place.h */
+  clc_elements_pool host_pool;
+  void *host_scratch; /* of host/expression.c */
 
   clc_lru programs, schedules, plans;
   clc_text key;        /* room to make a key in */

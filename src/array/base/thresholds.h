@@ -6,6 +6,42 @@
 #pragma once
 
 enum {
+  /* The host (host/place.h): no launch and no build, against one core that other tasks wait for */
+
+  /* The most elements of an array there, and the most work of one operation. That takes about as
+   * long as a launch and a read. */
+  CLC_CPU_HOST_ELEMENTS = 3 << 16,
+  CLC_GPU_HOST_ELEMENTS = 1 << 14,
+  CLC_CPU_HOST_WORK = 1 << 21,
+  CLC_GPU_HOST_WORK = 1 << 18,
+  /* The cost there of an element that vector code cannot do. */
+  CLC_HOST_SCALAR_COST = 48,
+  CLC_HOST_DIVISION_COST = 8,
+  /* Multiplications of a product that count as one unit of work. */
+  CLC_HOST_PRODUCT_RATE = 8,
+  /* A lazy expression is computed once it has this many terms, or this much work. More stores
+   * fewer results, but makes one call longer. */
+  CLC_MOST_HOST_TERMS = 32,
+  CLC_MOST_PENDING_HOST_WORK = 1 << 22,
+  /* Elements that each loop takes in turn. More has less overhead, but leaves the first cache. */
+  CLC_HOST_BLOCK = 1024,
+  /* Bytes of a source that are worth computing a small result of it at once, so that it can go. */
+  CLC_LEAST_HOST_SOURCE_BYTES = 4096,
+  /* A byte there weighs as much as this many for the collector, so that garbage is used again while
+   * it is in the cache; and so many free bytes are kept for that. */
+  CLC_HOST_BYTE_WEIGHT = 4,
+  CLC_MOST_SPARE_HOST_BYTES = 16 << 20,
+
+  /* Reading a few elements (eval/read.h): fewer reads, against longer ones */
+
+  /* Bytes that are brought back around them; the factor for each read that goes on from there; and
+   * the bytes that take as long as a read does by itself. */
+  CLC_FIRST_WINDOW_BYTES = 256,
+  CLC_WINDOW_GROWTH = 16,
+  CLC_LARGEST_WINDOW_BYTES = 64 << 10,
+  /* An array of up to so many bytes is brought back whole, once its reads have taken as long. */
+  CLC_LARGEST_COPY_BYTES = 16 << 20,
+
   /* Loops (eval/loops.h) */
 
   /* Nodes from a root to a leaf, past which a graph is cut. More fuses more iterations into one

@@ -89,17 +89,6 @@ static const char next_narrow[] =
     "$T next = a == zero ? copysign($E_DECODE($W, least), b) : $E_DECODE($W, bits);"
     "return a != a || b != b ? a + b : a == b ? a : next;";
 
-/* Whether the op takes many instructions, as a logarithm does. */
-static bool is_involved(clc_op op) {
-  static const char simple[] = "sqrt rsqrt fabs rint degrees radians copysign fdim maxmag minmag "
-                               "step fma mad mix smoothstep";
-  if (op >= CLC_OP_COUNT) return false;
-  clc_token name = clc_name(clc_ops[op].name);
-  return clc_ops[op].type_rule == CLC_RULE_MATH
-             ? !clc_token_among(name, simple)
-             : clc_token_among(name, "pow floor_divide remainder fmod");
-}
-
 /* Code for scalars that uses the driver's tgamma only from 1 to 2. */
 static const char stepwise_gamma[] = "if (a != a || a > 200) return a * INFINITY;"
                                      "if (a == zero) return one / a;"
@@ -144,14 +133,14 @@ static method method_of(const clc_engine *engine, const clc_function *function) 
       (engine->has_double &&
        (clc_token_among(name, turning) || (narrow && clc_token_among(name, "pow log10")))))
     return FROM_MATH_CL;
-  return is_involved(function->op) && function->lanes > 1 ? LANE_BY_LANE : AS_WRITTEN;
+  return clc_op_is_involved(function->op) && function->lanes > 1 ? LANE_BY_LANE : AS_WRITTEN;
 }
 
 unsigned clc_op_cost(const clc_engine *engine, clc_op op, clc_dtype type) {
   if (op == CLC_OP_divide || op == CLC_OP_sqrt || op == CLC_OP_reciprocal ||
       op == CLC_OP_product_power)
     return 8;
-  if (!is_involved(op)) return 1;
+  if (!clc_op_is_involved(op)) return 1;
   clc_function function = {.op = op, .lanes = 2, .count = 1, .type = type, .operands = {type}};
   bool scalar =
       clc_dtype_is_float(type) ? method_of(engine, &function) == LANE_BY_LANE : engine->cpu_shaped;

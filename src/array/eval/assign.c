@@ -3,7 +3,10 @@
 #include "array/base/thresholds.h"
 #include "array/eval/evaluate.h"
 #include "array/eval/execute.h"
+#include "array/eval/read.h"
 #include "array/graph/node.h"
+#include "array/host/compute.h"
+#include "array/host/place.h"
 
 static void replace(clc_array **target, clc_array *value) {
   clc_array *old = *target;
@@ -22,10 +25,12 @@ static bool is_intermediate(const clc_array *selection) {
 static size_t cost_of_selections(const clc_array *array, size_t most) {
   size_t cost = 0;
   CLC_EACH (clc_array, selection, &array->selections, use_link) {
-    cost += is_intermediate(selection) ? cost_of_selections(selection, most)
-            : clc_record_of(selection)->is_private && clc_record_of(selection)->was_computed
-                ? most + 1
-                : selection->count + CLC_LAUNCH_ELEMENTS;
+    const clc_record *record = clc_record_of(selection);
+    bool stays = record->place != CLC_ON_DEVICE || (record->is_private && record->was_computed);
+    cost += record->place != CLC_ON_HOST && is_intermediate(selection)
+                ? cost_of_selections(selection, most)
+            : stays ? most + 1
+                    : selection->count + CLC_LAUNCH_ELEMENTS;
     if (cost > most) break;
   }
   return cost;
@@ -67,7 +72,24 @@ static clc_status write_into(clc_array *target, const clc_layout *layout, clc_ar
       NULL);
 }
 
-clc_status clc_array_own(clc_array **array) {
+/* These two leave what the other side has of the elements, for the caller to drop. */
+
+static clc_status own_on_host(clc_array **array) {
+  if ((*array)->object.refs == 1) CLC_TRY(clc_compute_on_host(*array));
+  if ((*array)->form != CLC_STORED || (*array)->object.refs > 1) {
+    CLC_AUTO clc_array *copy = NULL;
+    CLC_TRY(clc_copy_on_host(*array, (*array)->type, &copy));
+    replace(array, copy);
+  }
+  clc_node_forget(*array);
+  return CLC_OK;
+}
+
+static clc_status own_on_device(clc_array **array) {
+  if (clc_is_lazy_on(*array, CLC_ON_HOST) || ((*array)->form == CLC_STORED && !(*array)->buffer)) {
+    CLC_TRY(own_on_host(array));
+    CLC_TRY(clc_array_have_buffer(*array));
+  }
   if ((*array)->form != CLC_STORED && (*array)->object.refs == 1) {
     CLC_AUTO clc_array *lazy = clc_retain(*array);
     CLC_TRY(clc_array_evaluate(lazy));
@@ -83,10 +105,48 @@ clc_status clc_array_own(clc_array **array) {
     CLC_TRY(clc_array_create(old->engine, old->type, &old->shape, &copy));
     if (old->count) CLC_TRY(write_into(copy, &dense, old));
     replace(array, copy);
-    return CLC_OK;
   }
-  (*array)->index_bound = 0;
-  (*array)->fits_float = false;
+  clc_node_forget(*array);
+  return CLC_OK;
+}
+
+clc_status clc_array_own(clc_array **array) {
+  CLC_TRY(clc_place_node(*array));
+  CLC_TRY(own_on_device(array));
+  clc_node_set_host(*array, NULL);
+  clc_record_of(*array)->reads = 0;
+  return CLC_OK;
+}
+
+static clc_status write_on_host(clc_array **target, const clc_layout *layout, clc_array *value) {
+  /* A value that is computed from a little of the target then no longer shares it. */
+  if ((*target)->object.refs > 1 && value->input_count &&
+      value->count <= (*target)->count / CLC_SMALL_VIEW_SHARE)
+    CLC_TRY(clc_compute_on_host(value));
+  CLC_TRY(own_on_host(target));
+  clc_array *own = *target;
+  clc_release(own->buffer); // NOLINT(clang-analyzer-core.NullDereference): it has been set
+  own->buffer = NULL;
+  return clc_write_on_host(value, own->host->data, layout);
+}
+
+/* A loop that reads and writes single elements keeps its window. */
+static clc_status write_with_window(clc_array **target, const clc_layout *layout,
+                                    clc_array *number) {
+  const clc_elements *window = NULL;
+  size_t size = clc_dtypes[number->type].size;
+  CLC_AUTO clc_array *shared = (*target)->object.refs > 1 ? clc_retain(*target) : NULL;
+  CLC_TRY(own_on_device(target));
+  CLC_AUTO clc_array *own = clc_retain(*target);
+  if (shared && (window = shared->host)) {
+    CLC_TRY(clc_elements_take(own->object.runtime, &own->engine->host_pool, window->count, size,
+                              &own->host));
+    own->host->first = window->first;
+    memcpy(own->host->data, window->data, window->count * size);
+  }
+  CLC_TRY(write_into(own, layout, number));
+  char *element = clc_array_window(own, (size_t)layout->offset, 1);
+  if (element) clc_number_store(own->type, number->number, element);
   return CLC_OK;
 }
 
@@ -129,12 +189,37 @@ static clc_status patch(clc_array **target, const clc_shape *box, const size_t *
   CLC_AUTO clc_array *boxed = NULL;
   CLC_AUTO clc_array *patched = NULL;
   CLC_TRY(clc_array_reshape(value, box, &boxed));
+  CLC_TRY(clc_place_node(boxed));
   if (boxed->count == (*target)->count) return replace(target, boxed), CLC_OK;
   CLC_TRY(clc_node_create(boxed->engine, CLC_PATCHED, boxed->type, &(*target)->shape,
                           (clc_array *[]){*target, boxed}, 2, &patched));
   memcpy(patched->corner, corner, box->rank * sizeof *corner);
+  CLC_TRY(clc_place_node(patched));
   replace(target, patched);
   return CLC_OK;
+}
+
+static clc_status write_on_device(clc_array **target, const clc_slices *slices, clc_array *given) {
+  clc_shape shape, box;
+  clc_layout layout;
+  size_t corner[CLC_MAX_RANK];
+  CLC_AUTO clc_array *value = NULL;
+  CLC_TRY(clc_node_for_device(given, &value));
+  bool is_constant = value->form == CLC_CONSTANT;
+  if (find_box(*target, slices, &box, corner) &&
+      ((is_constant && is_being_made(*target)) || !clc_array_is_written_in_place(*target, slices)))
+    return patch(target, &box, corner, value);
+  clc_slice_region(&(*target)->shape, slices, &shape, &layout);
+  if (is_constant && value->count == 1 && (*target)->host && (*target)->buffer)
+    return write_with_window(target, &layout, value);
+  /* What the value reads of a lazy target is then computed once, with the rest of it. */
+  if (value->input_count && (*target)->consumers) {
+    CLC_AUTO clc_array *lazy = clc_retain(*target);
+    CLC_TRY(clc_array_evaluate(lazy));
+  }
+  CLC_TRY(clc_array_own(target));
+  CLC_AUTO clc_array *own = clc_retain(*target);
+  return write_into(own, &layout, value);
 }
 
 static clc_status assign(const clc_request *request, clc_array **target) {
@@ -145,23 +230,24 @@ static clc_status assign(const clc_request *request, clc_array **target) {
   clc_shape shape, box;
   clc_layout layout;
   size_t corner[CLC_MAX_RANK];
-  CLC_AUTO clc_array *fitted = NULL;
   clc_slice_region(&(*target)->shape, slices, &shape, &layout);
-  CLC_TRY(clc_operate_on(&clc_fit_operation, value, &(clc_fit){(*target)->type, shape}, &fitted));
+  CLC_TRY(clc_place_node(*target));
+  CLC_TRY(clc_place_node(value));
+  bool is_for_host = clc_is_for_host(*target) && clc_is_for_host(value);
+  bool is_whole = clc_shape_span(&shape, 0, shape.rank) == (*target)->count;
+  CLC_AUTO clc_array *source = NULL;
+  CLC_AUTO clc_array *fitted = NULL;
+  if (is_for_host || value->count != 1)
+    source = clc_retain(value);
+  else
+    CLC_TRY(clc_node_for_device(value, &source));
+  CLC_TRY(clc_operate_on(&clc_fit_operation, source, &(clc_fit){(*target)->type, shape}, &fitted));
   if (!fitted->count) return CLC_OK;
-
-  bool is_fused = fitted->form == CLC_CONSTANT && is_being_made(*target);
-  if (find_box(*target, slices, &box, corner) &&
-      (is_fused || !clc_array_is_written_in_place(*target, slices)))
-    return patch(target, &box, corner, fitted);
-  /* What the value reads of a lazy target is then computed once, with the rest of it. */
-  if (fitted->input_count && (*target)->consumers) {
-    CLC_AUTO clc_array *lazy = clc_retain(*target);
-    CLC_TRY(clc_array_evaluate(lazy));
-  }
-  CLC_TRY(clc_array_own(target));
-  CLC_AUTO clc_array *own = clc_retain(*target);
-  return write_into(own, &layout, fitted);
+  CLC_TRY(clc_place_node(fitted));
+  bool is_box = find_box(*target, slices, &box, corner);
+  if (is_box && is_whole) return patch(target, &box, corner, fitted);
+  if (is_for_host && clc_is_for_host(fitted)) return write_on_host(target, &layout, fitted);
+  return write_on_device(target, slices, fitted);
 }
 
 const clc_operation clc_assign_operation = {"assign", assign, CLC_ATTRIBUTE(clc_slices, slices),
@@ -169,20 +255,25 @@ const clc_operation clc_assign_operation = {"assign", assign, CLC_ATTRIBUTE(clc_
 
 clc_status clc_update_rule(const clc_request *request, clc_array **target) {
   clc_result result = {(*target)->type, (*target)->shape};
-  bool stays_lazy = (*target)->form == CLC_CONSTANT;
+  bool stays_lazy = (*target)->form == CLC_CONSTANT, is_for_host = true;
+  clc_array *inputs[request->input_count];
+  for (size_t i = 0; i < request->input_count; i++) {
+    CLC_TRY(clc_place_node(request->inputs[i]));
+    is_for_host &= clc_is_for_host(request->inputs[i]);
+  }
   /* Other inputs that are computed from the target would keep it shared. */
   if (!stays_lazy && (*target)->consumers)
     CLC_TRY(clc_arrays_compute(request->inputs + 1, request->input_count - 1));
-  if (!stays_lazy) CLC_TRY(clc_array_own(target));
+  if (is_for_host || !stays_lazy)
+    CLC_TRY(is_for_host ? own_on_host(target) : clc_array_own(target));
 
-  clc_array *inputs[request->input_count];
   clc_request update = *request;
   update.inputs = memcpy((void *)inputs, (const void *)request->inputs, sizeof inputs);
   inputs[0] = *target;
   CLC_AUTO clc_array *node = NULL;
   CLC_TRY(clc_add_nodes(&update, &result, &node));
   replace(target, node);
-  clc_status status = stays_lazy ? CLC_OK : clc_array_evaluate(node);
+  clc_status status = stays_lazy ? clc_place_node(node) : clc_arrays_compute(&node, 1);
   if (status && node->input_count) replace(target, node->inputs[0]);
   return status;
 }

@@ -10,7 +10,7 @@
 /* Whether a write would first have to copy all the stored elements. Garbage may be the cause. */
 bool clc_array_is_shared(const clc_array *array);
 
-/* Makes `*array` stored, and the caller's alone. */
+/* Makes `*array` stored in a buffer and nowhere else, and the caller's alone. */
 clc_status clc_array_own(clc_array **array);
 
 /* Whether `assign` would write in place, given how many elements it writes. */

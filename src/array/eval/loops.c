@@ -6,6 +6,7 @@
 #include "array/eval/summaries.h"
 #include "array/eval/trace.h"
 #include "array/graph/node.h"
+#include "array/host/place.h"
 
 /* The age of the oldest lazy node under `node` that is not in the subgraph. Sets `*touches` if it
  * meets one that is. */
@@ -39,7 +40,9 @@ static clc_status add_side_chains(clc_subgraph *graph, clc_engine *engine) {
     clc_array *root = clc_pending_node(link);
     bool touches = false;
     if (clc_record_of(root)->age < end) break;
-    if (root->consumers || clc_record_of(root)->was_computed) continue;
+    if (root->consumers || clc_record_of(root)->was_computed ||
+        !clc_is_lazy_on(root, CLC_ON_DEVICE))
+      continue;
     roots++;
     if (oldest_outside(graph, root, mark, &touches) < start && touches)
       CLC_TRY(clc_subgraph_add(graph, root));
@@ -51,7 +54,7 @@ static clc_status add_side_chains(clc_subgraph *graph, clc_engine *engine) {
 static clc_status evaluate_up_to(const clc_trace *trace, size_t first, size_t end) {
   CLC_SUBGRAPH(older);
   for (const clc_traced *item = trace->items + first; item < trace->items + end; item++)
-    if (item->last_use >= end && item->node->form != CLC_STORED)
+    if (item->last_use >= end && clc_is_lazy_on(item->node, CLC_ON_DEVICE))
       CLC_TRY(clc_subgraph_add(&older, item->node));
   return clc_execute(&older, CLC_STORE_ROOTS(CLC_FOR_LOOP), NULL);
 }

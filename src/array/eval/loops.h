@@ -11,7 +11,8 @@
 #include "array/graph/record.h"
 
 static inline bool clc_array_is_too_deep(const clc_array *array) {
-  return clc_record_of(array)->depth > CLC_MOST_DEPTH;
+  return clc_record_of(array)->depth > CLC_MOST_DEPTH &&
+         clc_record_of(array)->place == CLC_ON_DEVICE;
 }
 
 /* For a new array that is too deep: evaluates the older part of its graph. */

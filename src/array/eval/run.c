@@ -5,6 +5,7 @@
 #include "array/base/sizes.h"
 #include "array/eval/launch.h"
 #include "array/graph/node.h"
+#include "array/host/place.h"
 
 enum { MOST_FOLD_ARGS = 3, FEWEST_TICKETS = 4096 };
 
@@ -106,13 +107,11 @@ static clc_status launch_fold(clc_engine *engine, const clc_dispatch *dispatch, 
 }
 
 static clc_status upload_bytecode(const runner *self, const clc_code *code, clc_array **out) {
-  CLC_AUTO clc_host *host = NULL;
   clc_shape shape = clc_shape_1d(code->bytecode.size);
-  CLC_TRY(clc_host_staging(self->engine->context, clc_scalar_type(CLC_UCHAR), code->bytecode.size,
-                           &host));
-  memcpy(host->data, code->bytecode.data, code->bytecode.size);
-  write_late_values(self, code, true, host->data);
-  return clc_array_upload(self->engine, CLC_UCHAR, &shape, host, out);
+  CLC_TRY(clc_array_create_on_host(self->engine, CLC_UCHAR, &shape, out));
+  memcpy((*out)->host->data, code->bytecode.data, code->bytecode.size);
+  write_late_values(self, code, true, (*out)->host->data);
+  return clc_array_have_buffer(*out);
 }
 
 static clc_status run_kernel(runner *self, const clc_dispatch *dispatch) {
@@ -264,12 +263,16 @@ clc_status clc_schedule_run(const clc_schedule *schedule, const clc_subgraph *gr
   for (unsigned i = 0; i < graph->count; i++)
     slots[i] = entries[i].node->form == CLC_STORED ? clc_retain(entries[i].node) : NULL;
   runner self = {entries[0].node->engine, schedule, entries, slots, 0, 0};
-  clc_status status = run_dispatches(&self);
+  clc_status status = CLC_OK;
+  for (unsigned i = 0; i < graph->count && !status; i++)
+    if (slots[i] && !slots[i]->buffer) status = clc_array_have_buffer(slots[i]);
+  if (!status) status = run_dispatches(&self);
   if (schedule->dispatch_count > 1)
     self.engine->object.runtime->working_set = self.most_temporary_bytes;
 
   for (unsigned i = 0; i < graph->count; i++) {
-    if (!status && schedule->slots[i].kept) clc_node_become(entries[i].node, slots[i]);
+    if (!status && schedule->slots[i].kept && !clc_is_lazy_on(entries[i].node, CLC_ON_HOST))
+      clc_node_become(entries[i].node, slots[i]);
     clc_record_of(entries[i].node)->was_computed |= !status;
     self.engine->newest_evaluated =
         clc_at_least(self.engine->newest_evaluated, clc_record_of(entries[i].node)->age);

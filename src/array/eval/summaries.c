@@ -4,6 +4,7 @@
 #include "array/base/thresholds.h"
 #include "array/eval/execute.h"
 #include "array/graph/node.h"
+#include "array/host/place.h"
 
 static bool has_outside_use(const clc_entry *entry) {
   return entry->node->input_count && clc_entry_is_used_outside(entry);
@@ -54,7 +55,7 @@ clc_status clc_subgraph_add_summaries(clc_subgraph *graph) {
       clc_record_of(node)->mark = depends;
     }
     if (node->consumers || clc_record_of(node)->was_computed ||
-        CLC_SUMMARY_RATIO * clc_array_bytes(node) > largest)
+        !clc_is_lazy_on(node, CLC_ON_DEVICE) || CLC_SUMMARY_RATIO * clc_array_bytes(node) > largest)
       continue;
     clc_array **added = CLC_APPEND(found, count);
     if (!added) return CLC_NO_MEMORY;
@@ -84,7 +85,8 @@ static clc_status find_summaries(clc_engine *engine, uint64_t previous_search,
   for (int left = 2 * CLC_SEARCHED_PER_NODE; left && link && link->prev; left--)
     link = link->prev;
   for (; link; link = link->next)
-    CLC_TRY(clc_subgraph_add(&all, clc_pending_node(link)));
+    if (clc_is_lazy_on(clc_pending_node(link), CLC_ON_DEVICE))
+      CLC_TRY(clc_subgraph_add(&all, clc_pending_node(link)));
   CLC_AUTO_FREE size_t *retained = CLC_TRY_ALLOC(calloc(all.count + 1, sizeof *retained));
   for (unsigned i = 0; i < all.count; i++) {
     clc_array *node = all.entries[i].node;
@@ -93,7 +95,9 @@ static clc_status find_summaries(clc_engine *engine, uint64_t previous_search,
     for (unsigned k = 0; k < node->input_count; k++)
       retained[i] += retained[clc_index_of(node->inputs[k])] /
                      all.entries[clc_index_of(node->inputs[k])].consumers;
-    if (!is_held || !is_worth_storing(node, retained[i], previous_search)) continue;
+    if (!is_held || !clc_is_lazy_on(node, CLC_ON_DEVICE) ||
+        !is_worth_storing(node, retained[i], previous_search))
+      continue;
     clc_array **added = CLC_APPEND(*found, *count);
     if (!added) return CLC_NO_MEMORY;
     *added = clc_node_is_reshape(node) ? node->inputs[0] : node;

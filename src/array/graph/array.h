@@ -9,7 +9,7 @@
 #include "array/base/layout.h"
 
 typedef enum {
-  CLC_STORED,    /* in `buffer`, row-major from its start */
+  CLC_STORED,    /* in `buffer` or `host` or both, row-major from the start */
   CLC_CONSTANT,  /* `number` everywhere */
   CLC_POSITION,  /* each element is its own row-major position */
   CLC_VIEW,      /* the elements of inputs[0] at `layout` */
@@ -58,6 +58,11 @@ struct clc_array {
   };
 
   clc_buffer *buffer;
+  clc_elements *host; /* all of them if there is no buffer; else any that have been read */
+  /* Kept for a loop that uses it again: the `sums` of a mask (primitives/pick.c), or NULL; and with
+   * those how many it picks. Of integers, `tally` is the bins that they need, or 0 if unknown. */
+  clc_array *sums;
+  size_t tally;
   struct clc_builds *builds; /* that have to succeed for the elements to be right; or NULL */
 
   /* Its uses. The two lists and the count of references depend on when the collector has run, so
@@ -72,11 +77,24 @@ static inline size_t clc_array_bytes(const clc_array *array) {
   return array->count * clc_dtypes[array->type].size;
 }
 
+/* All its elements, if they are in the host's memory; else NULL. */
+static inline char *clc_array_on_host(const clc_array *array) {
+  return array->host && array->host->count == array->count ? array->host->data : NULL;
+}
+
 /* A stored array, uninitialised, for its maker to fill. Finalisers may run inside. */
 clc_status clc_array_create(clc_engine *engine, clc_dtype type, const clc_shape *shape,
                             clc_array **out);
 
-/* A stored array with the elements of `data`, a staging array of the stored type. */
+/* The same in the host's memory. No finaliser runs inside. */
+clc_status clc_array_create_on_host(clc_engine *engine, clc_dtype type, const clc_shape *shape,
+                                    clc_array **out);
+
+/* Uploads a stored array that has no buffer yet. Finalisers may run inside. */
+clc_status clc_array_have_buffer(clc_array *stored);
+
+/* A stored array with the elements of `data`, a staging array of the stored type. A small one stays
+ * on the host. */
 clc_status clc_array_upload(clc_engine *engine, clc_dtype type, const clc_shape *shape,
                             clc_host *data, clc_array **out);
 

@@ -12,6 +12,17 @@ const char *clc_op_code(clc_op op, clc_dtype type) {
   return clc_ops[op].code[strchr(kinds, clc_dtypes[type].kind) - kinds];
 }
 
+bool clc_op_is_involved(clc_op op) {
+  static const bool is_exception[CLC_OP_COUNT] = {
+#define X(name) [CLC_OP_##name] = true,
+      X(pow) X(floor_divide) X(remainder) X(fmod) X(sqrt) X(rsqrt) X(fabs) X(rint) X(degrees)
+          X(radians) X(copysign) X(fdim) X(maxmag) X(minmag) X(step) X(fma) X(mad) X(mix)
+              X(smoothstep)
+#undef X
+  };
+  return op < CLC_OP_COUNT && (clc_ops[op].type_rule == CLC_RULE_MATH) != is_exception[op];
+}
+
 /* The type that the operands are converted to. */
 static clc_dtype operand_type(const clc_operation *info, clc_array *const *operands) {
   if (info->type_rule == CLC_RULE_LOGICAL) return CLC_BOOL;
@@ -235,6 +246,10 @@ static clc_status rule(const clc_request *request, clc_array **out) {
 
 static const clc_attribute attributes[] = {
     CLC_FIELD(clc_elementwise, type), CLC_FIELD(clc_elementwise, rests), {0}};
+
+#define CLC_IS(...) #__VA_ARGS__
+#define CLC_DO(...) #__VA_ARGS__
+#define CLC_NO NULL
 
 const clc_operation clc_ops[CLC_OP_COUNT] = {
 #define X(name, arity, type_rule, ...)                                                             \

@@ -21,5 +21,8 @@ static inline const clc_operation *clc_op_row(clc_op op) {
 /* NULL if the op is not defined for operands of this type. */
 const char *clc_op_code(clc_op op, clc_dtype type);
 
+/* Whether the op takes many instructions, as a logarithm does. */
+bool clc_op_is_involved(clc_op op);
+
 /* As many operands as the op takes: clc_array_apply(CLC_OP_lt, (clc_array *[]){a, b}, &out). */
 clc_status clc_array_apply(clc_op op, clc_array *const *operands, clc_array **out);

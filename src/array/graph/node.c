@@ -25,6 +25,8 @@ static void destroy_array(void *object) {
   if (array->attributes) free(array->attributes);
   clc_release(array->snippet);
   clc_release(array->buffer);
+  if (array->host) clc_node_set_host(array, NULL);
+  clc_release(array->sums);
   clc_release(array->builds);
   clc_release(array->engine);
 }
@@ -73,6 +75,7 @@ clc_status clc_node_create(clc_engine *engine, clc_form form, clc_dtype type,
 
   clc_record *record = clc_record_of(node);
   record->age = ++engine->serial;
+  record->first_form = form;
   for (; node->input_count < count; node->input_count++) {
     clc_array *input = inputs[node->input_count];
     node->inputs[node->input_count] = clc_retain(input);
@@ -90,7 +93,7 @@ static void take_storage(clc_array *node, clc_buffer *buffer) {
   node->form = CLC_STORED;
   node->buffer = buffer;
   record->depth = 0;
-  record->largest_source = buffer->nbytes;
+  record->largest_source = buffer ? buffer->nbytes : clc_array_bytes(node);
   record->loop = CLC_NO_LOOP;
 }
 
@@ -109,6 +112,36 @@ void clc_node_become(clc_array *node, const clc_array *result) {
   drop_inputs(node);
   take_storage(node, clc_retain(held->buffer));
   node->builds = clc_retain(held->builds);
+}
+
+void clc_node_set_host(clc_array *node, clc_elements *elements) {
+  clc_elements_give_back(node->object.runtime, &node->engine->host_pool, node->host);
+  node->host = elements;
+}
+
+void clc_node_store_on_host(clc_array *node, clc_elements *elements) {
+  for (unsigned i = 0; !clc_record_of(node)->is_uncounted && i < node->input_count; i++)
+    node->inputs[i]->consumers--;
+  drop_inputs(node);
+  take_storage(node, NULL);
+  clc_node_set_host(node, elements);
+}
+
+void clc_node_forget(clc_array *node) {
+  node->index_bound = 0;
+  node->fits_float = false;
+  clc_record_of(node)->first_form = CLC_STORED;
+  clc_release(node->sums);
+  node->sums = NULL;
+  node->tally = 0;
+}
+
+void clc_node_set_input(clc_array *node, unsigned i, clc_array *input) {
+  clc_array *old = node->inputs[i];
+  node->inputs[i] = clc_retain(input);
+  input->consumers++;
+  old->consumers--;
+  clc_release(old);
 }
 
 void clc_node_evict(clc_array *node, bool stays_stored) {
@@ -154,8 +187,43 @@ clc_status clc_array_create(clc_engine *engine, clc_dtype type, const clc_shape 
   return CLC_GIVE(out, array);
 }
 
+clc_status clc_array_create_on_host(clc_engine *engine, clc_dtype type, const clc_shape *shape,
+                                    clc_array **out) {
+  CLC_AUTO clc_array *array = NULL;
+  CLC_TRY(clc_engine_supports(engine, type));
+  CLC_TRY(clc_node_create(engine, CLC_STORED, type, shape, NULL, 0, &array));
+  CLC_TRY(clc_elements_take(engine->object.runtime, &engine->host_pool, array->count,
+                            clc_dtypes[type].size, &array->host));
+  take_storage(array, NULL);
+  return CLC_GIVE(out, array);
+}
+
+clc_status clc_array_have_buffer(clc_array *stored) {
+  if (stored->buffer) return CLC_OK;
+  clc_engine *engine = stored->engine;
+  CLC_AUTO clc_array *held = clc_retain(stored);
+  CLC_AUTO clc_array *twin = NULL;
+  CLC_AUTO clc_host *staging = NULL;
+  clc_order order;
+  CLC_TRY(clc_array_create(engine, held->type, &held->shape, &twin));
+  CLC_TRY(clc_host_staging(engine->context, clc_dtype_stored(held->type), held->count, &staging));
+  if (held->buffer) return CLC_OK; /* by a finaliser */
+  memcpy(staging->data, held->host->data, staging->nbytes);
+  CLC_TRY(clc_engine_order(engine, NULL, &order));
+  CLC_TRY(clc_buffer_write(&order, twin->buffer, 0, held->count, staging));
+  if (!held->buffer) held->buffer = clc_retain(twin->buffer);
+  return CLC_OK;
+}
+
 clc_status clc_array_upload(clc_engine *engine, clc_dtype type, const clc_shape *shape,
                             clc_host *data, clc_array **out) {
+  size_t count = 0;
+  CLC_TRY(clc_shape_count(shape, &count));
+  if (count && count <= engine->host_elements) {
+    CLC_TRY(clc_array_create_on_host(engine, type, shape, out));
+    memcpy((*out)->host->data, data->data, clc_array_bytes(*out));
+    return CLC_OK;
+  }
   CLC_AUTO clc_array *array = NULL;
   clc_order order;
   CLC_TRY(clc_array_create(engine, type, shape, &array));

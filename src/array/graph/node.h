@@ -12,6 +12,18 @@ clc_status clc_node_create(clc_engine *engine, clc_form form, clc_dtype type,
 /* Makes a node stored, in the storage of `result`, which nobody else will write to. */
 void clc_node_become(clc_array *node, const clc_array *result);
 
+/* Makes a node stored on the host, in elements that it takes over. */
+void clc_node_store_on_host(clc_array *node, clc_elements *elements);
+
+/* For a stored node that is about to be written: forgets what was known about its elements. */
+void clc_node_forget(clc_array *node);
+
+/* Replaces what a node has on the host; `elements` may be NULL. */
+void clc_node_set_host(clc_array *node, clc_elements *elements);
+
+/* Replaces an input of an element-wise node with another node of the same value. */
+void clc_node_set_input(clc_array *node, unsigned i, clc_array *input);
+
 /* A node whose eviction was planned keeps its inputs when it becomes stored. This either makes it
  * lazy again, which frees its memory at once even though garbage refers to it, or with
  * `stays_stored` lets go of those inputs. */

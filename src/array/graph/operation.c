@@ -94,6 +94,7 @@ static void backdate(clc_array *node, const clc_link *last) {
   clc_list *pending = &node->engine->pending;
   for (clc_link *link; (link = last->next);) {
     clc_object *object = &clc_pending_node(link)->object;
+    CLC_OWNER(link, clc_record, link)->place = CLC_ON_DEVICE;
     clc_list_remove(pending, link);
     clc_list_insert(pending, link, &clc_record_of(node)->link);
     free(object->origin);

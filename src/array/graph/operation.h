@@ -49,6 +49,7 @@ typedef struct {
 // clang-format on
 
 struct clc_call;
+struct clc_host_call;
 
 /* One use of an operation. It borrows everything. */
 typedef struct {
@@ -87,6 +88,11 @@ struct clc_operation {
   bool (*reads_view)(const clc_array *node, const clc_array *view);
   /* Whether it will hand its results to an epilogue, which works on them and stores them. */
   bool (*has_epilogue)(const clc_array *node);
+  /* Computes it on the host (host/compute.h), for a `host_cost` for each element of its inputs and
+   * its first result. A row whose work does not follow from those has `host_work` in its place. */
+  clc_status (*compute)(const struct clc_host_call *call);
+  size_t host_cost;
+  double (*host_work)(const clc_array *node);
   /* Work on another thread that the call waits for before the rule is applied, so that its errors
    * are raised there. Called again for as long as it gives an event, with `*prepared` as it left
    * it. */

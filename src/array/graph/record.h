@@ -7,6 +7,9 @@
 /* What a graph that grew too deep was found to be; see eval/loops.h. */
 typedef enum { CLC_NO_LOOP, CLC_ELEMENTWISE_LOOP, CLC_REGULAR_LOOP } clc_loop;
 
+/* Where a lazy node is computed; see host/place.h. */
+typedef enum { CLC_UNPLACED, CLC_ON_HOST, CLC_ON_DEVICE } clc_place;
+
 typedef struct {
   clc_link link;         /* in engine->pending, while the node has inputs */
   uint64_t age;          /* grows from each node to the next that is made */
@@ -15,9 +18,13 @@ typedef struct {
   uint64_t mark;         /* of the latest walk to reach it */
   unsigned index;        /* in the latest subgraph to have it */
   clc_loop loop;         /* of the graph that it comes from */
-  bool was_computed;     /* by an evaluation that did not keep it */
-  bool is_private;       /* a view that one primitive has to itself; see node.h */
-  bool is_uncounted;     /* a view that is not among the `consumers` of its base */
+  clc_form first_form;   /* that it was made with */
+  clc_place place;
+  unsigned reads;       /* of parts of it, that the host's copy could not serve */
+  unsigned terms, work; /* of the lazy expression that it is the root of, on the host */
+  bool was_computed;    /* by an evaluation that did not keep it */
+  bool is_private;      /* a view that one primitive has to itself; see node.h */
+  bool is_uncounted;    /* a view that is not among the `consumers` of its base */
   struct {
     bool is_planned;
     clc_form form;

@@ -46,8 +46,12 @@ clc_status clc_snippet_create(clc_engine *engine, const char *code, const char *
 clc_status clc_snippet_of_pair(clc_engine *engine, const char *code, clc_dtype type,
                                clc_snippet **out) {
   type = clc_dtype_widened(type);
-  return clc_snippet_create(engine, code, (const char *[]){"a", "b"}, (clc_dtype[]){type, type}, 2,
-                            type, out);
+  CLC_TRY(clc_snippet_create(engine, code, (const char *[]){"a", "b"}, (clc_dtype[]){type, type}, 2,
+                             type, out));
+  bool is_wide = type == CLC_LONG || type == CLC_ULONG;
+  if (is_wide && !strncmp(code, "(ulong)", strlen("(ulong)"))) code += strlen("(ulong)");
+  if (!strcmp(code, "a+b") || !strcmp(code, "a*b")) (*out)->sign = code[1];
+  return CLC_OK;
 }
 
 void clc_snippet_write(const clc_snippet *snippet, const char *name, const char *suffix,

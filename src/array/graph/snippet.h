@@ -11,6 +11,7 @@ struct clc_snippet {
   clc_text tail; /* "(float x, float y) { return ...; }" */
   bool is_plain; /* so simple that it is sure to compile; see plain_code.h */
   unsigned cost; /* the instructions that it takes, roughly */
+  char sign;     /* of a pair: '+' or '*' if that is all that it does, else 0 */
 
   /* Of one from Lua. After its operands it takes a pointer to each of some whole arrays, one for
    * each result after the first, and if it `checks` the record of core/runtime/faults.h. */

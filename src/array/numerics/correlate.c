@@ -2,6 +2,7 @@
  * with each window that lies wholly inside `in`. Both are stacks of matrices, of one type, which is
  * not a narrow float or bool. Plane p of the result has plane planes[p] + tap_planes[t] of `in`
  * under plane t of the taps. */
+#include "array/host/multiply.h"
 #include "array/primitives/template.h"
 #include "embedded.h"
 
@@ -46,8 +47,41 @@ static clc_status launch(const clc_call *call) {
       CLC_LONG_ARG(((const options *)call->attributes)->stride));
 }
 
-const clc_operation clc_correlate_operation = {"correlate", rule,
+/* A row of taps times a matrix whose rows are windows of one row. */
+static clc_status compute(const clc_host_call *call) {
+  const options *given = call->attributes;
+  clc_dtype type = clc_multiplied_type(call->node->type);
+  CLC_AUTO clc_array *in = NULL;
+  CLC_AUTO clc_array *taps = NULL;
+  CLC_AUTO clc_array *wide = NULL;
+  CLC_TRY(clc_copy_on_host(call->inputs[IN], type, &in));
+  CLC_TRY(clc_copy_on_host(call->inputs[TAPS], type, &taps));
+  CLC_TRY(clc_begin_product(call, &wide));
+  const int64_t *planes = clc_host_input(call, PLANES), *layers = clc_host_input(call, TAP_PLANES);
+  const size_t *dims = in->shape.dims, *window = taps->shape.dims, size = clc_dtypes[type].size;
+  char *out = wide ? wide->host->data : call->results[0];
+  for (size_t row = 0; row < call->node->count / given->row_length; row++)
+    for (size_t tap = 0; tap < window[0] * window[1]; tap++) {
+      size_t plane = (size_t)(planes[row / given->rows] + layers[tap / window[1]]);
+      size_t from = plane * dims[1] + row % given->rows + tap % window[1];
+      clc_host_loops(type)->multiply_rows(&(clc_host_product){
+          1, given->row_length, window[2], taps->host->data + tap * window[2] * size,
+          in->host->data + from * dims[2] * size, out + row * given->row_length * size, 0, 1,
+          (int64_t)given->stride, 1, tap});
+    }
+  return clc_end_product(call, wide);
+}
+
+static double host_work(const clc_array *node) {
+  const size_t *dims = node->shape.dims;
+  return (double)(dims[0] * dims[1] * (dims[2] + 32)) * (double)node->inputs[TAPS]->count / 2;
+}
+
+const clc_operation clc_correlate_operation = {"correlate",
+                                               rule,
                                                CLC_ATTRIBUTES(options, CLC_FIELD(options, rows),
                                                               CLC_FIELD(options, row_length),
                                                               CLC_FIELD(options, stride)),
-                                               .launch = launch};
+                                               .launch = launch,
+                                               .compute = compute,
+                                               .host_work = host_work};

@@ -8,6 +8,8 @@
 #include "array/eval/builds.h"
 #include "array/eval/evaluate.h"
 #include "array/eval/launch.h"
+#include "array/eval/read.h"
+#include "array/host/compute.h"
 #include "array/numerics/lapack.h"
 
 enum { NONE, SOME, ALL };
@@ -96,15 +98,14 @@ static routine routine_for(const clc_operation *operation, const options *given)
 
 typedef struct {
   clc_object object;
-  clc_event *reads[MOST_INPUTS];
-  clc_array *sources[MOST_INPUTS]; /* the stored arrays that those read */
+  clc_read reads[MOST_INPUTS];
   clc_host *results[MOST_RESULTS], *infos;
 } factorisation;
 
 static void destroy_factorisation(void *object) {
   factorisation *self = object;
   for (size_t i = 0; i < MOST_INPUTS; i++)
-    clc_release(self->reads[i]), clc_release(self->sources[i]);
+    clc_read_free(&self->reads[i]);
   for (size_t i = 0; i < MOST_RESULTS; i++)
     clc_release(self->results[i]);
   clc_release(self->infos);
@@ -115,14 +116,16 @@ static const clc_class factorisation_class = {CLC_INTERNAL, sizeof(factorisation
 
 /* Gives the next event that the input needs, if any: a build, its read, or a build that has failed.
  */
-static clc_status read_input(factorisation *self, size_t i, clc_array *input, clc_event **event) {
-  if (self->sources[i]) {
-    clc_event *build = clc_array_open_build(self->sources[i]);
-    if (build && build->state == CLC_FAILED) *event = clc_retain(build);
-  } else if (input->count) {
-    CLC_TRY(clc_array_read(input, event, &self->sources[i]));
-    if (self->sources[i]) self->reads[i] = clc_retain(*event);
-  }
+static clc_status read_input(clc_read *read, clc_array *input, clc_event **event) {
+  clc_event *build = read->source ? clc_array_open_build(read->source) : NULL;
+  if (build && build->state == CLC_FAILED) *event = clc_retain(build);
+  if (read->host || !input->count) return CLC_OK;
+  const void *elements = NULL;
+  CLC_TRY(clc_array_find_on_host(input, &elements));
+  if (!elements) return clc_array_read(input, read, event);
+  CLC_TRY(clc_host_staging(input->engine->context, clc_dtype_stored(input->type), input->count,
+                           &read->host));
+  memcpy(read->host->data, elements, read->host->nbytes);
   return CLC_OK;
 }
 
@@ -134,8 +137,8 @@ static clc_status add_argument(factorisation *self, const clc_array *like, const
   clc_lapack_argument *out = &call->arguments[call->count++];
   *out = (clc_lapack_argument){given->role, (int32_t)given->value, .nbytes = 8 * given->value};
   if (given->role != CLC_LAPACK_MATRIX) return CLC_OK;
-  if (given->input && self->reads[given->input - 1]) {
-    out->host = clc_retain(self->reads[given->input - 1]->result);
+  if (given->input && self->reads[given->input - 1].host) {
+    out->host = clc_retain(self->reads[given->input - 1].host);
   } else {
     CLC_TRY(clc_host_staging(like->engine->context,
                              clc_dtype_stored(given->is_int ? CLC_INT : like->type),
@@ -173,7 +176,7 @@ static clc_status prepare(const clc_request *request, void **prepared, clc_event
   factorisation *self = *prepared;
   if (!self) return CLC_NO_MEMORY;
   for (size_t i = 0; i < request->input_count && !*event; i++)
-    CLC_TRY(read_input(self, i, request->inputs[i], event));
+    CLC_TRY(read_input(&self->reads[i], request->inputs[i], event));
   if (*event) return CLC_OK;
   routine chosen = routine_for(request->operation, given);
   if (!self->infos) return start(self, request, &chosen, event);
@@ -194,7 +197,7 @@ static clc_status rule(const clc_request *request, clc_array **out) {
                               clc_shape_1d(host ? host->count : 0)};
   }
   CLC_TRY(clc_add_nodes(request, results, out));
-  return clc_array_evaluate(*out);
+  return clc_arrays_compute(out, 1);
 }
 
 static clc_status launch(const clc_call *call) {
@@ -208,6 +211,14 @@ static clc_status launch(const clc_call *call) {
   return CLC_OK;
 }
 
+static clc_status compute(const clc_host_call *call) {
+  const factorisation *self = call->node->prepared;
+  for (size_t i = 0; i <= call->node->operation->more_results; i++)
+    if (self->results[i] && call->results[i])
+      memcpy(call->results[i], self->results[i]->data, self->results[i]->nbytes);
+  return CLC_OK;
+}
+
 static const clc_attribute attributes[] = {
     CLC_FIELD(options, rows),       CLC_FIELD(options, columns),
     CLC_FIELD(options, reflectors), CLC_CHOICE(options, vectors, "none", "some", "all"),
@@ -215,8 +226,14 @@ static const clc_attribute attributes[] = {
     CLC_FIELD(options, is_stack),   {0}};
 
 #define ROW(name, results)                                                                         \
-  const clc_operation clc_##name##_operation = {                                                   \
-      #name, rule, attributes, sizeof(options), (results)-1, .launch = launch, .prepare = prepare}
+  const clc_operation clc_##name##_operation = {#name,                                             \
+                                                rule,                                              \
+                                                attributes,                                        \
+                                                sizeof(options),                                   \
+                                                (results)-1,                                       \
+                                                .launch = launch,                                  \
+                                                .compute = compute,                                \
+                                                .prepare = prepare}
 ROW(cholesky, 1);
 ROW(lu, 2); /* the factors, and the rows that were exchanged */
 ROW(solve, 1);

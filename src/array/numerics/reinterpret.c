@@ -1,4 +1,5 @@
 /* reinterpret(a): the bytes of an array, as a list of another `type` that they divide into. */
+#include "array/host/compute.h"
 #include "array/primitives/template.h"
 
 static clc_status rule(const clc_request *request, clc_array **out) {
@@ -12,5 +13,10 @@ static clc_status launch(const clc_call *call) {
   return clc_copy_run(in->stored, 0, call->outputs[0], 0, in->count);
 }
 
-const clc_operation clc_reinterpret_operation = {"reinterpret", rule,
-                                                 CLC_ATTRIBUTE(clc_dtype, type), .launch = launch};
+static clc_status compute(const clc_host_call *call) {
+  memcpy(call->results[0], clc_host_input(call, 0), clc_array_bytes(call->node));
+  return CLC_OK;
+}
+
+const clc_operation clc_reinterpret_operation = {
+    "reinterpret", rule, CLC_ATTRIBUTE(clc_dtype, type), .launch = launch, .compute = compute};

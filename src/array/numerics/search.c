@@ -1,6 +1,7 @@
 /* search(sorted, values [, sides]): for each value, how many of a sorted list come before it, with
  * equal ones if `right`. Both have one type, which is not a narrow float, and NaN is last. `sides`
  * are bools that say `right` for each value. */
+#include "array/host/order.h"
 #include "array/primitives/template.h"
 #include "embedded.h"
 
@@ -27,5 +28,23 @@ static clc_status launch(const clc_call *call) {
                     CLC_LONG_ARG(in[VALUES].count));
 }
 
-const clc_operation clc_search_operation = {"search", rule, CLC_ATTRIBUTE(bool, right),
-                                            .launch = launch};
+static clc_status compute(const clc_host_call *call) {
+  const clc_array *sorted = call->inputs[SORTED];
+  const uint8_t *sides = clc_host_input(call, SIDES);
+  for (size_t i = 0; i < call->node->count; i++)
+    ((uint64_t *)call->results[0])[i] =
+        clc_count_before(sorted, sorted->count, clc_key_of(call->inputs[VALUES], i),
+                         sides ? sides[i] : *(const bool *)call->attributes);
+  return CLC_OK;
+}
+
+static double host_work(const clc_array *node) {
+  return 128.0 * (double)node->count;
+}
+
+const clc_operation clc_search_operation = {"search",
+                                            rule,
+                                            CLC_ATTRIBUTE(bool, right),
+                                            .launch = launch,
+                                            .compute = compute,
+                                            .host_work = host_work};

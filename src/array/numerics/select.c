@@ -1,5 +1,6 @@
 /* select(a): of each row of a matrix, the element that a sort would put at `rank`, from 0.
  * Its bits are found from the highest, with one pass over the row for each digit. */
+#include "array/host/order.h"
 #include "array/primitives/template.h"
 #include "embedded.h"
 
@@ -42,5 +43,10 @@ static clc_status launch(const clc_call *call) {
                             NULL);
 }
 
-const clc_operation clc_select_operation = {"select", rule, CLC_ATTRIBUTE(size_t, rank),
-                                            .launch = launch};
+static clc_status compute(const clc_host_call *call) {
+  return clc_sort_on_host(call, *(const size_t *)call->attributes, false);
+}
+
+const clc_operation clc_select_operation = {
+    "select",           rule,           CLC_ATTRIBUTE(size_t, rank), .launch = launch,
+    .compute = compute, .host_cost = 32};

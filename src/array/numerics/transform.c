@@ -1,10 +1,15 @@
 /* transform(pairs): the Fourier transform of each block of a list of complex numbers. Its plan is
- * built on another thread, and the engine keeps it. */
+ * built on another thread, and the engine keeps it. A small one is the host's, and needs no plan.
+ */
 #include "array/eval/evaluate.h"
-#include "array/numerics/vkfft.h"
+#include "array/host/compute.h"
+#include "array/host/place.h"
+#include "array/numerics/fourier.h"
 #include "array/primitives/template.h"
 #include "core/runtime/discard.h"
 #include "core/runtime/job.h"
+
+#include <math.h>
 
 enum { MOST_PLANS = 64 };
 
@@ -81,9 +86,7 @@ static clc_status enqueue(const clc_command *command, const clc_slot *slot) {
   return clc_vkfft_enqueue(plan->made, command->data, slot);
 }
 
-static clc_status prepare(const clc_request *request, void **prepared, clc_event **event) {
-  const options *given = request->attributes;
-  const clc_array *pairs = request->inputs[0];
+static clc_transform_kind kind_of(const options *given, const clc_array *pairs) {
   const clc_shape *block = &given->block;
   clc_transform_kind kind = {{1, 1, 1},
                              block->rank,
@@ -94,6 +97,72 @@ static clc_status prepare(const clc_request *request, void **prepared, clc_event
                              given->divides};
   for (unsigned axis = 0; axis < block->rank; axis++)
     kind.lengths[axis] = block->dims[axis];
+  return kind;
+}
+
+/* On the host. One that would keep other tasks waiting is done beforehand, on another thread. */
+
+typedef struct {
+  clc_object object;
+  clc_transform_kind kind;
+  void *pairs;
+} host_transform;
+
+static void destroy_host_transform(void *object) {
+  free(((host_transform *)object)->pairs);
+}
+
+static const clc_class host_class = {CLC_INTERNAL, sizeof(host_transform), 0,
+                                     destroy_host_transform};
+
+static bool is_on_device(const clc_object *prepared) {
+  return prepared && prepared->cls == &plan_class;
+}
+
+static void run_on_host(void *data) {
+  host_transform *self = data;
+  if (clc_fourier(&self->kind, self->pairs)) clc_job_fail(clc_error_message(), NULL);
+}
+
+static void release_host_transform(void *data) {
+  clc_release(data);
+}
+
+static clc_status start_on_host(clc_array *pairs, const clc_transform_kind *kind, void **prepared,
+                                clc_event **event) {
+  static const clc_job_class job_class = {"transform", run_on_host, .is_host_work = true,
+                                          .free = release_host_transform};
+  CLC_TRY(clc_compute_on_host(pairs));
+  CLC_AUTO host_transform *self = clc_new(pairs->object.runtime, &host_class);
+  if (!self) return CLC_NO_MEMORY;
+  self->kind = *kind;
+  self->pairs = CLC_TRY_ALLOC(malloc(clc_array_bytes(pairs)));
+  memcpy(self->pairs, clc_array_on_host(pairs), clc_array_bytes(pairs));
+  clc_status status = clc_job_start(pairs->engine->context, &job_class, clc_retain(self), event);
+  if (status) clc_release(self);
+  return status ? status : CLC_GIVE(prepared, self);
+}
+
+static clc_status compute(const clc_host_call *call) {
+  const host_transform *done = call->node->prepared;
+  clc_transform_kind kind = kind_of(call->attributes, call->node);
+  memcpy(call->results[0], done ? done->pairs : clc_host_input(call, 0),
+         clc_array_bytes(call->node));
+  return done ? CLC_OK : clc_fourier(&kind, call->results[0]);
+}
+
+static double host_work(const clc_array *node) {
+  return is_on_device(node->prepared) ? INFINITY : 1;
+}
+
+static clc_status prepare(const clc_request *request, void **prepared, clc_event **event) {
+  clc_array *pairs = request->inputs[0];
+  clc_transform_kind kind = kind_of(request->attributes, pairs);
+  CLC_TRY(clc_place_node(pairs));
+  if (clc_is_for_host(pairs) && !is_on_device(*prepared)) {
+    bool is_long = clc_fourier_work(&kind) > (double)pairs->engine->host_work;
+    return is_long && !*prepared ? start_on_host(pairs, &kind, prepared, event) : CLC_OK;
+  }
   CLC_TRY(clc_storage_check_size(pairs->engine->context, clc_array_bytes(pairs)));
   if (!*prepared) CLC_TRY(get_plan(pairs->engine, &kind, (transform_plan **)prepared));
   const transform_plan *plan = *prepared;
@@ -105,7 +174,7 @@ static clc_status prepare(const clc_request *request, void **prepared, clc_event
 static clc_status rule(const clc_request *request, clc_array **out) {
   const clc_array *pairs = request->inputs[0];
   CLC_TRY(clc_add_nodes(request, &(clc_result){pairs->type, pairs->shape}, out));
-  return clc_array_evaluate(*out);
+  return clc_arrays_compute(out, 1);
 }
 
 static clc_status launch(const clc_call *call) {
@@ -139,7 +208,11 @@ static clc_status launch(const clc_call *call) {
 }
 
 const clc_operation clc_transform_operation = {
-    "transform", rule,
+    "transform",
+    rule,
     CLC_ATTRIBUTES(options, CLC_FIELD(options, block), CLC_FIELD(options, skips_first),
                    CLC_FIELD(options, is_inverse), CLC_FIELD(options, divides)),
-    .launch = launch, .prepare = prepare};
+    .launch = launch,
+    .compute = compute,
+    .host_work = host_work,
+    .prepare = prepare};

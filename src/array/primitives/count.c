@@ -1,6 +1,7 @@
 /* count_values(a): how often each of 0, 1, 2... below `bins` occurs among integers.
  * count_between(a, edges): how many elements lie between each pair of edges, whose type must hold
  * the elements and have at least 32 bits. Neither takes narrow floats. */
+#include "array/host/order.h"
 #include "array/primitives/template.h"
 #include "embedded.h"
 
@@ -38,6 +39,32 @@ static clc_status launch(const clc_call *call) {
                     CLC_LONG_ARG(in->count), CLC_LONG_ARG(chunk), CLC_LONG_ARG(counts->count));
 }
 
-const clc_operation clc_count_values_operation = {"count_values", rule, CLC_ATTRIBUTE(size_t, bins),
-                                                  .launch = launch};
-const clc_operation clc_count_between_operation = {"count_between", rule, .launch = launch};
+static clc_status compute_values(const clc_host_call *call) {
+  CLC_AUTO clc_array *values = NULL;
+  CLC_TRY(clc_copy_on_host(call->inputs[0], CLC_ULONG, &values));
+  uint64_t *counts = memset(call->results[0], 0, clc_array_bytes(call->node));
+  const uint64_t *bins = (const uint64_t *)values->host->data;
+  for (size_t i = 0; i < values->count; i++)
+    if (bins[i] < call->node->count) counts[bins[i]]++;
+  return CLC_OK;
+}
+
+static clc_status compute_between(const clc_host_call *call) {
+  const clc_array *edges = call->inputs[1];
+  size_t bins = call->node->count;
+  CLC_AUTO clc_array *values = NULL;
+  CLC_TRY(clc_copy_on_host(call->inputs[0], edges->type, &values));
+  uint64_t *counts = memset(call->results[0], 0, clc_array_bytes(call->node));
+  for (size_t i = 0; i < values->count; i++) {
+    uint64_t key = clc_key_of(values, i);
+    size_t before = clc_count_before(edges, bins, key, true);
+    if (before && key <= clc_key_of(edges, bins)) counts[before - 1]++;
+  }
+  return CLC_OK;
+}
+
+const clc_operation clc_count_values_operation = {
+    "count_values", rule, CLC_ATTRIBUTE(size_t, bins), .launch = launch, .compute = compute_values,
+    .host_cost = 4};
+const clc_operation clc_count_between_operation = {"count_between", rule, .launch = launch,
+                                                   .compute = compute_between, .host_cost = 64};

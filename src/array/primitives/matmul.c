@@ -4,9 +4,11 @@
  * With a single row or column, its route is a sum of products, which the code generator does best,
  * unless OpenBLAS can read the matrix where it lies. Otherwise it is the primitive of product.c, in
  * parts if the inner axis is so long that the result alone would leave the device idle. */
+#include "array/base/thresholds.h"
 #include "array/graph/elementwise.h"
 #include "array/graph/reduce.h"
 #include "array/graph/view.h"
+#include "array/host/multiply.h"
 #include "array/primitives/product.h"
 
 static clc_shape batch_of(const clc_array *array) {
@@ -124,4 +126,24 @@ static clc_status route(const clc_array *node, clc_array **out) {
   return clc_array_cast(product, node->type, out);
 }
 
-const clc_operation clc_matmul_operation = {"matmul", rule, .route = route};
+static clc_status compute(const clc_host_call *call) {
+  clc_product p;
+  clc_shape batch;
+  CLC_TRY(measure(call->inputs, &p, &batch));
+  return clc_multiply_on_host(call, &batch, p.m, p.n, p.k);
+}
+
+static double host_work(const clc_array *node) {
+  const clc_array *a = node->inputs[0], *b = node->inputs[1];
+  double terms = (double)node->count * (double)a->shape.dims[a->shape.rank - 1];
+  double elements = (double)(node->count + a->count + b->count);
+  bool is_narrow = clc_dtypes[a->type].narrow_code || clc_dtypes[b->type].narrow_code;
+  return elements * (is_narrow ? CLC_HOST_SCALAR_COST : 1) + terms *
+                                                                 (node->type == CLC_FLOAT    ? 1
+                                                                  : node->type == CLC_DOUBLE ? 2
+                                                                                             : 8) /
+                                                                 CLC_HOST_PRODUCT_RATE;
+}
+
+const clc_operation clc_matmul_operation = {"matmul", rule, .route = route, .compute = compute,
+                                            .host_work = host_work};

@@ -2,6 +2,7 @@
  * pick(mask, sums [, a]): a list of the elements of `a` where the mask is true, or without `a` of
  * their row-major positions from 1. `sums` are the running sums of those counts, and `count` is the
  * last. */
+#include "array/host/compute.h"
 #include "array/primitives/template.h"
 #include "embedded.h"
 
@@ -50,7 +51,37 @@ static clc_status launch_picks(const clc_call *call) {
                     CLC_LONG_ARG(in[MASK].count));
 }
 
-const clc_operation clc_count_picks_operation = {"count_picks", counts_rule,
-                                                 .launch = launch_counts};
-const clc_operation clc_pick_operation = {"pick", picks_rule, CLC_ATTRIBUTE(size_t, count),
-                                          .launch = launch_picks};
+static clc_status compute_counts(const clc_host_call *call) {
+  const uint8_t *mask = clc_host_input(call, MASK);
+  for (size_t chunk = 0, total = call->inputs[MASK]->count; chunk < call->node->count; chunk++) {
+    uint16_t count = 0;
+    for (size_t i = chunk * CHUNK, end = clc_at_most(i + CHUNK, total); i < end; i++)
+      count += mask[i] != 0;
+    ((uint64_t *)call->results[0])[chunk] = count;
+  }
+  return CLC_OK;
+}
+
+static clc_status compute_picks(const clc_host_call *call) {
+  const uint8_t *mask = clc_host_input(call, MASK);
+  const void *elements = clc_host_input(call, ELEMENTS);
+  void *out = call->results[0];
+  const size_t count = call->node->count;
+  const unsigned size = clc_dtypes[call->node->type].size;
+  /* Writing every element, and moving on only after a pick, leaves no branch to mispredict. */
+  for (size_t i = 0, to = 0; to < count; to += mask[i++] != 0)
+    if (elements)
+      clc_copy_element(out, to, elements, i, size);
+    else
+      ((uint64_t *)out)[to] = i + 1;
+  return CLC_OK;
+}
+
+const clc_operation clc_count_picks_operation = {
+    "count_picks", counts_rule, .launch = launch_counts, .compute = compute_counts, .host_cost = 1};
+const clc_operation clc_pick_operation = {"pick",
+                                          picks_rule,
+                                          CLC_ATTRIBUTE(size_t, count),
+                                          .launch = launch_picks,
+                                          .compute = compute_picks,
+                                          .host_cost = 1};

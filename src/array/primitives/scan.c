@@ -1,7 +1,10 @@
 /* scan(a): the running results of an associative expression along an axis. Neither its type nor
  * that of `a` is a narrow float. */
+#include "array/host/compute.h"
 #include "array/primitives/template.h"
 #include "embedded.h"
+
+#include <math.h>
 
 enum {
   WARP_ROW = 16,     /* fills enough of a warp in lookback.cl */
@@ -108,18 +111,61 @@ static clc_status rule(const clc_request *request, clc_array **out) {
   return clc_add_nodes(request, &(clc_result){given->type, request->inputs[0]->shape}, out);
 }
 
-static clc_status launch(const clc_call *call) {
-  const options *given = call->attributes;
-  const clc_shape *shape = &call->inputs[0].shape;
+static extent extent_of(const options *given, const clc_shape *shape) {
   unsigned axis = (unsigned)given->axis - 1;
-  extent size = {clc_shape_span(shape, 0, axis), shape->dims[axis],
-                 clc_shape_span(shape, axis + 1, shape->rank)};
-  return scan_into(given, call->inputs[0].stored, size, call->outputs[0]);
+  return (extent){clc_shape_span(shape, 0, axis), shape->dims[axis],
+                  clc_shape_span(shape, axis + 1, shape->rank)};
+}
+
+static clc_status launch(const clc_call *call) {
+  return scan_into(call->attributes, call->inputs[0].stored,
+                   extent_of(call->attributes, &call->inputs[0].shape), call->outputs[0]);
+}
+
+/* A sum of floats has more digits while it runs, but overflows as its type does. */
+static clc_status compute(const clc_host_call *call) {
+  const options *given = call->attributes;
+  extent size = extent_of(given, &call->node->shape);
+  bool is_sum = !given->code || given->code->sign == '+';
+  CLC_AUTO clc_array *typed = NULL;
+  CLC_TRY(clc_copy_on_host(call->inputs[0], given->type, &typed));
+  // NOLINTBEGIN(bugprone-macro-parentheses): `T` is a type
+#define SCAN(T, WIDE, overflows)                                                                   \
+  for (size_t line = 0; line < size.outer * size.inner; line++) {                                  \
+    size_t at = line / size.inner * size.n * size.inner + line % size.inner;                       \
+    const T *in = (const T *)typed->host->data;                                                    \
+    T *out = (T *)call->results[0];                                                                \
+    WIDE running = out[at] = in[at];                                                               \
+    for (size_t i = 1; i < size.n; i++) {                                                          \
+      at += size.inner;                                                                            \
+      running = is_sum ? running + in[at] : (T)running * in[at];                                   \
+      out[at] = (T)running;                                                                        \
+      if (overflows) running = out[at];                                                            \
+    }                                                                                              \
+  }
+  // NOLINTEND(bugprone-macro-parentheses)
+  if (given->type == CLC_FLOAT)
+    SCAN(float, double, __builtin_expect(isinf(out[at]), 0))
+  else if (given->type == CLC_DOUBLE)
+    SCAN(double, long double, __builtin_expect(isinf(out[at]), 0))
+  else
+    SCAN(uint64_t, uint64_t, false)
+  return CLC_OK;
+}
+
+static double host_work(const clc_array *node) {
+  const options *given = node->attributes;
+  bool is_known = (!given->code || given->code->sign) &&
+                  (given->type == CLC_FLOAT || clc_dtypes[given->type].size == 8);
+  return is_known ? 5.0 * (double)node->count : INFINITY;
 }
 
 const clc_operation clc_scan_operation = {
-    "scan", rule,
+    "scan",
+    rule,
     CLC_ATTRIBUTES(options, CLC_FIELD(options, type), CLC_FIELD(options, code),
                    CLC_FIELD(options, identity), CLC_FIELD(options, axis),
                    CLC_FIELD(options, is_sum)),
-    .launch = launch};
+    .launch = launch,
+    .compute = compute,
+    .host_work = host_work};

@@ -7,6 +7,7 @@
  * A CPU takes the elements in turn. Elsewhere equal places are brought together by a sort, which
  * needs no atomics and gives the same bits on every run. */
 #include "array/eval/assign.h"
+#include "array/host/compute.h"
 #include "array/primitives/template.h"
 #include "embedded.h"
 
@@ -110,8 +111,78 @@ static clc_status launch(const clc_call *call) {
   return LAUNCH(&self, "scatter_put", self.groups, CLC_READS(order), CLC_LONG_ARG(span));
 }
 
+/* Runs the statement for each element `at` of the values, and its `place`. */
+#define EACH_PLACE(statement)                                                                      \
+  for (size_t j = 0, at = 0; j < count; j++)                                                       \
+    for (size_t c = 0; c < inner; c++, at++) {                                                     \
+      const size_t place = (size_t)places[j] + (columns ? (size_t)columns[c] : c);                 \
+      statement;                                                                                   \
+    }
+
+/* Floats are summed with more digits, in `sums`, which has a place for each element. */
+// NOLINTBEGIN(bugprone-macro-parentheses): `T` and `WIDE` are types
+#define ADD_FLOATS(T, WIDE)                                                                        \
+  do {                                                                                             \
+    WIDE *restrict sums = (WIDE *)room->host->data;                                                \
+    T *restrict totals = out;                                                                      \
+    const size_t in_all = node->count < 4 * count * inner ? node->count : 0;                       \
+    for (size_t i = 0; i < in_all; i++)                                                            \
+      sums[i] = totals[i];                                                                         \
+    if (!in_all) EACH_PLACE(sums[place] = totals[place])                                           \
+    EACH_PLACE(sums[place] += ((const T *)values)[at])                                             \
+    for (size_t i = 0; i < in_all; i++)                                                            \
+      totals[i] = (T)sums[i];                                                                      \
+    if (!in_all) EACH_PLACE(totals[place] = (T)sums[place])                                        \
+  } while (false)
+// NOLINTEND(bugprone-macro-parentheses)
+
+static clc_number combined(clc_dtype type, unsigned how, clc_number a, clc_number b) {
+  if (how == SUM) return (clc_number){(int64_t)((uint64_t)a.integer + (uint64_t)b.integer)};
+  clc_number low = how == LEAST ? a : b, high = how == LEAST ? b : a;
+  bool stays = clc_dtype_is_float(type) ? low.real < high.real || isnan(a.real)
+               : type == CLC_ULONG      ? (uint64_t)low.integer < (uint64_t)high.integer
+                                        : low.integer < high.integer;
+  return stays ? a : b;
+}
+
+static clc_status compute(const clc_host_call *call) {
+  const clc_array *node = call->node;
+  const int64_t *places = clc_host_input(call, PLACES), *columns = clc_host_input(call, COLUMNS);
+  const void *values = clc_host_input(call, VALUES);
+  void *out = call->results[0];
+  const size_t count = call->inputs[PLACES]->count, inner = call->inputs[VALUES]->count / count;
+  const unsigned how = ((const options *)call->attributes)->combine,
+                 size = clc_dtypes[node->type].size;
+  CLC_AUTO clc_array *room = NULL;
+  if (how == SUM && clc_dtype_is_float(node->type))
+    CLC_TRY(clc_array_create_on_host(node->engine, CLC_UINT,
+                                     &(clc_shape){2, {node->count, size / 2}}, &room));
+  if (room && node->type == CLC_FLOAT)
+    ADD_FLOATS(float, double);
+  else if (room)
+    ADD_FLOATS(double, long double);
+  else if (how == REPLACE)
+    EACH_PLACE(clc_copy_element(out, place, values, at, size))
+  else
+    EACH_PLACE(clc_set_result(call, place,
+                              combined(node->type, how,
+                                       clc_number_load(node->type, (char *)out + place * size),
+                                       clc_element_of(call->inputs[VALUES], at))))
+  return CLC_OK;
+}
+
+static double host_work(const clc_array *node) {
+  unsigned how = ((const options *)node->attributes)->combine;
+  bool is_quick = how == REPLACE || (how == SUM && clc_dtype_is_float(node->type));
+  return (double)node->inputs[VALUES]->count * (is_quick ? 5 : 32);
+}
+
 const clc_operation clc_scatter_operation = {
-    "scatter", clc_update_rule,
+    "scatter",
+    clc_update_rule,
     CLC_ATTRIBUTES(options, CLC_CHOICE(options, combine, "replace", "sum", "min", "max"),
                    CLC_FIELD(options, is_distinct)),
-    .updates = true, .launch = launch};
+    .updates = true,
+    .launch = launch,
+    .compute = compute,
+    .host_work = host_work};

@@ -1,5 +1,6 @@
 /* sort(a), and argsort(a), which gives longs from 1: stable sorts along the last axis, with NaN
  * last. */
+#include "array/host/order.h"
 #include "array/primitives/template.h"
 #include "embedded.h"
 
@@ -130,5 +131,11 @@ static clc_status launch_argsort(const clc_call *call) {
   return sort_rows(call->inputs, 0, NULL, call->outputs[0]);
 }
 
-const clc_operation clc_sort_operation = {"sort", sort_rule, .launch = launch_sort};
-const clc_operation clc_argsort_operation = {"argsort", argsort_rule, .launch = launch_argsort};
+static clc_status compute(const clc_host_call *call) {
+  return clc_sort_on_host(call, 0, call->node->operation == &clc_argsort_operation);
+}
+
+const clc_operation clc_sort_operation = {"sort", sort_rule, .launch = launch_sort,
+                                          .compute = compute, .host_cost = 16};
+const clc_operation clc_argsort_operation = {"argsort", argsort_rule, .launch = launch_argsort,
+                                             .compute = compute, .host_cost = 16};

@@ -52,7 +52,8 @@ static void finish(clc_runtime *runtime, job *self) {
   if (self->started) {
     pthread_join(self->thread, NULL);
     self->event->context->running_jobs -= !self->cls->is_host_work;
-    if (!self->cls->is_host_work) clc_profile_compiled(runtime, self->start, self->end);
+    clc_profile_job(runtime, self->cls->is_host_work ? CLC_IN_LIBRARIES : CLC_IN_COMPILER,
+                    self->start, self->end);
   }
   self->event->context->exclusive_jobs -= self->cls->exclusive;
   const char *error = !self->started ? "cannot start a thread" : self->error;

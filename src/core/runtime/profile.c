@@ -6,7 +6,7 @@ clc_status clc_profile_begin(clc_runtime *runtime) {
   if (!runtime->profile) {
     runtime->profile = CLC_TRY_ALLOC(calloc(1, sizeof(clc_profile)));
     runtime->profile->base = runtime->next_record + 1;
-    runtime->profile->compiled_until = clc_clock();
+    runtime->profile->compiled_until = runtime->profile->timeline.charged = clc_clock();
   }
   runtime->profile->depth++;
   return CLC_OK;
@@ -22,6 +22,7 @@ void clc_profile_end(clc_runtime *runtime) {
     free(profile->records[i].lines);
   }
   free(profile->records);
+  clc_timeline_free(&profile->timeline);
   free(profile);
   runtime->profile = NULL;
 }
@@ -91,12 +92,30 @@ void clc_profile_ended(const clc_event *event) {
   record->timed = record->name && record->device && clc_event_times(event, record->times);
   /* PoCL compiles between a launch's submission and its start. Finding it compiled is quick. */
   double delay = (double)(int64_t)(record->times[2] - record->times[1]) * 1e-9;
-  if (record->timed && event->guarded && delay > 0.01) profile->compile_time += delay;
+  if (record->timed && event->guarded && delay > 0.01) record->compiling = delay;
+  profile->compile_time += record->compiling;
 }
 
-void clc_profile_compiled(clc_runtime *runtime, double start, double end) {
+void clc_profile_computed(clc_runtime *runtime, const char *name, const char *lines, double start) {
   clc_profile *profile = runtime->profile;
-  if (!profile || end <= profile->compiled_until) return;
+  double seconds = clc_clock() - start;
+  clc_timeline_charge(&profile->timeline, runtime->origin, CLC_IN_KERNELS, seconds);
+  clc_record *record = CLC_APPEND(profile->records, profile->count);
+  if (!record) return;
+  cl_ulong began = (cl_ulong)(start * 1e9);
+  *record = (clc_record){.name = strdup(name),
+                         .kind = "launch",
+                         .device = strdup("host"),
+                         .lines = strdup(lines),
+                         .sent = start,
+                         .times = {began, began, began, began + (cl_ulong)(seconds * 1e9)}};
+  record->timed = record->name && record->device;
+}
+
+void clc_profile_job(clc_runtime *runtime, clc_activity activity, double start, double end) {
+  clc_profile *profile = runtime->profile;
+  if (profile) clc_timeline_job(&profile->timeline, activity, start, end);
+  if (!profile || activity != CLC_IN_COMPILER || end <= profile->compiled_until) return;
   profile->compile_time += end - fmax(start, profile->compiled_until);
   profile->compiled_until = end;
 }

@@ -1,10 +1,12 @@
-/* Device times of all commands, for cl.profile. Profiles nest, and share one list of records.
+/* For cl.profile: the device times of all commands, and where the wall time went. Profiles nest,
+ * and share their records.
  *
  * A queue gets profiling only when it is made. So while a profile is on, the commands of any other
  * queue go to a second queue of the driver's that has it. At each switch between the two, a
  * barrier keeps the commands in order. */
 #pragma once
 
+#include "core/base/timeline.h"
 #include "core/runtime/queue.h"
 
 typedef struct {
@@ -16,12 +18,14 @@ typedef struct {
   size_t nbytes;
   double sent;       /* by clc_clock */
   cl_ulong times[4]; /* see clc_event_times */
+  double compiling;  /* the seconds before its start that the driver spent on that */
   bool timed;
 } clc_record;
 
 typedef struct clc_profile {
   clc_record *records;
   size_t count, depth;
+  clc_timeline timeline;
   double compile_time;   /* seconds in which a build was running, or a launch compiling */
   double compiled_until; /* builds side by side count once */
   uint64_t base; /* event->record is this plus the index, so an older profile's never matches */
@@ -39,7 +43,10 @@ clc_event *clc_profile_pending(clc_runtime *runtime, size_t count);
 clc_event *clc_profile_held(clc_runtime *runtime, uint64_t serial);
 
 /* For job.c: a job ran from `start` to `end`, by clc_clock. */
-void clc_profile_compiled(clc_runtime *runtime, double start, double end);
+void clc_profile_job(clc_runtime *runtime, clc_activity activity, double start, double end);
+
+/* While a profile is on: the host has done a kernel's work, from `start` until now. */
+void clc_profile_computed(clc_runtime *runtime, const char *name, const char *lines, double start);
 
 /* For command.c. */
 clc_status clc_profile_route(clc_queue *queue, bool profiled);

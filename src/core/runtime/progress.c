@@ -3,6 +3,7 @@
 #include "core/runtime/command.h"
 #include "core/runtime/discard.h"
 #include "core/runtime/job.h"
+#include "core/runtime/profile.h"
 #include "core/runtime/watcher.h"
 
 #include <math.h>
@@ -117,14 +118,12 @@ void clc_progress_sleep(clc_runtime *runtime, double deadline) {
   if (on_cpu && least_load > DEEP_LOAD && least_load != SIZE_MAX)
     pause = fmax(pause, backlog_pause);
   pause = fmin(pause, deadline - now);
-  if (pause <= 0) {
-    if (on_cpu) clc_system_yield();
-    return;
-  }
-  if (!runtime->wakeup)
-    clc_sleep(pause);
-  else if (clc_wakeup_wait(runtime->wakeup, pause))
+  if (pause <= 0 && on_cpu) clc_system_yield();
+  if (pause > 0 && !runtime->wakeup) clc_sleep(pause);
+  if (pause > 0 && runtime->wakeup && clc_wakeup_wait(runtime->wakeup, pause))
     clc_runtime_clear_wakeup(runtime);
+  if (runtime->profile)
+    clc_timeline_wait(&runtime->profile->timeline, runtime->origin, now, clc_clock());
 }
 
 clc_status clc_progress_block(clc_event *event) {

@@ -46,6 +46,9 @@ int call_complex(lua_State *L, const char *name);
 _Noreturn void refuse_complex(lua_State *L);
 clc_variable *test_complex(lua_State *L, int index);
 
+/* Pushes a complex array, whose parts are still to be set. */
+clc_variable *new_complex(lua_State *L);
+
 /* Between a complex type's name and the type of its parts, or CLC_NO_DTYPE. */
 clc_dtype complex_type_named(const char *name);
 const char *complex_type_name(clc_dtype part);
@@ -202,7 +205,7 @@ void open_array_library(lua_State *L);
 
 /* What the functions of lib/array get as `internal`. */
 extern const entry array_internals[], complex_internals[], elementwise_internals[],
-    list_internals[], reduce_internals[];
+    list_internals[], mask_internals[], reduce_internals[];
 
 /* Adds what lib/compiler needs to that table, which is on top. */
 void set_compiler_internals(lua_State *L);
@@ -221,6 +224,10 @@ static inline clc_array *check_assigned(lua_State *L, int index, const clc_array
 /* a[key] and a[key] = value, for any key but a name. */
 int array_index(lua_State *L);
 int array_assign(lua_State *L);
+
+/* The same for a key with an array in it, or a complex array that has passed check_writable. */
+int index_by_arrays(lua_State *L);
+int assign_by_arrays(lua_State *L);
 
 /* As a[key] for a key with no array in it, but a single element stays an array. */
 int array_slice(lua_State *L);

@@ -6,6 +6,7 @@
 #include "array/eval/assign.h"
 #include "array/eval/evaluate.h"
 #include "array/graph/pairs.h"
+#include "array/host/place.h"
 
 #include <math.h>
 
@@ -103,8 +104,7 @@ void refuse_complex(lua_State *L) {
   fail(L, "is not defined for complex numbers: take real, imag or abs of them");
 }
 
-/* Pushes a complex array, whose parts are still to be set. */
-static clc_variable *new_complex(lua_State *L) {
+clc_variable *new_complex(lua_State *L) {
   new_array(L);
   clc_variable *variable = peek_object(L, -1);
   for (int which = 0; which < 2; which++) {
@@ -125,7 +125,10 @@ static clc_status set_parts(clc_variable *variable, clc_array *pairs, clc_shape 
 }
 
 void push_complex(lua_State *L, clc_array *pairs, const clc_shape *shape) {
-  check(L, set_parts(new_complex(L), pairs, *shape));
+  clc_variable *variable = new_complex(L);
+  check(L, set_parts(variable, pairs, *shape));
+  for (int which = 0; which < 2; which++)
+    check(L, clc_place_node(variable->parts[which]->value));
 }
 
 void push_as_complex(lua_State *L, clc_array *real) {
@@ -157,7 +160,8 @@ static bool is_alone(const clc_variable *variable) {
 clc_status store_pairs(clc_variable *variable, bool writes) {
   clc_array *real = variable->parts[0]->value;
   if (!real->count) return clc_array_evaluate(real);
-  if (is_alone(variable)) return CLC_OK;
+  const clc_array *alone = is_alone(variable) ? stored_pairs(variable) : NULL;
+  if (alone && !alone->host) return CLC_OK;
   CLC_AUTO clc_array *pairs = NULL;
   CLC_TRY(pair_up(variable, &pairs));
   CLC_TRY(writes ? clc_array_own(&pairs) : clc_array_evaluate(pairs));
@@ -171,9 +175,11 @@ static int any_is_complex(lua_State *L) {
   return 1;
 }
 
-/* internal.join(real, imaginary) -> a complex array. The two have one shape, and one float type. */
+/* internal.join(real, imaginary) -> a complex array, or nil if their shapes differ. They have one
+ * float type. */
 static int join(lua_State *L) {
   clc_variable *variable = new_complex(L);
+  if (!clc_shape_equal(&check_array(L, 1)->shape, &check_array(L, 2)->shape)) return 0;
   set_variable(variable->parts[0], check_array(L, 1));
   set_variable(variable->parts[1], check_array(L, 2));
   return 1;

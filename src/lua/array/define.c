@@ -129,6 +129,7 @@ void open_array_library(lua_State *L) {
   set_entries(L, complex_internals);
   set_entries(L, elementwise_internals);
   set_entries(L, list_internals);
+  set_entries(L, mask_internals);
   set_entries(L, reduce_internals);
   set_compiler_internals(L);
   set_count(L, "MAX_RANK", CLC_MAX_RANK);

@@ -2,6 +2,8 @@
 #include "lua/array/array.h"
 
 #include "array/eval/assign.h"
+#include "array/eval/read.h"
+#include "lua/support/wait.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -86,11 +88,26 @@ static void check_key(lua_State *L, const clc_shape *shape, clc_slices *slices) 
   slices->count = (unsigned)count;
 }
 
-/* Keys with arrays in them are lib/array/indexing.lua's. */
+/* Pushes an element if the host has it at hand. */
+static bool push_known(lua_State *L, const clc_array *array, int64_t place) {
+  if (array->form == CLC_VIEW) array = array->inputs[0];
+  const char *element = clc_array_window(array, (size_t)place, 1);
+  if (!element || is_turn_over(L, INFINITY)) return false;
+  push_element(L, array->type, element);
+  return true;
+}
+
+static int64_t place_in_list(const clc_array *list, int64_t at) {
+  return list->form == CLC_VIEW ? list->layout.offset + at * list->layout.strides[0] : at;
+}
+
 int array_index(lua_State *L) {
-  lua_settop(L, 2);
-  if (test_complex(L, 1)) return call_complex(L, "index");
-  if (key_has_array(L)) return call_library(L, "index");
+  const clc_array *list = ((const clc_variable *)peek_object(L, 1))->value;
+  if (!list) return index_by_arrays(L);
+  int64_t at = list->shape.rank == 1 && lua_isinteger(L, 2) ? lua_tointeger(L, 2) : 0;
+  if (at > 0 && at <= (int64_t)list->count && push_known(L, list, place_in_list(list, at - 1)))
+    return 1;
+  if (key_has_array(L)) return index_by_arrays(L);
   clc_array *array = check_array(L, 1);
   const clc_shape *shape = &array->shape;
   if (shape->rank && !lua_istable(L, 2) && !is_inside(check_index(L, 2), shape->dims[0])) {
@@ -104,6 +121,10 @@ int array_index(lua_State *L) {
   for (unsigned axis = 0; axis < slices.count; axis++)
     dropped += slices.each[axis].drop;
   if (dropped == shape->rank) {
+    clc_layout layout = array->form == CLC_VIEW ? array->layout : clc_layout_dense(shape);
+    for (unsigned axis = 0; axis < slices.count; axis++)
+      layout.offset += (int64_t)slices.each[axis].start * layout.strides[axis];
+    if (push_known(L, array, layout.offset)) return 1;
     check(L, clc_operate_on(&clc_slice_operation, array, &slices,
                             new_reading(L, INFINITY, push_lists)));
     return return_read(L);
@@ -118,19 +139,19 @@ int array_slice(lua_State *L) {
   clc_array *array = check_array(L, 1);
   clc_slices slices;
   check_key(L, &array->shape, &slices);
-  check(L, clc_operate_on(&clc_slice_operation, array, &slices, new_array(L)));
-  return 1;
+  return return_operation(L, &clc_slice_operation, array, &slices);
 }
 
 int array_assign(lua_State *L) {
   if (lua_type(L, 2) == LUA_TSTRING)
     fail(L, "an array's field '%s' cannot be set", lua_tostring(L, 2));
   clc_array **target = check_writable(L, 1);
-  if (!*target) return call_complex(L, "assign");
-  if (key_has_array(L)) return call_library(L, "assign");
+  if (!*target || key_has_array(L)) return assign_by_arrays(L);
   clc_slices slices;
   check_key(L, &(*target)->shape, &slices);
-  clc_array *value = check_assigned(L, 3, *target);
+  clc_array room;
+  clc_array *value = lua_type(L, 3) == LUA_TNUMBER ? weak_number(L, 3, (*target)->engine, &room)
+                                                   : check_assigned(L, 3, *target);
   if (clc_array_is_written_in_place(*target, &slices)) free_for_writing(L, 1, value);
   clc_array *inputs[] = {*target, value};
   check(L, clc_operate(&(clc_request){&clc_assign_operation, inputs, 2, &slices}, target));

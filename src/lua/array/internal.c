@@ -1,5 +1,6 @@
 /* What the functions of lib/array need beside the public ones and the primitives. */
 #include "array/graph/view.h"
+#include "array/host/place.h"
 #include "lua/array/array.h"
 
 #include <math.h>
@@ -67,6 +68,24 @@ static int bound(lua_State *L) {
   if (!lua_isnil(L, 2)) array->index_bound = check_count(L, 2, "the length");
   lua_pushinteger(L, (lua_Integer)array->index_bound);
   return array->index_bound != 0;
+}
+
+static int return_nothing(lua_State *L, const clc_array *array, const void *elements) {
+  (void)L, (void)array, (void)elements;
+  return 0;
+}
+
+/* internal.fetch(a, factor), for work that makes a real array `factor` times as large. On a CPU, if
+ * that is still small, this reads the array so that the host does the work. */
+static int fetch(lua_State *L) {
+  const clc_array *array = check_array(L, 1);
+  const clc_engine *engine = array->engine;
+  if (!engine->context->on_cpu || clc_is_for_host(array) ||
+      array->count > engine->host_elements / check_count(L, 2, "the factor"))
+    return 0;
+  clc_array **read = new_reading(L, INFINITY, return_nothing);
+  *read = clc_retain(check_array(L, 1));
+  return return_read(L);
 }
 
 /* internal.has_double(a) -> whether its device has */
@@ -210,6 +229,7 @@ const entry array_internals[] = {{"is_array", is_array, 1},
                                  {"positions", positions, 1},
                                  {"gather", gather, VARARG},
                                  {"bound", bound, 2},
+                                 {"fetch", fetch, 2},
                                  {"has_double", has_double, 1},
                                  {"element", element, 3},
                                  {"count", count, 2},

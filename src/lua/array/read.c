@@ -1,4 +1,5 @@
 /* All the waiting that arrays do: for their elements, and for the compiler. */
+#include "array/eval/read.h"
 #include "array/eval/assign.h"
 #include "array/eval/builds.h"
 #include "array/eval/evaluate.h"
@@ -9,7 +10,7 @@
 typedef struct {
   clc_object object;
   clc_array *array;
-  clc_array *source; /* once `event` is that of the read itself, and not of a build */
+  clc_read read; /* once `event` is that of the read itself, and not of a build */
   clc_event *event;
   double deadline;
   element_reader *then;
@@ -18,7 +19,7 @@ typedef struct {
 static void destroy_reading(void *object) {
   reading *self = object;
   clc_release(self->array);
-  clc_release(self->source);
+  clc_read_free(&self->read);
   clc_release(self->event);
 }
 
@@ -44,14 +45,15 @@ static int deliver(lua_State *L, const reading *self, const void *elements) {
 static int after_wait(lua_State *L) {
   recycle_handle(L);
   reading *self = peek_object(L, -1);
-  if (!self->source) {
+  if (!self->read.source) {
     clc_release(self->event);
     self->event = NULL;
     return return_read(L);
   }
-  const clc_event *failed = clc_array_open_build(self->source);
+  const clc_event *failed = clc_array_open_build(self->read.source);
   if (failed && failed->state == CLC_FAILED) fail_text(L, clc_event_error(failed));
-  return deliver(L, self, ((const clc_host *)self->event->result)->data);
+  if (self->read.is_widened && !failed) clc_read_keep(&self->read, self->array);
+  return deliver(L, self, clc_read_elements(&self->read));
 }
 
 static int after_abandoned(lua_State *L) {
@@ -59,14 +61,23 @@ static int after_abandoned(lua_State *L) {
   return return_read(L);
 }
 
-int return_read(lua_State *L) {
+static int read_now(lua_State *L) {
   reading *self = peek_object(L, -1);
-  if (!self->array->count) return deliver(L, self, "");
+  const void *elements = "";
+  if (self->array->count) check(L, clc_array_find_on_host(self->array, &elements));
+  if (elements) return deliver(L, self, elements);
   if (push_abandoned_read(L, self->array->engine->context->default_queues[0], self->deadline))
     return wait_for_end(L, self->deadline, after_abandoned);
-  check(L, clc_array_read(self->array, &self->event, &self->source));
+  /* The call that a finaliser interrupts may be using what the host has. */
+  self->read.is_widened = self->array->engine->host_elements && !in_finaliser(L);
+  check(L, clc_array_read(self->array, &self->read, &self->event));
   push_spare_handle(L, self->event);
   return wait_for_read(L, self->deadline, after_wait);
+}
+
+int return_read(lua_State *L) {
+  const reading *self = peek_object(L, -1);
+  return is_turn_over(L, self->deadline) ? end_turn(L, read_now) : read_now(L);
 }
 
 static int after_code(lua_State *L) {

@@ -1,6 +1,8 @@
 /* Reductions and products. */
 #include "lua/array/array.h"
 
+#include <math.h>
+
 #include "array/graph/mixed.h"
 #include "array/graph/plain_code.h"
 #include "array/graph/reduce.h"
@@ -116,6 +118,20 @@ static int array_matmul(lua_State *L) {
   return call_library(L, "mixed_matmul");
 }
 
+/* a:dot(b) -> number, or array */
+static int array_dot(lua_State *L) {
+  const clc_variable *a = test_object(L, 1, CLC_ARRAY), *b = test_object(L, 2, CLC_ARRAY);
+  clc_array **product = new_reading(L, INFINITY, push_lists);
+  clc_array *vectors[] = {a ? a->value : NULL, b ? b->value : NULL};
+  if (!vectors[0] || !vectors[1] || vectors[0]->type != vectors[1]->type ||
+      vectors[0]->shape.rank != 1 || !clc_shape_equal(&vectors[0]->shape, &vectors[1]->shape)) {
+    lua_settop(L, 2);
+    return call_library(L, "dot_of_operands");
+  }
+  check(L, clc_operate(&(clc_request){&clc_matmul_operation, vectors, 2}, product));
+  return return_read(L);
+}
+
 const entry reduce_internals[] = {{"reduce", reduce_with_code, 5}, {0}};
 
 void open_array_reduce(lua_State *L) {
@@ -125,6 +141,7 @@ void open_array_reduce(lua_State *L) {
 #undef X
           {"reduce", array_reduce, 5},
       {"matmul", array_matmul, 2},
+      {"dot", array_dot, 2},
       {0}};
   add_array_methods(L, methods);
 }

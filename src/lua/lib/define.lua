@@ -57,6 +57,7 @@ internal.axes = check_axes
 ---@param values any[]
 ---@return clcore.Array
 local function check_array_like(value, _, values)
+  if internal.is_array(value) then return internal.operand(value) end
   local arrays = {}
   for _, other in next, values do
     arrays[#arrays + 1] = internal.is_array(other) and other or nil
@@ -102,8 +103,9 @@ end
 ---@param parameters { [integer]: clcore.Parameter, fields: clcore.Parameter[]? }
 ---@return function
 local function with_checks(fn, parameters)
-  local count, fields, names, named = #parameters, parameters.fields, {}, {}
+  local count, fields, names, named, words = #parameters, parameters.fields, {}, {}, {}
   for i, parameter in ipairs(parameters) do
+    words[i] = "the " .. parameter.name
     if parameter.optional and CHECKS[parameter.type] then
       named[i], names[#names + 1] = parameter.name, parameter.name
     end
@@ -127,7 +129,7 @@ local function with_checks(fn, parameters)
         if values[i] ~= nil then internal.refuse("the %s is given twice", named[i]) end
         values[i] = rawget(given, named[i])
       end
-      values[i] = checked(parameter, values[i], "the " .. parameter.name, values)
+      values[i] = checked(parameter, values[i], words[i], values)
     end
     if fields then
       local options = {}

@@ -16,6 +16,7 @@ local gmatch, match, ipairs, next, setmetatable, tonumber =
 ---@field bytes integer
 ---@field start number Seconds, on the host's clock.
 ---@field duration number
+---@field compiling number The seconds before `start` in which the driver compiled it.
 
 ---@param first integer
 ---@param last integer
@@ -23,7 +24,7 @@ local gmatch, match, ipairs, next, setmetatable, tonumber =
 local function read_records(first, last)
   local records, origins = {}, {}
   for i = first, last do
-    local name, kind, device, queue, bytes, sent, queued, started, ended, lines =
+    local name, kind, device, queue, bytes, sent, queued, started, ended, lines, compiling =
       internal.profile_record(i)
     if name then
       -- Each device has a clock of its own. Its first command ties that to the host's.
@@ -38,6 +39,7 @@ local function read_records(first, last)
         bytes = bytes,
         start = origin.host + (started - origin.device) * 1e-9,
         duration = max(ended - started, 0) * 1e-9,
+        compiling = compiling,
       }
     end
   end
@@ -83,10 +85,31 @@ local function has_heavy_doubles(row)
   return false
 end
 
+---Adds a table to `lines`, with columns of text aligned on the left and the others on the right.
+---@param lines string[]
+---@param rows string[][]
+local function add_table(lines, rows)
+  local widths, is_text = {}, { name = true, kind = true, device = true, line = true, lines = true }
+  for _, row in ipairs(rows) do
+    for column, cell in ipairs(row) do
+      widths[column] = max(widths[column] or 0, utf8_len(cell) or #cell)
+    end
+  end
+  for _, row in ipairs(rows) do
+    local cells = {}
+    for column, cell in ipairs(row) do
+      local padding = rep(" ", widths[column] - (utf8_len(cell) or #cell))
+      cells[column] = is_text[rows[1][column]] and cell .. padding or padding .. cell
+    end
+    lines[#lines + 1] = gsub(concat(cells, "  "), " +$", "")
+  end
+end
+
 ---@param report clcore.Profile
----@return string
-local function show_report(report)
+---@return string[][]
+local function command_rows(report)
   local rows = { { "name", "kind", "calls", "total", "mean", "share", "GB/s", "lines" } }
+  local has_several = false
   for _, row in ipairs(report) do
     rows[#rows + 1] = {
       row.name,
@@ -98,26 +121,55 @@ local function show_report(report)
       row.bytes > 0 and row.time > 0 and format("%.1f", row.bytes / row.time / 1e9) or "",
       show_lines(row.lines),
     }
+    has_several = has_several or row.device ~= report[1].device
   end
-  rows[#rows + 1] = { "total", "", "", show_time(report.time), "", "", "" }
+  for i = 1, has_several and #rows or 0 do
+    rows[i][9] = i == 1 and "device" or report[i - 1].device
+  end
+  rows[#rows + 1] = { "total", "", "", show_time(report.time) }
   if report.compile_time > 0 then
-    rows[#rows + 1] = { "compiling", "", "", show_time(report.compile_time), "", "", "" }
+    rows[#rows + 1] = { "compiling", "", "", show_time(report.compile_time) }
   end
+  return rows
+end
 
-  local widths = {}
-  for _, row in ipairs(rows) do
-    for column, cell in ipairs(row) do
-      widths[column] = max(widths[column] or 0, utf8_len(cell) or #cell)
+local MOST_SHOWN_LINES = 15
+
+---@param report clcore.Profile
+---@return string[][]
+local function wall_rows(report)
+  local wall, columns, rest = report.wall, { "time" }, {}
+  for _, activity in ipairs(internal.wall_time.activities) do
+    if wall[activity] >= wall.time / 2000 then columns[#columns + 1] = activity end
+  end
+  local rows = { { "line", unpack(columns) } }
+  local function add(name, seconds)
+    rows[#rows + 1] = { name }
+    for i, column in ipairs(columns) do
+      rows[#rows][i + 1] = seconds[column] >= wall.time / 2000 and show_time(seconds[column]) or ""
     end
   end
+  for i, line in ipairs(report.lines) do
+    if i <= MOST_SHOWN_LINES and line.time >= wall.time / 200 then
+      add(match(line.line, "[^/]*$"), line)
+    else
+      for _, column in ipairs(columns) do
+        rest[column] = (rest[column] or 0) + line[column]
+      end
+    end
+  end
+  if rest.time and rest.time >= wall.time / 2000 then add("other lines", rest) end
+  add("wall time", wall)
+  return rows
+end
+
+---@param report clcore.Profile
+---@return string
+local function show_report(report)
   local lines = {}
-  for i, row in ipairs(rows) do
-    for column, cell in ipairs(row) do
-      local padding = rep(" ", widths[column] - (utf8_len(cell) or #cell))
-      row[column] = (column <= 2 or column == 8) and cell .. padding or padding .. cell
-    end
-    lines[i] = gsub(concat(row, "  "), " +$", "")
-  end
+  add_table(lines, command_rows(report))
+  lines[#lines + 1] = ""
+  add_table(lines, wall_rows(report))
   for _, row in ipairs(report) do
     if row.time >= report.time / 10 and has_heavy_doubles(row) then
       lines[#lines + 1] = row.name
@@ -140,16 +192,25 @@ local function in_reading_order(a, b)
 end
 
 ---@param records clcore.ProfileRecord[]
+---@param wall clcore.ProfileLine
+---@param lines clcore.ProfileLine[]
 ---@return clcore.Profile
-local function summarise(records)
+local function summarise(records, wall, lines)
   ---@type clcore.Profile, table<string, clcore.ProfileRow>
-  local report, rows = { time = 0.0, compile_time = 0.0 }, {}
+  local report, rows = { time = 0.0, compile_time = 0.0, wall = wall, lines = lines }, {}
   local seen = {}
   for _, record in ipairs(records) do
-    local key = record.kind .. " " .. record.name
+    local key = record.kind .. " " .. record.device .. " " .. record.name
     if not rows[key] then
-      rows[key] =
-        { name = record.name, kind = record.kind, calls = 0, time = 0.0, bytes = 0, lines = {} }
+      rows[key] = {
+        name = record.name,
+        kind = record.kind,
+        device = record.device,
+        calls = 0,
+        time = 0.0,
+        bytes = 0,
+        lines = {},
+      }
       report[#report + 1] = rows[key]
     end
     local row = rows[key]
@@ -205,7 +266,7 @@ local function trace_of(records)
       events[#events + 1] = format(
         '{"ph":"M","pid":1,"tid":%d,"name":"thread_name","args":{"name":%s}}',
         track_count,
-        quote(format("queue %d on %s", track_count, record.device))
+        quote(record.queue == 0 and "host" or format("queue %d on %s", track_count, record.device))
       )
     end
     events[#events + 1] = format(
@@ -241,6 +302,7 @@ function internal.profile(fn, trace)
   local running = setmetatable({}, Running)
   local before, compiled_before = internal.profile_begin()
   local _ <close> = running
+  local start = internal.wall_time.mark()
   local results = pack(fn())
   send_held()
   local last = internal.profile_count()
@@ -248,9 +310,11 @@ function internal.profile(fn, trace)
     internal.wait(event)
     event:release()
   end
+  local stop = internal.wall_time.mark()
   local records = read_records(before + 1, last)
   if trace then internal.save(trace, trace_of(records)) end
-  local report, _, compiled = summarise(records), internal.profile_count()
+  local report = summarise(records, internal.wall_time.between(start, stop, records))
+  local _, compiled = internal.profile_count()
   report.compile_time = compiled - compiled_before
   return report, unpack(results, 1, results.n)
 end

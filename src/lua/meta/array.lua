@@ -334,6 +334,12 @@ function F.reduce(a, fn, identity, axis, options) end
 ---@return clcore.Array
 function F.matmul(a, b) end
 
+---The inner product of two vectors, as a number. With a matrix, it is `matmul`.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@return any
+function F.dot(a, b) end
+
 ---`a` where the condition is not zero, and else `b`.
 ---@param condition clcore.Array|table
 ---@param a clcore.Operand

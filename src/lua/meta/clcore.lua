@@ -163,21 +163,37 @@ function cl.stats() end
 ---@class clcore.ProfileRow
 ---@field name string The name of the kernel or of the command.
 ---@field kind "kernel"|"transfer" Which of the two it is.
+---@field device string The name of the device, or `"host"` for small arrays.
 ---@field calls integer How often it ran.
 ---@field time number Its seconds on the device, in all.
 ---@field bytes integer The bytes that it moved.
 ---@field lines string[] The script's lines that it came from, as `"file:line"`.
 
----A list of rows, longest first. It prints as a table.
+---Wall time, in seconds. A wait counts as what it was waiting for.
+---@class clcore.ProfileLine
+---@field line? string The script's line, as `"file:line"`.
+---@field time number All of it, which is the sum of the fields below.
+---@field kernels number Waiting for kernels, and computing small arrays.
+---@field transfers number Waiting for transfers.
+---@field compiling number Compiling, or loading from the cache.
+---@field libraries number In the host's libraries, such as LAPACK.
+---@field files number Loading and saving files.
+---@field waiting number Waiting while none of those ran, as in `cl.sleep`.
+---@field clcore number In clcore's own code, such as recording expressions and opening a device.
+---@field lua number In the script's own Lua, and the other modules that it calls.
+
+---A list of rows, longest first. It prints as two tables.
 ---@class clcore.Profile
 ---@field [integer] clcore.ProfileRow
 ---@field time number Seconds on the devices, in all.
 ---@field compile_time number Seconds in which a kernel was being compiled, or loaded from the cache.
+---@field wall clcore.ProfileLine Where the wall time went, in all.
+---@field lines clcore.ProfileLine[] The same for each line of the script, longest first.
 
 ---@class clcore.ProfileOptions
 ---@field trace? string A file to write a Chrome trace to, which Perfetto opens.
 
----Runs `fn`, waits for what it enqueued on any queue, and returns the device's times, followed by
+---Runs `fn`, waits for what it enqueued on any queue, and returns where the time went, followed by
 ---the results of `fn`.
 ---@param fn function
 ---@param options? clcore.ProfileOptions

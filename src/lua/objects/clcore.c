@@ -55,6 +55,7 @@ static void push_new_library(lua_State *L, module *self) {
   static const struct {
     const char *name, *source;
   } chunks[] = {{"printing.lua", clc_embedded_printing_lua},
+                {"wall_time.lua", clc_embedded_wall_time_lua},
                 {"profile.lua", clc_embedded_profile_lua},
                 {"tasks.lua", clc_embedded_tasks_lua}};
 

@@ -5,6 +5,7 @@
 #include "core/runtime/progress.h"
 #include "lua/objects/classes.h"
 #include "lua/support/options.h"
+#include "lua/support/sampler.h"
 
 static const clc_profile *check_profile(lua_State *L) {
   const clc_profile *profile = get_runtime(L)->profile;
@@ -21,12 +22,46 @@ static int profile_count(lua_State *L) {
 
 static int profile_begin(lua_State *L) {
   check(L, clc_profile_begin(get_runtime(L)));
+  sample_thread(L);
   return profile_count(L);
 }
 
 static int profile_end(lua_State *L) {
   clc_profile_end(get_runtime(L));
+  if (!get_runtime(L)->profile) stop_sampling(L);
   return 0;
+}
+
+/* internal.profile_now() -> the time, up to which all has been charged */
+static int profile_now(lua_State *L) {
+  check_profile(L);
+  lua_pushnumber(L, sample_now(L));
+  return 1;
+}
+
+/* internal.profile_line(i) -> its position, and its seconds so far in each activity */
+static int profile_line(lua_State *L) {
+  const clc_timeline *timeline = &check_profile(L)->timeline;
+  size_t i = check_count(L, 1, "the index") - 1;
+  if (i >= timeline->line_count) return 0;
+  clc_timed_line line = timeline->lines[i];
+  lua_pushstring(L, line.name);
+  for (int activity = 0; activity < CLC_WAITING; activity++)
+    lua_pushnumber(L, line.seconds[activity]);
+  return 1 + CLC_WAITING;
+}
+
+/* internal.profile_span(i) -> the number of its activity, its start, its end, the index of its line
+ */
+static int profile_span(lua_State *L) {
+  const clc_timeline *timeline = &check_profile(L)->timeline;
+  size_t i = check_count(L, 1, "the index") - 1;
+  if (i >= timeline->span_count) return 0;
+  lua_pushinteger(L, timeline->spans[i].activity + 1);
+  lua_pushnumber(L, timeline->spans[i].start);
+  lua_pushnumber(L, timeline->spans[i].end);
+  lua_pushinteger(L, (lua_Integer)timeline->spans[i].line + 1);
+  return 4;
 }
 
 /* internal.profile_held([serial]) -> the serial; or with it, an event until none is left that old
@@ -49,7 +84,7 @@ static int profile_pending(lua_State *L) {
 }
 
 /* internal.profile_record(i) -> name, kind, device, queue, bytes, sent, queued, started, ended,
- * lines */
+ * lines, the seconds of compiling before its start */
 static int profile_record(lua_State *L) {
   size_t i = check_count(L, 1, "the index") - 1;
   if (i >= check_profile(L)->count) return 0;
@@ -65,7 +100,8 @@ static int profile_record(lua_State *L) {
   lua_pushinteger(L, (lua_Integer)record.times[2]);
   lua_pushinteger(L, (lua_Integer)record.times[3]);
   lua_pushstring(L, record.lines ? record.lines : "");
-  return 10;
+  lua_pushnumber(L, record.compiling);
+  return 11;
 }
 
 /* internal.save(path, text) */
@@ -95,6 +131,9 @@ void open_profile(lua_State *L) {
                                    {"profile_held", profile_held, 2},
                                    {"profile_pending", profile_pending, 2},
                                    {"profile_record", profile_record, 1},
+                                   {"profile_now", profile_now, 0},
+                                   {"profile_line", profile_line, 1},
+                                   {"profile_span", profile_span, 1},
                                    {"save", save, 2},
                                    {0}};
   set_entries(L, functions);

@@ -10,23 +10,28 @@ void load_embedded(lua_State *L, const char *name, const char *source) {
   lua_remove(L, -2);
 }
 
-void push_position(lua_State *L) {
+const char *find_position(lua_State *L, int level, char *position, size_t size) {
   lua_Debug frame;
-  for (int level = 1; lua_getstack(L, level, &frame); level++) {
+  const char *embedded = NULL;
+  *position = '\0';
+  for (; lua_getstack(L, level, &frame); level++) {
     lua_getinfo(L, "Sl", &frame);
-    if (frame.currentline > 0 &&
-        strncmp(frame.source, embedded_prefix, sizeof embedded_prefix - 1) != 0) {
-      lua_pushfstring(L, "%s:%d:", frame.short_src, frame.currentline);
-      return;
+    if (!strncmp(frame.source, embedded_prefix, sizeof embedded_prefix - 1)) {
+      if (!embedded) embedded = frame.source + sizeof embedded_prefix - 1;
+    } else if (frame.currentline > 0) {
+      snprintf(position, size, "%s:%d:", frame.short_src, frame.currentline);
+      break;
     }
   }
-  lua_pushliteral(L, "");
+  return embedded;
 }
 
 void fail_with_top(lua_State *L) {
   luaL_checkstack(L, 4, NULL);
-  push_position(L);
-  lua_pushstring(L, *lua_tostring(L, -1) ? " " : "");
+  char position[POSITION_SIZE];
+  find_position(L, 1, position, sizeof position);
+  lua_pushstring(L, position);
+  lua_pushstring(L, *position ? " " : "");
   lua_pushvalue(L, -3);
   lua_concat(L, 3);
   lua_error(L);

@@ -25,8 +25,11 @@ static inline void check(lua_State *L, clc_status status) {
   if (status) fail_core(L);
 }
 
-/* Pushes "file:line:" for the script's line, or an empty string. */
-void push_position(lua_State *L);
+enum { POSITION_SIZE = LUA_IDSIZE + 16 };
+
+/* Writes "file:line:" for the script's nearest line from `level` on, or an empty string. Returns
+ * the name of the innermost of clcore's own files that this line has called, or NULL. */
+const char *find_position(lua_State *L, int level, char *position, size_t size);
 
 /* The value in an error's words: `nil`, `the number 1.5`, `a buffer of int`. May push a string. */
 const char *describe(lua_State *L, int index);

@@ -200,16 +200,21 @@ static int handle_index(lua_State *L) {
     check_object(L, 1, cls->kind);
     return cls->index(L);
   }
-  const char *name = lua_tostring(L, 2), *better = cls->in_place_of ? cls->in_place_of(name) : NULL;
-  if (better) fail(L, "%s has no '%s': use %s", describe(L, 1), name, better);
-  if (lua_rawget(L, lua_upvalueindex(PROPERTIES)) == LUA_TNIL) return 1;
+  lua_pushvalue(L, 2);
+  if (lua_rawget(L, lua_upvalueindex(PROPERTIES)) == LUA_TNIL) {
+    const char *name = lua_tostring(L, 2),
+               *better = cls->in_place_of ? cls->in_place_of(name) : NULL;
+    if (better) fail(L, "%s has no '%s': use %s", describe(L, 1), name, better);
+    return 1;
+  }
+  lua_replace(L, 2);
   check_object(L, 1, cls->kind);
   return push_property(L);
 }
 
 /* Methods come first, with none of an entry's cost, and also for a released handle. */
 static int index_method(lua_State *L) {
-  lua_settop(L, 2);
+  if (lua_type(L, 2) != LUA_TSTRING) return run_entry(L);
   lua_pushvalue(L, 2);
   if (lua_rawget(L, lua_upvalueindex(METHODS)) != LUA_TNIL) return 1;
   lua_pop(L, 1);

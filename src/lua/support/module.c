@@ -5,6 +5,7 @@
 #include "lua/support/collector.h"
 #include "lua/support/handle.h"
 #include "lua/support/interrupt.h"
+#include "lua/support/sampler.h"
 
 static const char module_key;
 static const char private_key;
@@ -89,9 +90,8 @@ int run_entry(lua_State *L) {
   if (function->arity != VARARG && lua_gettop(L) != function->arity)
     check_arity(L, function->arity);
   if (self->runtime->debug || self->runtime->profile) {
-    push_position(L);
-    snprintf(self->runtime->origin, sizeof self->runtime->origin, "%s", lua_tostring(L, -1));
-    lua_pop(L, 1);
+    find_position(L, 1, self->runtime->origin, sizeof self->runtime->origin);
+    if (self->runtime->profile) sample_thread(L);
   }
   return function->function(L);
 }

@@ -52,6 +52,10 @@ typedef struct {
   usage after_full, after_step; /* the least since collector.c's latest full collection, and step */
   double collection_end, collection_time; /* of the latest full one that collector.c ran */
   double last_suspended, last_collected;
+
+  /* For sampler.c: whether a coroutine has suspended for an event and none has gone on since */
+  bool has_suspended;
+  char suspended_at[POSITION_SIZE];
 } module;
 
 #define CLOSING "clcore was released, since the Lua state is closing"

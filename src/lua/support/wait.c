@@ -98,6 +98,7 @@ static int keep_waiting(lua_State *L, int status, lua_KContext then) {
   if (!self->runtime) fail(L, CLOSING);
   double deadline = lua_tonumber(L, DEADLINE);
   for (double start = 0;;) {
+    self->has_suspended = false;
     dispatch(L);
     const clc_event *event = check_object(L, EVENT, CLC_EVENT);
     double now = event->state == CLC_PENDING ? clc_clock() : INFINITY;
@@ -116,6 +117,8 @@ static int keep_waiting(lua_State *L, int status, lua_KContext then) {
       clc_progress_sleep(self->runtime, now);
     } else {
       self->last_suspended = now;
+      self->has_suspended = self->runtime->profile;
+      if (self->has_suspended) find_position(L, 1, self->suspended_at, POSITION_SIZE);
       lua_pushvalue(L, SUSPEND);
       lua_pushvalue(L, EVENT - 1);
       if (isinf(deadline))
@@ -136,6 +139,42 @@ static int begin_wait(lua_State *L, double deadline, wait_mode mode, lua_CFuncti
   lua_pushinteger(L, mode);
   push_suspend(L);
   return keep_waiting(L, LUA_OK, (lua_KContext)then);
+}
+
+bool is_turn_over(lua_State *L, double deadline) {
+  if (!lua_isyieldable(L)) return false;
+  double now = clc_clock();
+  return now - get_module(L)->last_suspended > longest_turn && now < deadline;
+}
+
+/* The stack ends with the scope, and an event that never ends. */
+static int resume_turn(lua_State *L, int status, lua_KContext then) {
+  (void)status;
+  module *self = get_module(L);
+  if (!self->runtime) fail(L, CLOSING);
+  self->last_suspended = clc_clock();
+  take_interrupt(L);
+  release_handle(L, -1);
+  self->scope = lua_touserdata(L, -2);
+  lua_pop(L, 2);
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): a continuation's context is an integer
+  return ((lua_CFunction)then)(L);
+}
+
+int end_turn(lua_State *L, lua_CFunction then) {
+  module *self = get_module(L);
+  luaL_checkstack(L, 12, NULL);
+  lua_pushlightuserdata(L, self->scope);
+  self->scope = NULL;
+  check(L, clc_event_create_user(self->runtime, NULL, new_handle(L, CLC_EVENT)));
+  if (push_suspend(L)) {
+    lua_pushvalue(L, -2);
+    lua_pushnumber(L, 0);
+    lua_callk(L, 2, 0, (lua_KContext)then, resume_turn);
+  } else {
+    lua_pop(L, 1);
+  }
+  return resume_turn(L, LUA_OK, (lua_KContext)then);
 }
 
 int wait_for(lua_State *L, double deadline, lua_CFunction then) {

@@ -19,6 +19,11 @@ int wait_for_end(lua_State *L, double deadline, lua_CFunction then);
 int wait_for_read(lua_State *L, double deadline, lua_CFunction then);
 bool push_abandoned_read(lua_State *L, const clc_queue *queue, double deadline);
 
+/* For a call that could have waited, and need not. If a coroutine has run for long since it last
+ * did, use `return end_turn(L, then)`, which lets the others run before it returns then(L). */
+bool is_turn_over(lua_State *L, double deadline);
+int end_turn(lua_State *L, lua_CFunction then);
+
 /* Continuations: return the event's value (true if it has none); return what lies under it. */
 int return_event_value(lua_State *L);
 int return_under_event(lua_State *L);

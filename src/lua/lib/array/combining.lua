@@ -5,6 +5,7 @@ local math_type = math.type
 
 ---@class clcore.ArrayFunctions
 local F = {}
+local P = {}
 
 ---The range of an array's type, if it is of integers and Lua's go beyond it.
 ---@param a any
@@ -38,11 +39,11 @@ function F.clip(a, low, high)
   return library.minimum(a, high)
 end
 
----The inner product of two vectors, as a number. With a matrix, it is `matmul`.
----@param a clcore.Operand
----@param b clcore.Operand
+---What `dot` does with anything but two real vectors of one type and length.
+---@param a any
+---@param b any
 ---@return any
-function F.dot(a, b)
+function P.dot_of_operands(a, b)
   local left = type(a) == "table" and internal.operand(a, b) or a
   local x, y = internal.operand(left, b), internal.operand(b, left)
   if x.ndim > 2 or y.ndim > 2 then
@@ -55,4 +56,4 @@ function F.dot(a, b)
   internal.refuse("the shapes %s and %s are not those of two vectors of one length", x, y)
 end
 
-return F
+return F, P

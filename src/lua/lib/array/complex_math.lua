@@ -208,11 +208,18 @@ R.cos = function(x, y) return R.cosh(-y, x) end
 
 for name, of_parts in next, R do
   M[name] = function(a, ...)
-    local placement = parts.placement(a, ...)
-    local x, y = split(a, placement)
-    local u, v
+    local x, y, u, v
     if select("#", ...) > 0 then
-      u, v = split(..., placement)
+      x, y, u, v = parts.of_alike(a, ...)
+    else
+      x, y = internal.parts(a)
+    end
+    if not x then
+      local placement = parts.placement(a, ...)
+      x, y = split(a, placement)
+      if select("#", ...) > 0 then
+        u, v = split(..., placement)
+      end
     end
     local real, imaginary = of_parts(x, y, u, v)
     return imaginary and join(real, imaginary) or real
@@ -222,11 +229,16 @@ end
 -- In these, an integer or a Lua number is not first rounded to the type of the parts.
 for _, name in ipairs { "add", "subtract", "eq", "ne" } do
   M[name] = function(a, b)
-    local placement = parts.placement(a, b)
-    local x, y = parts.split_exactly(a, placement)
-    local u, v = parts.split_exactly(b, placement)
-    if not internal.is_array(u) then x = internal.is_array(x) and x or internal.operand(x, y) end
-    local real, imaginary = internal.apply(x, u, name, placement.type), A[name](y, v)
+    local x, y, u, v = parts.of_alike(a, b)
+    local real = x and A[name](x, u)
+    if not x then
+      local placement = parts.placement(a, b)
+      x, y = parts.split_exactly(a, placement)
+      u, v = parts.split_exactly(b, placement)
+      if not internal.is_array(u) then x = internal.is_array(x) and x or internal.operand(x, y) end
+      real = internal.apply(x, u, name, placement.type)
+    end
+    local imaginary = A[name](y, v)
     if name == "eq" then return real & imaginary end
     return name == "ne" and real | imaginary or join(real, imaginary)
   end
@@ -240,6 +252,7 @@ local any_power = M.pow
 ---@return clcore.Array
 function M.pow(z, exponent)
   local n = type(exponent) == "number" and math.tointeger(exponent)
+  if n == 2 then return M.square(z) end
   if exponent == 0.5 then return A.sqrt(z) end
   if not n or n == 0 or n <= -100 or n >= 100 then return any_power(z, exponent) end
   z = internal.operand(z)

@@ -26,7 +26,8 @@ end
 ---@param a clcore.Array
 ---@return integer
 local function count_bins(a)
-  if a.count == 0 then return 0 end
+  local known = a.count == 0 and 0 or a.type ~= "bool" and internal.tally(a)
+  if known then return known end
   local least, most = read_range(a)
   if a.type ~= "ulong" and least < 0 then
     internal.refuse("cannot count the negative value %d", least)
@@ -35,6 +36,7 @@ local function count_bins(a)
     local message = "the counts up to the value %s would pass the device's max_mem_alloc_size"
     internal.refuse(message, internal.integer_text(most, false))
   end
+  if a.type ~= "bool" then internal.tally(a, most + 1) end
   return most + 1
 end
 
@@ -60,12 +62,19 @@ function F.bincount(a, options)
   local sum_type = weights and (weights.type == "double" and "double" or "float") or "long"
   local sums = common.zeros(values, bins, sum_type)
   if not weights or values.count == 0 then return sums end
-  local indices = values:astype "long" + 1
-  internal.bound(indices, bins)
-  if not exact.is_rounded(weights, sums) then
-    return sums:add_at(indices, weights:astype(sum_type))
+  local places = values:astype("long"):flatten()
+  local function add_up(totals, terms)
+    internal.ops.scatter(
+      totals,
+      terms:astype(totals.type):flatten(),
+      places,
+      nil,
+      { combine = "sum" }
+    )
+    return totals
   end
-  local function total(part) return sums:astype("long"):add_at(indices, part:astype "long") end
+  if not exact.is_rounded(weights, sums) then return add_up(sums, weights) end
+  local function total(part) return add_up(sums:astype "long", part) end
   if A.iinfo(weights).bits < 64 then return total(weights):astype(sum_type) end
   -- In two halves, whose sums cannot overflow. What the lower one carries is moved up.
   local low = total(weights & 0xFFFFFFFF)

@@ -1,4 +1,5 @@
--- Fourier transforms. VkFFT does those of complex numbers, and the rest are made of them.
+-- Fourier transforms. VkFFT or the host does those of complex numbers, and the rest are made
+-- of them.
 local A, internal, use = ...
 
 local common = use "common"
@@ -84,6 +85,10 @@ end
 ---@return clcore.Array
 local function transform(a, norm, is_inverse, axes, lengths)
   norm = common.choice(norm, "norm", NORMS)
+  -- A plan takes seconds to build on a CPU.
+  local real, imaginary = internal.parts(a)
+  internal.fetch(real or a, 2)
+  if imaginary then internal.fetch(imaginary, 2) end
   local z = internal.is_complex(a) and a or a:astype(common.promote(a.type, "cfloat"))
   local is_chosen, terms = {}, 1
   for i, axis in ipairs(axes) do

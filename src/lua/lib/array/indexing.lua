@@ -17,15 +17,31 @@ local P, M = {}, {}
 local MOST_AXES, WHOLE = internal.MAX_RANK, common.WHOLE
 local ops = internal.ops
 
----The elements of `a` that a mask picks; or with no `a`, their row-major positions from 1.
+---Counts a mask, which only the caller has, unless its value has been counted before.
 ---@param mask clcore.Array
----@param a clcore.Array?
----@return clcore.Array
-local function pick(mask, a)
-  mask, a = mask:copy(), a and a:copy()
-  -- The device counts while the rest is being described.
+local function count_picks(mask)
+  if internal.tally(mask) then return end
   local sums = ops.count_picks(mask):eval():cumsum()
-  return ops.pick(mask, sums, a, { count = sums[-1] or 0 })
+  internal.tally(mask, sums[-1] or 0, sums)
+end
+
+---The row-major positions, from 1, at which a mask is true.
+---@param mask clcore.Array
+---@return clcore.Array
+local function pick(mask)
+  mask = mask:copy()
+  count_picks(mask)
+  return ops.pick(mask, internal.sums(mask), nil, { count = internal.tally(mask) })
+end
+
+---For a mask of the array's own shape.
+---@param a any
+---@param mask any
+---@return clcore.Array
+function P.count_and_index(a, mask)
+  a, mask = a:copy(), mask:copy()
+  count_picks(mask)
+  return a[mask]
 end
 
 ---Raises for an index outside its axis. Gives them as longs from 0.
@@ -171,7 +187,7 @@ end
 function P.index(a, key)
   local selection = read_key(a, key)
   local mask = only_mask(selection)
-  if mask and mask.ndim == a.ndim then return internal.read_only(pick(mask, a)) end
+  if mask and mask.ndim == a.ndim and a.ndim > 0 then return a[mask] end
   local source = arrange(a, selection)
   local indices = find_indices(a, selection)
   local dense = internal.gather(source, unpack(indices))

@@ -67,7 +67,17 @@ function M.split(value, placement)
   return real, common.zeros(real, {})
 end
 
----The same, but the real part of what is no complex array stays as it was given.
+---The parts of two complex arrays of one type, which need no converting; else nothing.
+---@param a any
+---@param b any
+---@return clcore.Array? x, clcore.Array y, clcore.Array u, clcore.Array v
+function M.of_alike(a, b)
+  local x, y = internal.parts(a)
+  local u, v = internal.parts(b)
+  return x and u and x.type == u.type and x or nil, y, u, v
+end
+
+---As `split`, but the real part of what is no complex array stays as it was given.
 ---@param value any
 ---@param placement clcore.ArrayOptions
 ---@return any real, clcore.Array imaginary
@@ -81,10 +91,7 @@ end
 ---@param imaginary clcore.Array
 ---@return clcore.Array
 function M.join(real, imaginary)
-  if internal.shape_text(real) ~= internal.shape_text(imaginary) then
-    real, imaginary = A.broadcast_arrays(real, imaginary)
-  end
-  return internal.join(real, imaginary)
+  return internal.join(real, imaginary) or internal.join(A.broadcast_arrays(real, imaginary))
 end
 
 return M
