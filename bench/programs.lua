@@ -1,7 +1,8 @@
 -- Whole programs, beside jax.jit and torch.compile on a GPU, and beside NumPy on a CPU. Each is
 -- checked against NumPy, and runs in a new process with empty caches.
 --
---   BENCH_PROGRAMS=others  the files in bench/programs to take them from; `twelve` by default
+--   BENCH_PROGRAMS=others  the files in bench/programs to take them from; `twelve` by default. The
+--                          suite `small` runs `science` and `decode`
 --   BENCH_ROWS=life,adam   only these programs
 --   BENCH_PEERS=jax        only these peers: jax, compiled, torch, numpy
 local cl = require "clcore"
@@ -10,16 +11,24 @@ local quote = require("bench.arrays.peers").quote
 
 local device = cl.devices()[1]
 local on_gpu = device.type == "gpu"
-local stem, shrink =
-  "bench/programs/" .. (os.getenv "BENCH_PROGRAMS" or "twelve"), on_gpu and 1 or 4
+local set = ... or os.getenv "BENCH_PROGRAMS" or "twelve"
+local settings = ({
+  science = on_gpu and { mean = 0.8, worst = 2, masked = "mandelbrot1" }
+    or { mean = 0.5, worst = 2, shrink = 8 },
+  decode = on_gpu and { worst = 1.5, rivals = { "compiled" } } or { worst = 1.5, shrink = 12 },
+})[set] or on_gpu and { mean = 0.9, worst = 1.5, cold = 1.5 } or {
+  mean = 0.3,
+  worst = 1.3,
+  cold = 3,
+  shrink = 4,
+}
+local stem, shrink = "bench/programs/" .. set, settings.shrink or 1
 local run = ("%s bench/programs/run.lua %s.lua %d "):format(
   quote(os.getenv "CLCORE_LUA" or "lua5.4"),
   quote(stem),
   shrink
 )
-local rivals = on_gpu and { "jax", "compiled" } or { "numpy" }
-local targets = on_gpu and { mean = 0.9, worst = 1.5, cold = 1.5 }
-  or { mean = 0.3, worst = 1.3, cold = 3 }
+local rivals = settings.rivals or on_gpu and { "jax", "compiled" } or { "numpy" }
 
 local found = {}
 
@@ -61,12 +70,13 @@ local names = {}
 for name in assert(io.popen(run)):lines() do
   if harness.listed("BENCH_ROWS", name) then names[#names + 1] = name end
 end
+if #names == 0 then return end
 for _, name in ipairs(names) do
   local caches = "CLCORE_CACHE=$d/a POCL_CACHE_DIR=$d/b CUDA_CACHE_PATH=$d/c"
   gather(('d=$(mktemp -d); trap "rm -r $d" EXIT; %s %s%s'):format(caches, run, name))
 end
 local peers = { "check" }
-for _, peer in ipairs(on_gpu and { "jax", "compiled", "torch" } or rivals) do
+for _, peer in ipairs { on_gpu and "torch" or "numpy", table.unpack(on_gpu and rivals or {}) } do
   if harness.listed("BENCH_PEERS", peer) then peers[#peers + 1] = peer end
 end
 gather(
@@ -108,7 +118,7 @@ for _, name in ipairs(names) do
     fastest, line[#line + 1] =
       math.min(fastest, figure(peer, name, "time") or math.huge), time(peer)
   end
-  if fastest < math.huge then
+  if fastest < math.huge and name ~= settings.masked then
     local ratio = figure("clcore", name, "time") / fastest
     logs, count, worst, line[3] =
       logs + math.log(ratio), count + 1, math.max(worst, ratio), ("%.2fx"):format(ratio)
@@ -124,10 +134,21 @@ harness.print_table("The time of a step", device, lines)
 local report =
   harness.report("Whole programs, over the faster of " .. table.concat(rivals, " and "), device)
 if count > 0 then
-  report:figure("geometric mean", math.exp(logs / count), "x", { at_most = targets.mean })
-  report:figure("worst", worst, "x", { at_most = targets.worst })
+  report:figure("geometric mean", math.exp(logs / count), "x", { at_most = settings.mean })
+  report:figure("worst", worst, "x", { at_most = settings.worst })
 end
-report:figure("first round with empty caches, at worst", coldest, " s", { at_most = targets.cold })
+-- JAX cannot index by a mask, so its twin does other work.
+local masked = settings.masked
+if masked and figure("clcore", masked, "time") and figure("torch", masked, "time") then
+  local ours, theirs = figure("clcore", masked, "time"), figure("torch", masked, "time")
+  report:ratio(masked .. ", over PyTorch", ours, theirs, { at_most = 0.25 })
+end
+report:figure("first round with empty caches, at worst", coldest, " s", { at_most = settings.cold })
 if greediest then
-  report:figure("peak memory over PyTorch's, at worst", greediest, "x", { at_most = 1 })
+  report:figure(
+    "peak memory over PyTorch's, at worst",
+    greediest,
+    "x",
+    { at_most = settings.cold and 1 }
+  )
 end

@@ -66,10 +66,14 @@ def prepare(path, shrink, peer, name):
         exec(compile(file.read(), path, "exec"), names)
     steps, make = next(program[1:] for program in names["PROGRAMS"] if program[0] == name)
     first, step = make()
-    step, finish = names["wrap"](step), names["finish"]
+    # A step that has state of its own also sees to its own compiling.
+    restart, finish = getattr(step, "restart", None), names["finish"]
+    step = step if restart else names["wrap"](step)
 
     def run(count):
         state = [a + 0 for a in first]
+        if restart:
+            restart()
         finish(state)
         start = time.perf_counter()
         for _ in range(count):
