@@ -51,9 +51,11 @@ file(GLOB_RECURSE core CONFIGURE_DEPENDS src/core/*.c src/array/*.c)
 keep_this_system(core)
 add_library(clcore_core STATIC ${core} embedded.c)
 add_dependencies(clcore_core embedded)
-# Else a square root or a choice between floats would keep a loop from becoming vector code.
+# Else a square root or a choice between floats would keep a loop from becoming vector code. And
+# two operations in one loop must round as they do apart.
 file(GLOB host_loops src/array/host/loops*.c)
-set_source_files_properties(${host_loops} PROPERTIES COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math")
+set_source_files_properties(${host_loops} PROPERTIES COMPILE_OPTIONS
+  "-fno-math-errno;-fno-trapping-math;-ffp-contract=off")
 target_include_directories(clcore_core PUBLIC src ${PROJECT_BINARY_DIR})
 include(cmake/optional.cmake)
 target_link_libraries(clcore_core

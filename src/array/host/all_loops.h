@@ -60,6 +60,19 @@ enum { MOST_DOWN = 6, MOST_ACROSS = 4 };
 #define FIRST_LOGICAL $T
 #define FIRST_COMPARE $T
 
+#define PAIRS(X, name, first)                                                                      \
+  X(name##_add, (first) + c)                                                                       \
+  X(name##_subtract, (first)-c) X(name##_multiply, (first)*c) X(name##_from, c - (first))
+
+/* Only in products may a multiplication and an addition round once. */
+#ifdef __clang__
+#define CONTRACTED
+#define CONTRACT _Pragma("clang fp contract(fast)")
+#else
+#define CONTRACTED __attribute__((optimize("fp-contract=fast")))
+#define CONTRACT
+#endif
+
 #define FLOAT_CODE(...) FIRST_OF(__VA_ARGS__)
 #define SIGNED_CODE(...) SECOND_OF(__VA_ARGS__)
 #define UNSIGNED_CODE(...) THIRD_OF(__VA_ARGS__)

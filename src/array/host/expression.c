@@ -33,6 +33,8 @@ static unsigned add_loop(clc_expression *self, clc_host_loop *loop, clc_lane lan
                          const unsigned *inputs, unsigned count) {
   clc_host_instr *instr = &self->instrs[self->count];
   instr->node = NULL;
+  instr->paired = CLC_OP_COUNT;
+  instr->is_dead = false;
   instr->lane = lane;
   instr->size = clc_lane_size(lane);
   instr->loop = loop;
@@ -62,6 +64,8 @@ static unsigned add_source(clc_expression *self, const clc_array *node) {
   unsigned index = self->count++, missing = self->shape.rank - node->shape.rank;
   clc_host_instr *instr = &self->instrs[index];
   instr->node = NULL;
+  instr->paired = CLC_OP_COUNT;
+  instr->is_dead = false;
   instr->loop = NULL;
   instr->source = clc_source_of(node, &instr->constant);
   instr->lane = instr->source.data ? clc_lane_of(node->type) : CLC_LONG;
@@ -83,6 +87,23 @@ static unsigned add_rest(clc_expression *self, unsigned operand, const clc_array
   return add_loop(self, clc_host_loops(lane)->ops[CLC_OP_add], lane, pair, 2);
 }
 
+/* Two operations in one loop spare a store and a load. */
+static unsigned add_arithmetic(clc_expression *self, clc_op op, clc_lane lane, unsigned *operands) {
+  const clc_typed_loops *loops = clc_host_loops(lane);
+  for (unsigned i = 0; i < 2 && operands[0] != operands[1]; i++) {
+    clc_host_instr *first = &self->instrs[operands[i]];
+    if (first->paired == CLC_OP_COUNT) continue;
+    first->is_dead = true;
+    first->node = NULL;
+    return add_loop(self,
+                    loops->pairs[first->paired][i && op == CLC_OP_subtract ? CLC_PAIRED_OPS : op],
+                    lane, (unsigned[]){first->inputs[0], first->inputs[1], operands[!i]}, 3);
+  }
+  unsigned result = add_loop(self, loops->ops[op], lane, operands, 2);
+  self->instrs[result].paired = op;
+  return result;
+}
+
 static unsigned add_op(clc_expression *self, const clc_array *node) {
   const clc_operation *row = node->operation;
   if (row->op == CLC_OP_CAST)
@@ -97,6 +118,10 @@ static unsigned add_op(clc_expression *self, const clc_array *node) {
     if (rest < node->input_count && clc_dtype_is_float(node->inputs[i]->type))
       operands[i] = add_rest(self, operands[i], node->inputs[rest++]);
   }
+  clc_op op = row->op == CLC_OP_square ? CLC_OP_multiply : row->op;
+  if (row->op == CLC_OP_square) operands[1] = operands[0];
+  if ((lane == CLC_FLOAT || lane == CLC_DOUBLE) && (unsigned)op < CLC_PAIRED_OPS)
+    return cast_to_type(self, add_arithmetic(self, op, lane, operands), node->type);
   unsigned result =
       add_loop(self, clc_host_loops(lane)->ops[row->op],
                row->type_rule == CLC_RULE_COMPARE ? CLC_BOOL_LANE : lane, operands, row->arity);
@@ -104,8 +129,11 @@ static unsigned add_op(clc_expression *self, const clc_array *node) {
 }
 
 unsigned clc_expression_add(clc_expression *self, const clc_array *root) {
-  for (unsigned i = 0; i < self->count; i++)
-    if (self->instrs[i].node == root) return i;
+  for (unsigned i = 0; i < self->count; i++) {
+    if (self->instrs[i].node != root) continue;
+    self->instrs[i].paired = CLC_OP_COUNT; /* it has several uses */
+    return i;
+  }
   bool is_lazy = root->form == CLC_APPLIED && !clc_array_on_host(root);
   unsigned instr = is_lazy ? add_op(self, root) : add_source(self, root);
   self->instrs[instr].node = root;

@@ -11,6 +11,8 @@ typedef struct {
   unsigned size;
   clc_host_loop *loop; /* NULL for a source */
   unsigned inputs[3];
+  clc_op paired; /* what it may be the first of a pair as, or CLC_OP_COUNT; see loops.h */
+  bool is_dead;  /* it has become that */
   int fraction_bits;
   clc_source source; /* with a stride for each axis of the expression */
   clc_number constant;

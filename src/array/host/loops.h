@@ -41,8 +41,12 @@ typedef struct {
   bool adds;
 } clc_host_product;
 
+enum { CLC_PAIRED_OPS = CLC_OP_multiply + 1 };
+
 typedef struct {
   clc_host_loop *ops[CLC_OP_COUNT];
+  /* Of floats: (a `first` b) `second` c, by CLC_OP_add, subtract and multiply; and c less it. */
+  clc_host_loop *pairs[CLC_PAIRED_OPS][CLC_PAIRED_OPS + 1];
   clc_host_loop *casts[CLC_LANE_COUNT]; /* to each */
   clc_host_loop
       *spread; /* fills each row, in whole vectors, with the first element of its input's */

@@ -7,6 +7,7 @@ typedef $T OWN(vector) __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(
 /* A tile of the result stays in registers: `down` rows of `across` vectors, both constants. */
 TARGET INLINE void OWN(multiply_tile)(const clc_host_product *p, size_t i, size_t j, size_t down,
                                       size_t across) {
+  CONTRACT
   VECTOR sums[MOST_DOWN][MOST_ACROSS];
   UNROLLED(r, down)
   UNROLLED(c, across)
@@ -39,7 +40,7 @@ TARGET INLINE void OWN(multiply_strip)(const clc_host_product *p, size_t i, size
   if (j < vectors) OWN(multiply_tile)(p, i, j * PER, down, 1);
 }
 
-TARGET static void OWN(multiply_rows)(const clc_host_product *given) {
+TARGET CONTRACTED static void OWN(multiply_rows)(const clc_host_product *given) {
   const clc_host_product p = *given;
   size_t i = 0;
   for (; i + MOST_DOWN <= p.m; i += MOST_DOWN)
@@ -49,7 +50,8 @@ TARGET static void OWN(multiply_rows)(const clc_host_product *given) {
   if (i < p.m) OWN(multiply_strip)(&p, i, 1, MOST_ACROSS);
 }
 
-TARGET static void OWN(multiply_dots)(const clc_host_product *p) {
+TARGET CONTRACTED static void OWN(multiply_dots)(const clc_host_product *p) {
+  CONTRACT
   for (size_t at = 0, i = 0; i < p->m; i++)
     for (size_t j = 0; j < p->n; j++, at++) {
       const $T *a = (const $T *)p->a + (int64_t)i * p->a_row;

@@ -120,7 +120,7 @@ static void choose_block(sweep *self, size_t most_width) {
   EACH_INSTR(instr, self) {
     instr->rows = take_block(self, instr->size);
     instr->scratch = instr->rows.data;
-    instr->is_ready = false;
+    instr->is_ready = instr->is_dead;
   }
   memset(self->index, 0, sizeof self->index);
   self->rows = self->most_rows;

@@ -33,6 +33,14 @@ CLC_INNER_OPS(X)
 #undef CLC_NO
 #endif
 
+#ifdef WIDE
+#define X(name, value) LOOP(OWN(pair_##name), $T, $T, $T, return value;)
+PAIRS(X, add, a + b)
+PAIRS(X, subtract, a - b)
+PAIRS(X, multiply, a *b)
+#undef X
+#endif
+
 #ifdef MULTIPLIES
 #include "array/host/product_loops.h"
 #endif
@@ -48,6 +56,11 @@ static const clc_typed_loops OWN(loops) = {
 #undef CLC_IS
 #undef CLC_DO
 #undef CLC_NO
+#endif
+#ifdef WIDE
+#define X(name, value) OWN(pair_##name),
+    .pairs = {{PAIRS(X, add, 0)}, {PAIRS(X, subtract, 0)}, {PAIRS(X, multiply, 0)}},
+#undef X
 #endif
 #define X(to, type, lane) [lane] = OWN(cast_to_##to),
     .casts = {TARGETS(X)},

@@ -126,6 +126,10 @@ typedef int element_reader(lua_State *L, const clc_array *array, const void *ele
 clc_array **new_reading(lua_State *L, double deadline, element_reader *then);
 int return_read(lua_State *L);
 
+/* The same for a new array of rank 0, whose reference it takes over. It raises the `status` of
+ * making it, if that has failed. */
+int return_element(lua_State *L, clc_status status, clc_array *const *made, double deadline);
+
 /* The reader that gives a Lua value for rank 0, and else nested lists. */
 element_reader push_lists;
 

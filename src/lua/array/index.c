@@ -23,7 +23,7 @@ static clc_slice check_range(lua_State *L, int index, int64_t length) {
   int64_t fields[] = {0, 0, 1};
   bool given[3] = {false};
   for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) {
-    lua_Integer key = lua_isinteger(L, -2) ? lua_tointeger(L, -2) : 0;
+    lua_Integer key = lua_type(L, -2) == LUA_TNUMBER ? lua_tointeger(L, -2) : 0;
     if (key < 1 || key > 3)
       fail(L, "a slice is { from, to, step }; to pick elements, index by an array");
     fields[key - 1] = check_integer(L, -1, names[key - 1]);
@@ -48,44 +48,39 @@ static clc_slice check_range(lua_State *L, int index, int64_t length) {
   return (clc_slice){(size_t)(step > 0 ? low : high) - 1, count, count > 1 ? step : 1, false};
 }
 
-static clc_slice check_slice(lua_State *L, int index, const clc_shape *shape, unsigned axis) {
+static clc_slice check_slice(lua_State *L, int index, int type, const clc_shape *shape,
+                             unsigned axis) {
   int64_t length = (int64_t)shape->dims[axis];
-  if (lua_istable(L, index)) return check_range(L, index, length);
-  int64_t at = check_index(L, index);
+  if (type == LUA_TTABLE) return check_range(L, index, length);
+  int is_whole = 0;
+  int64_t at = type == LUA_TNUMBER ? lua_tointegerx(L, index, &is_whole) : 0;
+  if (!is_whole) at = check_index(L, index);
   if (!is_inside(at, (size_t)length))
     fail(L, "index %" PRId64 " is outside axis %u of the shape %s%s", at, axis + 1,
          clc_shape_text(shape).text, at ? "" : ": indices count from 1");
   return (clc_slice){(size_t)(at < 0 ? at + length : at - 1), 1, 1, true};
 }
 
-static bool key_has_array(lua_State *L) {
-  if (!lua_istable(L, 2)) return handle_kind(L, 2) == CLC_ARRAY;
-  for (int i = 1; i <= CLC_MAX_RANK; i++) {
-    int type = lua_rawgeti(L, 2, i);
-    bool found = type == LUA_TUSERDATA && handle_kind(L, -1) == CLC_ARRAY;
-    lua_pop(L, 1);
-    if (found || type == LUA_TNIL) return found;
-  }
-  return false;
-}
-
-/* Reads the key at 2. */
-static void check_key(lua_State *L, const clc_shape *shape, clc_slices *slices) {
-  bool listed = lua_istable(L, 2);
+/* Reads the key at 2, unless it has an array in it. */
+static bool read_key(lua_State *L, const clc_shape *shape, clc_slices *slices) {
+  int types[CLC_MAX_RANK], top = lua_gettop(L), kind = lua_type(L, 2);
+  bool listed = kind == LUA_TTABLE;
   size_t count = listed ? lua_rawlen(L, 2) : 1;
+  if (!listed) lua_pushvalue(L, 2);
+  for (unsigned i = 0; i < count && i < CLC_MAX_RANK; i++) {
+    types[i] = listed ? lua_rawgeti(L, 2, i + 1) : kind;
+    if (types[i] == LUA_TUSERDATA && handle_kind(L, -1) == CLC_ARRAY)
+      return lua_settop(L, top), false;
+  }
   if (listed) check_keys(L, 2, count, "", "");
   if (count > shape->rank)
     fail(L, "%zu indices are too many for an array of shape %s%s", count,
          clc_shape_text(shape).text, shape->rank == 1 ? "; a slice is a[{ { from, to } }]" : "");
-  for (unsigned axis = 0; axis < count; axis++) {
-    if (listed)
-      lua_rawgeti(L, 2, axis + 1);
-    else
-      lua_pushvalue(L, 2);
-    slices->each[axis] = check_slice(L, lua_gettop(L), shape, axis);
-    lua_pop(L, 1);
-  }
+  for (unsigned axis = 0; axis < count; axis++)
+    slices->each[axis] = check_slice(L, top + 1 + (int)axis, types[axis], shape, axis);
   slices->count = (unsigned)count;
+  lua_settop(L, top);
+  return true;
 }
 
 /* Pushes an element if the host has it at hand. */
@@ -102,21 +97,22 @@ static int64_t place_in_list(const clc_array *list, int64_t at) {
 }
 
 int array_index(lua_State *L) {
-  const clc_array *list = ((const clc_variable *)peek_object(L, 1))->value;
-  if (!list) return index_by_arrays(L);
-  int64_t at = list->shape.rank == 1 && lua_isinteger(L, 2) ? lua_tointeger(L, 2) : 0;
-  if (at > 0 && at <= (int64_t)list->count && push_known(L, list, place_in_list(list, at - 1)))
+  clc_array *array = ((const clc_variable *)peek_object(L, 1))->value;
+  if (!array) return index_by_arrays(L);
+  int64_t at = array->shape.rank == 1 && lua_isinteger(L, 2) ? lua_tointeger(L, 2) : 0;
+  if (at > 0 && at <= (int64_t)array->count && push_known(L, array, place_in_list(array, at - 1)))
     return 1;
-  if (key_has_array(L)) return index_by_arrays(L);
-  clc_array *array = check_array(L, 1);
   const clc_shape *shape = &array->shape;
-  if (shape->rank && !lua_istable(L, 2) && !is_inside(check_index(L, 2), shape->dims[0])) {
+  int kind = lua_type(L, 2);
+  if (shape->rank && kind != LUA_TTABLE &&
+      (kind != LUA_TUSERDATA || handle_kind(L, 2) != CLC_ARRAY) &&
+      !is_inside(check_index(L, 2), shape->dims[0])) {
     lua_pushnil(L);
     return 1;
   }
 
   clc_slices slices;
-  check_key(L, shape, &slices);
+  if (!read_key(L, shape, &slices)) return index_by_arrays(L);
   unsigned dropped = 0;
   for (unsigned axis = 0; axis < slices.count; axis++)
     dropped += slices.each[axis].drop;
@@ -125,20 +121,21 @@ int array_index(lua_State *L) {
     for (unsigned axis = 0; axis < slices.count; axis++)
       layout.offset += (int64_t)slices.each[axis].start * layout.strides[axis];
     if (push_known(L, array, layout.offset)) return 1;
-    check(L, clc_operate_on(&clc_slice_operation, array, &slices,
-                            new_reading(L, INFINITY, push_lists)));
-    return return_read(L);
+    clc_array *single = NULL;
+    return return_element(L, clc_operate_on(&clc_slice_operation, array, &slices, &single), &single,
+                          INFINITY);
   }
-  check(L, clc_operate_on(&clc_slice_operation, array, &slices, new_array(L)));
+  clc_array **view = new_array(L);
+  check(L, clc_operate_on(&clc_slice_operation, array, &slices, view));
   set_read_only(L);
-  return return_array(L);
+  return return_value(L, *view);
 }
 
 int array_slice(lua_State *L) {
   if (test_complex(L, 1)) return call_complex(L, NULL);
   clc_array *array = check_array(L, 1);
   clc_slices slices;
-  check_key(L, &array->shape, &slices);
+  if (!read_key(L, &array->shape, &slices)) fail(L, "an index needs a whole number, got an array");
   return return_operation(L, &clc_slice_operation, array, &slices);
 }
 
@@ -146,9 +143,8 @@ int array_assign(lua_State *L) {
   if (lua_type(L, 2) == LUA_TSTRING)
     fail(L, "an array's field '%s' cannot be set", lua_tostring(L, 2));
   clc_array **target = check_writable(L, 1);
-  if (!*target || key_has_array(L)) return assign_by_arrays(L);
   clc_slices slices;
-  check_key(L, &(*target)->shape, &slices);
+  if (!*target || !read_key(L, &(*target)->shape, &slices)) return assign_by_arrays(L);
   clc_array room;
   clc_array *value = lua_type(L, 3) == LUA_TNUMBER ? weak_number(L, 3, (*target)->engine, &room)
                                                    : check_assigned(L, 3, *target);

@@ -80,6 +80,23 @@ int return_read(lua_State *L) {
   return is_turn_over(L, self->deadline) ? end_turn(L, read_now) : read_now(L);
 }
 
+int return_element(lua_State *L, clc_status status, clc_array *const *made, double deadline) {
+  clc_array *single = *made;
+  const void *element = NULL;
+  if (!status && !is_turn_over(L, deadline)) status = clc_array_find_on_host(single, &element);
+  if (element) push_element(L, single->type, element); /* which allocates nothing */
+  if (status || element) {
+    clc_release(single);
+    check(L, status);
+    pace_collector(L);
+    return 1;
+  }
+  keep_reference(L, single);
+  clc_array **read = new_reading(L, deadline, push_lists);
+  *read = clc_retain(single);
+  return return_read(L);
+}
+
 static int after_code(lua_State *L) {
   lua_CFunction then = lua_tocfunction(L, -2);
   lua_pop(L, 2);

@@ -58,8 +58,12 @@ static int reduce(lua_State *L, const clc_operation *reduction) {
   if (has_complex(L)) return call_complex(L, NULL);
   clc_array *array = check_array(L, 1);
   reduce_options options = check_reduce_options(L, 2, array, reduction->type_rule == CLC_RULE_SUM);
-  check(L, reduce_as(reduction, array, &options, new_result(L, &options)));
-  return gives_value(&options) ? return_read(L) : return_array(L);
+  clc_array *single = NULL;
+  if (gives_value(&options))
+    return return_element(L, reduce_as(reduction, array, &options, &single), &single,
+                          options.deadline);
+  check(L, reduce_as(reduction, array, &options, new_array(L)));
+  return return_array(L);
 }
 
 #define X(name, ...)                                                                               \
@@ -121,15 +125,12 @@ static int array_matmul(lua_State *L) {
 /* a:dot(b) -> number, or array */
 static int array_dot(lua_State *L) {
   const clc_variable *a = test_object(L, 1, CLC_ARRAY), *b = test_object(L, 2, CLC_ARRAY);
-  clc_array **product = new_reading(L, INFINITY, push_lists);
-  clc_array *vectors[] = {a ? a->value : NULL, b ? b->value : NULL};
+  clc_array *vectors[] = {a ? a->value : NULL, b ? b->value : NULL}, *product = NULL;
   if (!vectors[0] || !vectors[1] || vectors[0]->type != vectors[1]->type ||
-      vectors[0]->shape.rank != 1 || !clc_shape_equal(&vectors[0]->shape, &vectors[1]->shape)) {
-    lua_settop(L, 2);
+      vectors[0]->shape.rank != 1 || !clc_shape_equal(&vectors[0]->shape, &vectors[1]->shape))
     return call_library(L, "dot_of_operands");
-  }
-  check(L, clc_operate(&(clc_request){&clc_matmul_operation, vectors, 2}, product));
-  return return_read(L);
+  clc_request request = {&clc_matmul_operation, vectors, 2};
+  return return_element(L, clc_operate(&request, &product), &product, INFINITY);
 }
 
 const entry reduce_internals[] = {{"reduce", reduce_with_code, 5}, {0}};

@@ -103,10 +103,14 @@ void run_deferred_releases(module *self) {
     run_release(self->deferred_releases[--self->deferred_count]);
 }
 
+void keep_reference(lua_State *L, const void *object) {
+  if (defer(get_module(L), (struct deferred_release){.object = (void *)object})) return;
+  clc_release(object);
+  fail(L, "not enough memory");
+}
+
 void keep_object(lua_State *L, const void *object) {
-  if (!defer(get_module(L), (struct deferred_release){.object = (void *)object}))
-    fail(L, "not enough memory");
-  clc_retain(object);
+  keep_reference(L, clc_retain(object));
 }
 
 void push_own_handle(lua_State *L, const void *object) {

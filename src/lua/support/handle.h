@@ -69,5 +69,8 @@ void release_handle(lua_State *L, int index);
 /* Keeps an object, or NULL, alive until the next call begins. */
 void keep_object(lua_State *L, const void *object);
 
+/* The same with a reference that the caller gives up. */
+void keep_reference(lua_State *L, const void *object);
+
 /* Drops what keep_object kept, and what finalisers released while a call was using it. */
 void run_deferred_releases(module *self);

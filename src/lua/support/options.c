@@ -32,7 +32,7 @@ void check_keys(lua_State *L, int index, size_t items, const char *names, const 
   if (!lua_istable(L, index)) fail(L, "the options must be a table, got %s", describe(L, index));
   luaL_checkstack(L, 8, NULL);
   for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) {
-    if (is_position(L, -2, items)) continue;
+    if (items && is_position(L, -2, items)) continue;
     size_t length = 0;
     const char *name = lua_type(L, -2) == LUA_TSTRING ? lua_tolstring(L, -2, &length) : "";
     if (!has_name(names, name, length) && !has_name(more_names, name, length))
