@@ -34,6 +34,7 @@ has() {
     zlib1g-dev) has_header zlib.h ;;
     libzip-dev) has_header zip.h ;;
     libjpeg-dev) has_header jpeglib.h ;;
+    libsndfile1-dev) has_header sndfile.h ;;
     # -M -MG: this header includes others that only its user's options choose.
     libvkfft-dev) has_header vkFFT.h -M -MG | grep /vkFFT.h ;;
     gnuplot-nox) command -v gnuplot ;;
@@ -43,6 +44,7 @@ has() {
     debian-archive-keyring) test -f /usr/share/keyrings/debian-archive-keyring.gpg ;;
     python3-numpy) /usr/bin/python3 -c "import numpy" ;;
     python3-scipy) /usr/bin/python3 -c "import scipy" ;;
+    python3-pandas) /usr/bin/python3 -c "import pandas" ;;
     python3-pil) /usr/bin/python3 -c "import PIL" ;;
     gcc-mingw-w64-x86-64-posix) command -v x86_64-w64-mingw32-gcc-posix ;;
     libz-mingw-w64-dev) test -f /usr/x86_64-w64-mingw32/include/zlib.h ;;
@@ -77,13 +79,14 @@ need() {
 
 need_to_build() {
   need gcc libc6-dev cmake ninja-build lua5.4 liblua5.4-dev ocl-icd-opencl-dev pocl-opencl-icd \
-    libpng-dev zlib1g-dev libopenblas0 libzip-dev libjpeg-dev libvkfft-dev gnuplot-nox
+    libpng-dev zlib1g-dev libopenblas0 libzip-dev libjpeg-dev libsndfile1-dev libvkfft-dev \
+    gnuplot-nox ffmpeg
 }
 
 need_to_test() {
   need_to_build
   need lua-busted lua-luv lua-cqueues lua-dkjson oclgrind python3-numpy python3-scipy python3-pil \
-    libopenblas64-0
+    python3-pandas libopenblas64-0
 }
 
 # need_tool INSTALLER NAME WORD...: calls INSTALLER FOLDER WORD... to fill $tools/NAME, once.

@@ -2,11 +2,11 @@
 # Cross-builds for Windows, and runs the result under Wine. Source it after common.sh.
 : "${root:?}" "${tools:?}"
 
-# cross_install SOURCE PREFIX [CMAKE OPTION...]
+# cross_install SOURCE PREFIX [CMAKE OPTION...]. Some projects declare C++, but build none of it.
 cross_install() {
   local folder=$2/sources/build-${1##*/}
   quietly cmake -G Ninja -S "$1" -B "$folder" --toolchain "$root/scripts/cross/mingw.cmake" \
-    -DCMAKE_INSTALL_PREFIX="$2" -DCMAKE_PREFIX_PATH="$2" \
+    -DCMAKE_INSTALL_PREFIX="$2" -DCMAKE_PREFIX_PATH="$2" -DCMAKE_CXX_COMPILER_FORCED=ON \
     -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS=-O1 "${@:3}" &&
     quietly cmake --build "$folder" --target install
 }
@@ -40,12 +40,29 @@ install_windows() {
     rm -rf "$sources"
 }
 
+# install_windows_sound PREFIX SOURCE_PACKAGE...: libsndfile as a DLL, with its codecs inside.
+install_windows_sound() {
+  local prefix=$1 sources=$1/sources
+  unpack_debian_sources "$sources" trixie "${@:2}" || return
+  cross_install "$sources"/libogg-* "$prefix" -D{BUILD_TESTING,INSTALL_DOCS}=OFF &&
+    cross_install "$sources"/libvorbis-* "$prefix" &&
+    cross_install "$sources"/opus-* "$prefix" -DOPUS_DISABLE_INTRINSICS=ON \
+      -DOPUS_{STACK_PROTECTOR,FORTIFY_SOURCE}=OFF &&
+    cross_install "$sources"/flac-* "$prefix" -DBUILD_{CXXLIBS,PROGRAMS,EXAMPLES,TESTING,DOCS}=OFF \
+      -D{INSTALL_MANPAGES,WITH_ASM,WITH_STACK_PROTECTOR,WITH_FORTIFY_SOURCE,ENABLE_MULTITHREADING}=OFF &&
+    cross_install "$sources"/libsndfile-* "$prefix" -DBUILD_SHARED_LIBS=ON \
+      -D{BUILD_PROGRAMS,BUILD_EXAMPLES,BUILD_TESTING,ENABLE_MPEG,ENABLE_CPACK}=OFF \
+      -DCMAKE_C_FLAGS="-O1 -DFLAC__NO_DLL" &&
+    rm -rf "$sources"
+}
+
 # Points the scripts at a build for Windows, and at a Lua that runs under Wine.
 use_windows() {
   local prefix=$tools/windows
   need gcc-mingw-w64-x86-64-posix libz-mingw-w64-dev wine64 wine64-tools dpkg-dev
   need_tool install_windows windows lua5.4 libpng1.6 libzip libjpeg-turbo libuv1 lua-filesystem
-  own_build --toolchain "$root/scripts/cross/mingw.cmake" -DCMAKE_PREFIX_PATH="$prefix" \
+  need_tool install_windows_sound windows-sound libogg libvorbis opus flac libsndfile
+  own_build --toolchain "$root/scripts/cross/mingw.cmake" -DCMAKE_PREFIX_PATH="$prefix;$prefix-sound" \
     -DBUILD_TESTING=ON -DLUA="$prefix/bin/lua.exe"
   build "$1"
   export CLCORE_LUA=$root/scripts/cross/wine-lua CLCORE_WINDOWS=$prefix

@@ -8,7 +8,7 @@ describe("A.fft", function()
 
   it("agrees with NumPy on long and prime lengths", function() library.agrees "long_transforms" end)
 
-  it("lets other tasks run while it plans, and keeps the plan #threads", function()
+  it("lets other tasks run while it plans, and keeps the plan #threads #kernels", function()
     -- With its kernel in the cache, a plan could be ready before the task starts to wait.
     local output = child.run [[
       local shim, cl, A = require "shim", require "clcore", require "clcore.array"

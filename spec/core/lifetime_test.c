@@ -15,7 +15,10 @@ enum { COUNT = 1000, THREADS = 4, JOBS = 20 };
 static clc_context *open_context(clc_runtime **runtime) {
   clc_context *context = NULL;
   assert(!clc_runtime_open(runtime) && !clc_discover(*runtime) && (*runtime)->device_count);
-  assert(!clc_context_create((*runtime)->devices, 1, &(clc_context_options){0}, &context));
+  cl_context handle = NULL;
+  assert(!clc_context_prepare((*runtime)->devices, 1, &(clc_context_options){0}, &context));
+  assert(!clc_context_open(context, &handle));
+  clc_context_set_handle(context, handle);
   return context;
 }
 

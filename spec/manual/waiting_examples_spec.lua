@@ -36,26 +36,31 @@ describe("examples/server.lua #luv #threads", function()
     local line = server:line()
     local port = assert(tonumber(line:match "^listening on port (%d+)"), line)
     fn(port)
-    assert.equal("bye\n", converse(port, "stop\n"))
+    assert.matches("\r\n\r\nbye\n$", converse(port, "POST /stop HTTP/1.1\r\n\r\n"))
     assert.same({ "", 0 }, { server:finish() })
   end
 
   it("gives examples/client.lua the right answers", function()
     with_server(function(port)
-      local output, status = waiting.start("examples/client.lua", port, 1000):finish()
-      assert.matches("primes 1000 120 +ok 168 +right.*7 of 7 answers are right", output)
+      local output, status = waiting.start("examples/client.lua", port, 96):finish()
+      assert.matches("5 of 5 answers are right", output)
       assert.equal(0, status)
     end)
   end)
 
-  it("answers requests in order, and bad ones with an error", function()
+  it("answers bad requests with their cause", function()
     with_server(function(port)
-      local reply = converse(port, "primes 10 120\r\nprimes\nprimes 9 -1\n\nping\n")
-      assert.matches(
-        "^ok 4\nerror N must.*\nerror SECONDS must.*\nerror the comm.*\npong\n$",
-        reply
-      )
-      assert.equal("error the line is too long\n", converse(port, ("x"):rep(300)))
+      local causes = {
+        ["GET /ping HTTP/1.1\r\n\r\n"] = "200 OK.*pong",
+        ["GET /other HTTP/1.1\r\n\r\n"] = "404",
+        ["GET /ping"] = "400.*cut short",
+        ["POST /resize?width=0 HTTP/1.1\r\n\r\n"] = "400.*width must",
+        ["POST /resize?width=9 HTTP/1.1\r\nContent-Length: 2\r\n\r\nab"] = "400.*PNG",
+        ["POST /resize HTTP/1.1\r\nContent-Length: 99999999999\r\n\r\n"] = "413",
+      }
+      for request, cause in pairs(causes) do
+        assert.matches(cause, converse(port, request))
+      end
     end)
   end)
 end)

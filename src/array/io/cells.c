@@ -1,5 +1,6 @@
 #include "array/io/cells.h"
 
+#include "array/io/dates.h"
 #include "array/io/numeral.h"
 
 static inline bool is_space(char c, char separator) {
@@ -103,6 +104,21 @@ static bool is_comment(const char *line, char separator) {
   return !clc_cell_is_usual_mark((clc_cell){line, strcspn(line, " \t\r\n")});
 }
 
+/* For an empty row. */
+static bool is_missing_row(clc_cells *cells) {
+  size_t all = 0, extent = 0;
+  clc_cells ahead = *cells;
+  ahead.keeps_missing_rows = false;
+  if (!cells->keeps_missing_rows || clc_count_cells(&ahead, &all, &extent) || all < 2) return false;
+  if (!cells->next_filled || cells->at > cells->next_filled) {
+    bool has_next = clc_seek_row(&ahead);
+    cells->next_filled = ahead.at;
+    if (!has_next || clc_count_cells(&ahead, &cells->next_width, &extent) || extent < 2)
+      cells->next_width = SIZE_MAX;
+  }
+  return all >= cells->next_width;
+}
+
 bool clc_seek_row(clc_cells *cells) {
   for (clc_cell rest; cells->in_row;)
     clc_next_cell(cells, &rest);
@@ -118,8 +134,9 @@ bool clc_seek_row(clc_cells *cells) {
       cells->at += strspn(cells->at, cells->separator == ' ' ? "# \t" : "# ");
     }
     clc_cells ahead = *cells;
-    if (!skip_empty_row(&ahead)) return true;
-    *cells = ahead;
+    if (!skip_empty_row(&ahead) || is_missing_row(cells)) return true;
+    cells->at = ahead.at;
+    cells->in_row = false;
     cells->after_gap = true;
   }
   return false;
@@ -156,43 +173,63 @@ bool clc_cell_has_spaced_numbers(clc_cell cell) {
   return words > 1;
 }
 
-/* Whether a spreadsheet would run the name as a formula, or it or a loader would take it for a
- * number, a date, a missing value or no name. Such a name is saved after an apostrophe. Those that
- * it has already are passed over here, so that loading can tell which to remove. */
-static bool needs_apostrophe(const char *name) {
+int clc_cell_truth(clc_cell cell) {
+  static const char *const words[] = {"False", "True", "FALSE", "TRUE", "false", "true"};
+  for (size_t i = 0; i < CLC_LENGTH(words); i++)
+    if (*cell.text == *words[i] && clc_cell_is(cell, words[i])) return (int)(i % 2);
+  return -1;
+}
+
+/* These two pass over the apostrophes that a text has already, so that loading can tell which to
+ * remove. */
+
+bool clc_text_is_formula(const char *text) {
   /* The last four are the first four at full width. */
   static const char *const starts[] = {"=",  "+",    "-",      "@",      "\t",     "\r",
                                        "\n", "sep=", "\uFF1D", "\uFF0B", "\uFF0D", "\uFF20"};
-  name += strspn(name, "' ");
+  text += strspn(text, "' ");
   for (size_t i = 0; i < CLC_LENGTH(starts); i++)
-    if (strncmp(name, starts[i], strlen(starts[i])) == 0) return true;
-  clc_cell cell = clc_cell_trimmed((clc_cell){name, strlen(name)});
-  clc_numeral numeral;
-  return !*name || clc_cell_is_usual_mark(cell) || clc_cell_has_spaced_numbers(cell) ||
-         clc_numeral_read(cell.text, cell.size, 0, &numeral) ||
-         (strpbrk(name, "0123456789") && !name[strspn(name, "0123456789 .,:/-%$()")]);
+    if (*text == *starts[i] && strncmp(text, starts[i], strlen(starts[i])) == 0) return true;
+  return false;
 }
 
-void clc_cell_add_name(clc_cell cell, clc_text *out) {
-  size_t start = out->size;
-  for (size_t i = 0; i < cell.size; i++) {
-    clc_text_add(out, cell.text + i, 1);
-    i += cell.is_quoted && cell.text[i] == '"';
-  }
-  clc_text_add(out, "", 1);
-  if (out->failed) return;
-  char *name = out->data + start;
-  if (*name == '\'' && needs_apostrophe(name)) memmove(name, name + 1, out->size-- - start);
+bool clc_text_needs_apostrophe(const char *text) {
+  if (clc_text_is_formula(text)) return true;
+  text += strspn(text, "' ");
+  clc_cell cell = clc_cell_trimmed((clc_cell){text, strlen(text)});
+  return !*text || clc_cell_is_usual_mark(cell) || clc_cell_has_spaced_numbers(cell) ||
+         clc_numeral_read(cell.text, cell.size, 0, &(clc_numeral){0}) ||
+         (strpbrk(text, "0123456789") && !text[strspn(text, "0123456789 .,:/-%$()")]) ||
+         clc_cell_truth(cell) >= 0 ||
+         clc_date_read(cell.text, cell.size, CLC_EITHER_FIRST, &(clc_date){0});
 }
 
-void clc_name_add_cell(const char *name, clc_text *out) {
-  bool needs_quotes = strpbrk(name, ",;\t\r\n\"") || *name == ' ' || *name == '#' ||
-                      (*name && name[strlen(name) - 1] == ' ') || strncmp(name, "\uFEFF", 3) == 0;
-  clc_text_add(out, "\"", needs_quotes);
-  clc_text_add(out, "'", needs_apostrophe(name));
-  for (; *name; name++) {
-    clc_text_add(out, name, 1);
-    if (*name == '"') clc_text_add(out, name, 1);
+void clc_cell_add_text(clc_cell cell, clc_text *out) {
+  if (!clc_text_reserve(out, cell.size + 1)) return;
+  char *text = out->data + out->size, *end = text;
+  if (cell.is_quoted) {
+    for (size_t i = 0; i < cell.size; i += 1 + (cell.text[i] == '"'))
+      *end++ = cell.text[i];
+  } else {
+    end = clc_put(text, cell.text, cell.size);
   }
-  clc_text_add(out, "\"", needs_quotes);
+  end[0] = end[1] = '\0';
+  if (*text == '\'' && clc_text_needs_apostrophe(text)) memmove(text, text + 1, end-- - text);
+  out->size += end + 1 - text;
+}
+
+void clc_text_add_cell(const char *text, bool has_apostrophe, bool is_alone, clc_text *out) {
+  size_t size = strlen(text);
+  bool needs_quotes = strpbrk(text, is_alone ? ",;\t\r\n\" " : ",;\t\r\n\"") || *text == ' ' ||
+                      *text == '#' || (size && text[size - 1] == ' ') ||
+                      strncmp(text, "\uFEFF", 3) == 0;
+  if (!clc_text_reserve(out, 2 * size + 3)) return;
+  char *end = out->data + out->size;
+  if (needs_quotes) *end++ = '"';
+  if (has_apostrophe) *end++ = '\'';
+  for (; *text; text++)
+    if ((*end++ = *text) == '"') *end++ = '"';
+  if (needs_quotes) *end++ = '"';
+  *end = '\0';
+  out->size = end - out->data;
 }

@@ -12,6 +12,9 @@ typedef struct {
   size_t row;                       /* from 1, and counting empty ones, as a spreadsheet shows it */
   bool in_row;                      /* it has cells left */
   bool after_gap;                   /* an empty row lies just above */
+  bool keeps_missing_rows;          /* such as ",,", if rows of as many cells follow */
+  const char *next_filled;          /* where the next row that is not empty was found to be */
+  size_t next_width;                /* its cells, or SIZE_MAX if it may be a note or is absent */
   const clc_table_options *options; /* for the code that asks what its cells hold */
 } clc_cells;
 
@@ -69,8 +72,19 @@ bool clc_cell_is_usual_mark(clc_cell cell);
 /* Whether a trimmed cell is like "1 234", which is one number or two, but no name. */
 bool clc_cell_has_spaced_numbers(clc_cell cell);
 
-/* Appends the text that the cell stands for, and a NUL. */
-void clc_cell_add_name(clc_cell cell, clc_text *out);
+/* 1 or 0 for a trimmed cell that is a word for true or false, and else -1. */
+int clc_cell_truth(clc_cell cell);
 
-/* Appends a cell that gives this name back, and that a spreadsheet takes for text. */
-void clc_name_add_cell(const char *name, clc_text *out);
+/* Whether a spreadsheet would run the text as a formula. */
+bool clc_text_is_formula(const char *text);
+
+/* Whether it would, or it or a loader would take the text for a number, a date, a truth value, a
+ * missing value or nothing. After an apostrophe, such a text stays text. */
+bool clc_text_needs_apostrophe(const char *text);
+
+/* Appends the text that the cell stands for, without such an apostrophe, and a NUL. */
+void clc_cell_add_text(clc_cell cell, clc_text *out);
+
+/* Appends a cell that gives this text back. One that `is_alone` in its row gets quotes round its
+ * spaces too, since nothing else shows that they do not separate cells. */
+void clc_text_add_cell(const char *text, bool has_apostrophe, bool is_alone, clc_text *out);

@@ -1,14 +1,14 @@
 #include "array/io/format.h"
 
 #include "array/io/npy.h"
-#include "core/base/disk.h"
+#include "core/formats/sound.h"
 
 static const struct {
   const char *ending;
   clc_file_format format;
-} endings[] = {{".npy", CLC_NPY},  {".npz", CLC_NPZ},   {".png", CLC_PNG},
-               {".jpg", CLC_JPEG}, {".jpeg", CLC_JPEG}, {".csv", CLC_CSV},
-               {".tsv", CLC_TSV},  {".txt", CLC_TXT},   {".dat", CLC_TXT}};
+} endings[] = {{"npy", CLC_NPY},   {"npz", CLC_NPZ}, {"png", CLC_PNG},   {"jpg", CLC_JPEG},
+               {"jpeg", CLC_JPEG}, {"csv", CLC_CSV}, {"tsv", CLC_TSV},   {"txt", CLC_TXT},
+               {"dat", CLC_TXT},   {"wav", CLC_WAV}, {"flac", CLC_FLAC}, {"ogg", CLC_OGG}};
 
 /* Not strcasecmp, which follows the locale. */
 static bool is_ending(const char *text, const char *ending) {
@@ -17,33 +17,38 @@ static bool is_ending(const char *text, const char *ending) {
   return !*text;
 }
 
-static bool find_format(const char *path, clc_file_format *out) {
-  const char *dot = strrchr(path, '.');
-  for (size_t i = 0; dot && i < CLC_LENGTH(endings); i++) {
-    if (!is_ending(dot, endings[i].ending)) continue;
+clc_status clc_format_named(const char *name, clc_file_format *out) {
+  for (size_t i = 0; i < CLC_LENGTH(endings); i++) {
+    if (!is_ending(name + (*name == '.'), endings[i].ending)) continue;
     *out = endings[i].format;
-    return true;
+    return CLC_OK;
   }
-  return false;
+  return CLC_FAIL("the format must be one of the endings " CLC_FILE_ENDINGS ", got %s",
+                  clc_excerpt_of(name).text);
 }
 
-clc_status clc_format_to_save(const char *path, clc_file_format *out) {
-  if (find_format(path, out)) return CLC_OK;
+clc_status clc_format_of_path(const char *path, clc_file_format *out) {
+  const char *dot = strrchr(path, '.');
+  if (dot && !clc_format_named(dot, out)) return CLC_OK;
   return CLC_FAIL("the name must end in " CLC_FILE_ENDINGS ", got \"%s\"", path);
 }
 
-/* A pipe is left alone, since it can be read only once. */
-static bool holds_npy(const char *path) {
-  FILE *file = clc_disk_look(path).kind == CLC_DISK_FILE ? clc_disk_read(path) : NULL;
-  if (!file) return false;
-  char start[8];
-  size_t size = fread(start, 1, sizeof start, file);
-  (void)fclose(file);
-  return clc_is_npy(start, size);
+static bool begins_with(const char *bytes, size_t size, const char *mark) {
+  return size >= strlen(mark) && !memcmp(bytes, mark, strlen(mark));
 }
 
-clc_file_format clc_format_to_load(const char *path) {
-  clc_file_format format = CLC_NPY;
-  find_format(path, &format);
-  return format == CLC_NPY || format == CLC_PNG || !holds_npy(path) ? format : CLC_NPY;
+bool clc_format_of_bytes(const char *bytes, size_t size, clc_file_format *out) {
+  if (clc_is_npy(bytes, size))
+    *out = CLC_NPY;
+  else if (begins_with(bytes, size, "PK\3\4") || begins_with(bytes, size, "PK\5\6"))
+    *out = CLC_NPZ;
+  else if (begins_with(bytes, size, "\x89PNG"))
+    *out = CLC_PNG;
+  else if (begins_with(bytes, size, "\xFF\xD8\xFF"))
+    *out = CLC_JPEG;
+  else if (clc_is_sound(bytes, size))
+    *out = CLC_WAV; /* one decoder reads all three */
+  else
+    return false;
+  return true;
 }

@@ -4,22 +4,40 @@
 
 #include "core/base/error.h"
 
-#define CLC_FILE_ENDINGS ".npy, .npz, .png, .jpg, .jpeg, .csv, .tsv, .txt or .dat"
+#define CLC_FILE_ENDINGS                                                                           \
+  ".npy, .npz, .png, .jpg, .jpeg, .csv, .tsv, .txt, .dat, .wav, .flac or .ogg"
 
-typedef enum { CLC_NPY, CLC_NPZ, CLC_PNG, CLC_JPEG, CLC_CSV, CLC_TSV, CLC_TXT } clc_file_format;
+typedef enum {
+  CLC_NPY,
+  CLC_NPZ,
+  CLC_PNG,
+  CLC_JPEG,
+  CLC_CSV,
+  CLC_TSV,
+  CLC_TXT,
+  CLC_WAV, /* these three are in the order of clc_sound_format */
+  CLC_FLAC,
+  CLC_OGG,
+  CLC_RAW /* nothing but elements; it has no ending */
+} clc_file_format;
+
+static inline bool clc_format_is_picture(clc_file_format format) {
+  return format == CLC_PNG || format == CLC_JPEG;
+}
 
 static inline bool clc_format_is_table(clc_file_format format) {
   return format == CLC_CSV || format == CLC_TSV || format == CLC_TXT;
 }
 
-/* Refuses a name with no known ending. */
-clc_status clc_format_to_save(const char *path, clc_file_format *out);
-
-/* A .npy file loads under any name but a PNG's. */
-clc_file_format clc_format_to_load(const char *path);
-
-/* Passes on a status, and puts the path before the message of a failure. */
-static inline clc_status clc_blame_load(clc_status status, const char *path) {
-  if (status) clc_error_prefix("cannot load '%s': ", path);
-  return status;
+static inline bool clc_format_is_sound(clc_file_format format) {
+  return format == CLC_WAV || format == CLC_FLAC || format == CLC_OGG;
 }
+
+/* By an ending, with or without its dot. */
+clc_status clc_format_named(const char *name, clc_file_format *out);
+
+/* Refuses a name with no known ending. */
+clc_status clc_format_of_path(const char *path, clc_file_format *out);
+
+/* By how a file begins, or false. A table has nothing to be known by. */
+bool clc_format_of_bytes(const char *bytes, size_t size, clc_file_format *out);

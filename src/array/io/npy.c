@@ -1,8 +1,6 @@
 #include "array/io/npy.h"
 
-#include "array/graph/view.h"
 #include "array/io/format.h"
-#include "core/base/file.h"
 
 static const char magic[] = "\x93NUMPY";
 enum { MAGIC_SIZE = sizeof magic - 1, ALIGNMENT = 64 };
@@ -197,12 +195,15 @@ clc_status clc_npy_parse(const char *bytes, size_t at_hand, size_t size, clc_npy
   return check_size(out, size);
 }
 
-clc_status clc_npy_stage(clc_engine *engine, const clc_npy *npy, clc_host **out) {
+clc_status clc_npy_check(const clc_npy *npy, const clc_limits *limits) {
   if (npy->is_text) return CLC_FAIL("it holds strings, which arrays do not");
-  if (npy->type == CLC_DOUBLE && !engine->has_double)
-    return CLC_FAIL("it holds doubles, which %s lacks; save it as %s", engine->device->name,
+  if (npy->type == CLC_DOUBLE && !limits->has_double)
+    return CLC_FAIL("it holds doubles, which %s lacks; save it as %s", limits->device,
                     npy->is_complex ? "complex64" : "float32");
-  return clc_host_staging(engine->context, clc_dtype_stored(npy->type), npy->count, out);
+  size_t nbytes = npy->count * clc_dtypes[npy->type].size;
+  if (nbytes <= limits->array_bytes) return CLC_OK;
+  return CLC_FAIL("its %zu bytes are more than %s of %zu", nbytes, clc_limit_words(limits),
+                  limits->array_bytes);
 }
 
 void clc_npy_make_native(const clc_npy *npy, void *elements) {
@@ -222,40 +223,39 @@ void clc_npy_make_native(const clc_npy *npy, void *elements) {
   }
 }
 
-clc_status clc_npy_upload(clc_engine *engine, const clc_npy *npy, clc_host *elements,
-                          clc_array **out) {
-  clc_npy_make_native(npy, elements->data);
-  if (!npy->fortran_order) return clc_array_upload(engine, npy->type, &npy->shape, elements, out);
-  /* The two parts of a complex number lie side by side in either order. */
-  clc_permutation axes;
-  unsigned reversed = npy->shape.rank - npy->is_complex;
-  clc_shape stored = npy->shape;
-  for (unsigned axis = 0; axis < stored.rank; axis++) {
-    axes.from[axis] = axis < reversed ? reversed - 1 - axis : axis;
-    stored.dims[axis] = npy->shape.dims[axes.from[axis]];
-  }
-  CLC_AUTO clc_array *transposed = NULL;
-  CLC_TRY(clc_array_upload(engine, npy->type, &stored, elements, &transposed));
-  return clc_operate_on(&clc_transpose_operation, transposed, &axes, out);
+/* The elements stay where they were read, unless an odd header has left them unaligned. */
+static clc_status take_elements(clc_text *file, const clc_npy *npy, clc_contents *out) {
+  clc_member *member = NULL;
+  CLC_TRY(clc_contents_add(out, NULL, &member));
+  member->npy = *npy;
+  char *block = member->block = clc_text_take(file).data, *elements = block + npy->start;
+  member->elements =
+      npy->start % 16 ? memmove(block, elements, clc_member_bytes(member)) : elements;
+  clc_npy_make_native(npy, member->elements);
+  return CLC_OK;
 }
 
-clc_status clc_npy_load(clc_engine *engine, const char *path, clc_array **out, bool *is_complex) {
-  CLC_TEXT(file);
-  CLC_TRY(clc_file_read(path, engine->context->max_alloc_size + CLC_NPY_HEADER_ROOM, &file));
+clc_status clc_npy_decode(clc_text *file, const clc_limits *limits, clc_contents *out) {
   clc_npy npy;
-  CLC_AUTO clc_host *host = NULL;
-  CLC_TRY(clc_blame_load(clc_npy_parse(file.data, file.size, file.size, &npy), path));
-  CLC_TRY(clc_blame_load(clc_npy_stage(engine, &npy, &host), path));
-  if (host->nbytes) memcpy(host->data, file.data + npy.start, host->nbytes);
-  *is_complex = npy.is_complex;
-  return clc_blame_load(clc_npy_upload(engine, &npy, host, out), path);
+  CLC_TRY(clc_npy_parse(file->data, file->size, file->size, &npy));
+  CLC_TRY(clc_npy_check(&npy, limits));
+  return take_elements(file, &npy, out);
 }
 
-clc_status clc_npy_header(const clc_array *array, bool is_complex, clc_text *header) {
-  const clc_dtype_info *info = &clc_dtypes[array->type];
-  if (clc_dtype_of(info->kind, info->size) != array->type)
+clc_status clc_raw_decode(clc_text *bytes, clc_dtype type, bool is_complex, clc_contents *out) {
+  size_t size = (size_t)clc_dtypes[type].size << is_complex, length = bytes->size / size;
+  if (bytes->size % size)
+    return CLC_FAIL("its %zu bytes are not a whole number of elements of %zu", bytes->size, size);
+  clc_npy npy = {type, {1 + is_complex, {length, 2}}, is_complex, .count = length << is_complex};
+  return take_elements(bytes, &npy, out);
+}
+
+clc_status clc_npy_header(const clc_npy *npy, clc_text *header) {
+  const clc_dtype_info *info = &clc_dtypes[npy->type];
+  if (clc_dtype_of(info->kind, info->size) != npy->type)
     return CLC_FAIL("NumPy's files have no %s; convert it with astype", info->name);
-  unsigned rank = array->shape.rank - is_complex;
+  bool is_complex = npy->is_complex;
+  unsigned rank = npy->shape.rank - is_complex;
   enum { LENGTH_AT = MAGIC_SIZE + 2 };
   clc_text_add(header, magic, MAGIC_SIZE);
   clc_text_add(header, (char[]){1, 0, 0, 0}, 4);
@@ -263,7 +263,7 @@ clc_status clc_npy_header(const clc_array *array, bool is_complex, clc_text *hea
                   info->size == 1 ? '|' : host_order, is_complex ? 'c' : info->kind,
                   is_complex ? 2 * info->size : info->size);
   for (unsigned axis = 0; axis < rank; axis++)
-    clc_text_printf(header, "%s%zu", axis ? ", " : "", array->shape.dims[axis]);
+    clc_text_printf(header, "%s%zu", axis ? ", " : "", npy->shape.dims[axis]);
   clc_text_printf(header, "%s), }", rank == 1 ? "," : "");
   clc_text_printf(header, "%*s\n", (int)(ALIGNMENT - 1 - header->size % ALIGNMENT), "");
   CLC_TRY(clc_text_check(header));
@@ -273,24 +273,11 @@ clc_status clc_npy_header(const clc_array *array, bool is_complex, clc_text *hea
   return CLC_OK;
 }
 
-typedef struct {
-  const clc_text *header;
-  const void *elements;
-  size_t nbytes;
-} contents;
-
-/* clc_file_write looks for the stream's errors. */
-static clc_status write_contents(FILE *file, const void *data) {
-  const contents *what = data;
-  fwrite(what->header->data, 1, what->header->size, file);
-  if (what->nbytes) fwrite(what->elements, 1, what->nbytes, file);
-  return CLC_OK;
-}
-
-clc_status clc_npy_save(const char *path, const clc_array *array, bool is_complex,
-                        const void *elements) {
+clc_status clc_npy_encode(clc_sink *sink, const clc_member *member) {
   CLC_TEXT(header);
-  CLC_TRY(clc_npy_header(array, is_complex, &header));
-  return clc_file_write(path, 0666, write_contents,
-                        &(contents){&header, elements, clc_array_bytes(array)});
+  CLC_TRY(clc_npy_header(&member->npy, &header));
+  clc_sink_expect(sink, header.size + clc_member_bytes(member));
+  clc_sink_write(sink, header.data, header.size);
+  clc_sink_write(sink, member->elements, clc_member_bytes(member));
+  return CLC_OK;
 }

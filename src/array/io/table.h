@@ -1,17 +1,19 @@
-/* Matrices to and from tables of text. A list of names is one text, with a NUL after each. */
+/* Tables of text, as one matrix or as columns by name. Any thread may call these. */
 #pragma once
 
+#include "array/io/contents.h"
 #include "array/io/format.h"
 #include "array/io/table_options.h"
+#include "core/base/sink.h"
 
-/* Appends the names of the matrix's columns to `names`, if the table has a header. */
-clc_status clc_table_load(clc_engine *engine, const char *path, clc_file_format format,
-                          const clc_table_options *options, clc_array **out, clc_text *names);
+/* A matrix comes with the `names` of its columns, if the table has a header. It may change `file`.
+ */
+clc_status clc_table_decode(clc_text *file, clc_file_format format,
+                            const clc_table_options *options, const clc_limits *limits,
+                            clc_contents *out);
 
-/* The number of columns that the array is saved as, or an error if it is no table. */
-clc_status clc_table_width(const clc_array *array, size_t *out);
+/* The number of columns that an array is saved as, or an error if it is no table. */
+clc_status clc_table_width(const clc_shape *shape, size_t *out);
 
-/* Writes such an array, whose elements have been read. `names` may be NULL. A failure leaves an
- * existing file as it was. */
-clc_status clc_table_save(const char *path, clc_file_format format, const clc_array *array,
-                          const void *elements, const char *names);
+/* Writes one such array, under any `names`; or else members with names, which are all as long. */
+clc_status clc_table_encode(clc_sink *sink, clc_file_format format, const clc_contents *contents);

@@ -171,11 +171,32 @@ static clc_status find_layout(clc_table_layout *out) {
   return CLC_OK;
 }
 
+/* Columns by name have their header in the first row. But a title is no header, and shows in that
+ * the rows below reach further. */
+static clc_status take_first_row(clc_table_layout *out) {
+  clc_row first = peek_row(out->body), next, widest = first;
+  if (!first.count) return CLC_FAIL("it is empty");
+  if (out->body.options->header == CLC_NO_HEADER) return CLC_OK;
+  for (clc_sample sample = {out->body}; clc_sample_next(&sample, &next);)
+    if (next.extent > widest.extent) widest = next;
+  if (widest.extent > first.extent && (first.extent == 1 || first.count >= widest.extent))
+    return CLC_FAIL("row %zu has names for %zu of the %zu columns; give header = %zu if it is the "
+                    "header all the same, or header = %zu if that row has the names%s",
+                    first.start.row, first.extent, widest.extent, first.start.row, widest.start.row,
+                    first.count == 1 && widest.count == 2 && first.start.separator == ','
+                        ? ", or decimal = \",\" if it names one column with decimal commas"
+                        : "");
+  clc_next_row(&out->body);
+  out->header = out->body;
+  return CLC_OK;
+}
+
 clc_status clc_table_find(const char *text, clc_file_format format,
                           const clc_table_options *options, clc_table_layout *out) {
   *out = (clc_table_layout){.body = clc_table_cells(text, format, options)};
   size_t header = options->header;
-  if (header == CLC_FIND_HEADER || header == CLC_NO_HEADER) return find_layout(out);
+  if (header == CLC_FIND_HEADER || header == CLC_NO_HEADER)
+    return options->as_columns ? take_first_row(out) : find_layout(out);
   if (!clc_skip_to_row(&out->body, header))
     return CLC_FAIL("the header cannot be row %zu, which has nothing in it", header);
   clc_next_row(&out->body);

@@ -1,11 +1,10 @@
-/* A table is walked twice: to measure it, and then to read its numbers into an array of that size.
+/* A table is walked twice: to measure it, and then to read its cells into arrays of that size.
  */
 #include "array/io/table.h"
+#include "array/io/table_columns.h"
 #include "array/io/table_notes.h"
-#include "array/io/table_numbers.h"
+#include "core/base/cancel.h"
 #include "core/base/encoding.h"
-#include "core/base/file.h"
-#include "core/base/room.h"
 
 #include <inttypes.h>
 
@@ -14,6 +13,7 @@ static void free_table(clc_table *self) {
   free(self->names);
   free(self->by_name);
   free(self->picks);
+  free(self->is_text);
 }
 
 /* Text */
@@ -41,18 +41,30 @@ typedef struct {
   size_t row, cells;
 } length;
 
+/* Where rows may have any text, only a lone cell after an empty line is taken for a note. */
+static bool is_set_apart(clc_cells cells, size_t width) {
+  if (!cells.options->as_columns) return true;
+  bool after_gap = cells.after_gap;
+  clc_row line;
+  clc_pass_row(&cells, &line);
+  return after_gap && line.extent == 1 && width > 1;
+}
+
 /* Columns at the right with no name and nothing in them are only trailing separators. */
 static clc_status measure(clc_table *self) {
   clc_cells cells = self->layout.header;
   length shortest = {cells.row, SIZE_MAX}, longest = {cells.row, 0};
   if (cells.in_row) CLC_TRY(clc_count_cells(&cells, &shortest.cells, &longest.cells));
+  self->layout.body.keeps_missing_rows = self->options->as_columns; /* as pandas does */
   clc_cells last = cells = self->layout.body;
   for (size_t no_notes_until = 0; clc_next_row(&cells); self->rows++) {
     if (!self->rows)
       self->first_row = cells.row;
     else if (clc_may_begin_notes(&cells) && cells.row > no_notes_until &&
+             is_set_apart(cells, longest.cells) &&
              clc_only_notes_follow(last, longest.cells, &no_notes_until))
       break;
+    if (!(self->rows % 1024)) CLC_TRY(clc_cancel_check());
     last = cells;
     size_t all = 0, extent = 0;
     CLC_TRY(clc_count_cells(&cells, &all, &extent));
@@ -71,9 +83,16 @@ static clc_status measure(clc_table *self) {
 
 static clc_status read_names(clc_table *self) {
   clc_cells cells = self->layout.header;
-  if (!cells.in_row) return CLC_OK;
-  for (clc_cell cell; clc_next_cell(&cells, &cell);)
-    clc_cell_add_name(cell, &self->all_names);
+  if (!cells.in_row && !self->options->as_columns) return CLC_OK;
+  for (size_t column = 0; column < self->width; column++) {
+    clc_cell cell;
+    if (!clc_next_cell(&cells, &cell))
+      clc_text_printf(&self->all_names, "%zu%c", column + 1, '\0');
+    else if (!cell.size && self->options->as_columns)
+      clc_text_printf(&self->all_names, "Unnamed: %zu%c", column, '\0'); /* as in pandas */
+    else
+      clc_cell_add_text(cell, &self->all_names);
+  }
   CLC_TRY(clc_text_check(&self->all_names));
   self->names = CLC_TRY_ALLOC(calloc(self->width, sizeof *self->names));
   const char *name = self->all_names.data;
@@ -112,13 +131,8 @@ static clc_status sort_names(clc_table *self) {
   return CLC_OK;
 }
 
-static clc_status find_name(clc_table *self, const char *name, size_t *out) {
-  if (!self->names)
-    return CLC_FAIL(
-        "it has no header to find %s in; pick columns by place, or give header = %zu if "
-        "that row has names",
-        clc_excerpt_of(name).text, self->first_row);
-  if (!self->by_name) CLC_TRY(sort_names(self));
+/* The first place in `by_name` whose name is not before this one. */
+static size_t search_names(const clc_table *self, const char *name) {
   size_t low = 0;
   for (size_t high = self->width; low < high;) {
     size_t middle = low + (high - low) / 2;
@@ -127,7 +141,54 @@ static clc_status find_name(clc_table *self, const char *name, size_t *out) {
     else
       high = middle;
   }
-  if (low == self->width || strcmp(*self->by_name[low], name) != 0) return no_such_name(self, name);
+  return low;
+}
+
+static bool has_name(const clc_table *self, const char *name) {
+  size_t place = search_names(self, name);
+  return place < self->width && !strcmp(*self->by_name[place], name);
+}
+
+/* As in pandas, a second "x" becomes "x.1", or "x.2" if the table has that name too. */
+static clc_status number_repeats(clc_table *self) {
+  CLC_TRY(sort_names(self));
+  CLC_AUTO_FREE size_t *numbers = CLC_TRY_ALLOC(calloc(self->width, sizeof *numbers));
+  CLC_TEXT(names);
+  for (size_t i = 1; i < self->width; i++) {
+    if (strcmp(*self->by_name[i], *self->by_name[i - 1]) != 0) continue;
+    size_t number = numbers[self->by_name[i - 1] - self->names];
+    do {
+      clc_text_printf(clc_text_clear(&names), "%s.%zu", *self->by_name[i], ++number);
+      CLC_TRY(clc_text_check(&names));
+    } while (has_name(self, names.data));
+    numbers[self->by_name[i] - self->names] = number;
+  }
+  clc_text_clear(&names);
+  for (size_t i = 0; i < self->width; i++) {
+    clc_text_add(&names, self->names[i], strlen(self->names[i]));
+    if (numbers[i]) clc_text_printf(&names, ".%zu", numbers[i]);
+    clc_text_add(&names, "", 1);
+  }
+  CLC_TRY(clc_text_check(&names));
+  clc_text_free(&self->all_names);
+  self->all_names = clc_text_take(&names);
+  const char *name = self->all_names.data;
+  for (size_t i = 0; i < self->width; i++, name += strlen(name) + 1)
+    self->names[i] = name;
+  free(self->by_name);
+  self->by_name = NULL;
+  return CLC_OK;
+}
+
+static clc_status find_name(clc_table *self, const char *name, size_t *out) {
+  if (!self->names)
+    return CLC_FAIL(
+        "it has no header to find %s in; pick columns by place, or give header = %zu if "
+        "that row has names",
+        clc_excerpt_of(name).text, self->first_row);
+  if (!self->by_name) CLC_TRY(sort_names(self));
+  if (!has_name(self, name)) return no_such_name(self, name);
+  size_t low = search_names(self, name);
   *out = self->by_name[low] - self->names;
   if (low + 1 == self->width || strcmp(*self->by_name[low + 1], name) != 0) return CLC_OK;
   return CLC_FAIL("columns %zu and %zu are both called %s; pick one by its place", *out + 1,
@@ -163,24 +224,28 @@ static clc_status pick_columns(clc_table *self, clc_text *names) {
   return clc_text_check(names);
 }
 
-static clc_status load(clc_engine *engine, clc_text *file, clc_file_format format,
-                       const clc_table_options *options, clc_array **out, clc_text *names) {
-  __attribute__((cleanup(free_table))) clc_table self = {options};
+static clc_status mark_texts(clc_table *self) {
+  self->is_text = CLC_TRY_ALLOC(calloc(self->width, sizeof *self->is_text));
+  for (size_t i = 0, column = 0; i < self->options->text_count; i++) {
+    CLC_TRY(find_column(self, &self->options->texts[i], &column));
+    self->is_text[column] = true;
+  }
+  return CLC_OK;
+}
+
+clc_status clc_table_decode(clc_text *file, clc_file_format format,
+                            const clc_table_options *options, const clc_limits *limits,
+                            clc_contents *out) {
+  __attribute__((cleanup(free_table))) clc_table self = {options, limits};
   const char *text = NULL;
   CLC_TRY(decode(file, options->encoding, &text));
   self.end = file->data + file->size;
   CLC_TRY(clc_table_find(text, format, options, &self.layout));
   CLC_TRY(measure(&self));
   CLC_TRY(read_names(&self));
-  CLC_TRY(pick_columns(&self, names));
-  return clc_table_numbers(engine, &self, out);
-}
-
-clc_status clc_table_load(clc_engine *engine, const char *path, clc_file_format format,
-                          const clc_table_options *options, clc_array **out, clc_text *names) {
-  /* The text may be far larger than the columns that are picked, so only the host limits it. */
-  CLC_TRY(clc_blame_load(clc_room_check(clc_disk_look(path).size), path));
-  CLC_TEXT(file);
-  CLC_TRY(clc_file_read(path, SIZE_MAX, &file));
-  return clc_blame_load(load(engine, &file, format, options, out, names), path);
+  if (options->as_columns) CLC_TRY(number_repeats(&self));
+  CLC_TRY(pick_columns(&self, &out->names));
+  if (!options->as_columns) return clc_table_numbers(&self, out);
+  CLC_TRY(mark_texts(&self));
+  return clc_table_columns(&self, out);
 }

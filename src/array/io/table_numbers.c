@@ -1,19 +1,13 @@
 #include "array/io/table_numbers.h"
 
 #include "array/io/table_rows.h"
+#include "core/base/cancel.h"
 #include "core/base/encoding.h"
-#include "core/runtime/progress.h"
+#include "core/base/room.h"
 
 #include <math.h>
 
-/* Rows go to the device in parts of about this size, so the host never holds the whole matrix. */
-enum { PART_BYTES = 2 << 20 };
-
-/* A cell to name in an error. Row 0 is for none. */
-typedef struct {
-  size_t row, column;
-  clc_cell cell;
-} spot;
+typedef clc_table_spot spot;
 
 typedef struct {
   const clc_table *table;
@@ -27,9 +21,8 @@ typedef struct {
   bool is_mark_sure;
 } reader;
 
-/* Puts the cell before a message that reads on from it. */
-static clc_status blame(const reader *self, const spot *at, clc_status status) {
-  const char *name = self->table->names ? self->table->names[at->column] : "";
+clc_status clc_table_blame(const clc_table *table, const spot *at, clc_status status) {
+  const char *name = table->names ? table->names[at->column] : "";
   clc_error_prefix("row %zu, column %zu%s%s%s: %s ", at->row, at->column + 1, *name ? " (" : "",
                    *name ? clc_excerpt_of(name).text : "", *name ? ")" : "",
                    clc_excerpt(at->cell.text, at->cell.size).text);
@@ -40,8 +33,8 @@ static clc_status no_number(const reader *self, const spot *at) {
   const clc_table *table = self->table;
   CLC_AUTO_FREE char *text = CLC_TRY_ALLOC(clc_copy_of(at->cell.text, at->cell.size));
   bool may_be_row = table->width == 1 && strpbrk(text, " |");
-  return blame(
-      self, at,
+  return clc_table_blame(
+      table, at,
       CLC_FAIL("is not a number; pick the columns that hold numbers with `columns`, or list it in "
                "`missing` if it stands for a missing value%s%s%s",
                clc_table_hint(&table->layout).text,
@@ -49,10 +42,11 @@ static clc_status no_number(const reader *self, const spot *at) {
                clc_is_utf8(text) ? "" : "; it is not in UTF-8, so give `encoding`"));
 }
 
-static clc_status doubtful(const reader *self, const spot *at) {
-  return blame(self, at,
-               CLC_FAIL("may have a decimal mark or a mark for thousands; give the table's decimal "
-                        "mark as decimal = \".\" or decimal = \",\""));
+clc_status clc_table_doubt(const clc_table *table, const spot *at) {
+  return clc_table_blame(
+      table, at,
+      CLC_FAIL("may have a decimal mark or a mark for thousands; give the table's decimal "
+               "mark as decimal = \".\" or decimal = \",\""));
 }
 
 /* All the numbers have to agree on the decimal mark. Only the option, or a number such as
@@ -60,14 +54,15 @@ static clc_status doubtful(const reader *self, const spot *at) {
 static clc_status note_mark(reader *self, const clc_numeral *number, const spot *at) {
   if (self->mark && self->mark != number->mark) {
     if (self->table->options->decimal)
-      return blame(self, at, CLC_FAIL("does not go with decimal = \"%c\"", self->mark));
-    if (number->is_doubtful) return doubtful(self, at);
+      return clc_table_blame(self->table, at,
+                             CLC_FAIL("does not go with decimal = \"%c\"", self->mark));
+    if (number->is_doubtful) return clc_table_doubt(self->table, at);
     const spot *first = &self->first_mark;
-    if (!self->is_mark_sure) return doubtful(self, first);
-    return blame(self, at,
-                 CLC_FAIL("has another decimal mark than %s in row %zu, column %zu",
-                          clc_excerpt(first->cell.text, first->cell.size).text, first->row,
-                          first->column + 1));
+    if (!self->is_mark_sure) return clc_table_doubt(self->table, first);
+    return clc_table_blame(self->table, at,
+                           CLC_FAIL("has another decimal mark than %s in row %zu, column %zu",
+                                    clc_excerpt(first->cell.text, first->cell.size).text,
+                                    first->row, first->column + 1));
   }
   if (!self->mark || (!self->is_mark_sure && !number->is_doubtful)) self->first_mark = *at;
   self->mark = number->mark;
@@ -101,6 +96,11 @@ static bool store_integer(clc_dtype type, const clc_numeral *number, void *out) 
   }
   clc_number_store(type, (clc_number){integer}, out);
   return clc_number_fits(type, integer);
+}
+
+bool clc_table_store(clc_dtype type, const clc_numeral *number, void *out) {
+  return clc_dtype_is_float(type) ? store_real(type, number, out)
+                                  : store_integer(type, number, out);
 }
 
 /* Takes the next cell, and its number. Most are read without first finding where they end. */
@@ -141,7 +141,8 @@ static inline clc_status store(reader *self, const clc_numeral *number, const sp
   } else if (store_integer(self->type, number, out)) {
     return CLC_OK;
   }
-  return blame(self, at, CLC_FAIL("does not fit the type %s", clc_dtypes[self->type].name));
+  return clc_table_blame(self->table, at,
+                         CLC_FAIL("does not fit the type %s", clc_dtypes[self->type].name));
 }
 
 /* Reads up to `most` cells while they are short whole numbers, and returns how many. These have the
@@ -196,7 +197,7 @@ static clc_status read_rows(reader *self, clc_cells *cells, size_t rows, char *o
 static clc_status check_doubts(const reader *self) {
   char usual_mark = self->table->layout.body.separator == ';' ? ',' : '.';
   if (self->mark && !self->is_mark_sure && self->mark != usual_mark)
-    return doubtful(self, &self->first_mark);
+    return clc_table_doubt(self->table, &self->first_mark);
   if (self->table->layout.is_unsure)
     return CLC_FAIL(
         "row %zu may be a header or a row of numbers; give header = %zu or header = false",
@@ -205,53 +206,47 @@ static clc_status check_doubts(const reader *self) {
 }
 
 /* Leaves `out` alone if the type has to give way. */
-static clc_status read_as(reader *self, clc_engine *engine, clc_dtype type, clc_array **out) {
+static clc_status read_as(reader *self, clc_dtype type, clc_contents *out) {
   size_t rows = self->table->rows, width = self->table->pick_count;
-  size_t row_size = width * clc_dtypes[type].size, limit = engine->context->max_alloc_size;
+  size_t row_size = width * clc_dtypes[type].size, limit = self->table->limits->array_bytes;
   clc_shape shape = {2, {rows, width}};
   if (rows > limit / row_size)
-    return CLC_FAIL("its shape %s of %s is more than the device's limit of %zu bytes",
-                    clc_shape_text(&shape).text, clc_dtypes[type].name, limit);
+    return CLC_FAIL("its shape %s of %s is more than %s of %zu bytes", clc_shape_text(&shape).text,
+                    clc_dtypes[type].name, clc_limit_words(self->table->limits), limit);
   self->type = type;
   self->has_fraction = false;
   self->first_huge = (spot){0};
-  CLC_AUTO clc_array *array = NULL;
+  CLC_AUTO_FREE char *elements = CLC_TRY_ROOM(rows * row_size);
   clc_cells cells = self->table->layout.body;
-  size_t done = 0, step = PART_BYTES / row_size + 1;
-  do {
-    size_t count = rows - done < step ? rows - done : step;
-    CLC_AUTO clc_host *part = NULL;
-    CLC_TRY(clc_host_staging(engine->context, clc_dtype_stored(type), count * width, &part));
-    CLC_TRY(read_rows(self, &cells, count, part->data));
+  for (size_t done = 0, step = CLC_CANCEL_STEP / row_size + 1; done < rows; done += step) {
+    CLC_TRY(clc_cancel_check());
+    CLC_TRY(read_rows(self, &cells, rows - done < step ? rows - done : step,
+                      elements + done * row_size));
     if (self->has_fraction) return CLC_OK;
-    if (!array) CLC_TRY(clc_array_create(engine, type, &shape, &array));
-    clc_order order;
-    CLC_TRY(clc_engine_order(engine, NULL, &order));
-    if (count) CLC_TRY(clc_buffer_write(&order, array->buffer, done * width, part->count, part));
-    clc_progress(array->object.runtime); /* frees the parts that have arrived */
-    done += count;
-  } while (done < rows);
+  }
   if (self->first_huge.row) return CLC_OK;
   CLC_TRY(check_doubts(self));
-  return CLC_GIVE(out, array);
+  void *block = elements;
+  elements = NULL;
+  return clc_contents_take(out, type, &shape, block);
 }
 
 /* With no type given, it tries long, and then whichever the numbers turn out to need. */
-static clc_status read_table(clc_engine *engine, const clc_table *table, const char *decimals,
-                             clc_array **out) {
+static clc_status read_table(const clc_table *table, const char *decimals, clc_contents *out) {
   const clc_table_options *options = table->options;
   reader self = {table, decimals, .mark = options->decimal, .is_mark_sure = options->decimal};
-  CLC_TRY(read_as(&self, engine, options->type == CLC_NO_DTYPE ? CLC_LONG : options->type, out));
+  CLC_TRY(read_as(&self, options->type == CLC_NO_DTYPE ? CLC_LONG : options->type, out));
   if (self.has_fraction)
-    return read_as(&self, engine, engine->has_double ? CLC_DOUBLE : CLC_FLOAT, out);
+    return read_as(&self, table->limits->has_double ? CLC_DOUBLE : CLC_FLOAT, out);
   spot past_long = self.first_huge;
   if (!past_long.row) return CLC_OK;
-  CLC_TRY(read_as(&self, engine, CLC_ULONG, out));
+  CLC_TRY(read_as(&self, CLC_ULONG, out));
   if (!self.first_huge.row) return CLC_OK;
-  return blame(&self, &past_long,
-               CLC_FAIL("does not fit the type long, and not every number fits ulong; ask for "
-                        "another `type`, or leave the column "
-                        "out with `columns`"));
+  return clc_table_blame(
+      table, &past_long,
+      CLC_FAIL("does not fit the type long, and not every number fits ulong; ask for "
+               "another `type`, or leave the column "
+               "out with `columns`"));
 }
 
 /* Notes the decimal mark of each picked column that has a number such as 1,234,567 or 1,234.5, and
@@ -259,7 +254,7 @@ static clc_status read_table(clc_engine *engine, const clc_table *table, const c
 static bool find_groups(const clc_table *table, char *decimals) {
   bool has_any = false;
   clc_cells cells = table->layout.body;
-  for (size_t row = 0; row < table->rows && clc_next_row(&cells); row++) {
+  for (size_t row = 0; row < table->rows && !clc_cancel_check() && clc_next_row(&cells); row++) {
     const clc_table_pick *next = table->picks, *end = next + table->pick_count;
     clc_cell cell;
     for (size_t column = 0; next < end && clc_next_cell(&cells, &cell); column++) {
@@ -278,10 +273,9 @@ static bool find_groups(const clc_table *table, char *decimals) {
 
 /* A table with 1,234 and 1,234,567 always fails at first, since they disagree on the decimal mark.
  * So only a failure pays for the search for groups. */
-clc_status clc_table_numbers(clc_engine *engine, const clc_table *table, clc_array **out) {
-  clc_status status = read_table(engine, table, NULL, out);
+clc_status clc_table_numbers(const clc_table *table, clc_contents *out) {
+  clc_status status = read_table(table, NULL, out);
   if (status != CLC_ERROR || table->options->decimal) return status;
   CLC_AUTO_FREE char *decimals = calloc(table->width, 1);
-  return decimals && find_groups(table, decimals) ? read_table(engine, table, decimals, out)
-                                                  : status;
+  return decimals && find_groups(table, decimals) ? read_table(table, decimals, out) : status;
 }

@@ -19,6 +19,8 @@ typedef struct {
   bool is_integer;
 } clc_missing;
 
+typedef enum { CLC_EITHER_FIRST, CLC_DAY_FIRST, CLC_MONTH_FIRST } clc_date_order;
+
 typedef struct {
   clc_dtype type;       /* CLC_NO_DTYPE to go by the numbers */
   const char *encoding; /* of a file with no byte-order mark; NULL for UTF-8 */
@@ -29,4 +31,10 @@ typedef struct {
   size_t column_count;        /* 0 for all */
   const clc_missing *missing; /* beside the usual marks */
   size_t missing_count;
+
+  /* Each column by itself, which may then hold dates or text. */
+  bool as_columns;
+  clc_date_order date_order;
+  const clc_column *texts; /* those that are text, whatever they look like */
+  size_t text_count;
 } clc_table_options;

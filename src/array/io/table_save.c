@@ -2,24 +2,14 @@
 
 #include "array/io/cells.h"
 #include "array/io/numeral.h"
-#include "core/base/file.h"
+#include "core/base/system.h"
 
 #include <inttypes.h>
 #include <math.h>
 
 enum { CELL = 32 };
 
-typedef struct {
-  const char *path;
-  const clc_array *array;
-  const char *elements;
-  size_t width;
-  char separator;
-  const clc_text *header;
-} saving;
-
-clc_status clc_table_width(const clc_array *array, size_t *out) {
-  const clc_shape *shape = &array->shape;
+clc_status clc_table_width(const clc_shape *shape, size_t *out) {
   *out = shape->rank == 2 ? shape->dims[1] : 1;
   if (*out && (shape->rank == 1 || shape->rank == 2)) return CLC_OK;
   return CLC_FAIL("a table has shape {rows} or {rows, columns}, and at least one column; got %s",
@@ -43,34 +33,102 @@ static int print_element(char *cell, clc_dtype type, const void *element) {
   return snprintf(cell, CELL, type == CLC_ULONG ? "%" PRIu64 : "%" PRId64, number.integer);
 }
 
-/* clc_file_write looks for the stream's errors. */
-static clc_status write_rows(FILE *file, const void *data) {
+/* A column that is being written. */
+typedef struct {
+  const clc_member *member;
+  const char *next;   /* its next element or string */
+  size_t stride;      /* between its elements */
+  bool is_all_marked; /* of its texts, every one that needs an apostrophe gets one */
+} column;
+
+typedef struct {
+  clc_sink *sink;
+  const clc_contents *contents;
+  char separator;
+  column *columns;
+  size_t width, rows;
+  bool has_numbers;
+} saving;
+
+/* One cell of plain words shows that a column is text. Then "NA" and "12" can stay as they are. */
+static bool has_plain_text(const clc_member *member) {
+  const char *text = member->list.data;
+  for (size_t i = 0; i < member->npy.count; i++, text += strlen(text) + 1)
+    if (!clc_text_needs_apostrophe(text)) return true;
+  return false;
+}
+
+/* `must_show` is for a cell whose row would be left out if it looked empty. */
+static void add_text(const saving *job, column *from, bool must_show, clc_text *line) {
+  const char *text = from->next;
+  bool is_marked = from->is_all_marked || *text == '\'' ? clc_text_needs_apostrophe(text)
+                                                        : clc_text_is_formula(text);
+  clc_text_add_cell(text, is_marked || (must_show && !text[strspn(text, " ")]), job->width == 1,
+                    line);
+  from->next += strlen(text) + 1;
+}
+
+static void add_element(column *from, clc_text *line) {
+  clc_dtype type = from->member->npy.type;
+  char cell[CELL];
+  /* A matrix has only numbers. Columns by name each have a type of their own to keep. */
+  if (type == CLC_BOOL && from->member->name)
+    clc_text_printf(line, *from->next ? "True" : "False");
+  else
+    clc_text_add(line, cell, print_element(cell, type, from->next));
+  from->next += from->stride;
+}
+
+static void add_names(const saving *job, clc_text *line) {
+  const clc_contents *contents = job->contents;
+  const char *listed = contents->names.data;
+  for (size_t i = 0; i < job->width && (listed || contents->members->name); i++) {
+    const char *name = listed ? listed : contents->members[i].name;
+    clc_text_add_cell(name, clc_text_needs_apostrophe(name), !listed && job->width == 1, line);
+    clc_text_add(line, i + 1 < job->width ? &job->separator : "\n", 1);
+    if (listed) listed += strlen(listed) + 1;
+  }
+}
+
+static clc_status write_rows(void *data) {
+  enum { BATCH = 1 << 16 };
   const saving *job = data;
-  clc_dtype type = job->array->type;
-  if (job->header->size) fwrite(job->header->data, 1, job->header->size, file);
-  for (size_t i = 0; i < job->array->count; i++) {
-    char cell[CELL];
-    size_t length = print_element(cell, type, job->elements + i * clc_dtypes[type].size);
-    cell[length++] = (i + 1) % job->width ? job->separator : '\n';
-    if (fwrite(cell, 1, length, file) != length) break;
+  CLC_TEXT(lines);
+  add_names(job, &lines);
+  for (size_t row = 0; row < job->rows && !lines.failed; row++) {
+    for (size_t i = 0; i < job->width; i++) {
+      if (job->columns[i].member->is_list)
+        add_text(job, &job->columns[i], !i && !job->has_numbers, &lines);
+      else
+        add_element(&job->columns[i], &lines);
+      clc_text_add(&lines, i + 1 < job->width ? &job->separator : "\n", 1);
+    }
+    if (lines.size < BATCH || lines.failed) continue;
+    if (!clc_sink_write(job->sink, lines.data, lines.size)) break;
+    clc_text_clear(&lines);
   }
-  return CLC_OK;
+  clc_sink_write(job->sink, lines.data, lines.size);
+  return clc_text_check(&lines);
 }
 
-static clc_status save(void *job) {
-  return clc_file_write(((const saving *)job)->path, 0666, write_rows, job);
-}
-
-clc_status clc_table_save(const char *path, clc_file_format format, const clc_array *array,
-                          const void *elements, const char *names) {
-  CLC_TEXT(header);
-  saving job = {path, array, elements, 0, format == CLC_CSV ? ',' : '\t', &header};
-  CLC_TRY(clc_table_width(array, &job.width));
-  for (size_t column = 1; names && column <= job.width; column++, names += strlen(names) + 1) {
-    clc_name_add_cell(names, &header);
-    clc_text_add(&header, column < job.width ? &job.separator : "\n", 1);
+clc_status clc_table_encode(clc_sink *sink, clc_file_format format, const clc_contents *contents) {
+  const clc_member *first = contents->members;
+  saving job = {sink, contents, format == CLC_CSV ? ',' : '\t', .width = contents->count,
+                .rows = first->npy.shape.dims[0]};
+  if (!first->name) CLC_TRY(clc_table_width(&first->npy.shape, &job.width));
+  size_t used = job.rows ? job.width : 0;
+  CLC_AUTO_FREE column *columns = CLC_TRY_ALLOC(calloc(used + 1, sizeof *columns));
+  job.columns = columns;
+  for (size_t i = 0; i < used; i++) {
+    const clc_member *member = first->name ? first + i : first;
+    size_t size = clc_dtypes[member->npy.type].size;
+    if (member->is_list)
+      columns[i] = (column){member, member->list.data, .is_all_marked = !has_plain_text(member)};
+    else if (first->name)
+      columns[i] = (column){member, member->elements, size};
+    else
+      columns[i] = (column){member, (const char *)member->elements + i * size, job.width * size};
+    job.has_numbers |= !member->is_list;
   }
-  CLC_TRY(clc_text_check(&header));
-
-  return clc_system_in_plain_locale(save, &job);
+  return clc_system_in_plain_locale(write_rows, &job);
 }

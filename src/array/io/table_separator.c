@@ -104,6 +104,35 @@ static bool spaces_fit_better(clc_cells cells, bool is_plain_text) {
   return for_spaces > !is_plain_text && for_spaces > evidence(cells, other, is_plain_text);
 }
 
+/* How many cells the separator splits the first row into, and whether it splits the rest alike. */
+static size_t split_names(clc_cells start, char separator, bool *is_even) {
+  clc_sample sample = {with_separator(start, separator)};
+  clc_row first, next;
+  if (!clc_sample_next(&sample, &first) || first.has_other_separator) return 0;
+  *is_even = true;
+  while (*is_even && clc_sample_next(&sample, &next) && (sample.rows == 2 || !next.start.after_gap))
+    *is_even = clc_rows_fit(&first, &next) && !next.has_other_separator;
+  return first.count;
+}
+
+/* Columns by name may have no numbers to go by, but they begin with their header. */
+static char separator_of_names(clc_cells cells, bool is_plain_text) {
+  char best = 0;
+  size_t most = 1;
+  bool is_best_even = false, is_even = false;
+  for (const char *separator = separators; *separator; separator++) {
+    size_t count = split_names(cells, *separator, &is_even);
+    if (count < 2 || (is_even == is_best_even ? count <= most : is_best_even)) continue;
+    best = *separator;
+    most = count;
+    is_best_even = is_even;
+  }
+  if (is_best_even) return best;
+  if (!best && is_plain_text && split_names(cells, ' ', &is_even) > 1 && is_even) return ' ';
+  /* There is one column, a title or a broken row. The error for those needs the separator too. */
+  return choose_separator(cells);
+}
+
 clc_cells clc_table_cells(const char *text, clc_file_format format,
                           const clc_table_options *options) {
   clc_cells cells = {text, format == CLC_CSV ? ',' : '\t', .has_comments = format == CLC_TXT,
@@ -114,6 +143,8 @@ clc_cells clc_table_cells(const char *text, clc_file_format format,
     cells.separator = options->separator;
   } else if (is_declared) {
     cells.separator = text[4];
+  } else if (options->as_columns) {
+    cells.separator = separator_of_names(cells, format == CLC_TXT);
   } else {
     cells.separator = choose_separator(cells);
     if (spaces_fit_better(cells, format == CLC_TXT)) cells.separator = ' ';

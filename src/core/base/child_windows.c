@@ -36,8 +36,20 @@ static HANDLE open_for_child(const char *path, DWORD access) {
               : INVALID_HANDLE_VALUE;
 }
 
+/* Gives the child's end. Ours does not block, and no child inherits it. */
+static HANDLE open_pipe(clc_child *child) {
+  enum { CAPACITY = 1 << 20 };
+  HANDLE theirs = NULL, ours = NULL;
+  if (!CreatePipe(&theirs, &ours, NULL, CAPACITY)) return INVALID_HANDLE_VALUE;
+  SetHandleInformation(theirs, HANDLE_FLAG_INHERIT, HANDLE_FLAG_INHERIT);
+  SetNamedPipeHandleState(ours, &(DWORD){PIPE_NOWAIT}, NULL, NULL);
+  child->input = (intptr_t)ours;
+  child->has_input = true;
+  return theirs;
+}
+
 clc_status clc_child_start(const char *const *words, const char *output, const char *errors,
-                           clc_child *out) {
+                           bool is_fed, clc_child *out) {
   CLC_AUTO_FREE wchar_t *name = clc_widen(*words);
   CLC_AUTO_FREE wchar_t *line = command_line(words);
   if (!name || !line) return CLC_FAIL_MEMORY();
@@ -48,7 +60,7 @@ clc_status clc_child_start(const char *const *words, const char *output, const c
   STARTUPINFOW streams = {sizeof streams};
   if (output) {
     streams.dwFlags = STARTF_USESTDHANDLES;
-    streams.hStdInput = open_for_child("NUL", GENERIC_READ);
+    streams.hStdInput = is_fed ? open_pipe(out) : open_for_child("NUL", GENERIC_READ);
     streams.hStdOutput = open_for_child(output, GENERIC_WRITE);
     streams.hStdError = open_for_child(errors, GENERIC_WRITE);
   }
@@ -60,10 +72,27 @@ clc_status clc_child_start(const char *const *words, const char *output, const c
     CloseHandle(streams.hStdOutput);
     CloseHandle(streams.hStdError);
   }
+  if (!started) clc_child_end_input(out);
   if (!started) return CLC_FAIL("cannot start %s (Windows error %lu)", *words, code);
   CloseHandle(made.hThread);
-  *out = (clc_child){(intptr_t)made.hProcess};
+  out->id = (intptr_t)made.hProcess;
   return CLC_OK;
+}
+
+/* A write that does not fit into the pipe may take nothing, so each is well below its capacity. */
+ptrdiff_t clc_child_feed(clc_child *child, const void *bytes, size_t size) {
+  enum { MOST = 1 << 16 };
+  DWORD taken = 0;
+  if (clc_child_has_ended(child) || !child->has_input ||
+      !WriteFile((HANDLE)child->input, bytes, size < MOST ? (DWORD)size : MOST, &taken, NULL))
+    return -1;
+  if (!taken) Sleep(1);
+  return taken;
+}
+
+void clc_child_end_input(clc_child *child) {
+  if (child->has_input) CloseHandle((HANDLE)child->input);
+  child->has_input = false;
 }
 
 static void reap(clc_child *child, DWORD patience) {
@@ -72,6 +101,7 @@ static void reap(clc_child *child, DWORD patience) {
   if (!process || WaitForSingleObject(process, patience) == WAIT_TIMEOUT) return;
   GetExitCodeProcess(process, &status);
   CloseHandle(process);
+  clc_child_end_input(child);
   *child = (clc_child){0, (int)status};
 }
 

@@ -12,6 +12,14 @@
 /* The characters that end a folder's name. */
 extern const char clc_path_separators[];
 
+/* The length of the part of a path that is its folder, with the last separator. */
+static inline size_t clc_path_folder_length(const char *path) {
+  size_t length = strlen(path);
+  while (length && !strchr(clc_path_separators, path[length - 1]))
+    length--;
+  return length;
+}
+
 /* Whether it would mean nothing after a folder's name. */
 bool clc_path_is_absolute(const char *path);
 

@@ -1,88 +1,86 @@
 #include "core/base/file.h"
 
-#include "core/base/system.h"
+#include "core/base/cancel.h"
+#include "core/base/process.h"
+#include "core/base/room.h"
+#include "core/base/sink.h"
 
 #include <errno.h>
-#include <inttypes.h>
 
-#define FAIL_ERRNO(verb, path) CLC_FAIL("cannot %s '%s': %s", verb, path, strerror(errno))
-
-static clc_status read_all(FILE *file, const char *path, size_t limit, clc_text *out) {
-  char chunk[16384];
-  size_t total = 0;
-  size_t size = 0;
-  do {
-    size = fread(chunk, 1, sizeof chunk, file);
-    if (ferror(file)) return FAIL_ERRNO("read", path);
-    total += size;
-    if (total > limit) return CLC_FAIL("'%s' is larger than the limit of %zu bytes", path, limit);
-    clc_text_add(out, chunk, size);
-  } while (size == sizeof chunk && !out->failed);
-  return clc_text_check(out);
+static clc_status too_large(size_t limit) {
+  return CLC_FAIL("it is larger than the limit of %zu bytes", limit);
 }
 
-clc_status clc_file_read(const char *path, size_t limit, clc_text *out) {
+/* Makes room for `size` more bytes, of which there are then `total`. */
+static clc_status make_room(clc_text *text, size_t size, size_t total, size_t limit) {
+  if (total > limit) return too_large(limit);
+  if (size > CLC_CANCEL_STEP) CLC_TRY(clc_room_check(size));
+  clc_text_reserve(text, size);
+  return clc_text_check(text);
+}
+
+/* `expected` may be wrong: a pipe has no size, and a file may grow. */
+static clc_status read_all(FILE *file, size_t expected, size_t limit, clc_text *out) {
+  enum { LEAST_STEP = 4096 };
+  CLC_TRY(make_room(out, expected + LEAST_STEP, expected, limit));
+  for (size_t total = 0; !feof(file);) {
+    CLC_TRY(clc_cancel_check());
+    if (out->size + 1 == out->capacity) CLC_TRY(make_room(out, out->size, total, limit));
+    size_t size =
+        fread(out->data + out->size, 1, clc_cancel_step(out->capacity - out->size - 1), file);
+    out->size += size;
+    out->data[out->size] = '\0';
+    if (ferror(file)) return CLC_FAIL("%s", strerror(errno));
+    if ((total += size) > limit) return too_large(limit);
+  }
+  return CLC_OK;
+}
+
+static clc_status read_file(const char *path, size_t limit, clc_text *out, bool *is_open) {
+  clc_disk_facts facts = clc_disk_look(path);
+  if (facts.kind == CLC_DISK_OTHER) clc_process_may_block();
   FILE *file = clc_disk_read(path);
-  if (!file) return FAIL_ERRNO("open", path);
-  clc_status status = read_all(file, path, limit, out);
+  *is_open = file;
+  if (!file) return CLC_FAIL("%s", strerror(errno));
+  clc_status status = read_all(file, facts.kind == CLC_DISK_FILE ? facts.size : 0, limit, out);
   fclose(file);
   return status;
 }
 
-static clc_status write_and_close(FILE *file, const char *path,
-                                  clc_status (*write)(FILE *file, const void *data),
-                                  const void *data) {
-  if (!file) return FAIL_ERRNO("write", path);
-  clc_status status = write(file, data);
-  /* Not every fclose reports what its own flush could not write. */
-  if (ferror(file) || (!status && fflush(file))) status = FAIL_ERRNO("write", path);
-  if (fclose(file) && !status) status = FAIL_ERRNO("write", path);
+clc_status clc_file_read(const char *path, size_t limit, clc_text *out) {
+  bool is_open = false;
+  clc_status status = read_file(path, limit, out, &is_open);
+  if (status) clc_error_prefix("cannot %s '%s': ", is_open ? "read" : "open", path);
   return status;
 }
 
-/* A name may be as long as the system allows, so that of its temporary file has only its start.
- * That is kept to ASCII, which cannot be cut inside a character. */
-static int temporary_prefix_length(const char *path) {
-  enum { MOST_KEPT = 32 };
-  size_t folder = clc_path_folder_length(path), end = folder;
-  while (end < folder + MOST_KEPT && path[end] && !(path[end] & 0x80))
-    end++;
-  return (int)end;
+clc_status clc_input_read(const clc_input *input, size_t limit, clc_text *out) {
+  if (input->path) return read_file(input->path, limit, out, &(bool){false});
+  CLC_TRY(make_room(out, input->size, input->size, limit));
+  CLC_TRY(clc_cancel_copy(out->data, input->bytes, input->size));
+  out->size = input->size;
+  out->data[out->size] = '\0';
+  return CLC_OK;
+}
+
+clc_status clc_input_blame(const clc_input *input, clc_status status) {
+  if (status && input->path)
+    clc_error_prefix("cannot load '%s': ", input->path);
+  else if (status)
+    clc_error_prefix("cannot load the data: ");
+  return status;
 }
 
 clc_status clc_file_write(const char *path, unsigned mode,
                           clc_status (*write)(FILE *file, const void *data), const void *data) {
-  clc_disk_kind old = clc_disk_look(path).kind;
-  if (old && old != CLC_DISK_FILE) /* a pipe or a terminal cannot be replaced */
-    return write_and_close(clc_disk_write_in_place(path), path, write, data);
-  if (old && !clc_disk_can_write(path)) return FAIL_ERRNO("write", path);
-
-  CLC_AUTO_FREE char *resolved = clc_path_real(path); /* so that a symbolic link stays one */
-  const char *target = resolved ? resolved : path;
-  uint64_t tag = 0;
-  if (!clc_system_entropy(&tag, sizeof tag)) return FAIL_ERRNO("write", path);
-  CLC_AUTO_FREE char *temporary = CLC_TRY_ALLOC(
-      clc_printed("%.*s.%016" PRIx64 ".tmp", temporary_prefix_length(target), target, tag));
-  FILE *file = clc_disk_create(temporary, target, mode);
-  clc_status status = write_and_close(file, path, write, data);
-  if (!status && !clc_disk_replace(temporary, target)) status = FAIL_ERRNO("write", path);
-  if (status && file) clc_disk_remove(temporary);
-  return status;
-}
-
-static clc_status write_bytes(FILE *file, const void *data) {
-  const clc_text *bytes = data;
-  fwrite(bytes->data, 1, bytes->size, file);
-  return CLC_OK;
+  clc_sink sink;
+  CLC_TRY(clc_sink_open(path, mode, &sink));
+  return clc_sink_close(&sink, write(sink.file, data));
 }
 
 clc_status clc_file_save(const char *path, const char *bytes, size_t size) {
-  return clc_file_write(path, 0666, write_bytes, &(clc_text){(char *)bytes, size});
-}
-
-size_t clc_path_folder_length(const char *path) {
-  size_t length = strlen(path);
-  while (length && !strchr(clc_path_separators, path[length - 1]))
-    length--;
-  return length;
+  clc_sink sink;
+  CLC_TRY(clc_sink_open(path, 0666, &sink));
+  clc_sink_write(&sink, bytes, size);
+  return clc_sink_close(&sink, CLC_OK);
 }

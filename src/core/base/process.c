@@ -3,7 +3,6 @@
 #include "core/base/vector.h"
 
 #include <locale.h>
-#include <stdatomic.h>
 
 enum { LEAST_STACK = 8 << 20 }; /* compilers run on our threads, and musl gives one 128 KiB */
 
@@ -20,7 +19,8 @@ static char *driver_list, *host_driver_list;
 
 static atomic_size_t workers, open_runtimes;
 static bool (*_Atomic start_last_work)(void);
-static _Thread_local bool has_closed_runtime; /* and has not used a driver since */
+static _Thread_local bool has_closed_runtime;    /* and has not used a driver since */
+static _Thread_local atomic_bool *job_may_block; /* NULL on a thread that is no job's */
 static pthread_mutex_t guard_lock = PTHREAD_MUTEX_INITIALIZER;
 static cl_event *guarded;
 static size_t guarded_count;
@@ -40,7 +40,7 @@ static void watch_forks(void) {
 
 void clc_process_enter_driver(void) {
   watch_forks();
-  clc_process_watch_exit();
+  if (!job_may_block) clc_process_watch_exit();
   pthread_mutex_lock(&driver_lock);
   clc_system_save_signals();
   host_locale = strdup(setlocale(LC_ALL, NULL));
@@ -49,7 +49,7 @@ void clc_process_enter_driver(void) {
 }
 
 void clc_process_leave_driver(void) {
-  clc_system_restore_signals();
+  clc_system_restore_signals(job_may_block != NULL);
   if (host_locale && strcmp(host_locale, setlocale(LC_ALL, NULL)) != 0)
     setlocale(LC_ALL, host_locale);
   free(host_locale);
@@ -79,6 +79,14 @@ void clc_process_work_begin(void) {
 
 void clc_process_work_end(void) {
   workers--;
+}
+
+void clc_process_enter_job(atomic_bool *may_block) {
+  job_may_block = may_block;
+}
+
+void clc_process_may_block(void) {
+  if (job_may_block && !atomic_exchange(job_may_block, true)) clc_process_work_end();
 }
 
 /* Forgets the launches that have started. Returns whether a driver may be compiling another. */

@@ -4,6 +4,8 @@
 
 #include "core/base/system.h"
 
+#include <stdatomic.h>
+
 /* Brackets the calls in which a driver starts up. They run one at a time, since PoCL fails
  * otherwise, and the host's signal handlers, locale and environment are put back afterwards. */
 void clc_process_enter_driver(void);
@@ -33,6 +35,11 @@ void clc_process_work_begin(void);
 void clc_process_work_end(void);
 void clc_process_guard(cl_event launch);
 void clc_process_unguard(cl_event launch); /* it has ended */
+
+/* A job's thread calls the first. It calls the second before it opens a pipe or a terminal, which
+ * may keep it waiting for ever. That sets `*may_block`, and ends its work as far as exit goes. */
+void clc_process_enter_job(atomic_bool *may_block);
+void clc_process_may_block(void);
 
 /* Brackets the life of a runtime. Closing one waits so. */
 void clc_process_open_runtime(void);

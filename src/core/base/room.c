@@ -39,6 +39,16 @@ clc_status clc_room_check(size_t nbytes) {
   return CLC_OK;
 }
 
+void *clc_room_allocate(size_t nbytes) {
+  if (clc_room_check(nbytes)) return NULL;
+  void *block = malloc(nbytes + 1);
+  if (block)
+    clc_system_expect_filling(block, nbytes);
+  else
+    (void)CLC_FAIL_AS(CLC_NO_MEMORY, "not enough host memory for %zu bytes", nbytes);
+  return block;
+}
+
 clc_status clc_room_check_reserve(void) {
   if (clc_system_can_map(reserve / 2)) return CLC_OK;
   return CLC_FAIL_AS(CLC_NO_MEMORY, "not enough host memory to run the compiler");

@@ -17,6 +17,9 @@ void clc_sleep(double seconds);
 /* Fills at most 256 bytes with bits that differ on each run. */
 bool clc_system_entropy(void *out, size_t size);
 
+/* Whether someone is watching the standard error. */
+bool clc_system_stderr_is_terminal(void);
+
 /* Calls `run` with a point for the decimal mark, whatever the script's locale. */
 clc_status clc_system_in_plain_locale(clc_status (*run)(void *data), void *data);
 
@@ -46,9 +49,11 @@ int clc_system_thread(pthread_t *thread, const pthread_attr_t *attributes, void 
 /* Lets another thread have the core. */
 void clc_system_yield(void);
 
-/* The handlers of Ctrl-C and the other signals, around a driver's start. One thread at a time. */
+/* The handlers of Ctrl-C and the other signals, around a driver's start. One thread at a time. If
+ * the `host_ran` meanwhile, a new handler stays unless it is in a library that came with a driver.
+ */
 void clc_system_save_signals(void);
-void clc_system_restore_signals(void);
+void clc_system_restore_signals(bool host_ran);
 
 /* As pthread_atfork, where there is a fork. */
 void clc_system_at_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void));
@@ -78,6 +83,10 @@ void *clc_system_function(void *library, const char *name);
 /* NULL if there is too little. The block is for clc_system_free alone. */
 void *clc_system_allocate(size_t alignment, size_t nbytes);
 void clc_system_free(void *block);
+
+/* A hint that all of a new block will be written. Huge pages make a large one quicker to fill, and
+ * so quick to free that the thread which runs Lua may do that. */
+void clc_system_expect_filling(void *block, size_t nbytes);
 
 /* Whether the machine can back `nbytes`, beside the `taken` that may not have been touched yet. */
 bool clc_system_has_memory(size_t nbytes, size_t taken);

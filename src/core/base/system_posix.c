@@ -13,11 +13,14 @@
 
 #ifdef __APPLE__
 #include <xlocale.h>
+#else
+#include <link.h>
 #endif
 
 enum { STANDARD_SIGNALS = 32 };
 
 static struct sigaction host_actions[STANDARD_SIGNALS];
+static size_t host_libraries; /* how many were loaded before any driver started */
 
 double clc_clock(void) {
   struct timespec now;
@@ -31,6 +34,10 @@ void clc_sleep(double seconds) {
 
 bool clc_system_entropy(void *out, size_t size) {
   return !getentropy(out, size);
+}
+
+bool clc_system_stderr_is_terminal(void) {
+  return isatty(STDERR_FILENO);
 }
 
 clc_status clc_system_in_plain_locale(clc_status (*run)(void *data), void *data) {
@@ -61,17 +68,58 @@ void clc_system_yield(void) {
   sched_yield();
 }
 
+#ifdef __APPLE__
+
+/* Apple's driver is part of the system, and installs no handlers. */
+static size_t libraries_before(uintptr_t address) {
+  return !address;
+}
+
+#else
+
+typedef struct {
+  uintptr_t address;
+  size_t count;
+} search;
+
+static int pass_library(struct dl_phdr_info *library, size_t size, void *data) {
+  (void)size;
+  search *self = data;
+  for (size_t i = 0; self->address && i < library->dlpi_phnum; i++) {
+    uintptr_t start = library->dlpi_addr + library->dlpi_phdr[i].p_vaddr;
+    if (self->address - start < library->dlpi_phdr[i].p_memsz) return 1;
+  }
+  self->count++;
+  return 0;
+}
+
+/* How many were loaded before the one that has the address. With 0, how many there are. */
+static size_t libraries_before(uintptr_t address) {
+  search self = {address};
+  dl_iterate_phdr(pass_library, &self);
+  return self.count;
+}
+
+#endif
+
+static bool is_hosts(void (*handler)(int)) {
+  return handler == SIG_IGN || handler == SIG_DFL ||
+         libraries_before((uintptr_t)handler) < host_libraries;
+}
+
 void clc_system_save_signals(void) {
+  if (!host_libraries) host_libraries = libraries_before(0);
   for (int number = 1; number < STANDARD_SIGNALS; number++)
     sigaction(number, NULL, &host_actions[number]);
 }
 
-void clc_system_restore_signals(void) {
+void clc_system_restore_signals(bool host_ran) {
   for (int number = 1; number < STANDARD_SIGNALS; number++) {
     struct sigaction action;
     /* A CPU driver needs its SIGFPE handler to survive a kernel's division by zero. */
     if (number == SIGFPE || sigaction(number, NULL, &action)) continue;
-    if (action.sa_handler != host_actions[number].sa_handler)
+    if (action.sa_handler != host_actions[number].sa_handler &&
+        !(host_ran && is_hosts(action.sa_handler)))
       sigaction(number, &host_actions[number], NULL);
   }
 }
@@ -141,12 +189,18 @@ void *clc_system_function(void *library, const char *name) {
 void *clc_system_allocate(size_t alignment, size_t nbytes) {
   void *block = NULL;
   if (posix_memalign(&block, alignment, nbytes)) return NULL;
-#ifdef MADV_HUGEPAGE
-  /* Huge pages make a large array quicker to fill and to copy. It is only a hint. */
-  enum { HUGE_BLOCK = 32 << 20 };
-  if (nbytes >= HUGE_BLOCK) madvise(block, nbytes, MADV_HUGEPAGE);
-#endif
+  clc_system_expect_filling(block, nbytes);
   return block;
+}
+
+void clc_system_expect_filling(__attribute__((unused)) void *block,
+                               __attribute__((unused)) size_t nbytes) {
+#ifdef MADV_HUGEPAGE
+  enum { HUGE_BLOCK = 32 << 20 };
+  if (nbytes < HUGE_BLOCK) return;
+  size_t before = (uintptr_t)block % (size_t)sysconf(_SC_PAGESIZE);
+  madvise((char *)block - before, before + nbytes, MADV_HUGEPAGE);
+#endif
 }
 
 void clc_system_free(void *block) {

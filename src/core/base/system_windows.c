@@ -29,6 +29,10 @@ bool clc_system_entropy(void *out, size_t size) {
   return !BCryptGenRandom(NULL, out, (ULONG)size, BCRYPT_USE_SYSTEM_PREFERRED_RNG);
 }
 
+bool clc_system_stderr_is_terminal(void) {
+  return GetConsoleMode(GetStdHandle(STD_ERROR_HANDLE), &(DWORD){0});
+}
+
 /* With msvcrt.dll, which has no locale for one thread, other threads see the change meanwhile. */
 clc_status clc_system_in_plain_locale(clc_status (*run)(void *data), void *data) {
   if (!strcmp(localeconv()->decimal_point, ".")) return run(data);
@@ -188,7 +192,9 @@ void clc_system_yield(void) {
 
 void clc_system_save_signals(void) {}
 
-void clc_system_restore_signals(void) {}
+void clc_system_restore_signals(bool host_ran) {
+  (void)host_ran;
+}
 
 void clc_system_at_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void)) {
   (void)before, (void)in_parent, (void)in_child;
@@ -243,6 +249,10 @@ void *clc_system_function(void *library, const char *name) {
 
 void *clc_system_allocate(size_t alignment, size_t nbytes) {
   return _aligned_malloc(nbytes, alignment);
+}
+
+void clc_system_expect_filling(void *block, size_t nbytes) {
+  (void)block, (void)nbytes;
 }
 
 void clc_system_free(void *block) {

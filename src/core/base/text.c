@@ -1,24 +1,26 @@
 #include "core/base/text.h"
 
 #include "core/base/encoding.h"
+#include "core/base/system.h"
 
 #include <stdarg.h>
 
-/* Makes room for `size` more bytes and the NUL. */
-static bool reserve(clc_text *text, size_t size) {
+bool clc_text_reserve(clc_text *text, size_t size) {
   if (text->failed || size >= SIZE_MAX / 2 - text->size) return !(text->failed = true);
   size_t needed = text->size + size + 1;
   if (text->data && needed <= text->capacity) return true;
   size_t capacity = needed > 2 * text->capacity ? needed + 64 : 2 * text->capacity;
   char *data = realloc(text->data, capacity);
   if (!data) return !(text->failed = true);
+  if (!text->data) clc_system_expect_filling(data, capacity);
+  data[text->size] = '\0';
   text->data = data;
   text->capacity = capacity;
   return true;
 }
 
 void clc_text_add(clc_text *text, const void *bytes, size_t size) {
-  if (!reserve(text, size)) return;
+  if (!clc_text_reserve(text, size)) return;
   if (size) memcpy(text->data + text->size, bytes, size);
   text->size += size;
   text->data[text->size] = '\0';
@@ -29,7 +31,7 @@ void clc_text_printf(clc_text *text, const char *format, ...) {
   va_start(args, format);
   int size = vsnprintf(NULL, 0, format, args);
   va_end(args);
-  if (!reserve(text, size < 0 ? SIZE_MAX : (size_t)size)) return;
+  if (!clc_text_reserve(text, size < 0 ? SIZE_MAX : (size_t)size)) return;
   va_start(args, format);
   vsnprintf(text->data + text->size, (size_t)size + 1, format, args);
   va_end(args);

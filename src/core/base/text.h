@@ -10,6 +10,9 @@ typedef struct {
   bool failed;
 } clc_text;
 
+/* Makes room for `size` more bytes and the NUL, or gives false. */
+bool clc_text_reserve(clc_text *text, size_t size);
+
 void clc_text_add(clc_text *text, const void *bytes, size_t size);
 void clc_text_printf(clc_text *text, const char *format, ...) CLC_PRINTF(2);
 clc_status clc_text_check(const clc_text *text);

@@ -2,7 +2,8 @@
 
 #ifdef CLC_HAS_ZIP
 
-#include "core/base/file.h"
+#include "core/base/cancel.h"
+#include "core/base/disk.h"
 
 #include <errno.h>
 #include <zip.h>
@@ -27,14 +28,16 @@ static clc_status list_entries(zip_t *zip, clc_archive **out) {
   return CLC_OK;
 }
 
-clc_status clc_archive_open(const char *path, clc_archive **out) {
-  if (clc_disk_look(path).kind == CLC_DISK_FOLDER) return CLC_FAIL("%s", strerror(EISDIR));
-  FILE *file = clc_disk_read(path);
-  if (!file) return CLC_FAIL("%s", strerror(errno));
+clc_status clc_archive_open(const char *path, const clc_text *bytes, clc_archive **out) {
+  if (path && clc_disk_look(path).kind == CLC_DISK_FOLDER) return CLC_FAIL("%s", strerror(EISDIR));
+  FILE *file = path ? clc_disk_read(path) : NULL;
+  if (path && !file) return CLC_FAIL("%s", strerror(errno));
+  if (!path && !bytes->size) return CLC_FAIL("it is empty"); /* which libzip would take */
   zip_error_t error;
   zip_error_init(&error);
-  zip_source_t *source = zip_source_filep_create(file, 0, -1, &error);
-  if (!source) fclose(file);
+  zip_source_t *source = file ? zip_source_filep_create(file, 0, -1, &error)
+                              : zip_source_buffer_create(bytes->data, bytes->size, 0, &error);
+  if (!source && file) fclose(file);
   zip_t *zip = source ? zip_open_from_source(source, ZIP_RDONLY | ZIP_CHECKCONS, &error) : NULL;
   clc_status status = zip ? CLC_OK : unreadable(&error);
   zip_error_fini(&error);
@@ -66,9 +69,10 @@ clc_status clc_archive_begin(clc_archive *archive, size_t index) {
 }
 
 clc_status clc_archive_read(clc_archive *archive, void *out, size_t size) {
-  enum { MOST_AT_ONCE = 1 << 20 }; /* so that the checksum finds the bytes in the cache */
   for (char *to = out; size;) {
-    zip_int64_t got = zip_fread(archive->file, to, size < MOST_AT_ONCE ? size : MOST_AT_ONCE);
+    CLC_TRY(clc_cancel_check());
+    /* Small steps also let the checksum find the bytes in the cache. */
+    zip_int64_t got = zip_fread(archive->file, to, clc_cancel_step(size));
     if (got < 0) return unreadable(zip_file_get_error(archive->file));
     if (!got) return CLC_FAIL("it is damaged: it is shorter than it declares");
     to += got;
@@ -89,20 +93,20 @@ clc_status clc_archive_end(clc_archive *archive) {
   return got ? CLC_FAIL("it is damaged: it is longer than it declares") : CLC_OK;
 }
 
-/* libzip's view of the new file that clc_file_write has opened. */
+/* libzip's view of a sink. */
 typedef struct {
-  FILE *file;
+  clc_sink *sink;
   zip_error_t error;
-} sink;
+} output;
 
-static zip_int64_t or_errno(sink *self, zip_int64_t result) {
-  if (result < 0) zip_error_set(&self->error, ZIP_ER_WRITE, errno);
+static zip_int64_t or_errno(output *self, zip_int64_t result) {
+  if (result < 0) zip_error_set(&self->error, ZIP_ER_WRITE, self->sink->error);
   return result;
 }
 
 static zip_int64_t serve_sink(void *state, void *data, zip_uint64_t size,
                               zip_source_cmd_t command) {
-  sink *self = state;
+  output *self = state;
   const zip_source_args_seek_t *seek = data;
   switch (command) {
   case ZIP_SOURCE_SUPPORTS:
@@ -113,18 +117,17 @@ static zip_int64_t serve_sink(void *state, void *data, zip_uint64_t size,
     zip_error_set(&self->error, ZIP_ER_READ, ENOENT);
     return -1;
   case ZIP_SOURCE_WRITE:
-    return or_errno(self, fwrite(data, 1, size, self->file) == size ? (zip_int64_t)size : -1);
+    return or_errno(self, clc_sink_write(self->sink, data, size) ? (zip_int64_t)size : -1);
   case ZIP_SOURCE_SEEK_WRITE:
-    return or_errno(self, fseeko(self->file, seek->offset, seek->whence));
+    return or_errno(self, clc_sink_seek(self->sink, seek->offset, seek->whence) < 0 ? -1 : 0);
   case ZIP_SOURCE_TELL_WRITE:
-    return or_errno(self, ftello(self->file));
-  default: /* beginning, committing and rolling back are clc_file_write's */
+    return or_errno(self, clc_sink_seek(self->sink, 0, SEEK_CUR));
+  default: /* beginning, committing and rolling back are the sink's */
     return 0;
   }
 }
 
 typedef struct {
-  const char *path;
   clc_archive_item *items;
   size_t count;
   bool compress;
@@ -144,8 +147,8 @@ static bool add_item(zip_t *zip, const clc_archive_item *item, bool compress) {
                                    compress ? USUAL_LEVEL : 0);
 }
 
-static clc_status unwritable(const saving *job, zip_error_t *error) {
-  return CLC_FAIL("cannot save '%s': %s", job->path, zip_error_strerror(error));
+static clc_status unwritable(zip_error_t *error) {
+  return CLC_FAIL("%s", zip_error_strerror(error));
 }
 
 static clc_status write_items(zip_t *zip, const saving *job) {
@@ -153,38 +156,36 @@ static clc_status write_items(zip_t *zip, const saving *job) {
   while (added < job->count && add_item(zip, &job->items[added], job->compress))
     added++;
   if (added == job->count && !zip_close(zip)) return CLC_OK;
-  clc_status status = unwritable(job, zip_get_error(zip));
+  clc_status status = unwritable(zip_get_error(zip));
   zip_discard(zip);
   return status;
 }
 
-static clc_status write_file(FILE *file, const void *data) {
-  const saving *job = data;
+static clc_status write_archive(clc_sink *sink, const saving *job) {
   if (!job->count) { /* libzip writes nothing at all for no entries */
     static const char empty[22] = "PK\5\6";
-    fwrite(empty, 1, sizeof empty, file);
+    clc_sink_write(sink, empty, sizeof empty);
     return CLC_OK;
   }
-  sink state = {file};
+  output state = {sink};
   zip_error_t error;
   zip_error_init(&state.error);
   zip_error_init(&error);
   zip_source_t *source = zip_source_function_create(serve_sink, &state, &error);
   zip_t *zip = source ? zip_open_from_source(source, ZIP_CREATE, &error) : NULL;
-  clc_status status = zip ? write_items(zip, job) : unwritable(job, &error);
+  clc_status status = zip ? write_items(zip, job) : unwritable(&error);
   if (!zip) zip_source_free(source);
   zip_error_fini(&error);
   return status;
 }
 
-clc_status clc_archive_save(const char *path, size_t count, clc_archive_filler *fill,
-                            const void *data, bool compress) {
+clc_status clc_archive_write(clc_sink *sink, size_t count, clc_archive_filler *fill,
+                             const void *data, bool compress) {
   CLC_AUTO_FREE clc_archive_item *items = CLC_TRY_ALLOC(calloc(count + 1, sizeof *items));
   clc_status status = CLC_OK;
   for (size_t i = 0; i < count && !status; i++)
     status = fill(data, i, &items[i]);
-  if (!status)
-    status = clc_file_write(path, 0666, write_file, &(saving){path, items, count, compress});
+  if (!status) status = write_archive(sink, &(saving){items, count, compress});
   for (size_t i = 0; i < count; i++) {
     clc_text_free(&items[i].name);
     clc_text_free(&items[i].head);
@@ -201,7 +202,7 @@ static clc_status absent(void) {
   return CLC_FAIL("clcore was built without libzip: install libzip-dev, and build clcore again");
 }
 
-clc_status clc_archive_open(const char *path, clc_archive **out) {
+clc_status clc_archive_open(const char *path, const clc_text *bytes, clc_archive **out) {
   return absent();
 }
 
@@ -219,8 +220,8 @@ clc_status clc_archive_end(clc_archive *archive) {
   return absent();
 }
 
-clc_status clc_archive_save(const char *path, size_t count, clc_archive_filler *fill,
-                            const void *data, bool compress) {
+clc_status clc_archive_write(clc_sink *sink, size_t count, clc_archive_filler *fill,
+                             const void *data, bool compress) {
   return absent();
 }
 

@@ -2,7 +2,7 @@
  * package. An archive belongs to one thread at a time. */
 #pragma once
 
-#include "core/base/text.h"
+#include "core/base/sink.h"
 
 typedef struct {
   const char *name; /* in UTF-8; it lasts as long as the archive */
@@ -17,8 +17,9 @@ typedef struct {
   clc_archive_entry entries[];
 } clc_archive;
 
-/* The errors of reading leave the path to the caller. */
-clc_status clc_archive_open(const char *path, clc_archive **out);
+/* Opens a file, or with no `path` bytes that outlast the archive. Errors leave the path to the
+ * caller. */
+clc_status clc_archive_open(const char *path, const clc_text *bytes, clc_archive **out);
 void clc_archive_close(clc_archive *archive);
 
 /* Reading one entry at a time. Ending skips what is left of it, and checks its size and checksum:
@@ -36,6 +37,6 @@ typedef struct {
 
 typedef clc_status clc_archive_filler(const void *data, size_t index, clc_archive_item *item);
 
-/* Has `fill` give each of `count` entries. A failure leaves an existing file as it was. */
-clc_status clc_archive_save(const char *path, size_t count, clc_archive_filler *fill,
-                            const void *data, bool compress);
+/* Has `fill` give each of `count` entries. */
+clc_status clc_archive_write(clc_sink *sink, size_t count, clc_archive_filler *fill,
+                             const void *data, bool compress);

@@ -2,7 +2,7 @@
 
 #ifdef CLC_HAS_JPEG
 
-#include "core/base/file.h"
+#include "core/base/cancel.h"
 #include "core/base/room.h"
 #include "core/formats/orientation.h"
 
@@ -13,6 +13,7 @@
 
 typedef struct {
   struct jpeg_error_mgr manager;
+  struct jpeg_progress_mgr progress;
   jmp_buf exit;
   const JOCTET *input; /* the start of a file that is being read */
 } errors;
@@ -55,10 +56,16 @@ static void on_message(j_common_ptr jpeg, int level) {
   if (level < 0 && !harmless) on_error(jpeg);
 }
 
+/* libjpeg calls this for each row, and all through the scans of a progressive file. */
+static void on_progress(j_common_ptr jpeg) {
+  if (clc_cancel_check()) longjmp(((errors *)jpeg->err)->exit, 1);
+}
+
 static struct jpeg_error_mgr *catch_errors(errors *self) {
   jpeg_std_error(&self->manager);
   self->manager.error_exit = on_error;
   self->manager.emit_message = on_message;
+  self->progress.progress_monitor = on_progress;
   return &self->manager;
 }
 
@@ -86,7 +93,7 @@ static clc_status read_pixels(j_decompress_ptr jpeg, size_t max_bytes, clc_pictu
   *out = (clc_picture){jpeg->image_width, jpeg->image_height, jpeg->num_components > 1 ? 3 : 1, 8};
   CLC_TRY(check_size(jpeg, max_bytes, out));
   size_t pitch = out->width * out->channels;
-  out->samples = CLC_TRY_ALLOC(malloc(pitch * out->height));
+  out->samples = CLC_TRY_ROOM(pitch * out->height);
 
   jpeg_start_decompress(jpeg);
   JSAMPARRAY inks = NULL;
@@ -114,6 +121,7 @@ static clc_status decode(j_decompress_ptr jpeg, size_t size, size_t max_bytes, b
                          clc_picture *out) {
   if (setjmp(((errors *)jpeg->err)->exit)) return CLC_ERROR;
   jpeg_create_decompress(jpeg);
+  jpeg->progress = &((errors *)jpeg->err)->progress;
   jpeg_mem_src(jpeg, ((errors *)jpeg->err)->input, size);
   if (orient) jpeg_save_markers(jpeg, JPEG_APP0 + 1, UINT16_MAX);
   jpeg_read_header(jpeg, TRUE);
@@ -134,22 +142,43 @@ clc_status clc_jpeg_decode(const void *bytes, size_t size, size_t max_bytes, boo
 }
 
 typedef struct {
-  const char *path;
-  const clc_picture *picture;
-  int quality;
-} saving;
+  struct jpeg_destination_mgr manager;
+  clc_sink *sink;
+  JOCTET bytes[16384];
+} destination;
 
-static clc_status encode(j_compress_ptr jpeg, FILE *file, const saving *job) {
+static void start_output(j_compress_ptr jpeg) {
+  destination *self = (destination *)jpeg->dest;
+  self->manager.next_output_byte = self->bytes;
+  self->manager.free_in_buffer = sizeof self->bytes;
+}
+
+static void write_output(j_compress_ptr jpeg) {
+  destination *self = (destination *)jpeg->dest;
+  if (!clc_sink_write(self->sink, self->bytes, sizeof self->bytes - self->manager.free_in_buffer))
+    ERREXIT(jpeg, JERR_FILE_WRITE);
+  start_output(jpeg);
+}
+
+/* libjpeg need not have brought the count of free bytes up to date. */
+static boolean write_full_output(j_compress_ptr jpeg) {
+  jpeg->dest->free_in_buffer = 0;
+  write_output(jpeg);
+  return TRUE;
+}
+
+static clc_status encode(j_compress_ptr jpeg, destination *output, const clc_picture *picture,
+                         int quality) {
   if (setjmp(((errors *)jpeg->err)->exit)) return CLC_ERROR;
-  const clc_picture *picture = job->picture;
   jpeg_create_compress(jpeg);
-  jpeg_stdio_dest(jpeg, file);
+  jpeg->progress = &((errors *)jpeg->err)->progress;
+  jpeg->dest = &output->manager;
   jpeg->image_width = picture->width;
   jpeg->image_height = picture->height;
   jpeg->input_components = (int)picture->channels;
   jpeg->in_color_space = picture->channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
   jpeg_set_defaults(jpeg);
-  jpeg_set_quality(jpeg, job->quality, TRUE);
+  jpeg_set_quality(jpeg, quality, TRUE);
   jpeg_start_compress(jpeg, TRUE);
   for (size_t y = 0; y < picture->height; y++) {
     JSAMPROW row = (JSAMPROW)picture->samples + y * picture->width * picture->channels;
@@ -159,21 +188,16 @@ static clc_status encode(j_compress_ptr jpeg, FILE *file, const saving *job) {
   return CLC_OK;
 }
 
-static clc_status write_file(FILE *file, const void *data) {
-  const saving *job = data;
-  errors catcher;
-  struct jpeg_compress_struct jpeg = {.err = catch_errors(&catcher)};
-  clc_status status = encode(&jpeg, file, job);
-  jpeg_destroy_compress(&jpeg);
-  if (status) clc_error_prefix("cannot save '%s': ", job->path);
-  return status;
-}
-
-clc_status clc_jpeg_save(const char *path, const clc_picture *picture, int quality) {
+clc_status clc_jpeg_encode(clc_sink *sink, const clc_picture *picture, int quality) {
   if (picture->width > JPEG_MAX_DIMENSION || picture->height > JPEG_MAX_DIMENSION)
-    return CLC_FAIL("cannot save '%s': it is %zu x %zu pixels, and JPEG's limit is %ld each way",
-                    path, picture->width, picture->height, JPEG_MAX_DIMENSION);
-  return clc_file_write(path, 0666, write_file, &(saving){path, picture, quality});
+    return CLC_FAIL("it is %zu x %zu pixels, and JPEG's limit is %ld each way", picture->width,
+                    picture->height, JPEG_MAX_DIMENSION);
+  errors catcher = {0};
+  destination output = {{NULL, 0, start_output, write_full_output, write_output}, sink};
+  struct jpeg_compress_struct jpeg = {.err = catch_errors(&catcher)};
+  clc_status status = encode(&jpeg, &output, picture, quality);
+  jpeg_destroy_compress(&jpeg);
+  return status;
 }
 
 #else
@@ -189,7 +213,7 @@ clc_status clc_jpeg_decode(const void *bytes, size_t size, size_t max_bytes, boo
   return absent();
 }
 
-clc_status clc_jpeg_save(const char *path, const clc_picture *picture, int quality) {
+clc_status clc_jpeg_encode(clc_sink *sink, const clc_picture *picture, int quality) {
   return absent();
 }
 

@@ -10,5 +10,5 @@
 clc_status clc_jpeg_decode(const void *bytes, size_t size, size_t max_bytes, bool orient,
                            clc_picture *out);
 
-/* 8-bit grey or RGB, at a quality from 1 to 100. A failure leaves an existing file as it was. */
-clc_status clc_jpeg_save(const char *path, const clc_picture *picture, int quality);
+/* 8-bit grey or RGB, at a quality from 1 to 100. */
+clc_status clc_jpeg_encode(clc_sink *sink, const clc_picture *picture, int quality);

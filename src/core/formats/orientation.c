@@ -52,9 +52,8 @@ clc_status clc_picture_orient(clc_picture *picture, unsigned orientation) {
                                 [6] = BOTTOM, [7] = RIGHT | BOTTOM, [8] = RIGHT};
   if (orientation == CLC_UPRIGHT) return CLC_OK;
   size_t pixel = picture->channels * picture->depth / 8, pitch = picture->width * pixel;
-  CLC_TRY(clc_room_check(pitch * picture->height));
   clc_picture upright = *picture;
-  upright.samples = CLC_TRY_ALLOC(malloc(pitch * picture->height));
+  upright.samples = CLC_TRY_ROOM(pitch * picture->height);
 
   const char *first = picture->samples;
   ptrdiff_t in_row = (ptrdiff_t)pixel, in_column = (ptrdiff_t)pitch;

@@ -1,9 +1,9 @@
 #include "core/formats/picture.h"
 
-#include "core/base/file.h"
+#include "core/base/cancel.h"
+#include "core/base/room.h"
 #include "core/formats/orientation.h"
 
-#include <errno.h>
 #include <png.h>
 
 enum { SIGNATURE_SIZE = 8 };
@@ -19,15 +19,24 @@ static void on_warning(png_structp png, png_const_charp message) {
   (void)message;
 }
 
-/* libpng's own reader and writer do not say what went wrong. */
+typedef struct {
+  const char *at, *end;
+} cursor;
+
 static void read_bytes(png_structp png, png_bytep bytes, size_t size) {
-  FILE *file = png_get_io_ptr(png);
-  if (fread(bytes, 1, size, file) != size)
-    png_error(png, ferror(file) ? strerror(errno) : "the file is cut short");
+  cursor *input = png_get_io_ptr(png);
+  if (size > (size_t)(input->end - input->at)) png_error(png, "the file is cut short");
+  memcpy(bytes, input->at, size);
+  input->at += size;
 }
 
 static void write_bytes(png_structp png, png_bytep bytes, size_t size) {
-  if (fwrite(bytes, 1, size, png_get_io_ptr(png)) != size) png_error(png, strerror(errno));
+  if (!clc_sink_write(png_get_io_ptr(png), bytes, size)) png_error(png, "a write has failed");
+}
+
+/* libpng's own takes the sink for a FILE. */
+static void flush_nothing(png_structp png) {
+  (void)png;
 }
 
 static void use_host_byte_order(png_structp png) {
@@ -38,10 +47,6 @@ static size_t row_size(const clc_picture *picture) {
   return picture->width * picture->channels * (picture->depth / 8);
 }
 
-typedef struct {
-  size_t width, height, bytes;
-} limits;
-
 /* The Exif chunk is the only one that libpng is told to keep. */
 static unsigned read_orientation(png_structp png, png_infop info) {
   png_unknown_chunkp exif = NULL;
@@ -49,8 +54,8 @@ static unsigned read_orientation(png_structp png, png_infop info) {
   return clc_exif_orientation(exif->data, exif->size);
 }
 
-static clc_status decode(png_structp png, png_infop info, const limits *most, bool orient,
-                         clc_picture *out) {
+static clc_status decode(png_structp png, png_infop info, const clc_picture_limits *most,
+                         bool orient, clc_picture *out) {
   if (setjmp(png_jmpbuf(png))) return CLC_ERROR;
   png_set_sig_bytes(png, SIGNATURE_SIZE);
   png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
@@ -80,47 +85,38 @@ static clc_status decode(png_structp png, png_infop info, const limits *most, bo
   if (pitch > most->bytes / out->height)
     return CLC_FAIL("its %zu x %zu pixels are more than the limit of %zu bytes", out->width,
                     out->height, most->bytes);
+  CLC_TRY(clc_room_check(pitch * (out->height + 2))); /* libpng keeps two rows */
 
   png_set_expand(png);
   use_host_byte_order(png);
   int passes = png_set_interlace_handling(png);
   png_read_update_info(png, info);
   if (png_get_rowbytes(png, info) != pitch) png_error(png, "its chunks contradict each other");
-  out->samples = CLC_TRY_ALLOC(malloc(pitch * out->height));
+  out->samples = CLC_TRY_ROOM(pitch * out->height);
   for (int pass = 0; pass < passes; pass++)
-    for (size_t y = 0; y < out->height; y++)
+    for (size_t y = 0; y < out->height; y++) {
+      CLC_TRY(clc_cancel_check());
       png_read_row(png, (png_bytep)out->samples + y * pitch, NULL);
+    }
   png_read_end(png, NULL);
   return clc_picture_orient(out, orientation);
 }
 
-static clc_status load(FILE *file, const limits *most, bool orient, clc_picture *out) {
-  png_byte signature[SIGNATURE_SIZE] = {0};
-  if (fread(signature, 1, sizeof signature, file) < sizeof signature && ferror(file))
-    return CLC_FAIL("%s", strerror(errno));
-  if (png_sig_cmp(signature, 0, sizeof signature)) return CLC_FAIL("it is not a PNG file");
-
+clc_status clc_png_decode(const char *bytes, size_t size, const clc_picture_limits *most,
+                          bool orient, clc_picture *out) {
+  if (size < SIGNATURE_SIZE || png_sig_cmp((png_const_bytep)bytes, 0, SIGNATURE_SIZE))
+    return CLC_FAIL("it is not a PNG file");
+  clc_picture picture = {0};
   png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, NULL, on_error, on_warning);
   png_infop info = png_create_info_struct(png);
-  png_set_read_fn(png, file, read_bytes);
-  clc_status status = info ? decode(png, info, most, orient, out) : CLC_FAIL_MEMORY();
+  png_set_read_fn(png, &(cursor){bytes + SIGNATURE_SIZE, bytes + size}, read_bytes);
+  clc_status status = info ? decode(png, info, most, orient, &picture) : CLC_FAIL_MEMORY();
   png_destroy_read_struct(&png, &info, NULL);
-  return status;
-}
-
-clc_status clc_png_load(const char *path, size_t max_width, size_t max_height, size_t max_bytes,
-                        bool orient, clc_picture *out) {
-  FILE *file = clc_disk_read(path);
-  clc_picture picture = {0};
-  clc_status status =
-      file ? load(file, &(limits){max_width, max_height, max_bytes}, orient, &picture)
-           : CLC_FAIL("%s", strerror(errno));
-  if (file) (void)fclose(file);
   if (status)
     free(picture.samples);
   else
     *out = picture;
-  return status == CLC_ERROR ? CLC_FAIL("cannot load %s: %s", path, clc_error_message()) : status;
+  return status;
 }
 
 static clc_status encode(png_structp png, png_infop info, const clc_picture *picture) {
@@ -133,32 +129,22 @@ static clc_status encode(png_structp png, png_infop info, const clc_picture *pic
                PNG_FILTER_TYPE_DEFAULT);
   png_write_info(png, info);
   use_host_byte_order(png);
-  for (size_t y = 0; y < picture->height; y++)
+  for (size_t y = 0; y < picture->height; y++) {
+    CLC_TRY(clc_cancel_check());
     png_write_row(png, (png_const_bytep)picture->samples + y * row_size(picture));
+  }
   png_write_end(png, NULL);
   return CLC_OK;
 }
 
-typedef struct {
-  const char *path;
-  const clc_picture *picture;
-} saving;
-
-static clc_status write_file(FILE *file, const void *data) {
-  const saving *job = data;
-  png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, NULL, on_error, on_warning);
-  png_infop info = png_create_info_struct(png);
-  png_set_write_fn(png, file, write_bytes, NULL);
-  clc_status status = info ? encode(png, info, job->picture) : CLC_FAIL_MEMORY();
-  png_destroy_write_struct(&png, &info);
-  return status == CLC_ERROR ? CLC_FAIL("cannot save %s: %s", job->path, clc_error_message())
-                             : status;
-}
-
-clc_status clc_png_save(const char *path, const clc_picture *picture) {
+clc_status clc_png_encode(clc_sink *sink, const clc_picture *picture) {
   if (!picture->width || !picture->height || picture->width > PNG_UINT_31_MAX ||
       picture->height > PNG_UINT_31_MAX)
-    return CLC_FAIL("cannot save %s: a PNG file cannot be %zu x %zu pixels", path, picture->width,
-                    picture->height);
-  return clc_file_write(path, 0666, write_file, &(saving){path, picture});
+    return CLC_FAIL("a PNG file cannot be %zu x %zu pixels", picture->width, picture->height);
+  png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, NULL, on_error, on_warning);
+  png_infop info = png_create_info_struct(png);
+  png_set_write_fn(png, sink, write_bytes, flush_nothing);
+  clc_status status = info ? encode(png, info, picture) : CLC_FAIL_MEMORY();
+  png_destroy_write_struct(&png, &info);
+  return status;
 }

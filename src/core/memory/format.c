@@ -142,8 +142,8 @@ clc_status clc_format_from_picture(const clc_format *format, const clc_picture *
   return CLC_OK;
 }
 
-clc_status clc_format_save(const clc_format *format, const void *pixels, size_t width,
-                           size_t height, const char *path) {
+clc_status clc_format_encode(const clc_format *format, const void *pixels, size_t width,
+                             size_t height, clc_sink *sink) {
   CLC_TRY(clc_format_check_picture(format));
   layout from = {format->channels, format->value->scalar};
   /* With no green there is one colour at most, which is shown as grey. */
@@ -154,5 +154,5 @@ clc_status clc_format_save(const clc_format *format, const void *pixels, size_t 
   CLC_AUTO_FREE void *samples = CLC_TRY_ALLOC(calloc(width * height, channels * picture.depth / 8));
   picture.samples = samples;
   convert(from, pixels, layout_of(&picture), samples, width * height);
-  return clc_png_save(path, &picture);
+  return clc_png_encode(sink, &picture);
 }

@@ -47,6 +47,6 @@ clc_status clc_format_check_picture(const clc_format *format);
 clc_status clc_format_from_picture(const clc_format *format, const clc_picture *picture,
                                    void *pixels);
 
-/* Saves pixels as a PNG file, of 8 bits a sample if they have that many and otherwise of 16. */
-clc_status clc_format_save(const clc_format *format, const void *pixels, size_t width,
-                           size_t height, const char *path);
+/* Writes pixels as a PNG file, of 8 bits a sample if they have that many and otherwise of 16. */
+clc_status clc_format_encode(const clc_format *format, const void *pixels, size_t width,
+                             size_t height, clc_sink *sink);

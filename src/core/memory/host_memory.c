@@ -85,3 +85,20 @@ clc_status clc_host_staging(clc_context *context, const clc_type *type, size_t c
     CLC_TRY(give_memory(host, NULL));
   return CLC_GIVE(out, host);
 }
+
+clc_status clc_host_take_over(clc_runtime *runtime, const clc_type *type, size_t count, void *data,
+                              void *block, void (*give_back)(clc_host *host), clc_host **out) {
+  CLC_TRY(clc_host_new(runtime, type, count, out));
+  clc_host *host = *out;
+  host->staging = host->object.hidden = true;
+  host->data = data;
+  host->block = block;
+  host->free = give_back;
+  count_bytes(host, host->nbytes);
+  runtime->allocated += host->nbytes;
+  return CLC_OK;
+}
+
+void clc_host_free_block(clc_host *host) {
+  free(host->block);
+}

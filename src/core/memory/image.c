@@ -1,5 +1,7 @@
 #include "core/memory/image.h"
 
+#include "core/base/room.h"
+
 /* clang-format off */
 const clc_image_kind clc_image_kinds[] = {
   {"1d", "a 1-D image", CL_MEM_OBJECT_IMAGE1D, 1,
@@ -206,29 +208,34 @@ clc_status clc_image_create(clc_context *context, const clc_image_options *optio
   return CLC_GIVE(out, image);
 }
 
-static void free_picture(clc_picture *picture) {
-  free(picture->samples);
+clc_status clc_image_limits(const clc_context *context, clc_picture_limits *out) {
+  out->bytes = context->max_alloc_size;
+  CLC_TRY(image_limit(context, CL_DEVICE_IMAGE2D_MAX_WIDTH, &out->width));
+  return image_limit(context, CL_DEVICE_IMAGE2D_MAX_HEIGHT, &out->height);
 }
 
-clc_status clc_image_load(clc_context *context, const char *path, bool orient,
-                          clc_image_options options, clc_host **data, clc_image **out) {
-  size_t max_width, max_height;
-  CLC_TRY(image_limit(context, CL_DEVICE_IMAGE2D_MAX_WIDTH, &max_width));
-  CLC_TRY(image_limit(context, CL_DEVICE_IMAGE2D_MAX_HEIGHT, &max_height));
-  __attribute__((cleanup(free_picture))) clc_picture picture = {0};
-  CLC_TRY(clc_png_load(path, max_width, max_height, context->max_alloc_size, orient, &picture));
+static clc_status read_picture(const clc_input *input, const clc_picture_limits *most, bool orient,
+                               clc_picture *out) {
+  CLC_TEXT(file);
+  CLC_TRY(clc_input_read(input, SIZE_MAX, &file));
+  return clc_png_decode(file.data, file.size, most, orient, out);
+}
 
-  options.sizes[CLC_WIDTH] = picture.width;
-  options.sizes[CLC_HEIGHT] = picture.height;
-  if (!options.format.image_channel_data_type)
-    options.format.image_channel_data_type = picture.depth == 8 ? CL_UNORM_INT8 : CL_UNORM_INT16;
-  CLC_AUTO clc_image *image = NULL;
-  CLC_TRY(clc_image_create(context, &options, &image));
-  CLC_AUTO clc_host *pixels = NULL;
-  CLC_TRY(clc_host_staging(context, image->format.pixel, picture.width * picture.height, &pixels));
-  CLC_TRY(clc_format_from_picture(&image->format, &picture, pixels->data));
-  *data = clc_retain(pixels);
-  return CLC_GIVE(out, image);
+clc_status clc_image_decode(const clc_input *input, const clc_picture_limits *most, bool orient,
+                            clc_image_options *options, void **pixels) {
+  clc_picture picture;
+  clc_status status = read_picture(input, most, orient, &picture);
+  if (status) clc_error_prefix("cannot load %s: ", input->path ? input->path : "the data");
+  CLC_TRY(status);
+  CLC_AUTO_FREE __attribute__((unused)) void *samples = picture.samples;
+  options->sizes[CLC_WIDTH] = picture.width;
+  options->sizes[CLC_HEIGHT] = picture.height;
+  if (!options->format.image_channel_data_type)
+    options->format.image_channel_data_type = picture.depth == 8 ? CL_UNORM_INT8 : CL_UNORM_INT16;
+  clc_format format;
+  if (!clc_format_describe(options->format, &format)) return CLC_OK;
+  *pixels = CLC_TRY_ROOM(picture.width * picture.height * format.pixel->size);
+  return clc_format_from_picture(&format, &picture, *pixels);
 }
 
 static clc_status ask(cl_mem handle, cl_image_info name, size_t size, void *out) {

@@ -4,6 +4,7 @@
  * dimension, and the rest are 0. */
 #pragma once
 
+#include "core/base/file.h"
 #include "core/memory/buffer.h"
 #include "core/memory/format.h"
 #include "core/program/signature.h"
@@ -56,10 +57,14 @@ clc_status clc_image_formats(const clc_context *context, cl_mem_object_type type
 clc_status clc_image_create(clc_context *context, const clc_image_options *options,
                             clc_image **out);
 
-/* A 2-D image for a PNG file, and the data to initialize it with. The options give the format and
- * the access; a channel type of 0 stands for the file's own. */
-clc_status clc_image_load(clc_context *context, const char *path, bool orient,
-                          clc_image_options options, clc_host **data, clc_image **out);
+/* Those of a 2-D image. */
+clc_status clc_image_limits(const clc_context *context, clc_picture_limits *out);
+
+/* Gives the pixels of a PNG file for the caller to free, and puts its sizes in the options. Those
+ * give the format, where a channel type of 0 stands for the file's own. If clcore does not know the
+ * format there are no pixels, and clc_image_create will say so. Any thread may call this. */
+clc_status clc_image_decode(const clc_input *input, const clc_picture_limits *most, bool orient,
+                            clc_image_options *options, void **pixels);
 
 /* A view of storage that is, or lies under, other code's image `handle`. It retains the handle. */
 clc_status clc_image_wrap(clc_storage *storage, cl_mem handle, cl_mem_object_type type,

@@ -58,6 +58,9 @@ struct clc_device {
  * is not an error. */
 clc_status clc_discover(clc_runtime *runtime);
 
+/* Has the drivers load and start, which is the slow part of that. Any thread may call it. */
+void clc_start_drivers(void);
+
 /* Drops the runtime's references to them. */
 void clc_forget_devices(clc_runtime *runtime);
 

@@ -82,6 +82,21 @@ static clc_status add_platforms(clc_runtime *runtime) {
   return CLC_OK;
 }
 
+/* Each call is bracketed alone, so that the host's signal handlers are noted as late as can be. */
+void clc_start_drivers(void) {
+  enum { MOST_PLATFORMS = 64 };
+  cl_platform_id handles[MOST_PLATFORMS];
+  cl_uint count = 0;
+  clc_process_enter_driver();
+  if (clGetPlatformIDs(MOST_PLATFORMS, handles, &count)) count = 0;
+  clc_process_leave_driver();
+  for (cl_uint i = 0; i < count && i < MOST_PLATFORMS; i++) {
+    clc_process_enter_driver();
+    clGetDeviceIDs(handles[i], CL_DEVICE_TYPE_ALL, 0, NULL, &(cl_uint){0});
+    clc_process_leave_driver();
+  }
+}
+
 clc_status clc_discover(clc_runtime *runtime) {
   if (runtime->discovered && !runtime->driver_failed) return CLC_OK;
   runtime->driver_failed = false;

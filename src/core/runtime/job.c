@@ -4,8 +4,7 @@
 #include "core/base/room.h"
 #include "core/runtime/profile.h"
 #include "core/runtime/progress.h"
-
-#include <stdatomic.h>
+#include "core/runtime/watcher.h"
 
 enum { MOST_RUNNING = 8 };
 
@@ -19,7 +18,7 @@ typedef struct {
   pthread_t thread;
   bool started, failed;
   char *error;
-  atomic_bool ran;
+  atomic_bool ran, may_block;
   double start, end;
 } job;
 
@@ -36,6 +35,7 @@ void clc_job_fail(const char *message, const char *log) {
 static void *run(void *data) {
   job *self = current = data;
   bool alone = !self->cls->is_host_work && self->event->context->quirks.runs_in_flush;
+  clc_process_enter_job(&self->may_block);
   clc_process_take_turn(alone);
   self->start = clc_clock();
   self->cls->run(self->data);
@@ -43,7 +43,7 @@ static void *run(void *data) {
   clc_process_end_turn(alone);
   self->ran = true;
   clc_wakeup_signal(self->wakeup);
-  clc_process_work_end();
+  if (!self->may_block) clc_process_work_end();
   return NULL;
 }
 
@@ -51,11 +51,13 @@ static void finish(clc_runtime *runtime, job *self) {
   clc_list_remove(&runtime->jobs, &self->link);
   if (self->started) {
     pthread_join(self->thread, NULL);
-    self->event->context->running_jobs -= !self->cls->is_host_work;
-    clc_profile_job(runtime, self->cls->is_host_work ? CLC_IN_LIBRARIES : CLC_IN_COMPILER,
-                    self->start, self->end);
+    clc_activity activity = !self->cls->is_host_work ? CLC_IN_COMPILER
+                            : !self->event->context  ? CLC_IN_FILES
+                                                     : CLC_IN_LIBRARIES;
+    if (!self->cls->is_host_work) self->event->context->running_jobs--;
+    clc_profile_job(runtime, activity, self->start, self->end);
   }
-  self->event->context->exclusive_jobs -= self->cls->exclusive;
+  if (self->event->context) self->event->context->exclusive_jobs -= self->cls->exclusive;
   const char *error = !self->started ? "cannot start a thread" : self->error;
   if (self->failed && !error) error = "not enough host memory";
   if (!error && self->cls->finish) self->cls->finish(self->data, self->event);
@@ -66,19 +68,32 @@ static void finish(clc_runtime *runtime, job *self) {
   free(self);
 }
 
-clc_status clc_job_start(clc_context *context, const clc_job_class *cls, void *data,
-                         clc_event **out) {
-  clc_runtime *runtime = context->object.runtime;
+static clc_status start(clc_runtime *runtime, clc_context *context, const clc_job_class *cls,
+                        void *data, clc_event **out) {
   CLC_AUTO clc_event *event = NULL;
-  CLC_TRY(clc_room_check_reserve());
   CLC_TRY(clc_event_create(runtime, context, cls->name, &event));
   job *self = CLC_TRY_ALLOC(malloc(sizeof *self));
   *self = (job){.cls = cls, .data = data, .event = clc_retain(event), .wakeup = runtime->wakeup};
   clc_list_append(&runtime->jobs, &self->link);
-  context->exclusive_jobs += cls->exclusive;
+  if (context)
+    context->exclusive_jobs += cls->exclusive;
+  else
+    event->object.hidden = true;
   *out = clc_retain(event);
   clc_progress(runtime); /* starts it, after the flushes that it would block on NVIDIA */
   return CLC_OK;
+}
+
+clc_status clc_job_start(clc_context *context, const clc_job_class *cls, void *data,
+                         clc_event **out) {
+  CLC_TRY(clc_room_check_reserve());
+  return start(context->object.runtime, context, cls, data, out);
+}
+
+clc_status clc_job_start_apart(clc_runtime *runtime, const clc_job_class *cls, void *data,
+                               clc_event **out) {
+  CLC_TRY(clc_runtime_open_wakeup(runtime));
+  return start(runtime, NULL, cls, data, out);
 }
 
 void clc_job_poll(clc_runtime *runtime) {
@@ -87,17 +102,27 @@ void clc_job_poll(clc_runtime *runtime) {
   }
 }
 
+/* Such a context's commands are held while a job runs, so they get a turn between jobs. */
+static bool awaits_turn(const job *self, const clc_context *context) {
+  return context && context->quirks.serial_context && context->running_jobs &&
+         !self->cls->holds_commands && !self->cls->is_host_work;
+}
+
 void clc_job_resume(clc_runtime *runtime) {
-  size_t running = 0;
+  /* Jobs of no context stand in a line of their own, so that files never hold up a build. */
+  struct line {
+    size_t running;
+    bool is_stopped;
+  } lines[2] = {0};
   CLC_EACH (job, self, &runtime->jobs, link) {
     clc_context *context = self->event->context;
+    struct line *line = &lines[!context];
     if (!self->started) {
-      /* Such a context's commands are held while a job runs, so they get a turn between jobs. */
-      bool takes_turns =
-          context->quirks.serial_context && !self->cls->holds_commands && !self->cls->is_host_work;
-      if (running == MOST_RUNNING || (takes_turns && context->running_jobs)) break;
+      line->is_stopped |= line->running >= MOST_RUNNING || awaits_turn(self, context);
+      if (line->is_stopped) continue;
       /* What is in flight might wait for an event that only the script can end. */
-      if (self->cls->exclusive && context->active_queues && !runtime->foreign.count) continue;
+      if (context && self->cls->exclusive && context->active_queues && !runtime->foreign.count)
+        continue;
       clc_process_watch_exit();
       clc_process_work_begin();
       if (runtime->closed || clc_process_thread(&self->thread, run, self)) {
@@ -106,8 +131,8 @@ void clc_job_resume(clc_runtime *runtime) {
         continue;
       }
       self->started = true;
-      context->running_jobs += !self->cls->is_host_work;
+      if (context) context->running_jobs += !self->cls->is_host_work;
     }
-    running++;
+    line->running += !self->may_block;
   }
 }

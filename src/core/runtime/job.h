@@ -29,6 +29,10 @@ typedef struct {
 clc_status clc_job_start(clc_context *context, const clc_job_class *cls, void *data,
                          clc_event **out);
 
+/* The same for a job of no context, such as reading a file. Its class has `is_host_work`. */
+clc_status clc_job_start_apart(clc_runtime *runtime, const clc_job_class *cls, void *data,
+                               clc_event **out);
+
 /* For `run`: its event is to fail. A `log`, which may be NULL, goes before the OpenCL name at the
  * end of the message. */
 void clc_job_fail(const char *message, const char *log);

@@ -122,8 +122,8 @@ static void add_device(clc_context *context, clc_device *device) {
     context->max_alloc_size = device->max_alloc_size;
 }
 
-clc_status clc_context_create(clc_device *const *devices, size_t count,
-                              const clc_context_options *options, clc_context **out) {
+clc_status clc_context_prepare(clc_device *const *devices, size_t count,
+                               const clc_context_options *options, clc_context **out) {
   clc_runtime *runtime = devices[0]->object.runtime;
   CLC_AUTO clc_context *context = NULL;
   CLC_TRY(new_context(runtime, count, &context));
@@ -140,18 +140,24 @@ clc_status clc_context_create(clc_device *const *devices, size_t count,
   if (options->build_options)
     context->build_options = CLC_TRY_ALLOC(strdup(options->build_options));
   if (options->messages) context->messages = CLC_TRY_ALLOC(clc_messages_open(runtime->wakeup));
+  return CLC_GIVE(out, context);
+}
 
+clc_status clc_context_open(const clc_context *context, cl_context *out) {
+  const clc_device *first = context->devices[0];
   cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
-                                        (cl_context_properties)devices[0]->platform->handle, 0};
+                                        (cl_context_properties)first->platform->handle, 0};
   cl_int code = CL_SUCCESS;
   clc_process_enter_driver();
-  context->handle = context->target.context =
-      clCreateContext(properties, (cl_uint)count, context->target.devices,
-                      context->messages ? clc_messages_post : NULL,
-                      context->messages ? clc_messages_key(context->messages) : NULL, &code);
+  *out = clCreateContext(properties, context->target.count, context->target.devices,
+                         context->messages ? clc_messages_post : NULL,
+                         context->messages ? clc_messages_key(context->messages) : NULL, &code);
   clc_process_leave_driver();
-  CLC_TRY_CL(code, "cannot make a context on %s", devices[0]->name);
-  return CLC_GIVE(out, context);
+  return CLC_CL(code, "cannot make a context on %s", first->name);
+}
+
+void clc_context_set_handle(clc_context *context, cl_context handle) {
+  context->handle = context->target.context = handle;
 }
 
 clc_status clc_context_adopt(clc_runtime *runtime, cl_context handle, clc_context **out) {
@@ -172,6 +178,6 @@ clc_status clc_context_adopt(clc_runtime *runtime, cl_context handle, clc_contex
     add_device(context, device);
   }
   CLC_TRY_CL(clRetainContext(handle), "cannot hold the context");
-  context->handle = context->target.context = handle;
+  clc_context_set_handle(context, handle);
   return CLC_GIVE(out, context);
 }

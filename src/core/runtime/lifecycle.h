@@ -14,8 +14,12 @@ typedef struct {
   const char *build_options;
 } clc_context_options;
 
-clc_status clc_context_create(clc_device *const *devices, size_t count,
-                              const clc_context_options *options, clc_context **out);
+/* A context is made in three steps. Any thread may take the second, which is slow. There is at
+ * least one device. */
+clc_status clc_context_prepare(clc_device *const *devices, size_t count,
+                               const clc_context_options *options, clc_context **out);
+clc_status clc_context_open(const clc_context *context, cl_context *out);
+void clc_context_set_handle(clc_context *context, cl_context handle);
 
 /* For clc_adopt: a new object for other code's context, with a reference of its own. */
 clc_status clc_context_adopt(clc_runtime *runtime, cl_context handle, clc_context **out);

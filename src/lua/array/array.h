@@ -130,6 +130,9 @@ int return_read(lua_State *L);
  * making it, if that has failed. */
 int return_element(lua_State *L, clc_status status, clc_array *const *made, double deadline);
 
+/* For a reader that has pushed nothing yet: the host array with its elements, borrowed; or NULL. */
+clc_host *reading_host(lua_State *L);
+
 /* The reader that gives a Lua value for rank 0, and else nested lists. */
 element_reader push_lists;
 

@@ -42,6 +42,11 @@ static int deliver(lua_State *L, const reading *self, const void *elements) {
   return results;
 }
 
+clc_host *reading_host(lua_State *L) {
+  const reading *self = peek_object(L, -1);
+  return self->read.host;
+}
+
 static int after_wait(lua_State *L) {
   recycle_handle(L);
   reading *self = peek_object(L, -1);

@@ -1,13 +1,47 @@
-/* Arrays to files. */
+/* Arrays to files, to bytes and to other contexts. */
+#include "array/base/sizes.h"
 #include "array/io/npz.h"
 #include "array/io/pictures.h"
 #include "array/io/table.h"
 #include "core/base/encoding.h"
-#include "lua/array/array.h"
+#include "core/base/room.h"
+#include "lua/array/files.h"
 
-#include <math.h>
+/* The stack. The target is a path, a format or a context. The sources are by name: the holder of an
+ * array, or a column's list. Arrays are all taken first, since other tasks may assign to them
+ * during the waits. */
+enum { VALUE = 1, TARGET, OPTIONS, SAVING, SOURCES };
 
 enum { DEFAULT_QUALITY = 90 };
+
+typedef struct {
+  work base;
+  clc_save_request request;
+  char *path;
+  clc_contents contents;
+  size_t member, item; /* how far the contents have been filled */
+  lua_CFunction then;  /* once they are whole */
+  clc_text bytes;
+} saving;
+
+static void destroy_saving(void *object) {
+  saving *self = object;
+  free(self->path);
+  clc_contents_free(&self->contents);
+  clc_text_free(&self->bytes);
+}
+
+static saving *push_saving(lua_State *L, const char *options, lua_CFunction then) {
+  static const clc_class saving_class = {CLC_INTERNAL, sizeof(saving), 0, destroy_saving};
+  lua_settop(L, OPTIONS);
+  check_options(L, OPTIONS, options);
+  saving *self = push_work(L, &saving_class, opt_deadline(L, OPTIONS));
+  self->then = then;
+  lua_newtable(L);
+  return self;
+}
+
+/* Sources */
 
 /* The array that a file gets for the value at `index`, borrowed; NULL if that is no array. May push
  * a holder. */
@@ -25,43 +59,208 @@ static clc_array *test_saved(lua_State *L, int index, bool *is_complex) {
   return *shaped;
 }
 
-/* Saving one array. It is at 1, the path at 2, the options at 3, and this at 4. */
+/* The same for the one value, which has to be an array. */
+static clc_array *check_saved(lua_State *L, bool *is_complex) {
+  clc_array *array = test_saved(L, VALUE, is_complex);
+  return array ? array : check_array(L, VALUE);
+}
 
-typedef struct {
-  clc_file_format format;
-  bool is_complex;
-  int quality;
-  const char *names;
-} saving;
+/* The name is NULL for the only one. */
+static void add_array(lua_State *L, saving *self, const char *name, clc_array *array,
+                      bool is_complex) {
+  clc_member *member = NULL;
+  check(L, clc_contents_add(&self->contents, name, &member));
+  clc_member_describe(member, array->type, &array->shape);
+  member->npy.is_complex = is_complex;
+  clc_array **holder = new_temporary(L);
+  *holder = clc_retain(array);
+  lua_setfield(L, SOURCES, name ? name : "");
+}
 
-static int save_elements(lua_State *L, const clc_array *array, const void *elements) {
-  const char *path = lua_tostring(L, 2);
-  const saving *job = lua_touserdata(L, 4);
-  if (job->format == CLC_NPY)
-    check(L, clc_npy_save(path, array, job->is_complex, elements));
-  else if (job->format == CLC_PNG || job->format == CLC_JPEG)
-    check(L, clc_picture_save(path, job->format, array, elements, job->quality));
+/* As garbage, the holders above the sources would make the next write to an array copy it. */
+static void drop_holders(lua_State *L, int top) {
+  for (; lua_gettop(L) > top; lua_pop(L, 1))
+    if (handle_kind(L, -1) == CLC_INTERNAL) release_handle(L, -1);
+}
+
+/* Adds the value on top as a column. */
+static void add_column(lua_State *L, saving *self, const char *name) {
+  int value = lua_gettop(L);
+  if (!clc_is_utf8(name)) fail(L, "the name %s is not in UTF-8", clc_excerpt_of(name).text);
+  if (lua_getfield(L, SOURCES, name) != LUA_TNIL) fail(L, "names has '%.80s' twice", name);
+  clc_array *array = test_array(L, value);
+  if (array && array->shape.rank != 1)
+    fail(L, "the column '%.80s' needs one axis, got shape %s", name,
+         clc_shape_text(&array->shape).text);
+  if (array) {
+    add_array(L, self, name, array, false);
+  } else if (lua_istable(L, value)) {
+    clc_shape shape = {1, {check_list(L, value, lua_pushfstring(L, "the column '%s'", name))}};
+    clc_member *member = NULL;
+    check(L, clc_contents_add(&self->contents, name, &member));
+    clc_member_describe(member, CLC_LONG, &shape);
+    member->is_list = lua_rawgeti(L, value, 1) != LUA_TNUMBER;
+    lua_pushvalue(L, value);
+    lua_setfield(L, SOURCES, name);
+  } else {
+    fail(L, "the column '%.80s' must be an array or a list, got %s", name, describe(L, value));
+  }
+}
+
+/* The same for a member of a .npz file. */
+static void add_member(lua_State *L, saving *self, const char *name) {
+  int value = lua_gettop(L);
+  bool is_complex = false;
+  clc_array *array = test_saved(L, value, &is_complex);
+  if (!array) fail(L, "'%.80s' must be an array, got %s", name, describe(L, value));
+  check(L, clc_npz_check_name(name));
+  add_array(L, self, name, array, is_complex);
+}
+
+/* Adds each value of the table, in the order of their names. */
+static void add_all(lua_State *L, saving *self, const char *what,
+                    void (*add)(lua_State *L, saving *self, const char *name)) {
+  clc_contents *contents = &self->contents;
+  int key = lua_gettop(L) + 1;
+  for (lua_pushnil(L); lua_next(L, VALUE); drop_holders(L, key))
+    add(L, self, check_text(L, key, what));
+  if (contents->count)
+    qsort(contents->members, contents->count, sizeof *contents->members, clc_by_name);
+}
+
+static void add_columns(lua_State *L, saving *self) {
+  if (push_option(L, OPTIONS, "names")) {
+    int names = lua_gettop(L);
+    size_t count = check_list(L, names, "names");
+    for (size_t i = 1; i <= count; i++, lua_settop(L, names)) {
+      lua_rawgeti(L, names, (lua_Integer)i);
+      const char *name = check_text(L, names + 1, "a column's name");
+      lua_pushvalue(L, -1);
+      lua_rawget(L, VALUE);
+      add_column(L, self, name);
+    }
+  } else {
+    add_all(L, self, "a column's name", add_column);
+  }
+  const clc_member *members = self->contents.members;
+  if (!self->contents.count) fail(L, "a table needs at least one column");
+  for (size_t i = 1; i < self->contents.count; i++)
+    if (members[i].npy.count != members->npy.count)
+      fail(L, "the column '%.80s' has %zu rows, and '%.80s' has %zu", members->name,
+           members->npy.count, members[i].name, members[i].npy.count);
+}
+
+/* Filling the contents */
+
+static void *new_elements(lua_State *L, clc_member *member) {
+  member->elements = member->block = clc_room_allocate(clc_member_bytes(member));
+  if (!member->block) fail_core(L);
+  return member->block;
+}
+
+/* Stores the number on top. A list is of longs until it turns out to have a float. */
+static void store_number(lua_State *L, clc_member *member, size_t item) {
+  clc_number *numbers = item ? member->elements : new_elements(L, member);
+  if (member->npy.type == CLC_LONG && !lua_isinteger(L, -1)) {
+    member->npy.type = CLC_DOUBLE;
+    for (size_t i = 0; i < item; i++)
+      numbers[i].real = (double)numbers[i].integer;
+  }
+  numbers[item] = member->npy.type == CLC_LONG ? (clc_number){lua_tointeger(L, -1)}
+                                               : (clc_number){.real = lua_tonumber(L, -1)};
+}
+
+/* Copies some more of the list on top, and returns whether that was all. */
+static bool copy_items(lua_State *L, saving *self, clc_member *member) {
+  size_t end = clc_at_most(self->item + ITEMS_AT_ONCE, member->npy.count);
+  for (; self->item < end; self->item++, lua_pop(L, 1)) {
+    size_t row = self->item + 1, size = 0;
+    if (lua_rawgeti(L, -1, (lua_Integer)row) != (member->is_list ? LUA_TSTRING : LUA_TNUMBER))
+      fail(L, "the column '%.80s' must be all strings or all numbers, and item %zu is %s",
+           member->name, row, describe(L, lua_gettop(L)));
+    if (!member->is_list) {
+      store_number(L, member, self->item);
+      continue;
+    }
+    const char *text = lua_tolstring(L, -1, &size);
+    if (strlen(text) != size || !clc_is_utf8(text))
+      fail(L, "item %zu of the column '%.80s' %s", row, member->name,
+           strlen(text) != size ? "has a zero byte" : "is not in UTF-8");
+    clc_text_add(&member->list, text, size + 1);
+  }
+  check(L, clc_text_check(&member->list));
+  if (self->item < member->npy.count) return false;
+  self->item = 0;
+  return true;
+}
+
+/* Each array is read by a call of its own, so that the C stack does not grow with their number. It
+ * gets the member, the holder and the deadline, and gives true or nil. */
+
+static int keep_elements(lua_State *L, const clc_array *array, const void *elements) {
+  clc_member *member = lua_touserdata(L, 1);
+  /* A few bytes may be in pinned memory, which other transfers are waiting for. */
+  if (clc_array_bytes(array) > CLC_CANCEL_STEP) member->holder = clc_retain(reading_host(L));
+  if (member->holder)
+    member->elements = (void *)elements;
   else
-    check(L, clc_table_save(path, job->format, array, elements, job->names));
-  return 0;
+    memcpy(new_elements(L, member), elements, clc_array_bytes(array));
+  lua_pushboolean(L, true);
+  return 1;
 }
 
-static int opt_quality(lua_State *L) {
-  if (!push_option(L, 3, "quality")) return DEFAULT_QUALITY;
-  int64_t quality = check_integer(L, lua_gettop(L), "quality");
-  if (quality < 1 || quality > 100)
-    fail(L, "quality must be from 1 to 100, got %s", describe(L, lua_gettop(L)));
-  return (int)quality;
+static int read_member(lua_State *L) {
+  clc_array **read = new_reading(L, lua_tonumber(L, 3), keep_elements);
+  *read = clc_retain(peek_object(L, 2));
+  release_handle(L, 2);
+  return return_read(L);
 }
 
-/* A copy, since the script may change its list during the wait. */
-static const char *opt_names(lua_State *L, size_t width) {
-  if (!push_option(L, 3, "names")) return NULL;
+static int fill_contents(lua_State *L);
+
+static int after_member(lua_State *L, int status, lua_KContext unused) {
+  (void)status, (void)unused;
+  return lua_toboolean(L, -1) ? fill_contents(L) : return_timeout(L);
+}
+
+static int fill_contents(lua_State *L) {
+  saving *self = work_at(L, SAVING);
+  for (; drop_holders(L, SOURCES), self->member < self->contents.count;) {
+    if (turn_is_over(L, &self->base)) return yield_turn(L, SAVING, fill_contents);
+    clc_member *member = &self->contents.members[self->member];
+    if (lua_getfield(L, SOURCES, member->name ? member->name : "") == LUA_TTABLE) {
+      self->member += copy_items(L, self, member);
+      continue;
+    }
+    self->member++;
+    push_step(L, read_member);
+    lua_pushlightuserdata(L, member);
+    lua_rotate(L, -3, -1);
+    lua_pushnumber(L, self->base.deadline);
+    lua_callk(L, 3, 1, 0, after_member);
+    if (!lua_toboolean(L, -1)) return return_timeout(L);
+  }
+  return self->then(L);
+}
+
+/* Files */
+
+static int opt_whole(lua_State *L, const char *name, int most, int otherwise) {
+  if (!push_option(L, OPTIONS, name)) return otherwise;
+  int64_t value = check_integer(L, lua_gettop(L), name);
+  if (value < 1 || value > most)
+    fail(L, "%s must be from 1 to %d, got %s", name, most, describe(L, lua_gettop(L)));
+  return (int)value;
+}
+
+static void read_names(lua_State *L, const clc_array *matrix, clc_text *names) {
+  size_t width = 0;
+  check(L, clc_table_width(&matrix->shape, &width));
+  if (!push_option(L, OPTIONS, "names")) return;
   int list = lua_gettop(L);
   size_t count = check_list(L, list, "names");
   if (count != width)
     fail(L, "names must have one for each of the %zu columns, got %zu", width, count);
-  clc_text *names = new_text(L);
   for (size_t i = 1; i <= count; i++) {
     lua_rawgeti(L, list, (lua_Integer)i);
     const char *name = check_text(L, lua_gettop(L), "a column's name");
@@ -70,94 +269,157 @@ static const char *opt_names(lua_State *L, size_t width) {
     lua_pop(L, 1);
   }
   check(L, clc_text_check(names));
-  return names->data;
 }
 
-static int save_array(lua_State *L) {
-  saving *job = new_scratch(L, sizeof *job);
-  *job = (saving){0};
-  clc_array *array = test_saved(L, 1, &job->is_complex);
-  if (!array) array = check_array(L, 1);
-  check(L, clc_format_to_save(check_text(L, 2, "the path"), &job->format));
-  if (job->format == CLC_NPZ)
-    fail(L, "a .npz file holds arrays by name: use A.save(path, { name = array })");
-  if (job->is_complex && job->format != CLC_NPY)
+static clc_status sound_samples(clc_array *array, clc_array **out) {
+  const clc_shape *shape = &array->shape;
+  if (shape->rank != 1 && (shape->rank != 2 || !shape->dims[1]))
+    return CLC_FAIL("a sound has shape {frames} or {frames, channels}, got %s",
+                    clc_shape_text(shape).text);
+  if (array->type == CLC_SHORT) return CLC_GIVE(out, array);
+  if (!clc_dtype_is_float(array->type))
+    return CLC_FAIL("a sound has floats from -1 to 1, or short; got %s",
+                    clc_dtypes[array->type].name);
+  return clc_operate_on(&clc_cast_operation, array, &(clc_dtype){CLC_FLOAT}, out);
+}
+
+static void add_only_array(lua_State *L, saving *self) {
+  clc_file_format format = self->request.format;
+  bool is_complex = false;
+  clc_array *array = check_saved(L, &is_complex);
+  if (format == CLC_NPZ)
+    fail(L, "a .npz file holds arrays by name: use %s",
+         self->path ? "A.save(path, { name = array })" : "A.encode({ name = array }, \"npz\")");
+  if (is_complex && format != CLC_NPY)
     fail(L, "only .npy and .npz files hold complex numbers; save the parts as real arrays");
-
-  bool is_table = clc_format_is_table(job->format);
-  check_options(L, 3, is_table ? "names" : job->format == CLC_JPEG ? "quality" : "");
-  job->quality = opt_quality(L);
-  if (is_table) {
-    size_t width = 0;
-    check(L, clc_table_width(array, &width));
-    job->names = opt_names(L, width);
+  if (clc_format_is_table(format)) {
+    read_names(L, array, &self->contents.names);
+  } else if (format != CLC_NPY) {
+    self->request.quality = opt_whole(L, "quality", 100, DEFAULT_QUALITY);
+    self->contents.rate = opt_whole(L, "rate", INT32_MAX, 0);
+    if (clc_format_is_sound(format) && !self->contents.rate)
+      fail(L, "a sound needs its frames a second, such as { rate = 44100 }");
+    clc_array **samples = new_temporary(L);
+    check(L, clc_format_is_sound(format) ? sound_samples(array, samples)
+                                         : clc_picture_samples(array, format, samples));
+    array = *samples;
   }
-  clc_array **saved = new_reading(L, INFINITY, save_elements);
-  if (is_table || job->format == CLC_NPY)
-    *saved = clc_retain(array);
+  add_array(L, self, NULL, array, is_complex);
+}
+
+static clc_status save(void *data) {
+  saving *self = data;
+  return clc_save(&self->request, &self->contents, &self->bytes);
+}
+
+static int return_saved(lua_State *L) {
+  const saving *self = work_at(L, SAVING);
+  if (!self->path) return return_bytes(L, SAVING, self->bytes.data, self->bytes.size);
+  lua_pushboolean(L, true);
+  return 1;
+}
+
+static int write_contents(lua_State *L) {
+  return await_work(L, SAVING, save, return_saved);
+}
+
+/* With no path, it gives the bytes. */
+static int save_to(lua_State *L, const char *path, clc_file_format format) {
+  saving *self = push_saving(L,
+                             clc_format_is_table(format)   ? "names timeout"
+                             : clc_format_is_sound(format) ? "rate timeout"
+                             : format == CLC_JPEG          ? "quality timeout"
+                             : format == CLC_NPZ           ? "compress timeout"
+                                                           : "timeout",
+                             write_contents);
+  if (path) check(L, clc_copy_text(path, SIZE_MAX, &self->path));
+  self->request = (clc_save_request){self->path, format,
+                                     .compress = opt_boolean(L, OPTIONS, "compress", false)};
+  if (!lua_istable(L, VALUE))
+    add_only_array(L, self);
+  else if (format == CLC_NPZ)
+    add_all(L, self, "an array's name", add_member);
+  else if (clc_format_is_table(format))
+    add_columns(L, self);
   else
-    check(L, clc_picture_samples(array, job->format, saved));
-  return return_read(L);
+    fail(L, "only .npz files and tables hold values by name; this format needs one array");
+  return fill_contents(L);
 }
 
-/* Saving arrays by name. Each is read by a call of its own, so that the C stack does not grow with
- * their number. The path is at 1, whether to compress at 3, and the holder of the arrays at 4. */
-
-static int keep_elements(lua_State *L, const clc_array *array, const void *elements) {
-  (void)array;
-  check(L, clc_npz_fill(lua_touserdata(L, 1), elements));
-  return 0;
-}
-
-static int read_member(lua_State *L) {
-  const clc_npz_member *member = lua_touserdata(L, 1);
-  *new_reading(L, INFINITY, keep_elements) = clc_retain(member->array);
-  return return_read(L);
-}
-
-static int save_members(lua_State *L, int status, lua_KContext next) {
-  static const entry reader = {"save", read_member, 1};
-  (void)status;
-  clc_npz *npz = peek_object(L, 4);
-  while ((size_t)next < npz->count) {
-    push_entry(L, &reader);
-    lua_pushlightuserdata(L, &npz->members[next++]);
-    lua_callk(L, 1, 0, next, save_members);
-  }
-  clc_status saved = clc_npz_save(lua_tostring(L, 1), npz, lua_toboolean(L, 3));
-  release_handle(L, 4);
-  check(L, saved);
-  return 0;
-}
-
-/* The values are all taken first, since other tasks may assign to the arrays during the waits. */
-static int save_npz(lua_State *L) {
-  clc_file_format format = CLC_NPY;
-  if (clc_format_to_save(check_text(L, 1, "the path"), &format) || format != CLC_NPZ)
-    fail(L, "with the path first, its name must end in .npz; for one array, use a:save(path)");
-  if (!lua_istable(L, 2))
-    fail(L, "a .npz file needs a table of arrays by name, got %s", describe(L, 2));
-  check_options(L, 3, "compress");
-  lua_pushboolean(L, opt_boolean(L, 3, "compress", false));
-  lua_replace(L, 3);
-  check(L, clc_npz_create(new_handle(L, CLC_INTERNAL)));
-  for (lua_pushnil(L); lua_next(L, 2); lua_settop(L, 5)) {
-    const char *name = check_text(L, 5, "an array's name");
-    bool is_complex = false;
-    clc_array *array = test_saved(L, 6, &is_complex);
-    if (!array) fail(L, "'%.80s' must be an array, got %s", name, describe(L, 6));
-    check(L, clc_npz_add(peek_object(L, 4), name, array, is_complex));
-  }
-  return save_members(L, LUA_OK, 0);
-}
-
-/* a:save(path [, options]), or A.save(path, arrays [, options]) */
+/* a:save(path [, options]), or A.save(path, values [, options]) -> true */
 static int array_save(lua_State *L) {
-  luaL_checkstack(L, LUA_MINSTACK, NULL);
-  return lua_type(L, 1) == LUA_TSTRING ? save_npz(L) : save_array(L);
+  clc_file_format format = CLC_NPY;
+  if (lua_type(L, 1) != LUA_TSTRING) {
+    check_first_part(L, VALUE);
+    check(L, clc_format_of_path(check_text(L, TARGET, "the path"), &format));
+    return save_to(L, lua_tostring(L, TARGET), format);
+  }
+  const char *path = check_text(L, 1, "the path");
+  if (clc_format_of_path(path, &format) || (format != CLC_NPZ && !clc_format_is_table(format)))
+    fail(L, "with the path first, its name must end in .npz, .csv, .tsv, .txt or .dat; for one "
+            "array, use a:save(path)");
+  if (!lua_istable(L, 2))
+    fail(L, "%s by name, got %s; for one array, use a:save(path)",
+         format == CLC_NPZ ? "a .npz file needs a table of arrays" : "needs a table of columns",
+         describe(L, 2));
+  lua_pushvalue(L, 1);
+  lua_copy(L, 2, VALUE);
+  lua_replace(L, TARGET);
+  return save_to(L, path, format);
+}
+
+/* a:encode(format [, options]), or A.encode(values, format [, options]) -> bytes */
+static int array_encode(lua_State *L) {
+  clc_file_format format = CLC_NPY;
+  if (!lua_istable(L, VALUE)) check_first_part(L, VALUE);
+  check(L, clc_format_named(check_text(L, TARGET, "the format"), &format));
+  return save_to(L, NULL, format);
+}
+
+/* Elements as they are */
+
+static int read_then(lua_State *L, lua_CFunction then) {
+  saving *self = push_saving(L, "timeout", then);
+  bool is_complex = false;
+  clc_array *array = check_saved(L, &is_complex);
+  add_array(L, self, NULL, array, is_complex);
+  return fill_contents(L);
+}
+
+static clc_member *only_member(lua_State *L) {
+  return ((saving *)work_at(L, SAVING))->contents.members;
+}
+
+static int return_elements(lua_State *L) {
+  return return_bytes(L, SAVING, only_member(L)->elements, clc_member_bytes(only_member(L)));
+}
+
+/* a:tobytes([options]) -> bytes */
+static int array_tobytes(lua_State *L) {
+  lua_pushvalue(L, 2);
+  return read_then(L, return_elements);
+}
+
+static int return_copy(lua_State *L) {
+  clc_engine *engine = peek_object(L, TARGET);
+  push_member(L, engine, only_member(L));
+  return throttle_arrays(L, engine, 1);
+}
+
+/* a:to(context [, options]) -> array */
+static int array_to(lua_State *L) {
+  const clc_array *array = check_first_part(L, VALUE);
+  const clc_engine *engine = push_engine(L, check_object(L, TARGET, CLC_CONTEXT));
+  check(L, clc_engine_supports(engine, array->type));
+  lua_replace(L, TARGET);
+  return read_then(L, return_copy);
 }
 
 void open_array_save(lua_State *L) {
-  static const entry methods[] = {{"save", array_save, 3}, {0}};
+  static const entry methods[] = {{"save", array_save, 3},
+                                  {"encode", array_encode, 3},
+                                  {"tobytes", array_tobytes, 2},
+                                  {"to", array_to, 3},
+                                  {0}};
   add_array_methods(L, methods);
 }

@@ -2,8 +2,9 @@
 --
 -- This file checks the arguments. The modules in plot/ are its parts, and are not for scripts:
 -- `series` reads the data, `thin` and `bins` reduce it on the device, `script` writes gnuplot's
--- commands, and `gnuplot` runs them.
+-- commands, `gnuplot` runs them, and `animation` feeds ffmpeg.
 local A = require "clcore.array"
+local animation = require "clcore.plot.animation"
 local bins = require "clcore.plot.bins"
 local gnuplot = require "clcore.plot.gnuplot"
 local script = require "clcore.plot.script"
@@ -198,11 +199,14 @@ end
 ---Calls `fn`, and raises its error at the line that called the plot, whichever part it came from.
 ---@param name string
 ---@param fn function
+---@return any
+---@return any
 local function call(name, fn, ...)
-  local ok, problem = pcall(fn, ...)
-  if ok then return end
-  if type(problem) ~= "string" then error(problem, 0) end
-  error(name .. ": " .. problem:gsub("^[^\n]-plot[/\\]?%l*%.lua:%d+: ", ""):gsub("^array: ", ""), 3)
+  local ok, result, reason = pcall(fn, ...)
+  if ok then return result, reason end
+  if type(result) ~= "string" then error(result, 0) end
+  local message = result:gsub("^[^\n]-plot[/\\]?%l*%.lua:%d+: ", "")
+  error(name .. ": " .. message:gsub("^array: ", ""):gsub("^feed: ", ""), 3)
 end
 
 ---Draws `y` against `x`, or against its indices. Each column of a matrix is a line, and so is each
@@ -228,5 +232,76 @@ function M.histogram(a, options, ...) call("histogram", histogram, a, options, .
 ---@param m clcore.Array|number[][]|number[][][]
 ---@param options? clcore.PlotOptions
 function M.image(m, options, ...) call("image", image, m, options, ...) end
+
+---An animation that is being written. In a `<close>` variable it is closed at the end of the block,
+---or dropped if that ends by an error or a cancellation.
+---@class clcore.Animation
+local Animation = {}
+
+---@type table<clcore.Animation, clcore.plot.Movie>
+local movies = setmetatable({}, { __mode = "k" })
+
+---@param self any
+---@return clcore.plot.Movie
+local function movie_of(self)
+  return movies[self] or error("needs an animation (a method is called with a colon)", 0)
+end
+
+---@param options any
+---@return number?
+local function timeout_of(options, ...)
+  local timeout = known(options, "timeout", ...).timeout
+  if timeout == nil or type(timeout) == "number" and timeout >= 0 then return timeout end
+  error("timeout needs a number of seconds, 0 or more", 0)
+end
+
+local function add(self, picture, ...)
+  return animation.add(movie_of(self), picture, timeout_of(...))
+end
+
+local function close(self, ...) return animation.close(movie_of(self), timeout_of(...)) end
+
+---Adds a frame: a picture as `save` takes it, of the first one's shape.
+---@param picture clcore.Array
+---@param options? { timeout?: number }
+---@return true?
+---@return "timeout"?
+function Animation:add(picture, options, ...)
+  local added, reason = call("add", add, self, picture, options, ...)
+  return added, reason
+end
+
+---Finishes the file, which only now replaces any that was there.
+---@param options? { timeout?: number }
+---@return true?
+---@return "timeout"?
+function Animation:close(options, ...)
+  local closed, reason = call("close", close, self, options, ...)
+  return closed, reason
+end
+
+local ANIMATION = { __name = "clcore.Animation", __index = Animation }
+
+function ANIMATION:__close(problem)
+  local movie = movies[self]
+  -- A coroutine that is being closed, as a cancelled task is, has no function left to return to.
+  local is_cancelled = not debug.getinfo(2, "")
+  if problem ~= nil or is_cancelled or movie.ended then return animation.drop(movie, "broken") end
+  call("close", close, self)
+end
+
+local function new_animation(path, options, ...)
+  local self = setmetatable({}, ANIMATION)
+  movies[self] = animation.new(path, known(options, "fps", ...).fps or 25)
+  return self
+end
+
+---Begins a `.gif`, `.mp4` or `.webm` file, which ffmpeg writes.
+---@param path string
+---@param options? { fps?: number } frames a second; 25 by default
+---@return clcore.Animation
+function M.animation(path, options, ...)
+  return (call("animation", new_animation, path, options, ...))
+end
 
 return M

@@ -140,29 +140,77 @@ function A.map(fn, a, ...) end
 ---@field decimal? "."|"," A table's decimal mark; by default its numbers show it.
 ---@field encoding? string That of a table with no byte-order mark, as `iconv` names it; by default UTF-8.
 ---@field orient? boolean False for the stored pixels of a picture with an Exif orientation; by default they are turned upright.
+---@field as? "matrix"|"columns" With `columns`, a table gives its columns by name, which may be dates and text.
+---@field text? (string|integer)[] Columns that are to stay text, whatever they look like.
+---@field dayfirst? boolean Whether a date such as `01/02/2024` has its day first; by default its column has to show it.
+---@field format? string An ending such as `"csv"`; by default the path's, or the bytes show it.
+---@field max_bytes? integer The most that it may unpack to; by default, what the device can hold.
+---@field timeout? number
 
 ---@class clcore.SaveOptions
----@field names? string[] The header of a table.
+---@field names? string[] The header of a matrix; or which columns to save, in order.
+---@field rate? integer A sound's frames a second.
+---@field timeout? number
 ---@field quality? integer Of a JPEG file, from 1 to 100; by default 90.
 ---@field compress? boolean Whether to compress a `.npz` file; by default it is not.
 
----Reads a `.npy`, `.npz`, `.png`, `.jpg`, `.jpeg`, `.csv`, `.tsv`, `.txt` or `.dat` file. A `.npz`
----file gives a table of arrays by name, with lists for those of strings. A picture has shape
----`{ height, width }` if it is grey, and else `{ height, width, channels }`. A table of text gives a
----matrix, and its columns' names if it has a header.
+---Reads a `.npy`, `.npz`, `.png`, `.jpg`, `.jpeg`, `.csv`, `.tsv`, `.txt`, `.dat`, `.wav`, `.flac` or
+---`.ogg` file. A `.npz` file gives a table of arrays by name, with lists for those of strings. A
+---picture has shape `{ height, width }` if it is grey, and else `{ height, width, channels }`. A table
+---of text gives a matrix or its columns, and their names. A sound gives its frames and its rate.
 ---@param path string
 ---@param options? clcore.ArrayType|clcore.LoadOptions the file's own type by default
----@return clcore.Array|table<string, clcore.Array>
----@return string[]? names
+---@return clcore.Array|table<string, any> loaded
+---@return any names_or_rate
 function A.load(path, options) end
 
+---What `load` gives for a file with these bytes. A table of text needs `format` or `as`.
+---@param bytes string
+---@param options? clcore.ArrayType|clcore.LoadOptions
+---@return clcore.Array|table<string, any> decoded
+---@return any names_or_rate
+function A.decode(bytes, options) end
+
+---A list of the elements that lie in a string, in this machine's byte order.
+---@param bytes string
+---@param options clcore.ArrayType|{ type: clcore.ArrayType, context?: clcore.Context, timeout?: number }
+---@return clcore.Array
+---@return "timeout"?
+function A.frombuffer(bytes, options) end
+
 ---Writes a file in the format that its name ends in. A picture takes `uchar`, `bool`, floats from 0
----to 1, or in a `.png` file `ushort`. A `.npz` file is written by `A.save(path, { name = array })`.
+---to 1, or in a `.png` file `ushort`. A `.npz` file, or a table of columns, is written by
+---`A.save(path, { name = array })`.
 ---@param a clcore.Array
 ---@param path string
 ---@param options? clcore.SaveOptions
----@overload fun(path: string, arrays: table<string, clcore.Array>, options?: clcore.SaveOptions)
+---@return true?
+---@return "timeout"?
+---@overload fun(path: string, values: table<string, any>, options?: clcore.SaveOptions): true?, "timeout"?
 function F.save(a, path, options) end
+
+---The bytes of the file that `save` would write.
+---@param a clcore.Array|table<string, any> an array, or values by name
+---@param format string an ending, such as `"png"`
+---@param options? clcore.SaveOptions
+---@return string?
+---@return "timeout"?
+function F.encode(a, format, options) end
+
+---Its elements, row by row, in this machine's byte order.
+---@param a clcore.Array
+---@param options? { timeout?: number }
+---@return string?
+---@return "timeout"?
+function F.tobytes(a, options) end
+
+---A copy in another context.
+---@param a clcore.Array
+---@param context clcore.Context
+---@param options? { timeout?: number }
+---@return clcore.Array?
+---@return "timeout"?
+function F.to(a, context, options) end
 
 ---Waits for all the array work that has been enqueued.
 ---@param timeout? number

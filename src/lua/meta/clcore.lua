@@ -101,6 +101,7 @@ function Context:event() end
 ---@field profiling? boolean Gives its default queues profiling.
 ---@field build_options? string Compiler options for all its programs.
 ---@field on_error? fun(message: string) Receives the driver's own messages, from `cl.dispatch` or a wait.
+---@field timeout? number For starting the drivers and opening the device.
 
 ---The installed drivers. The list is empty if there is none.
 ---@return clcore.Platform[]
@@ -158,6 +159,13 @@ function cl.error_name(code) end
 ---Counts what is alive.
 ---@return clcore.Stats
 function cl.stats() end
+
+---For `for i in cl.progress(n) do`: counts from 1 to `n`, and shows on a terminal how far the device
+---has come.
+---@param n integer
+---@return function
+---@return any ...
+function cl.progress(n) end
 
 ---The commands of one name.
 ---@class clcore.ProfileRow

@@ -67,6 +67,13 @@ function Image:map(options) end
 ---@return "timeout"?
 function Image:save(path, options) end
 
+---The bytes of the file that `save` would write.
+---@param format "png"
+---@param options? { after?: clcore.After, timeout?: number }
+---@return string?
+---@return "timeout"?
+function Image:encode(format, options) end
+
 ---How a kernel reads an image: the argument for a `sampler_t` parameter.
 ---@class clcore.Sampler
 ---@field normalized boolean Whether coordinates run from 0 to 1, and not in pixels.
@@ -87,6 +94,9 @@ function Image:save(path, options) end
 ---@field type? clcore.ChannelType By default "unorm_int8", or "unorm_int16" for a 16-bit file.
 ---@field data? number[]|string|clcore.Host The first content, as stored values.
 ---@field file? string A PNG file that gives the sizes and the content.
+---@field encoded? string The bytes of such a file.
+---@field max_bytes? integer The most that it may unpack to.
+---@field timeout? number
 ---@field orient? boolean False for the stored pixels of a file with an Exif orientation; by default they are turned upright.
 ---@field buffer? clcore.Buffer A buffer whose memory the image uses.
 ---@field kernel_access? clcore.Access What kernels may do with it.

@@ -14,6 +14,12 @@ void open_rect(lua_State *L);
 void open_interop(lua_State *L);
 void open_stats(lua_State *L);
 void open_profile(lua_State *L);
+void open_progress(lua_State *L);
 
-/* Pushes the handle of cl.default(), which is made on first use, and returns its context. */
+/* Of clcore.private. */
+extern const entry movie_functions[];
+
+/* These two may begin the call again; see support/restart.h. The first is clc_discover. The second
+ * pushes the handle of cl.default(), which is made on first use, and returns its context. */
+clc_status discover(lua_State *L);
 clc_context *push_default_context(lua_State *L);

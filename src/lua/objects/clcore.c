@@ -50,14 +50,16 @@ static void push_new_library(lua_State *L, module *self) {
       &platform_class, &device_class,  &context_class, &queue_class, &event_class,
       &struct_class,   &host_class,    &buffer_class,  &image_class, &sampler_class,
       &pipe_class,     &program_class, &kernel_class};
-  static void (*const parts[])(lua_State *) = {open_transfer, open_rect,  open_dispatch, open_wait,
-                                               open_interop,  open_stats, open_profile};
+  static void (*const parts[])(lua_State *) = {open_transfer, open_rect,    open_dispatch,
+                                               open_wait,     open_interop, open_stats,
+                                               open_profile,  open_progress};
   static const struct {
     const char *name, *source;
   } chunks[] = {{"printing.lua", clc_embedded_printing_lua},
                 {"wall_time.lua", clc_embedded_wall_time_lua},
                 {"profile.lua", clc_embedded_profile_lua},
-                {"tasks.lua", clc_embedded_tasks_lua}};
+                {"tasks.lua", clc_embedded_tasks_lua},
+                {"progress.lua", clc_embedded_progress_lua}};
 
   push_private(L, "internal", NULL);
   set_entries(L, internal);

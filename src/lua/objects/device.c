@@ -12,19 +12,20 @@ static clc_device *check_device(lua_State *L) {
 
 static int cl_platforms(lua_State *L) {
   clc_runtime *runtime = get_runtime(L);
-  check(L, clc_discover(runtime));
+  check(L, discover(L));
   push_objects(L, runtime->platforms, runtime->platform_count);
   return 1;
 }
 
 static int cl_devices(lua_State *L) {
+  check(L, discover(L));
   push_matching_devices(L, 1);
   return 1;
 }
 
 static int cl_available(lua_State *L) {
   lua_pushnil(L);
-  if (clc_discover(get_runtime(L))) {
+  if (discover(L)) {
     lua_pushstring(L, clc_error_message());
   } else {
     push_matching_devices(L, 1);

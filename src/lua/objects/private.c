@@ -3,6 +3,7 @@
 #include "core/base/child.h"
 #include "core/base/file.h"
 #include "core/base/system.h"
+#include "lua/objects/classes.h"
 
 #include <errno.h>
 #include <lauxlib.h>
@@ -74,7 +75,7 @@ static int start(lua_State *L) {
   clc_child *child = lua_newuserdatauv(L, sizeof *child, 0);
   *child = (clc_child){0};
   luaL_setmetatable(L, CHILD);
-  return clc_child_start(words, output, errors, child) ? raise_error(L) : 1;
+  return clc_child_start(words, output, errors, false, child) ? raise_error(L) : 1;
 }
 
 /* child:status() -> its status, or nil while it runs */
@@ -115,6 +116,8 @@ static int child_close(lua_State *L) {
 C_MATH(X)
 #undef X
 
+int luaopen_clcore(lua_State *L);
+
 __attribute__((visibility("default"))) int luaopen_clcore_private(lua_State *L) {
   static const luaL_Reg methods[] = {{"status", child_status},
                                      {"wait", child_wait},
@@ -124,11 +127,13 @@ __attribute__((visibility("default"))) int luaopen_clcore_private(lua_State *L) 
   static const luaL_Reg functions[] = {{"temporary", temporary}, {"read", read_file},
                                        {"save", save},           {"remove", remove_file},
                                        {"start", start},         {0}};
+  luaL_requiref(L, "clcore", luaopen_clcore, false);
   luaL_newmetatable(L, CHILD);
   luaL_setfuncs(L, methods, 0);
   lua_pushvalue(L, -1);
   lua_setfield(L, -2, "__index");
   luaL_newlib(L, functions);
+  set_entries(L, movie_functions);
 #define X(name, ...) {#name, math_##name},
   static const luaL_Reg math[] = {C_MATH(X){0}};
 #undef X

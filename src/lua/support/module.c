@@ -5,6 +5,7 @@
 #include "lua/support/collector.h"
 #include "lua/support/handle.h"
 #include "lua/support/interrupt.h"
+#include "lua/support/restart.h"
 #include "lua/support/sampler.h"
 
 static const char module_key;
@@ -93,6 +94,7 @@ int run_entry(lua_State *L) {
     find_position(L, 1, self->runtime->origin, sizeof self->runtime->origin);
     if (self->runtime->profile) sample_thread(L);
   }
+  if (!self->has_had_context && L != self->main_thread) keep_arguments(L);
   return function->function(L);
 }
 
@@ -105,6 +107,12 @@ void push_closure(lua_State *L, const entry *function, int count) {
 
 void push_entry(lua_State *L, const entry *function) {
   push_closure(L, function, 0);
+}
+
+void push_step(lua_State *L, lua_CFunction function) {
+  lua_pushvalue(L, lua_upvalueindex(1));
+  lua_pushvalue(L, lua_upvalueindex(2));
+  lua_pushcclosure(L, function, 2);
 }
 
 void set_entries(lua_State *L, const entry *functions) {

@@ -30,8 +30,9 @@ typedef struct {
   clc_runtime *runtime; /* NULL once the state is closing */
   uint64_t call;        /* counts the calls into clcore that are not made by a finaliser */
   lua_State *main_thread;
-  const void *null; /* cl.null */
-  scope *scope;     /* not owned; NULL while that call waits */
+  const void *null;     /* cl.null */
+  scope *scope;         /* not owned; NULL while that call waits */
+  bool has_had_context; /* see restart.h */
 
   /* clcore.array's. A launch calls the first for an array among its arguments, which evaluates it
    * and, if the kernel `writes`, makes its storage its own. That gives NULL when it is ready; else
@@ -112,6 +113,9 @@ void push_closure(lua_State *L, const entry *function, int count);
  * on top. Usable in a luaopen_ function too, once `require "clcore"` has run. */
 void push_entry(lua_State *L, const entry *function);
 void set_entries(lua_State *L, const entry *functions);
+
+/* Pushes a function that is part of the current call, whose name its errors bear. */
+void push_step(lua_State *L, lua_CFunction function);
 
 /* Sets them in the private table "internal", which the embedded Lua files get. */
 void set_internals(lua_State *L, const entry *functions);

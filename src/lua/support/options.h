@@ -44,6 +44,12 @@ int opt_row(lua_State *L, int index, const char *name, const void *rows, size_t 
             int otherwise);
 double opt_deadline(lua_State *L, int index); /* from `timeout` */
 
+/* `max_bytes`, unless that is more than `most`. */
+static inline size_t opt_limit(lua_State *L, int index, size_t most) {
+  size_t given = opt_count(L, index, "max_bytes", most);
+  return given < most ? given : most;
+}
+
 /* These leave the option on the stack, to keep it alive. They give NULL if it is absent. */
 const char *opt_text(lua_State *L, int index, const char *name);
 void *opt_object(lua_State *L, int index, const char *name, clc_kind kind);

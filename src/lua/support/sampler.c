@@ -5,27 +5,22 @@
 enum { INSTRUCTIONS = 200 };
 static const double interval = 50e-6;
 
-/* The name of the running function, if it is one of clcore's. */
-static const char *running_entry(lua_State *L) {
+static bool is_in_entry(lua_State *L) {
   lua_Debug frame;
-  if (!lua_getstack(L, 0, &frame)) return NULL;
-  int top = lua_gettop(L);
+  if (!lua_getstack(L, 0, &frame)) return false;
   lua_getinfo(L, "f", &frame);
-  bool is_entry = lua_tocfunction(L, -1) == run_entry && lua_getupvalue(L, -1, 2);
-  const entry *function = is_entry ? lua_touserdata(L, -1) : NULL;
-  lua_settop(L, top);
-  return function ? function->name : NULL;
+  bool is_entry = lua_tocfunction(L, -1) == run_entry;
+  lua_pop(L, 1);
+  return is_entry;
 }
 
-static void charge(lua_State *L, const module *self, double now, const char *function) {
+static void charge(lua_State *L, const module *self, double now, bool is_entry) {
   clc_timeline *timeline = &self->runtime->profile->timeline;
   char line[POSITION_SIZE];
   const char *file = find_position(L, 0, line, sizeof line);
   double seconds = now - timeline->charged;
-  clc_activity activity = file || function ? CLC_IN_CLCORE : CLC_IN_LUA;
+  clc_activity activity = file || is_entry ? CLC_IN_CLCORE : CLC_IN_LUA;
   if (file && strstr(file, "compiler/") == file) activity = CLC_IN_COMPILER;
-  if (function && (!strcmp(function, "load") || !strcmp(function, "save")) && !file)
-    activity = CLC_IN_FILES;
   /* If no Lua has run in so long a time, an event loop has slept. */
   if (activity == CLC_IN_LUA && self->has_suspended && seconds > 2 * interval)
     clc_timeline_wait(timeline, self->suspended_at, timeline->charged, now);
@@ -44,18 +39,18 @@ static void hook(lua_State *L, lua_Debug *event) {
   if (!self->runtime || !self->runtime->profile)
     stop_sampling(L);
   else if (is_due(self, now))
-    charge(L, self, now, running_entry(L));
+    charge(L, self, now, is_in_entry(L));
 }
 
 void sample_thread(lua_State *L) {
   if (!lua_gethook(L)) lua_sethook(L, hook, LUA_MASKRET | LUA_MASKCOUNT, INSTRUCTIONS);
   double now = clc_clock();
-  if (is_due(get_module(L), now)) charge(L, get_module(L), now, NULL);
+  if (is_due(get_module(L), now)) charge(L, get_module(L), now, false);
 }
 
 double sample_now(lua_State *L) {
   double now = clc_clock();
-  charge(L, get_module(L), now, NULL);
+  charge(L, get_module(L), now, false);
   return now;
 }
 

@@ -14,7 +14,7 @@ static const double longest_turn = 1e-3;
 static const double stuck_after = 0.1;
 
 /* What a wait makes of its event's failure. One with no continuation says whether it has ended. */
-typedef enum { RAISES, IGNORES, READS } wait_mode;
+typedef enum { RAISES, IGNORES, READS, GOES_ON } wait_mode;
 
 /* Schedulers: the private table "schedulers" lists each one's `owns` and `suspend` in turn. */
 
@@ -54,6 +54,13 @@ static bool push_suspend(lua_State *L) {
   return false;
 }
 
+bool can_suspend(lua_State *L) {
+  luaL_checkstack(L, 4, NULL);
+  bool is_owned = push_suspend(L);
+  lua_pop(L, 1);
+  return is_owned;
+}
+
 /* Waiting. Above the event's handle, the stack has: */
 enum { EVENT = -5, SCOPE = -4, DEADLINE = -3, MODE = -2, SUSPEND = -1 };
 
@@ -81,11 +88,10 @@ static int conclude(lua_State *L, const clc_event *event, lua_CFunction then) {
     lua_pushboolean(L, ended);
     return 1;
   }
+  if (mode == GOES_ON) return then(L);
   if (!ended) {
     if (mode == READS && event->fills_host) event->queue->abandoned = event->number;
-    lua_pushnil(L);
-    lua_pushliteral(L, "timeout");
-    return 2;
+    return return_timeout(L);
   }
   if (mode != IGNORES && event->queue) check(L, clc_queue_take_error(event->queue));
   if (mode != IGNORES && event->state == CLC_FAILED) fail_text(L, clc_event_error(event));
@@ -185,6 +191,10 @@ int wait_for_end(lua_State *L, double deadline, lua_CFunction then) {
   return begin_wait(L, deadline, IGNORES, then);
 }
 
+int wait_until(lua_State *L, double deadline, lua_CFunction then) {
+  return begin_wait(L, deadline, GOES_ON, then);
+}
+
 int wait_for_read(lua_State *L, double deadline, lua_CFunction then) {
   return begin_wait(L, deadline, READS, then);
 }
@@ -200,6 +210,12 @@ bool push_abandoned_read(lua_State *L, const clc_queue *queue, double deadline) 
 int return_under_event(lua_State *L) {
   lua_pop(L, 1);
   return 1;
+}
+
+int return_timeout(lua_State *L) {
+  lua_pushnil(L);
+  lua_pushliteral(L, "timeout");
+  return 2;
 }
 
 /* The stack is the event and the deadline. */

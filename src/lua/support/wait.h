@@ -13,6 +13,12 @@ int wait_for(lua_State *L, double deadline, lua_CFunction then);
 /* The same, but the event's failure is left to whoever has the event. */
 int wait_for_end(lua_State *L, double deadline, lua_CFunction then);
 
+/* The same, but it returns then(L) at the deadline too. */
+int wait_until(lua_State *L, double deadline, lua_CFunction then);
+
+/* Whether a wait would suspend here, and not block. */
+bool can_suspend(lua_State *L);
+
 /* As wait_for, for the call's own command. If that is a read and time runs out, the next call with
  * a deadline is to wait for it before reading: push_abandoned_read then pushes its handle. So a
  * loop of tries holds the memory of one. */
@@ -24,9 +30,11 @@ bool push_abandoned_read(lua_State *L, const clc_queue *queue, double deadline);
 bool is_turn_over(lua_State *L, double deadline);
 int end_turn(lua_State *L, lua_CFunction then);
 
-/* Continuations: return the event's value (true if it has none); return what lies under it. */
+/* Continuations: return the event's value (true if it has none); what lies under it; or nil and
+ * "timeout". */
 int return_event_value(lua_State *L);
 int return_under_event(lua_State *L);
+int return_timeout(lua_State *L);
 
 /* event:await */
 int await_event(lua_State *L);

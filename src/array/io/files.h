@@ -1,0 +1,31 @@
+/* Loading and saving in any format, for a job's thread: these block, touch no object, and stop if
+ * the work is cancelled (core/base/cancel.h). */
+#pragma once
+
+#include "array/io/contents.h"
+#include "array/io/format.h"
+#include "array/io/table_options.h"
+#include "core/base/file.h"
+
+typedef struct {
+  clc_input input;
+  clc_file_format format;
+  clc_limits limits;
+  bool orient;             /* turn a picture upright, as its Exif data says */
+  clc_table_options table; /* its `type` is also that of raw elements */
+  bool is_complex;         /* those are pairs */
+} clc_load_request;
+
+/* Changes the request's format if the file turns out to be a .npy file, which loads under any name
+ * but a PNG's. A failure leaves `out` empty. */
+clc_status clc_load(clc_load_request *request, clc_contents *out);
+
+typedef struct {
+  const char *path; /* or NULL */
+  clc_file_format format;
+  int quality;
+  bool compress;
+} clc_save_request;
+
+/* With no path, it fills `bytes`. A failure leaves an existing file as it was. */
+clc_status clc_save(const clc_save_request *request, const clc_contents *contents, clc_text *bytes);

@@ -1,0 +1,12 @@
+/* What load.c and save.c share. */
+#pragma once
+
+#include "array/io/files.h"
+#include "lua/array/array.h"
+#include "lua/support/work.h"
+
+/* Pushes an array of the member's elements, which it takes away. */
+void push_member(lua_State *L, clc_engine *engine, clc_member *member);
+
+/* How many items of a list to handle between two looks at the clock. */
+enum { ITEMS_AT_ONCE = 1024 };
