@@ -19,7 +19,8 @@ void open_progress(lua_State *L);
 /* Of clcore.private. */
 extern const entry movie_functions[];
 
-/* These two may begin the call again; see support/restart.h. The first is clc_discover. The second
- * pushes the handle of cl.default(), which is made on first use, and returns its context. */
-clc_status discover(lua_State *L);
+/* These two may begin the call again; see support/restart.h. The first comes before clc_discover,
+ * so that this is quick. The second pushes the handle of cl.default(), which is made on first use,
+ * and returns its context. */
+void await_drivers(lua_State *L);
 clc_context *push_default_context(lua_State *L);

@@ -125,9 +125,8 @@ static int wait_for_drivers(lua_State *L) {
   return await_work(L, 1, start_drivers, lua_gettop);
 }
 
-clc_status discover(lua_State *L) {
+void await_drivers(lua_State *L) {
   if (!get_runtime(L)->discovered) wait_and_restart(L, wait_for_drivers);
-  return clc_discover(get_runtime(L));
 }
 
 /* The default context */

@@ -12,20 +12,22 @@ static clc_device *check_device(lua_State *L) {
 
 static int cl_platforms(lua_State *L) {
   clc_runtime *runtime = get_runtime(L);
-  check(L, discover(L));
+  await_drivers(L);
+  check(L, clc_discover(runtime));
   push_objects(L, runtime->platforms, runtime->platform_count);
   return 1;
 }
 
 static int cl_devices(lua_State *L) {
-  check(L, discover(L));
+  await_drivers(L);
   push_matching_devices(L, 1);
   return 1;
 }
 
 static int cl_available(lua_State *L) {
+  await_drivers(L);
   lua_pushnil(L);
-  if (discover(L)) {
+  if (clc_discover(get_runtime(L))) {
     lua_pushstring(L, clc_error_message());
   } else {
     push_matching_devices(L, 1);
