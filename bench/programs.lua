@@ -2,7 +2,7 @@
 -- checked against NumPy, and runs in a new process with empty caches.
 --
 --   BENCH_PROGRAMS=others  the files in bench/programs to take them from; `twelve` by default. The
---                          suite `small` runs `science` and `decode`
+--                          suites `small` and `gradients` run the rest
 --   BENCH_ROWS=life,adam   only these programs
 --   BENCH_PEERS=jax        only these peers: jax, compiled, torch, numpy
 local cl = require "clcore"
@@ -15,6 +15,14 @@ local set = ... or os.getenv "BENCH_PROGRAMS" or "twelve"
 local settings = ({
   science = on_gpu and { mean = 0.8, worst = 2, masked = "mandelbrot1" }
     or { mean = 0.5, worst = 2, shrink = 8 },
+  gradients = {
+    rivals = { "jax" },
+    check = "check_jax",
+    mean = on_gpu and 1 or nil,
+    worst = on_gpu and 2 or nil,
+    shrink = on_gpu and 1 or 4,
+  },
+  gradbench = { rivals = { "jax" }, check = "check_jax", shrink = on_gpu and 1 or 4 },
   decode = on_gpu and { worst = 1.5, rivals = { "compiled" } } or { worst = 1.5, shrink = 12 },
 })[set] or on_gpu and { mean = 0.9, worst = 1.5, cold = 1.5 } or {
   mean = 0.3,
@@ -50,7 +58,9 @@ end
 
 local function check(name)
   local ours, expected, scale =
-    found["clcore " .. name .. " samples"], found["check " .. name .. " samples"], 0
+    found["clcore " .. name .. " samples"],
+    found[(settings.check or "check") .. " " .. name .. " samples"],
+    0
   assert(expected and #ours == #expected, name .. ": NumPy gave no such result")
   for _, value in ipairs(expected) do
     scale = math.max(scale, math.abs(value))
@@ -75,8 +85,9 @@ for _, name in ipairs(names) do
   local caches = "CLCORE_CACHE=$d/a POCL_CACHE_DIR=$d/b CUDA_CACHE_PATH=$d/c"
   gather(('d=$(mktemp -d); trap "rm -r $d" EXIT; %s %s%s'):format(caches, run, name))
 end
-local peers = { "check" }
-for _, peer in ipairs { on_gpu and "torch" or "numpy", table.unpack(on_gpu and rivals or {}) } do
+local peers = { settings.check or "check" }
+local has_eager = on_gpu and not settings.check
+for _, peer in ipairs(has_eager and { "torch", table.unpack(rivals) } or rivals) do
   if harness.listed("BENCH_PEERS", peer) then peers[#peers + 1] = peer end
 end
 gather(

@@ -1,7 +1,7 @@
 # Writes array_library.h, from the annotations of the Lua files in FOLDER. It has two things, which
 # src/lua/lib/define.lua loads as Lua:
 #
-#   library_functions   { file, table, name, arity } for each function of F, A, P, fft and linalg
+#   library_functions   { file, table, name, arity } for each function of F, A, H, P, fft and linalg
 #   library_files       each file's text, and by function the list of its parameters. Where the last
 #                       one's type is a class of the library, the list has that class's `fields`.
 cmake_minimum_required(VERSION 3.18...4.0)
@@ -56,7 +56,7 @@ foreach(path IN LISTS paths)
       append_parameter(parameters "${line}")
       continue()
     endif()
-    if(line MATCHES "^function (F|A|P|fft|linalg)\\.([^(]+)\\((.*)\\)")
+    if(line MATCHES "^function (F|A|H|P|fft|linalg)\\.([^(]+)\\((.*)\\)")
       set(table "${CMAKE_MATCH_1}")
       set(name "${CMAKE_MATCH_2}")
       string(REGEX MATCHALL "[^, ]+" declared "${CMAKE_MATCH_3}")
@@ -81,11 +81,13 @@ foreach(path IN LISTS paths)
   string(APPEND files "    \"}\"},\n")
 endforeach()
 
-# The compiler's files define no functions of the library's.
-file(GLOB paths "${FOLDER}/../compiler/*.lua")
-foreach(path IN LISTS paths)
-  get_filename_component(file "${path}" NAME_WE)
-  string(APPEND files "  {\"compiler/${file}\", clc_embedded_${file}_lua, \"\"},\n")
+# The files of these folders define no functions of the library's.
+foreach(folder compiler gradients)
+  file(GLOB paths "${FOLDER}/../${folder}/*.lua")
+  foreach(path IN LISTS paths)
+    get_filename_component(file "${path}" NAME_WE)
+    string(APPEND files "  {\"${folder}/${file}\", clc_embedded_${file}_lua, \"return {}\"},\n")
+  endforeach()
 endforeach()
 
 file(WRITE array_library.h "#pragma once

@@ -1,7 +1,8 @@
 """usage: peers.py PROGRAMS.py SHRINK PEER,PEER... NAME...
 
 Runs the programs with numpy, torch, compiled (torch.compile) or jax, and prints lines of the peer, the
-program, a finding and its numbers. The peer `check` gives samples of NumPy's state after two steps.
+program, a finding and its numbers. The peer `check` gives samples of NumPy's state after two steps, and
+`check_jax` those of JAX's.
 
 Each pair has a process of its own, so that they compile side by side. They are timed one at a time.
 """
@@ -22,7 +23,7 @@ def library(peer):
     """The names that the programs use."""
     names = {"wrap": lambda step: step, "finish": lambda state: None, "put": lambda a: a,
              "cast": lambda a, name: a.astype(name)}
-    if peer == "jax":
+    if peer in ("jax", "check_jax"):
         os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
         import jax
         import jax.scipy.special
@@ -85,9 +86,9 @@ def prepare(path, shrink, peer, name):
 
 
 def report(peer, run, steps, names, state):
-    if peer == "check":
+    if peer.startswith("check"):
         places = np.arange(SAMPLES)
-        return {"samples": [x for a in state for x in a.ravel()[places * (a.size - 1) // (SAMPLES - 1)]]}
+        return {"samples": [x for a in state for x in np.asarray(a).ravel()[places * (a.size - 1) // (SAMPLES - 1)]]}
     times = []
     while len(times) < ROUNDS and sum(times) < 3:
         state.clear()

@@ -18,6 +18,14 @@ describe("the example", function()
     assert.matches("fitted", picture:read "a")
   end)
 
+  it("pendulum recovers its length and friction", function()
+    local folder <close> = sources.folder()
+    local output = support.example("pendulum", folder.path .. "/p.svg")
+    assert.near(1.3, tonumber(output:match "length ([%d.]+)"), 0.03)
+    assert.near(0.4, tonumber(output:match "friction ([%d.]+)"), 0.03)
+    assert.matches("fitted", sources.read(folder.path .. "/p.svg"))
+  end)
+
   it("sharpen makes an edge overshoot, and leaves what is flat", function()
     local folder <close> = sources.folder()
     local source, result = folder.path .. "/edge.jpg", folder.path .. "/sharp.png"

@@ -66,9 +66,12 @@ TARGET CONTRACTED static void OWN(multiply_dots)(const clc_host_product *p) {
       for (; done < p->k; done++)
         sum += a[done] * b[done];
       *(VECTOR *)lanes = even + odd;
-      UNROLLED(level, (size_t)__builtin_ctz(PER))
-      UNROLLED(lane, PER >> (level + 1))
-      lanes[lane] += lanes[lane + (PER >> (level + 1))];
+      enum { LEVELS = PER == 2 ? 1 : PER == 4 ? 2 : PER == 8 ? 3 : 4 };
+      UNROLLED(level, LEVELS) {
+        const size_t half = PER >> (level + 1);
+        UNROLLED(lane, half)
+        lanes[lane] += lanes[lane + half];
+      }
       (($T *)p->out)[at] = (p->adds ? (($T *)p->out)[at] : 0) + (sum + lanes[0]);
     }
 }

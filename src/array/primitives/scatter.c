@@ -43,15 +43,16 @@ static clc_status get_kernels(const clc_call *call, bool in_turn, bool is_sorted
   unsigned how = ((const options *)call->attributes)->combine;
   if (how == SUM && call->type == CLC_BOOL) how = GREATEST;
   bool compensates = sums_floats(call);
+  bool puts = how == REPLACE || ((const options *)call->attributes)->is_distinct;
   return clc_template_get(
       call->engine, &(clc_template){clc_embedded_scatter_cl, CLC_LONG_RUNS}, out,
       "#define %s%s\n#define T %s\n#define combine(a, b) (T)(%s)\n#define COLUMNS %d\n"
       "#define SORTED %d\n#define COMPENSATED %d\n#define IN_DOUBLE %d\n%s",
-      how == REPLACE ? "PUTS" : "ADDS", in_turn ? "_IN_TURN" : "",
+      puts ? "PUTS" : "ADDS", in_turn ? "_IN_TURN" : "",
       compensates || how > SUM ? clc_dtype_stored(call->type)->name : clc_bits_name(call->type),
       combinations[how], call->input_count > COLUMNS, is_sorted, compensates,
       compensates && call->type == CLC_FLOAT && call->engine->has_double,
-      how == REPLACE ? "" : clc_embedded_running_cl);
+      puts ? "" : clc_embedded_running_cl);
 }
 
 #define LAUNCH(self, name, groups, ...)                                                            \
@@ -107,7 +108,7 @@ static clc_status launch(const clc_call *call) {
                         span,
                         clc_groups_for(kernels, clc_divide_up(in[VALUES].count, span))};
   if (in_turn) return write_in_turn(&self, given->combine == REPLACE, sums_floats(call));
-  if (given->combine != REPLACE) return add_sorted(&self);
+  if (given->combine != REPLACE && sorts) return add_sorted(&self);
   return LAUNCH(&self, "scatter_put", self.groups, CLC_READS(order), CLC_LONG_ARG(span));
 }
 

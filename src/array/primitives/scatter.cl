@@ -27,7 +27,7 @@ KERNEL scatter_put(COMMON_PARAMETERS, global const long *restrict order, ulong s
   BEGIN;
   EACH_ELEMENT {
     if (!SORTED || j + 1 == count || places[j + 1] != places[j])
-      out[PLACE] = values[SORTED ? (order[j] - 1) * inner + c : at];
+      out[PLACE] = combine(out[PLACE], values[SORTED ? (order[j] - 1) * inner + c : at]);
   }
 }
 

@@ -1,5 +1,5 @@
 /* Reading the arguments of array functions. */
-#include "lua/array/array.h"
+#include "lua/array/tape.h"
 
 #include "array/graph/operands.h"
 #include "lua/objects/classes.h"
@@ -87,7 +87,8 @@ operand_defaults defaults_of(const clc_array *array) {
 static void join_defaults(lua_State *L, int index, operand_defaults *defaults) {
   operand_defaults own = defaults_of(test_first_part(L, index));
   if (!defaults->engine) defaults->engine = own.engine;
-  if (own.real == CLC_DOUBLE) defaults->real = CLC_DOUBLE;
+  if (own.real == CLC_DOUBLE && !((const clc_variable *)peek_object(L, index))->is_weak)
+    defaults->real = CLC_DOUBLE;
 }
 
 operand_defaults find_defaults(lua_State *L, int first, int last) {
@@ -185,8 +186,13 @@ clc_array *check_typed_operand(lua_State *L, int index, clc_engine *engine, clc_
 
 void push_as_array(lua_State *L, int index, operand_defaults defaults) {
   clc_array *array = check_operand(L, index, defaults);
-  clc_dtype type = array->weak && array->type == CLC_DOUBLE ? defaults.real : array->type;
-  check(L, clc_operate_on(&clc_cast_operation, array, &type, new_array(L)));
+  const clc_variable *variable = test_object(L, index, CLC_ARRAY);
+  bool is_weak = variable ? variable->is_weak : array->weak;
+  clc_dtype type = is_weak && array->type == CLC_DOUBLE ? defaults.real : array->type;
+  if (variable)
+    push_operation(L, &clc_cast_operation, index, &type);
+  else
+    check(L, clc_operate_on(&clc_cast_operation, array, &type, new_array(L)));
 }
 
 void push_operands(lua_State *L) {
@@ -203,8 +209,11 @@ void push_operands(lua_State *L) {
   int list = lua_gettop(L);
   for (lua_Integer i = 1; i <= count; i++) {
     lua_rawgeti(L, 1, i);
+    join_list(L, list + 1, defaults.real);
     const clc_array *given = test_array(L, list + 1);
-    if (!given || given->engine != defaults.engine) push_as_array(L, list + 1, defaults);
+    if (!given || given->engine != defaults.engine ||
+        ((const clc_variable *)peek_object(L, list + 1))->is_weak)
+      push_as_array(L, list + 1, defaults);
     lua_rawseti(L, list, i);
     lua_settop(L, list);
   }

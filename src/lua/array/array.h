@@ -11,12 +11,20 @@
 #include "lua/support/options.h"
 #include "lua/support/value.h"
 
+/* The place of a value on the tapes of tape.h: its number, or 0 if it has never been on one, and
+ * the number of the set of those tapes. */
+typedef struct {
+  lua_Integer id, set;
+} clc_taped;
+
 /* The object of an array's handle: a name for a value, which assignment replaces. */
 typedef struct clc_variable {
   clc_object object;
   clc_array *value;
   struct clc_variable *parts[2]; /* of a complex array, which has no value: real and imaginary */
   bool read_only;
+  bool is_weak; /* it stands for a Lua number, and takes its type from the arrays beside it */
+  clc_taped taped;
   scope *scope; /* that it is a temporary of, or NULL */
   clc_link link;
 } clc_variable;
@@ -25,10 +33,11 @@ typedef struct clc_variable {
 clc_variable *new_variable(lua_State *L);
 void clear_variable(clc_variable *variable);
 void set_variable(clc_variable *variable, clc_array *value);
+void copy_variable(clc_variable *variable, const clc_variable *original); /* a real one */
 void set_scope(clc_variable *variable, scope *owner);
 
 /* The value of the array at `index`, borrowed. For any other Lua value, test_array gives NULL. Both
- * raise for a complex array. */
+ * raise for a complex array, and may for a differentiated one; see tape.h. */
 clc_array *test_array(lua_State *L, int index);
 clc_array *check_array(lua_State *L, int index);
 
@@ -87,7 +96,8 @@ operand_defaults find_defaults(lua_State *L, int first, int last);
  * push a holder. */
 clc_array *check_operand(lua_State *L, int index, operand_defaults defaults);
 
-/* The same as a new array for the script, in which a number has a type of its own. */
+/* The same as a new array for the script, in which a number or a weak array has a type of its own.
+ */
 void push_as_array(lua_State *L, int index, operand_defaults defaults);
 
 /* For the list of operands at 1: pushes a list of such arrays. */
@@ -101,10 +111,11 @@ clc_array *weak_number(lua_State *L, int index, clc_engine *engine, clc_array *r
 void array_from_list(lua_State *L, int index, operand_defaults defaults, clc_dtype type,
                      clc_array **out);
 
-/* The same for A.array. If an item is complex, it returns false, and may leave values on the stack.
- */
-bool array_from_real_list(lua_State *L, int index, operand_defaults defaults, clc_dtype type,
-                          clc_array **out);
+/* The same for A.array. It stops at an item that is complex or an array, says which it was, and may
+ * then leave values on the stack. */
+typedef enum { REAL_ITEMS, COMPLEX_ITEM, ARRAY_ITEM } list_items;
+list_items array_from_real_list(lua_State *L, int index, operand_defaults defaults, clc_dtype type,
+                                clc_array **out);
 
 /* What the items of a nested list lose as floats (see graph/mixed.h), or NULL. Pushes a holder. */
 clc_array *push_list_rests(lua_State *L, int index, clc_engine *engine);

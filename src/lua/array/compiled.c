@@ -30,7 +30,8 @@ static const clc_array *peek_array(lua_State *L, clc_kind kind, bool *is_complex
   return !variable ? NULL : *is_complex ? variable->parts[0]->value : variable->value;
 }
 
-/* layout(value) -> the type and the rank of an array, or the type of a buffer; else nil */
+/* layout(value) -> the type and the rank of an array, and whether it is weak; or the type of a
+ * buffer; else nil */
 static int layout(lua_State *L) {
   clc_kind kind = handle_kind(L, 1);
   bool is_complex = false;
@@ -40,7 +41,8 @@ static int layout(lua_State *L) {
   if (!array) return lua_pushnil(L), 1;
   lua_pushstring(L, is_complex ? complex_type_name(array->type) : clc_dtypes[array->type].name);
   lua_pushinteger(L, array->shape.rank);
-  return 2;
+  lua_pushboolean(L, ((const clc_variable *)peek_object(L, 1))->is_weak);
+  return 3;
 }
 
 /* length(array or buffer, axis) -> integer */

@@ -1,7 +1,7 @@
 /* Complex arrays. The handle of one has two real arrays, its parts, in place of a value. What is
  * done with them is written in Lua, in lib/array/complex*.lua, and the functions here hand over to
  * it. */
-#include "lua/array/array.h"
+#include "lua/array/tape.h"
 
 #include "array/eval/assign.h"
 #include "array/eval/evaluate.h"
@@ -32,7 +32,9 @@ const char *complex_type_name(clc_dtype part) {
 
 clc_variable *test_complex(lua_State *L, int index) {
   clc_variable *variable = test_object(L, index, CLC_ARRAY);
-  return variable && variable->parts[0] ? variable : NULL;
+  if (!variable || !variable->parts[0]) return NULL;
+  if (variable->parts[0]->taped.id || variable->parts[1]->taped.id) check_accepted(L, variable);
+  return variable;
 }
 
 static bool names_complex_type(lua_State *L, int index) {
@@ -180,8 +182,11 @@ static int any_is_complex(lua_State *L) {
 static int join(lua_State *L) {
   clc_variable *variable = new_complex(L);
   if (!clc_shape_equal(&check_array(L, 1)->shape, &check_array(L, 2)->shape)) return 0;
-  set_variable(variable->parts[0], check_array(L, 1));
-  set_variable(variable->parts[1], check_array(L, 2));
+  for (int which = 0; which < 2; which++) {
+    check_array(L, which + 1);
+    copy_variable(variable->parts[which], peek_object(L, which + 1));
+    variable->parts[which]->is_weak = false;
+  }
   return 1;
 }
 
@@ -196,14 +201,24 @@ static int parts(lua_State *L) {
 
 /* internal.pairs(z) -> a real list */
 static int pairs(lua_State *L) {
-  check(L, pair_up(test_complex(L, 1), new_array(L)));
+  const clc_variable *variable = test_complex(L, 1);
+  bool is_recorded = is_on_open_tape(L, variable) && parts(L);
+  check(L, pair_up(variable, new_array(L)));
+  if (is_recorded)
+    record_operation(L, &(clc_request){&clc_interleave_operation, PARTS(variable), 2}, 2, 0);
   return return_array(L);
 }
 
 /* internal.from_pairs(pairs, shape) -> z */
 static int from_pairs(lua_State *L) {
   clc_shape shape = check_shape(L, 2);
-  push_complex(L, check_array(L, 1), &shape);
+  clc_array *list = check_array(L, 1);
+  push_complex(L, list, &shape);
+  if (!is_differentiated(L, 1)) return 1;
+  for (int which = 0; which < 2; which++)
+    push_own_handle(L, ((const clc_variable *)peek_object(L, 3))->parts[which]);
+  record_operation(L, &(clc_request){&clc_deinterleave_operation, &list, 1}, 1, 0);
+  lua_settop(L, 3);
   return 1;
 }
 

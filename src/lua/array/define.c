@@ -1,5 +1,5 @@
 /* The C side of lib/define.lua, by which the library's functions are written in Lua. */
-#include "lua/array/array.h"
+#include "lua/array/tape.h"
 
 #include "array_library.h"
 
@@ -132,6 +132,7 @@ void open_array_library(lua_State *L) {
   set_entries(L, mask_internals);
   set_entries(L, reduce_internals);
   set_compiler_internals(L);
+  set_tape_internals(L);
   set_count(L, "MAX_RANK", CLC_MAX_RANK);
   push_operations(L);
   lua_setfield(L, -2, "ops");

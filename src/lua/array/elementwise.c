@@ -1,5 +1,5 @@
 /* Operators and element-wise functions. */
-#include "lua/array/array.h"
+#include "lua/array/tape.h"
 
 #include "array/graph/elementwise.h"
 #include "array/graph/map.h"
@@ -18,6 +18,32 @@ static void find_rests(lua_State *L, clc_op op, clc_array *const *operands, clc_
       rests[i] = push_list_rests(L, i + 1, operands[i]->engine);
 }
 
+static bool is_weak(lua_State *L, int index) {
+  const clc_variable *variable = test_object(L, index, CLC_ARRAY);
+  return variable && variable->is_weak;
+}
+
+/* Gives each weak array the type that a Lua float would take beside the other operands. Returns
+ * whether the result is weak too, since there are only such arrays and numbers. */
+static bool type_weak_operands(lua_State *L, clc_op op) {
+  int arity = (int)clc_ops[op].arity, weak = 0, others = 0;
+  clc_dtype type = CLC_BOOL;
+  for (int index = 1; index <= arity; index++) {
+    const clc_array *array = test_array(L, index);
+    weak += is_weak(L, index);
+    if (is_weak(L, index) || !(array || lua_istable(L, index))) continue;
+    others++;
+    if (array && (op != CLC_OP_where || index > 1)) type = clc_dtype_promote(type, array->type);
+  }
+  if (!clc_dtype_is_float(type)) type = CLC_FLOAT;
+  for (int index = 1; others && index <= arity; index++) {
+    if (!is_weak(L, index) || !clc_dtype_is_float(check_array(L, index)->type)) continue;
+    push_operation(L, &clc_cast_operation, index, &type);
+    lua_replace(L, index);
+  }
+  return weak && !others;
+}
+
 /* The last two are its attributes. What is in `rests` must be held below the top. */
 static int apply_as(lua_State *L, clc_op op, clc_dtype type, clc_array **rests) {
   int arity = (int)clc_ops[op].arity;
@@ -25,17 +51,24 @@ static int apply_as(lua_State *L, clc_op op, clc_dtype type, clc_array **rests) 
     fail(L, "the condition is a Lua boolean: == compares arrays by identity, so use a:eq(b)");
   operand_defaults defaults = defaults_of(NULL);
   clc_array *operands[3] = {0};
-  bool is_usual = true;
+  bool is_usual = true, is_taped = false, gives_weak = false;
   for (int i = 0; i < arity; i++) {
     if (lua_type(L, i + 1) == LUA_TNUMBER) continue;
     const clc_variable *variable = test_object(L, i + 1, CLC_ARRAY);
     operands[i] = variable ? variable->value : NULL;
     is_usual &= operands[i] && (!defaults.engine || defaults.engine == operands[i]->engine);
-    if (operands[i]) defaults.engine = operands[i]->engine;
+    if (!operands[i]) continue;
+    defaults.engine = operands[i]->engine;
+    is_usual &= !variable->is_weak;
+    is_taped |= variable->taped.id != 0;
   }
   if (!is_usual || !defaults.engine) {
     if (!rests[0] && !rests[1]) lua_settop(L, arity);
     if (has_complex(L)) return call_complex(L, clc_ops[op].name);
+    for (int index = 1; index <= arity; index++)
+      join_list(L, index, CLC_NO_DTYPE);
+    gives_weak = type_weak_operands(L, op);
+    is_taped = true;
     defaults = find_defaults(L, 1, arity);
     for (int i = 0; i < arity; i++)
       if (lua_type(L, i + 1) != LUA_TNUMBER) operands[i] = check_operand(L, i + 1, defaults);
@@ -46,9 +79,11 @@ static int apply_as(lua_State *L, clc_op op, clc_dtype type, clc_array **rests) 
   clc_array numbers[3];
   for (int i = 0; i < arity; i++)
     if (!operands[i]) operands[i] = weak_number(L, i + 1, defaults.engine, &numbers[i]);
-  check(L, clc_operate(&(clc_request){&clc_ops[op], operands, (size_t)arity,
-                                      &(clc_elementwise){type, rests}},
-                       result));
+  const clc_request request = {&clc_ops[op], operands, (size_t)arity,
+                               &(clc_elementwise){type, rests}};
+  check(L, clc_operate(&request, result));
+  if (gives_weak) ((clc_variable *)peek_object(L, -1))->is_weak = true;
+  if (is_taped && clc_dtype_is_float((*result)->type)) record_operation(L, &request, 1, 0);
   return return_value(L, *result);
 }
 
@@ -97,8 +132,22 @@ static int array_round(lua_State *L) {
   return lua_isnil(L, 2) ? apply_round(L) : call_library(L, "round_to_digits");
 }
 
-static int refuse_order(lua_State *L) {
-  fail(L, "Lua's < and <= cannot give an array: use a:lt(b), a:le(b), a:gt(b) or a:ge(b)");
+/* a < b and a <= b, which read arrays of no axes */
+static int compare(lua_State *L, const char *name) {
+  for (int index = 1; index <= 2; index++) {
+    const clc_array *array = test_array(L, index);
+    if (array ? array->shape.rank : lua_type(L, index) != LUA_TNUMBER)
+      fail(L, "Lua's < and <= cannot give an array: use a:lt(b), a:le(b), a:gt(b) or a:ge(b)");
+  }
+  return call_library(L, name);
+}
+
+static int compare_lt(lua_State *L) {
+  return compare(L, "is_less");
+}
+
+static int compare_le(lua_State *L) {
+  return compare(L, "is_at_most");
 }
 
 /* a:astype(type) -> array */
@@ -106,7 +155,7 @@ static int array_astype(lua_State *L) {
   if (has_complex(L)) return call_complex(L, NULL);
   clc_array *array = check_array(L, 1);
   clc_dtype type = check_dtype(L, 2);
-  return return_operation(L, &clc_cast_operation, array, &type);
+  return return_recorded(L, &clc_cast_operation, array, &type);
 }
 
 typedef struct {
@@ -140,6 +189,7 @@ static int array_map(lua_State *L) {
   clc_dtype type = lua_isnil(L, 3) ? CLC_NO_DTYPE : check_dtype(L, 3);
   binding bindings[CLC_MAX_OPERANDS];
   unsigned count = push_bindings(L, 2, bindings);
+  if (has_differentiated(L, 4, lua_gettop(L))) refuse_differentiated(L, "OpenCL C");
   operand_defaults defaults = find_defaults(L, 4, lua_gettop(L));
   clc_array *operands[CLC_MAX_OPERANDS];
   for (unsigned i = 0; i < count; i++) {
@@ -192,8 +242,8 @@ static const entry operators[] = {{"__add", apply_add, 2},
                                   {"__bnot", apply_invert, 2},
                                   {"__shl", apply_left_shift, 2},
                                   {"__shr", apply_right_shift, 2},
-                                  {"__lt", refuse_order, 2},
-                                  {"__le", refuse_order, 2},
+                                  {"__lt", compare_lt, 2},
+                                  {"__le", compare_le, 2},
                                   {0}};
 
 void open_array_elementwise(lua_State *L) {

@@ -1,5 +1,5 @@
 /* Indexing by integers and slices. */
-#include "lua/array/array.h"
+#include "lua/array/tape.h"
 
 #include "array/eval/assign.h"
 #include "array/eval/read.h"
@@ -97,9 +97,11 @@ static int64_t place_in_list(const clc_array *list, int64_t at) {
 }
 
 int array_index(lua_State *L) {
-  clc_array *array = ((const clc_variable *)peek_object(L, 1))->value;
+  const clc_variable *variable = peek_object(L, 1);
+  clc_array *array = variable->value;
   if (!array) return index_by_arrays(L);
-  int64_t at = array->shape.rank == 1 && lua_isinteger(L, 2) ? lua_tointeger(L, 2) : 0;
+  bool is_taped = variable->taped.id && is_on_open_tape(L, variable);
+  int64_t at = !is_taped && array->shape.rank == 1 && lua_isinteger(L, 2) ? lua_tointeger(L, 2) : 0;
   if (at > 0 && at <= (int64_t)array->count && push_known(L, array, place_in_list(array, at - 1)))
     return 1;
   const clc_shape *shape = &array->shape;
@@ -116,7 +118,7 @@ int array_index(lua_State *L) {
   unsigned dropped = 0;
   for (unsigned axis = 0; axis < slices.count; axis++)
     dropped += slices.each[axis].drop;
-  if (dropped == shape->rank) {
+  if (dropped == shape->rank && !is_taped) {
     clc_layout layout = array->form == CLC_VIEW ? array->layout : clc_layout_dense(shape);
     for (unsigned axis = 0; axis < slices.count; axis++)
       layout.offset += (int64_t)slices.each[axis].start * layout.strides[axis];
@@ -125,10 +127,12 @@ int array_index(lua_State *L) {
     return return_element(L, clc_operate_on(&clc_slice_operation, array, &slices, &single), &single,
                           INFINITY);
   }
-  clc_array **view = new_array(L);
-  check(L, clc_operate_on(&clc_slice_operation, array, &slices, view));
+  if (is_taped)
+    return_recorded(L, &clc_slice_operation, array, &slices);
+  else
+    return_operation(L, &clc_slice_operation, array, &slices);
   set_read_only(L);
-  return return_value(L, *view);
+  return 1;
 }
 
 int array_slice(lua_State *L) {
@@ -136,13 +140,17 @@ int array_slice(lua_State *L) {
   clc_array *array = check_array(L, 1);
   clc_slices slices;
   if (!read_key(L, &array->shape, &slices)) fail(L, "an index needs a whole number, got an array");
-  return return_operation(L, &clc_slice_operation, array, &slices);
+  return return_recorded(L, &clc_slice_operation, array, &slices);
 }
 
 int array_assign(lua_State *L) {
   if (lua_type(L, 2) == LUA_TSTRING)
     fail(L, "an array's field '%s' cannot be set", lua_tostring(L, 2));
   clc_array **target = check_writable(L, 1);
+  if (*target && lua_istable(L, 3)) {
+    join_list(L, 3, (*target)->type);
+    target = check_writable(L, 1);
+  }
   clc_slices slices;
   if (!*target || !read_key(L, &(*target)->shape, &slices)) return assign_by_arrays(L);
   clc_array room;
@@ -150,6 +158,10 @@ int array_assign(lua_State *L) {
                                                    : check_assigned(L, 3, *target);
   if (clc_array_is_written_in_place(*target, &slices)) free_for_writing(L, 1, value);
   clc_array *inputs[] = {*target, value};
-  check(L, clc_operate(&(clc_request){&clc_assign_operation, inputs, 2, &slices}, target));
+  const clc_request request = {&clc_assign_operation, inputs, 2, &slices};
+  check(L, clc_operate(&request, target));
+  inputs[0] = *target;
+  lua_copy(L, 1, 2);
+  record_operation(L, &request, 2, 0);
   return return_written(L);
 }

@@ -1,7 +1,7 @@
 /* What the functions of lib/array need beside the public ones and the primitives. */
 #include "array/graph/view.h"
 #include "array/host/place.h"
-#include "lua/array/array.h"
+#include "lua/array/tape.h"
 
 #include <math.h>
 
@@ -14,6 +14,16 @@ static int is_array(lua_State *L) {
 /* internal.operand(value, ...) -> the first as an array, with the defaults of them all */
 static int operand(lua_State *L) {
   if (has_complex(L)) return call_complex(L, NULL);
+  join_list(L, 1, CLC_NO_DTYPE);
+  const clc_variable *variable = test_object(L, 1, CLC_ARRAY);
+  bool stays_weak = variable && variable->is_weak;
+  for (int index = 2; stays_weak && index <= lua_gettop(L); index++)
+    stays_weak = !(variable = test_object(L, index, CLC_ARRAY)) || variable->is_weak;
+  if (stays_weak) {
+    new_array(L);
+    copy_variable(peek_object(L, -1), peek_object(L, 1));
+    return 1;
+  }
   push_as_array(L, 1, find_defaults(L, 1, lua_gettop(L)));
   return 1;
 }
@@ -21,8 +31,12 @@ static int operand(lua_State *L) {
 /* internal.typed(value, near, type) -> an array in the context of `near`; a list is read as `type`
  */
 static int typed(lua_State *L) {
+  join_list(L, 1, check_dtype(L, 3));
   clc_array *array = check_typed_operand(L, 1, check_first_part(L, 2)->engine, check_dtype(L, 3));
-  check(L, clc_operate_on(&clc_cast_operation, array, &(clc_dtype){array->type}, new_array(L)));
+  if (test_array(L, 1))
+    push_operation(L, &clc_cast_operation, 1, &(clc_dtype){array->type});
+  else
+    check(L, clc_operate_on(&clc_cast_operation, array, &(clc_dtype){array->type}, new_array(L)));
   return 1;
 }
 
@@ -30,7 +44,7 @@ static int typed(lua_State *L) {
 static int fit(lua_State *L) {
   const clc_array *target = check_array(L, 2);
   clc_fit wanted = {target->type, check_shape(L, 3)};
-  return return_operation(L, &clc_fit_operation, check_assigned(L, 1, target), &wanted);
+  return return_recorded(L, &clc_fit_operation, check_assigned(L, 1, target), &wanted);
 }
 
 /* internal.like(shape, placement, type) -> zeros, of that type unless the placement has one */
@@ -57,8 +71,9 @@ static int gather(lua_State *L) {
   int count = lua_gettop(L);
   for (int i = 0; i < count; i++)
     operands[i] = check_array(L, i + 1);
-  check(L,
-        clc_operate(&(clc_request){&clc_gather_operation, operands, (size_t)count}, new_array(L)));
+  const clc_request request = {&clc_gather_operation, operands, (size_t)count};
+  check(L, clc_operate(&request, new_array(L)));
+  record_operation(L, &request, 1, 0);
   return return_array(L);
 }
 

@@ -14,7 +14,8 @@ typedef struct {
   size_t at[CLC_MAX_RANK]; /* the indices of the current item, from 1 */
   clc_dtype type;
   unsigned char *next; /* NULL while the type is being found */
-  bool may_be_complex, is_complex, has_large, has_rest;
+  list_items items;
+  bool may_stop, has_large, has_rest;
   lua_Integer outside[2]; /* how many are below the type's range, and above */
 } reader;
 
@@ -74,9 +75,12 @@ static void read_element(reader *self, int kind) {
   lua_State *L = self->L;
   if (kind != LUA_TNUMBER && kind != LUA_TBOOLEAN) {
     int top = lua_gettop(L);
-    self->is_complex = self->may_be_complex && kind == LUA_TTABLE &&
-                       (push_option(L, top, "re") || push_option(L, top, "im"));
-    if (self->is_complex) return;
+    const clc_array *array = test_first_part(L, top);
+    if (array && !array->shape.rank) self->items = ARRAY_ITEM;
+    if (kind == LUA_TTABLE && (push_option(L, top, "re") || push_option(L, top, "im")))
+      self->items = COMPLEX_ITEM;
+    if (self->items && self->may_stop) return;
+    lua_settop(L, top);
     refuse_element(self);
   }
   if (!self->next) {
@@ -110,12 +114,12 @@ static void read_list(reader *self, unsigned depth) {
       read_list(self, depth + 1);
     else
       read_element(self, kind);
-    if (self->is_complex) return;
+    if (self->items) return;
     lua_pop(L, 1);
   }
 }
 
-/* Leaves `*out` alone if the list is complex, or if its rests are wanted and it has none. */
+/* Leaves `*out` alone if it stops at an item, or if its rests are wanted and it has none. */
 static void upload(reader *self, int index, operand_defaults defaults, clc_array **out) {
   lua_State *L = self->L;
   clc_engine *engine = defaults.engine;
@@ -133,7 +137,7 @@ static void upload(reader *self, int index, operand_defaults defaults, clc_array
   if (finds_type) {
     self->type = count ? CLC_BOOL : CLC_FLOAT;
     read_list(self, 0);
-    if (self->is_complex) return;
+    if (self->items) return;
     if (self->type == CLC_FLOAT) self->type = defaults.real;
   }
   unsigned char nothing = 0;
@@ -141,7 +145,7 @@ static void upload(reader *self, int index, operand_defaults defaults, clc_array
   self->next = count ? (*host)->data : &nothing;
   read_list(self, 0);
   self->next = NULL;
-  if (self->is_complex) return;
+  if (self->items) return;
   if (self->how != REST || self->has_rest) {
     check(L, clc_array_upload(engine, self->type, &self->shape, *host, out));
     (*out)->fits_float = finds_type && self->type == CLC_LONG && !self->has_large;
@@ -155,11 +159,11 @@ void array_from_list(lua_State *L, int index, operand_defaults defaults, clc_dty
   upload(&(reader){L, .type = type}, index, defaults, out);
 }
 
-bool array_from_real_list(lua_State *L, int index, operand_defaults defaults, clc_dtype type,
-                          clc_array **out) {
-  reader self = {L, .type = type, .may_be_complex = true};
+list_items array_from_real_list(lua_State *L, int index, operand_defaults defaults, clc_dtype type,
+                                clc_array **out) {
+  reader self = {L, .type = type, .may_stop = true};
   upload(&self, index, defaults, out);
-  return !self.is_complex;
+  return self.items;
 }
 
 clc_array *push_list_rests(lua_State *L, int index, clc_engine *engine) {

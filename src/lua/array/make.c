@@ -1,5 +1,5 @@
 /* The constructors of arrays. */
-#include "lua/array/array.h"
+#include "lua/array/tape.h"
 
 #include "array/graph/view.h"
 
@@ -79,14 +79,16 @@ static int array_array(lua_State *L) {
   } else if (host) {
     push_host_copy(L, host, engine);
   } else if (array) {
-    clc_array **same = new_temporary(L);
-    *same = clc_retain(check_operand(L, 1, (operand_defaults){engine, CLC_FLOAT}));
+    check_operand(L, 1, (operand_defaults){engine, CLC_FLOAT});
+    if (type != CLC_NO_DTYPE) return return_recorded(L, &clc_cast_operation, array, &type);
+    new_array(L);
+    copy_variable(peek_object(L, -1), peek_object(L, 1));
+    return 1;
   } else if (lua_istable(L, 1)) {
-    if (!array_from_real_list(L, 1, (operand_defaults){engine, CLC_FLOAT}, type,
-                              new_temporary(L))) {
-      lua_settop(L, 2);
-      return call_complex(L, NULL);
-    }
+    list_items items =
+        array_from_real_list(L, 1, (operand_defaults){engine, CLC_FLOAT}, type, new_temporary(L));
+    if (items) lua_settop(L, 2);
+    if (items) return items == COMPLEX_ITEM ? call_complex(L, NULL) : call_library(L, "array");
   } else if (lua_isboolean(L, 1) || lua_type(L, 1) == LUA_TNUMBER) {
     if (type == CLC_NO_DTYPE && lua_isboolean(L, 1)) type = CLC_BOOL;
     if (type == CLC_NO_DTYPE) type = lua_isinteger(L, 1) ? CLC_LONG : CLC_FLOAT;
@@ -108,6 +110,8 @@ static void check_storable(lua_State *L, const clc_array *array, clc_dtype type)
 
 /* A.full(shape, value [, type or options]) -> array */
 static int array_full(lua_State *L) {
+  const clc_array *value = test_first_part(L, 2);
+  if (value && !value->shape.rank) return call_library(L, "full");
   if (has_complex(L)) return call_complex(L, "full");
   clc_shape shape = check_shape(L, 1);
   clc_dtype type = CLC_FLOAT;

@@ -1,5 +1,5 @@
 /* Indexing by a mask of the array's own shape. What this leaves is lib/array/indexing.lua's. */
-#include "lua/array/array.h"
+#include "lua/array/tape.h"
 
 #include "array/eval/assign.h"
 #include "array/graph/elementwise.h"
@@ -23,8 +23,10 @@ static clc_variable *part_of(clc_variable *variable, int which) {
 int index_by_arrays(lua_State *L) {
   clc_variable *array = peek_object(L, 1);
   const clc_array *given = test_mask(L);
-  if (!given) return array->value ? call_library(L, "index") : call_complex(L, "index");
-  if (!given->sums) return call_library(L, "count_and_index");
+  bool is_taped = is_differentiated(L, 1);
+  if (!given || (is_taped && !array->value))
+    return array->value ? call_library(L, "index") : call_complex(L, "index");
+  if (!given->sums || is_taped) return call_library(L, "count_and_index");
   clc_variable *result = array->value ? (new_array(L), peek_object(L, -1)) : new_complex(L);
   clc_array *mask = check_array(L, 2);
   if (!mask->sums) return lua_settop(L, 2), index_by_arrays(L); /* a finaliser has changed it */
@@ -60,7 +62,8 @@ int assign_by_arrays(lua_State *L) {
   int count = target->value ? 1 : 2;
   bool is_number = lua_type(L, 3) == LUA_TNUMBER;
   clc_array *mask = test_mask(L), *results[2] = {0}, room;
-  bool is_done = mask && (value ? !value->value == !target->value : is_number && count == 1);
+  bool is_done = mask && !has_differentiated(L, 1, 3) &&
+                 (value ? !value->value == !target->value : is_number && count == 1);
   clc_status status = CLC_OK;
   for (int which = 0; is_done && which < count; which++) {
     clc_array *part = value ? part_of(value, which)->value : weak_number(L, 3, mask->engine, &room);

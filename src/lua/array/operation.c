@@ -1,7 +1,7 @@
 /* The library's operations (array/graph/table.h) as Lua functions: ops.NAME(inputs... [,
  * attributes]). The last inputs may be nil, and an attribute that is not given is zero. */
 #include "array/graph/snippet.h"
-#include "lua/array/array.h"
+#include "lua/array/tape.h"
 #include "lua/support/wait.h"
 
 #include <math.h>
@@ -70,6 +70,19 @@ static clc_array *push_results(lua_State *L, const clc_request *request) {
   return results[0];
 }
 
+/* The rule for the least or the greatest needs the elements that are replaced, as `before`. */
+static int update(lua_State *L, const clc_request *request, int table) {
+  if (has_differentiated(L, 1, (int)request->input_count) && push_option(L, table, "combine") &&
+      strcmp(lua_tostring(L, -1), "sum") != 0) {
+    new_array(L);
+    set_variable(peek_object(L, -1), request->inputs[0]);
+    lua_setfield(L, table, "before");
+  }
+  check(L, clc_operate(request, check_writable(L, 1)));
+  record_operation(L, request, 1, table);
+  return return_written(L);
+}
+
 /* The stack begins with the inputs, the attributes, and what has been prepared so far or nil. */
 static int apply_operation(lua_State *L) {
   const clc_operation *operation = current_operation(L);
@@ -101,12 +114,10 @@ static int apply_operation(lua_State *L) {
     if (*event) return wait_for(L, INFINITY, apply_operation);
     request.prepared = *prepared;
   }
-  if (operation->updates) {
-    check(L, clc_operate(&request, check_writable(L, 1)));
-    return return_written(L);
-  }
+  if (operation->updates) return update(L, &request, table);
   const clc_array *result = push_results(L, &request);
   if (request.prepared) release_handle(L, holder);
+  record_operation(L, &request, 1, table);
   return check_code(L, engine, result->snippet, INFINITY, return_results);
 }
 

@@ -1,12 +1,12 @@
 /* Reductions and products. */
-#include "lua/array/array.h"
-
-#include <math.h>
+#include "lua/array/tape.h"
 
 #include "array/graph/mixed.h"
 #include "array/graph/plain_code.h"
 #include "array/graph/reduce.h"
 #include "array/graph/snippet.h"
+
+#include <math.h>
 
 typedef struct {
   clc_reduction attributes;
@@ -53,11 +53,24 @@ static clc_status reduce_as(const clc_operation *reduction, clc_array *array,
   return clc_operate_on(&clc_cast_operation, result, &options->type, out);
 }
 
+/* The same for a differentiated array at 1. It gives an array even with no axis. */
+static int reduce_recorded(lua_State *L, const clc_operation *reduction,
+                           const reduce_options *options) {
+  bool is_typed = options->type != CLC_NO_DTYPE;
+  if (is_typed) push_operation(L, &clc_cast_operation, 1, &options->type);
+  push_operation(L, reduction, is_typed ? lua_gettop(L) : 1, &options->attributes);
+  return return_array(L);
+}
+
 /* a:sum([axes [, options]]) -> value or array, and the like */
 static int reduce(lua_State *L, const clc_operation *reduction) {
   if (has_complex(L)) return call_complex(L, NULL);
   clc_array *array = check_array(L, 1);
   reduce_options options = check_reduce_options(L, 2, array, reduction->type_rule == CLC_RULE_SUM);
+  bool gives_floats = reduction->type_rule != CLC_RULE_INDEX &&
+                      reduction->type_rule != CLC_RULE_LOGICAL &&
+                      (options.type == CLC_NO_DTYPE || clc_dtype_is_float(options.type));
+  if (gives_floats && is_differentiated(L, 1)) return reduce_recorded(L, reduction, &options);
   clc_array *single = NULL;
   if (gives_value(&options))
     return return_element(L, reduce_as(reduction, array, &options, &single), &single,
@@ -82,6 +95,7 @@ clc_snippet *check_pair_code(lua_State *L, int index, clc_engine *engine, clc_dt
 
 /* internal.reduce(a, code, identity, axis, options), which keeps the array's type */
 static int reduce_with_code(lua_State *L) {
+  if (is_differentiated(L, 1)) refuse_differentiated(L, "OpenCL C");
   clc_array *array = check_array(L, 1);
   clc_snippet *snippet = check_pair_code(L, 2, array->engine, array->type);
   clc_number identity = check_number(L, 3, array->type, "the identity");
@@ -111,12 +125,17 @@ static bool may_round(const clc_array *operand, clc_dtype type) {
 /* a:matmul(b) -> array */
 static int array_matmul(lua_State *L) {
   if (has_complex(L)) return call_complex(L, NULL);
+  join_list(L, 1, CLC_NO_DTYPE);
+  join_list(L, 2, CLC_NO_DTYPE);
   operand_defaults defaults = find_defaults(L, 1, 2);
   clc_array *a = check_operand(L, 1, defaults), *b = check_operand(L, 2, defaults);
   clc_dtype type = clc_dtype_promote(a->type, b->type);
-  check(L,
-        clc_operate(&(clc_request){&clc_matmul_operation, (clc_array *[]){a, b}, 2}, new_array(L)));
-  if (!may_round(a, type) && !may_round(b, type)) return return_array(L);
+  const clc_request request = {&clc_matmul_operation, (clc_array *[]){a, b}, 2};
+  check(L, clc_operate(&request, new_array(L)));
+  if (!may_round(a, type) && !may_round(b, type)) {
+    record_operation(L, &request, 1, 0);
+    return return_array(L);
+  }
   release_handle(L, lua_gettop(L));
   lua_settop(L, 2);
   return call_library(L, "mixed_matmul");
@@ -126,8 +145,9 @@ static int array_matmul(lua_State *L) {
 static int array_dot(lua_State *L) {
   const clc_variable *a = test_object(L, 1, CLC_ARRAY), *b = test_object(L, 2, CLC_ARRAY);
   clc_array *vectors[] = {a ? a->value : NULL, b ? b->value : NULL}, *product = NULL;
-  if (!vectors[0] || !vectors[1] || vectors[0]->type != vectors[1]->type ||
-      vectors[0]->shape.rank != 1 || !clc_shape_equal(&vectors[0]->shape, &vectors[1]->shape))
+  if (!vectors[0] || !vectors[1] || a->taped.id || b->taped.id ||
+      vectors[0]->type != vectors[1]->type || vectors[0]->shape.rank != 1 ||
+      !clc_shape_equal(&vectors[0]->shape, &vectors[1]->shape))
     return call_library(L, "dot_of_operands");
   clc_request request = {&clc_matmul_operation, vectors, 2};
   return return_element(L, clc_operate(&request, &product), &product, INFINITY);

@@ -6,6 +6,7 @@
 #include "core/base/encoding.h"
 #include "core/base/room.h"
 #include "lua/array/files.h"
+#include "lua/array/tape.h"
 
 /* The stack. The target is a path, a format or a context. The sources are by name: the holder of an
  * array, or a column's list. Arrays are all taken first, since other tasks may assign to them
@@ -408,6 +409,7 @@ static int return_copy(lua_State *L) {
 
 /* a:to(context [, options]) -> array */
 static int array_to(lua_State *L) {
+  if (is_differentiated(L, VALUE)) return call_library(L, "differentiated_to");
   const clc_array *array = check_first_part(L, VALUE);
   const clc_engine *engine = push_engine(L, check_object(L, TARGET, CLC_CONTEXT));
   check(L, clc_engine_supports(engine, array->type));

@@ -1,5 +1,5 @@
 /* The functions that rearrange arrays. */
-#include "lua/array/array.h"
+#include "lua/array/tape.h"
 
 #include "array/graph/rearrange.h"
 #include "array/graph/view.h"
@@ -7,12 +7,12 @@
 #include <inttypes.h>
 
 static int return_reshaped(lua_State *L, clc_array *array, const clc_shape *shape) {
-  return return_operation(L, &clc_reshape_operation, array, shape);
+  return return_recorded(L, &clc_reshape_operation, array, shape);
 }
 
 static int return_read_only(lua_State *L, const clc_operation *operation, clc_array *array,
                             const void *attributes) {
-  return_operation(L, operation, array, attributes);
+  return_recorded(L, operation, array, attributes);
   set_read_only(L);
   return 1;
 }
@@ -141,12 +141,12 @@ static int array_roll(lua_State *L) {
   clc_roll roll = {check_integer(L, 2, "the shift")};
   if (!lua_isnil(L, 3)) {
     roll.axis = check_axis(L, 3, array->shape.rank);
-    return return_operation(L, &clc_roll_operation, array, &roll);
+    return return_recorded(L, &clc_roll_operation, array, &roll);
   }
-  clc_array **source = new_temporary(L), **rolled = new_temporary(L);
-  check(L, clc_operate_on(&clc_reshape_operation, array, &(clc_shape){1, {array->count}}, source));
-  check(L, clc_operate_on(&clc_roll_operation, *source, &roll, rolled));
-  check(L, clc_operate_on(&clc_reshape_operation, *rolled, &array->shape, new_array(L)));
+  const clc_shape shape = array->shape;
+  push_operation(L, &clc_reshape_operation, 1, &(clc_shape){1, {array->count}});
+  push_operation(L, &clc_roll_operation, 4, &roll);
+  push_operation(L, &clc_reshape_operation, 5, &shape);
   release_handle(L, 4);
   release_handle(L, 5);
   return return_array(L);
@@ -159,8 +159,10 @@ static int join(lua_State *L, bool stacks) {
   int list = lua_gettop(L);
   size_t count = lua_rawlen(L, list);
   clc_array **parts = new_scratch(L, count * sizeof(clc_array *));
+  bool is_recorded = false;
   for (size_t i = 0; i < count; i++) {
     lua_rawgeti(L, list, (lua_Integer)i + 1);
+    is_recorded = is_recorded || is_differentiated(L, list + 2);
     parts[i] = check_array(L, list + 2);
     const clc_shape *first = &parts[0]->shape, *own = &parts[i]->shape;
     if (stacks ? !clc_shape_equal(first, own) : !first->rank || first->rank != own->rank)
@@ -171,8 +173,12 @@ static int join(lua_State *L, bool stacks) {
   unsigned axis = lua_isnil(L, 2) ? 0 : check_axis(L, 2, parts[0]->shape.rank + stacks);
   clc_shape each = stacks ? with_new_axis(L, parts[0]->shape, axis) : parts[0]->shape;
   clc_concatenate how = {axis, stacks ? &each : NULL};
-  check(L,
-        clc_operate(&(clc_request){&clc_concatenate_operation, parts, count, &how}, new_array(L)));
+  const clc_request request = {&clc_concatenate_operation, parts, count, &how};
+  if (is_recorded) luaL_checkstack(L, (int)count, "too many arrays");
+  for (size_t i = 0; is_recorded && i < count; i++)
+    lua_rawgeti(L, list, (lua_Integer)i + 1);
+  check(L, clc_operate(&request, new_array(L)));
+  if (is_recorded) record_operation(L, &request, list + 2, 0);
   return return_array(L);
 }
 

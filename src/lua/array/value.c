@@ -1,5 +1,5 @@
 /* Evaluating arrays, and getting their values out. */
-#include "lua/array/array.h"
+#include "lua/array/tape.h"
 
 #include "array/eval/evaluate.h"
 #include "lua/support/wait.h"
@@ -89,8 +89,8 @@ static int array_eval(lua_State *L) {
 /* a:copy() -> array. The two share their value until one of them is written. */
 static int array_copy(lua_State *L) {
   if (test_complex(L, 1)) return call_complex(L, NULL);
-  clc_array **copy = new_array(L);
-  *copy = clc_retain(check_array(L, 1));
+  new_array(L);
+  copy_variable(peek_object(L, -1), check_object(L, 1, CLC_ARRAY));
   return 1;
 }
 

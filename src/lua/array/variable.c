@@ -1,10 +1,16 @@
 /* The object behind an array's handle. */
-#include "lua/array/array.h"
+#include "lua/array/tape.h"
 
 void set_variable(clc_variable *variable, clc_array *value) {
   clc_array *old = variable->value;
   variable->value = clc_retain(value);
   clc_release(old);
+}
+
+void copy_variable(clc_variable *variable, const clc_variable *original) {
+  set_variable(variable, original->value);
+  variable->taped = original->taped;
+  variable->is_weak = original->is_weak;
 }
 
 void clear_variable(clc_variable *variable) {
@@ -30,6 +36,7 @@ clc_variable *new_variable(lua_State *L) {
 
 static clc_array *real_value(lua_State *L, const clc_variable *variable) {
   if (variable->parts[0]) refuse_complex(L);
+  if (variable->taped.id) check_accepted(L, variable);
   return variable->value;
 }
 

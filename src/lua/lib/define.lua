@@ -176,10 +176,12 @@ local globals = {
 library.fft, functions.fft, library.linalg, functions.linalg = {}, {}, {}, {}
 
 ---Where the functions of each table go: for scripts or for the binding, and for the library. Those
----of F are also methods. Those of M are for other files, and their arguments are not checked.
+---of F are also methods. Those of H call a function of the script's, so the arrays that are made in
+---them are not released. Those of M are for other files, and their arguments are not checked.
 local destinations = {
   F = { library, functions },
   A = { library, functions },
+  H = { library, functions },
   P = { private, functions },
   fft = { library.fft, functions.fft },
   linalg = { library.linalg, functions.linalg },
@@ -207,7 +209,8 @@ for _, declaration in ipairs(declarations) do
   local outside, inside = unpack(destinations[owner])
   local function call(...) return (loaded[file] or use(file))[name](...) end
   -- The binding hands "map" over to "map_function" if it is given one.
-  outside[name] = internal.define(match(name, "^(.*)_function$") or name, arity, call, owner == "F")
+  outside[name] = owner == "H" and call
+    or internal.define(match(name, "^(.*)_function$") or name, arity, call, owner == "F")
   inside[name] = outside[name]
   -- A keyword of Lua's has a mark after it, and is also there without.
   local bare = match(name, "^(.*)_$")

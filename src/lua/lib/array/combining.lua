@@ -1,6 +1,7 @@
 -- Small compositions of several arrays.
 local library, internal, use = ...
 
+local common = use "common"
 local math_type = math.type
 
 ---@class clcore.ArrayFunctions
@@ -16,15 +17,11 @@ local function narrow_range(a)
   if (kind == "i" or kind == "u") and size < 8 then return library.iinfo(a) end
 end
 
----Limits each element to a range. One bound may be nil.
----@param a clcore.Operand
----@param low? clcore.Operand
----@param high? clcore.Operand
+---@param a any
+---@param low any
+---@param high any
 ---@return clcore.Array
-function F.clip(a, low, high)
-  if low == nil and high == nil then
-    internal.refuse "needs a lower bound, an upper bound or both"
-  end
+local function clip(a, low, high)
   if internal.is_array(a) and a.type == "ulong" then use("exact").check_sign(a, high) end
   if type(a) == "table" or not internal.is_array(a) and not internal.is_array(low) then
     a = internal.operand(a, low, high)
@@ -37,6 +34,20 @@ function F.clip(a, low, high)
   range = math_type(high) == "integer" and narrow_range(a)
   if high == nil or range and high > range.max then return a:copy() end
   return library.minimum(a, high)
+end
+
+clip = common.with_rule("clip", clip)
+
+---Limits each element to a range. One bound may be nil.
+---@param a clcore.Operand
+---@param low? clcore.Operand
+---@param high? clcore.Operand
+---@return clcore.Array
+function F.clip(a, low, high)
+  if low == nil and high == nil then
+    internal.refuse "needs a lower bound, an upper bound or both"
+  end
+  return clip(a, low, high)
 end
 
 ---What `dot` does with anything but two real vectors of one type and length.
@@ -52,7 +63,7 @@ function P.dot_of_operands(a, b)
     internal.refuse(message, x, y)
   end
   if x.ndim == 2 or y.ndim == 2 then return x:matmul(y) end
-  if x.ndim == 1 and y.ndim == 1 and x.count == y.count then return x:matmul(y):item() end
+  if x.ndim == 1 and y.ndim == 1 and x.count == y.count then return common.single(x:matmul(y)) end
   internal.refuse("the shapes %s and %s are not those of two vectors of one length", x, y)
 end
 

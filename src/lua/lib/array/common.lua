@@ -1,5 +1,5 @@
 -- What the files of the library share.
-local A, internal = ...
+local A, internal, use = ...
 
 local abs = math.abs
 local move = table.move
@@ -186,6 +186,37 @@ function M.rows(a, axes)
   return M.to_end(a, list):reshape { M.span(kept), M.count_along(a, axes) }, kept
 end
 
+---The element of an array as a Lua value; or if it is differentiated, as an array of no axes.
+---@param a clcore.Array
+---@param timeout number?
+---@return any, "timeout"?
+function M.single(a, timeout)
+  if internal.is_differentiated(a) then return a:reshape {} end
+  return a:item { timeout = timeout }
+end
+
+---A function that is differentiated by the rule of this name, and not by way of its parts.
+---@generic T: function
+---@param name string in lib/gradients/rules.lua
+---@param fn T
+---@return T
+function M.with_rule(name, fn)
+  return function(...)
+    if not internal.is_differentiated(...) then return fn(...) end
+    return use("gradients/rules").call(name, fn, ...)
+  end
+end
+
+---The first of two arrays of one shape, with the derivative of the second. That is the same
+---function in a plain form, without the special cases that would hide its slope.
+---@param value clcore.Array
+---@param plain clcore.Array
+---@return clcore.Array
+function M.with_derivative_of(value, plain)
+  if not internal.is_differentiated(value) then return value end
+  return use("gradients/rules").with_derivative_of(value, plain)
+end
+
 ---A result that has kept its axes, in the shape that the caller asked for.
 ---@param result clcore.Array
 ---@param axes clcore.Axes?
@@ -194,7 +225,7 @@ end
 function M.deliver(result, axes, options)
   if options.keepdims then return result end
   if axes then return result:squeeze(axes) end
-  return result:item { timeout = options.timeout }
+  return M.single(result, options.timeout)
 end
 
 ---The same for a result that plain arithmetic may lose to overflow or underflow on its way.
@@ -209,6 +240,7 @@ function M.deliver_in_range(compute, least, axes, options)
   if not axes and not options.keepdims then
     local value = M.deliver(compute(false), nil, options)
     if not value then return nil, "timeout" end
+    if internal.is_array(value) then return M.deliver(compute(true), nil, options) end
     local size = type(value) == "table" and abs(value.re) + abs(value.im) or abs(value)
     if size >= least and size < math.huge then return value end
   end
@@ -231,7 +263,7 @@ function M.least_sum(a) return M.real_type(a.type) == "double" and 2 ^ -900 or 2
 ---@param result clcore.Array
 ---@return any
 function M.value_if_single(result)
-  if result.ndim == 0 then return result:item() end
+  if result.ndim == 0 then return M.single(result) end
   return result
 end
 

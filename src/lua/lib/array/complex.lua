@@ -165,8 +165,12 @@ function M.index(z, key)
   local real, imaginary = z:real(), z:imag()
   real = real[key]
   if real == nil then return nil end
-  if type(real) == "number" then return { re = real, im = imaginary[key] } end
-  return internal.read_only(join(real, imaginary[key]))
+  imaginary = imaginary[key]
+  if type(real) == "number" and type(imaginary) == "number" then
+    return { re = real, im = imaginary }
+  end
+  -- One part of an element is still a number if only the other is differentiated.
+  return internal.read_only(A.complex(real, imaginary))
 end
 
 ---@param z clcore.Array

@@ -226,6 +226,17 @@ for name, of_parts in next, R do
   end
 end
 
+-- The special cases above would hide the slopes of these.
+for name in
+  string.gmatch(
+    "divide sqrt exp expm1 log log1p log2 log10 pow sin cos tan asin acos atan sinh cosh tanh \z
+      asinh acosh atanh",
+    "%S+"
+  )
+do
+  M[name] = common.with_rule(name, M[name])
+end
+
 -- In these, an integer or a Lua number is not first rounded to the type of the parts.
 for _, name in ipairs { "add", "subtract", "eq", "ne" } do
   M[name] = function(a, b)

@@ -8,26 +8,21 @@ local max, min = math.max, math.min
 ---@class clcore.linalg
 local linalg = {}
 
+local cholesky = common.with_rule("cholesky", function(a, upper)
+  local n = common.check_matrices(a, true)
+  a = lapack.typed(a)
+  local factor = shaped(apply("cholesky", { upper = upper }, a.mT), a, a.type, n, n)
+  return (upper and A.triu or A.tril)(factor.mT)
+end)
+
 ---The lower triangular `L` for which `a` is `L` times its conjugate transpose; with `upper`, the
 ---latter.
 ---@param a clcore.ArrayLike
 ---@param upper? boolean
 ---@return clcore.Array
-function linalg.cholesky(a, upper)
-  local n = common.check_matrices(a, true)
-  a = lapack.typed(a)
-  local factor = shaped(apply("cholesky", { upper = upper }, a.mT), a, a.type, n, n)
-  return (upper and A.triu or A.tril)(factor.mT)
-end
+function linalg.cholesky(a, upper) return cholesky(a, upper) end
 
----An orthonormal `Q` and an upper triangular `R`, whose product is `a`. `mode` is `reduced` (the
----default), `complete` for a square `Q`, or `r` for `R` alone.
----@param a clcore.ArrayLike
----@param mode? string
----@return clcore.Array Q
----@return clcore.Array? R
-function linalg.qr(a, mode)
-  mode = common.choice(mode, "the mode", "reduced complete r")
+local qr = common.with_rule("qr", function(a, mode)
   local m, n = common.check_matrices(a)
   a = lapack.typed(a)
   local k = min(m, n)
@@ -40,7 +35,15 @@ function linalg.qr(a, mode)
   columns = A.concatenate({ common.slice(columns, a.ndim - 1, { 1, k }), rest }, -2)
   local q = apply("qr_q", { reflectors = k }, columns, shaped(scales, a, a.type, k))
   return shaped(q, a, a.type, width, m):matrix_transpose(), r
-end
+end)
+
+---An orthonormal `Q` and an upper triangular `R`, whose product is `a`. `mode` is `reduced` (the
+---default), `complete` for a square `Q`, or `r` for `R` alone.
+---@param a clcore.ArrayLike
+---@param mode? string
+---@return clcore.Array Q
+---@return clcore.Array? R
+function linalg.qr(a, mode) return qr(a, common.choice(mode, "the mode", "reduced complete r")) end
 
 ---It factorises the transpose, which is how LAPACK sees the rows, so that nothing need be turned.
 ---@param a clcore.Array
@@ -56,6 +59,7 @@ local function singular_factors(a, vectors)
     shaped(values, a, common.real_type(a.type), k),
     shaped(vh, a, a.type, is_full and n or k, n)
 end
+singular_factors = common.with_rule("svd", singular_factors)
 
 ---`U`, `S` and `Vh`, where `a` is `(U * S):matmul(Vh)`. `U` and `Vh` are square unless
 ---`full_matrices` is false.
@@ -95,15 +99,17 @@ function linalg.matrix_rank(a, rtol)
   return common.value_if_single(is_significant(a, A.linalg.svdvals(a), rtol):sum(-1))
 end
 
+local pinv = common.with_rule("pinv", function(a, rtol)
+  local u, values, vh = singular_factors(a, "some")
+  local inverses = A.where(is_significant(a, values, rtol), 1 / values, 0)
+  return (vh.mT:conj() * inverses:expand_dims(-2)):matmul(u.mT:conj())
+end)
+
 ---The pseudo-inverse, in which the singular values that `matrix_rank` leaves out count as 0.
 ---@param a clcore.ArrayLike
 ---@param rtol? number
 ---@return clcore.Array
-function linalg.pinv(a, rtol)
-  local u, values, vh = singular_factors(a, "some")
-  local inverses = A.where(is_significant(a, values, rtol), 1 / values, 0)
-  return (vh.mT:conj() * inverses:expand_dims(-2)):matmul(u.mT:conj())
-end
+function linalg.pinv(a, rtol) return pinv(a, rtol) end
 
 ---The shortest `x` that brings `a:matmul(x)` nearest to `b`. `rcond` is as `rtol` in `matrix_rank`.
 ---@param a clcore.ArrayLike
@@ -124,6 +130,10 @@ function linalg.lstsq(a, b, rcond)
   local counts = is_significant(a, values, rcond)
   local weights = u.T:conj():matmul(sides) * A.where(counts, 1 / values, 0):expand_dims(2)
   local x, rank = vh.T:conj():matmul(weights), counts:sum()
+  -- The singular vectors have no derivative where two values are equal, but the solution has.
+  if internal.is_differentiated(a) then
+    x = common.with_derivative_of(x, pinv(lapack.typed(a, b), rcond):matmul(sides))
+  end
   local residuals = (a:matmul(x) - sides):abs():square():sum(1)
   if rank < a.shape[2] or #a <= a.shape[2] then residuals = common.zeros(values, 0) end
   return b.ndim == 1 and x:squeeze(2) or x, residuals, rank, values
@@ -142,6 +152,7 @@ local function hermitian_factors(a, wanted, triangle)
   return shaped(values, a, common.real_type(a.type), n),
     shaped(vectors, a, a.type, n, n):matrix_transpose()
 end
+hermitian_factors = common.with_rule("eigh", hermitian_factors)
 
 ---The eigenvalues of a symmetric or Hermitian matrix, rising, and its eigenvectors as columns. It
 ---reads the lower triangle, or with `UPLO` "U", the upper.
@@ -177,6 +188,7 @@ local function general_factors(a, wanted)
       A.where(is_first, columns:roll(-1, -1), A.where(is_second, -columns, 0))
     )
 end
+general_factors = common.with_rule("eig", general_factors)
 
 ---The eigenvalues of any square matrix, and its eigenvectors as columns. Both are always complex.
 ---@param a clcore.ArrayLike

@@ -126,6 +126,7 @@ local function correlate(a, taps)
   )
   return sums:reshape(shape)
 end
+correlate = common.with_rule("correlate", correlate)
 
 ---@param a clcore.Array
 ---@param taps clcore.Array
@@ -214,7 +215,8 @@ end
 local function resize(a, whole, axis, length)
   local low, high, weight = neighbours(a, axis, length)
   local first, second = common.gather(a, low, axis), common.gather(a, high, axis)
-  local mixed = A.where(first:eq(second), first, first * (1 - weight) + second * weight)
+  local mixed = first * (1 - weight) + second * weight
+  mixed = common.with_derivative_of(A.where(first:eq(second), first, mixed), mixed)
   if not whole then return mixed end
   local is_first = weight:lt(0.5)
   first, second = common.gather(whole, low, axis), common.gather(whole, high, axis)

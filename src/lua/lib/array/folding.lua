@@ -1,7 +1,7 @@
 -- Reductions and scans by a function in Lua.
 --
--- A simple function of one array goes into the usual kernels. Any other is mapped over neighbouring
--- pairs, level by level, which keeps their order.
+-- A simple function of one array goes into the usual kernels. Any other, and any that is
+-- differentiated, is mapped over neighbouring pairs, level by level, which keeps their order.
 local A, internal, use = ...
 
 local common, functions = use "common", use "functions"
@@ -84,8 +84,8 @@ local function read_fold(given, fn, identity, precision)
     internal.element(fold.identities[i], samples[i].type, "the identity")
     return a:astype(samples[i].type):broadcast_to(shape)
   end)
-  fold.code = not fold.arrays[2] and functions.pair_code(fn, fold.arrays[1], fold.options.real)
-    or nil
+  local is_simple = not fold.arrays[2] and not internal.is_differentiated(fold.arrays[1])
+  fold.code = is_simple and functions.pair_code(fn, fold.arrays[1], fold.options.real) or nil
   return fold
 end
 

@@ -68,7 +68,7 @@ local function find_variant(request, arguments)
     { request.dimensions, request.real, request.types.all or "", tostring(request.is_pair) },
     request.types
   for i, operand in ipairs(request.operands) do
-    words[4 + i] = operand or ""
+    words[4 + i] = (operand or "") .. (request.is_weak and request.is_weak[i] and "?" or "")
   end
   local code, key =
     guards.prototype(arguments[1]) or arguments[1], concat(words, " ") .. ">" .. concat(types, " ")
@@ -81,10 +81,11 @@ end
 ---@param variant clcore.Variant
 ---@param found any[]
 ---@param like clcore.Array
+---@param draw fun(): integer gives the key of its random streams
 ---@return clcore.Code, any[]
-local function bind(variant, found, like)
+local function bind(variant, found, like, draw)
   local code, arguments =
-    binder.call(variant, { found = found, sizes = like.shape }, like.context, random.draw_key)
+    binder.call(variant, { found = found, sizes = like.shape }, like.context, draw)
   if not code then internal.raise(arguments) end
   if not code.snippet then
     local unused = code.has_lanes and "(uchar16 unused" or "(uchar unused"
@@ -106,14 +107,15 @@ local function bind(variant, found, like)
   return code, arguments
 end
 
+---The results of a variant, which may lack axes that they do not depend on.
 ---@param variant clcore.Variant
 ---@param found any[]
 ---@param operands any[]
----@param like clcore.Array in the shape and the context of the results
----@param types table those that were asked for
----@return clcore.Array ...
-local function call(variant, found, operands, like, types)
-  local code, arguments = bind(variant, found, like)
+---@param like clcore.Array in the shape and the context of the call
+---@param draw fun(): integer
+---@return clcore.Array[]
+function M.run(variant, found, operands, like, draw)
+  local code, arguments = bind(variant, found, like, draw)
   local inputs, shape = { not code.operands[1] and like or nil }, like.shape
   for i, input in ipairs(code.operands) do
     inputs[i] = input.role == "operand" and operands[input.axis]
@@ -126,7 +128,7 @@ local function call(variant, found, operands, like, types)
     end
     if arguments[i].count == 0 then arguments[i] = common.zeros(arguments[i], 1) end
   end
-  local results = {
+  return {
     internal.call(
       code.snippet,
       like.context,
@@ -134,6 +136,17 @@ local function call(variant, found, operands, like, types)
       unpack(move(arguments, 1, #arguments, #inputs + 1, inputs))
     ),
   }
+end
+
+---@param variant clcore.Variant
+---@param found any[]
+---@param operands any[]
+---@param like clcore.Array in the shape and the context of the results
+---@param types table those that were asked for
+---@return clcore.Array ...
+local function call(variant, found, operands, like, types)
+  local run = next(internal.taping.open) and use("gradients/compiled_rule").run or M.run
+  local results, shape = run(variant, found, operands, like, random.draw_key), like.shape
   for i, result in ipairs(results) do
     result = (types[i] or types.all) == "half" and result:astype "half" or result
     -- The function may not depend on every axis.
@@ -163,7 +176,7 @@ end
 ---@return clcore.Array ...
 function M.map(fn, operands, options)
   local request, shape, context =
-    { dimensions = 0, operands = {}, real = options.real, types = options.types },
+    { dimensions = 0, operands = {}, is_weak = {}, real = options.real, types = options.types },
     {},
     options.context
   for i, operand in ipairs(operands) do
@@ -171,7 +184,7 @@ function M.map(fn, operands, options)
     if is_array and common.kind(operand) == "c" then
       internal.refuse "a function cannot take complex numbers: give it their two parts"
     end
-    request.operands[i] = is_array and operand.type
+    request.operands[i], request.is_weak[i] = is_array and operand.type, internal.is_weak(operand)
     if is_array then
       shape, context = internal.broadcast(shape, operand), context or operand.context
     end
@@ -220,7 +233,7 @@ function M.pair_code(fn, a, real)
   local request =
     { dimensions = 0, operands = { name, name }, real = real, types = { name }, is_pair = true }
   local variant, found = find_variant(request, { fn })
-  local code = #variant.types == 1 and bind(variant, found, a)
+  local code = #variant.types == 1 and bind(variant, found, a, random.draw_key)
   return code and not code.is_call and not code.numbers[1] and not code.operands[3] and code.snippet
     or nil
 end

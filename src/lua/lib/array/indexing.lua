@@ -41,7 +41,10 @@ end
 function P.count_and_index(a, mask)
   a, mask = a:copy(), mask:copy()
   count_picks(mask)
-  return a[mask]
+  if not internal.is_differentiated(a) then return a[mask] end
+  return internal.read_only(
+    ops.pick(mask, internal.sums(mask), a, { count = internal.tally(mask) })
+  )
 end
 
 ---Raises for an index outside its axis. Gives them as longs from 0.

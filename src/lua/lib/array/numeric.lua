@@ -32,16 +32,18 @@ function F.positive(a) return a end
 ---@return clcore.Array
 function F.reciprocal(a) return 1 / a end
 
----`log(exp(a) + exp(b))`, with no overflow.
----@param a clcore.Operand
----@param b clcore.Operand
----@return clcore.Array
-function F.logaddexp(a, b)
+local logaddexp = common.with_rule("logaddexp", function(a, b)
   local high, low = A.maximum(a, b), A.minimum(a, b)
   high = high:astype(common.promote(high.type, "half"))
   local wide = common.at_least_float(high)
   return (wide + A.where(high:eq(low), 0, low - wide):exp():log1p()):astype(high.type)
-end
+end)
+
+---`log(exp(a) + exp(b))`, with no overflow.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@return clcore.Array
+function F.logaddexp(a, b) return logaddexp(a, b) end
 
 ---@param a any
 ---@param digits integer

@@ -20,7 +20,8 @@ function M.placement(...)
     local value = select(i, ...)
     if internal.is_array(value) then
       placement.context = placement.context or value.context
-      if common.real_type(value.type) == "double" then placement.type = "double" end
+      local is_double = common.real_type(value.type) == "double" and not internal.is_weak(value)
+      if is_double then placement.type = "double" end
     end
   end
   return placement
@@ -35,7 +36,8 @@ end
 local function part_of(value, part, depth)
   if type(value) == "number" or type(value) == "boolean" then return part == "re" and value or 0 end
   if internal.is_array(value) then
-    internal.refuse "an element is an array: join arrays with stack"
+    if value.ndim > 0 then internal.refuse "an element is an array: join arrays with stack" end
+    return part == "re" and value:real() or value:imag()
   end
   if type(value) ~= "table" then return value end
   if depth > internal.MAX_RANK then
@@ -44,7 +46,7 @@ local function part_of(value, part, depth)
   if M.is_number(value) then
     internal.options(value, "re im")
     local number = rawget(value, part) or 0
-    if type(number) == "number" then return number end
+    if type(number) == "number" or internal.is_array(number) then return number end
     internal.refuse("%s needs a number, got %s", part, internal.describe(number))
   end
   local list = {}

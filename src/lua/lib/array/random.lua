@@ -35,6 +35,15 @@ function M.draw_key()
   return bits ~ bits >> 31
 end
 
+---Gives the generator's state, and replaces it if one is given.
+---@param state integer[]?
+---@return integer[]
+function M.exchange_state(state)
+  local old = { current_seed or internal.entropy(), draws }
+  current_seed, draws = table.unpack(state or old)
+  return old
+end
+
 ---@param shape clcore.Shape
 ---@param options clcore.Placement?
 ---@return clcore.Array

@@ -191,15 +191,18 @@ function F.interp(x, xp, fp, left, right)
   local gone = minus(at, x0)
   local span = points.rest and gone - minus(at, x1) or minus(x1, x0)
   local slope = minus({ array = y1 }, { array = y0 }) / span
-  local y = slope * gone + y0
+  local line = slope * gone + y0
   -- A slope may overflow or vanish where the line does not. Beside an infinite value, the line is
   -- that value.
   local share =
     share_of_way(at.array:astype(real), x0.array:astype(real), x1.array:astype(real), gone, span)
   local mixed = A.where(share:eq(0), y0, A.where(share:eq(1), y1, y0 * (1 - share) + y1 * share))
   mixed = A.where(y0:isinf() | y1:isinf(), y0:astype(real) + y1, mixed)
-  y = A.where(y:isfinite() & slope:abs():ge(A.finfo(real).smallest_normal), y, mixed)
+  local y = A.where(line:isfinite() & slope:abs():ge(A.finfo(real).smallest_normal), line, mixed)
   y = A.where(exact.apply("eq", at, x0) | low:eq(high) | y0:eq(y1), y0, y)
+  if internal.is_differentiated(y) then
+    y = common.with_derivative_of(y, A.where(low:eq(high), y0, line))
+  end
   if left then y = A.where(passed:eq(0), left, y) end
   if right then y = A.where(exact.apply("gt", at, x1) & low:eq(last), right, y) end
   return common.value_if_single(A.where(at.array:isnan(), 0 / 0, y))

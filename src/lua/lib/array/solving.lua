@@ -34,6 +34,7 @@ local function solve_each(a, b)
   end
   return shaped(solutions, b, b.type, n, columns)
 end
+solve_each = common.with_rule("solve", solve_each)
 
 ---The `x` for which `a:matmul(x)` is `b`, which is a vector or has matrices.
 ---@param a clcore.ArrayLike
@@ -89,23 +90,30 @@ end
 ---@return clcore.Array sign, clcore.Array logarithm
 local function sign_and_log(pivots) return pivots:sign():prod(-1), pivots:abs():log():sum(-1) end
 
----The determinant.
----@param a clcore.ArrayLike
----@return any
-function linalg.det(a)
+local determinants = common.with_rule("det", function(a)
   local pivots = pivots_of(a)
   local product = pivots:prod(-1)
   -- A long product may overflow or vanish on its way.
   local sign, logarithm = sign_and_log(pivots)
-  return common.value_if_single(A.where(common.is_normal(product), product, sign * logarithm:exp()))
-end
+  return A.where(common.is_normal(product), product, sign * logarithm:exp())
+end)
+
+local log_determinants = common.with_rule(
+  "slogdet",
+  function(a) return A.eval(sign_and_log(pivots_of(a))) end
+)
+
+---The determinant.
+---@param a clcore.ArrayLike
+---@return any
+function linalg.det(a) return common.value_if_single(determinants(a)) end
 
 ---The sign of the determinant, and the logarithm of its size.
 ---@param a clcore.ArrayLike
 ---@return any sign
 ---@return any logarithm
 function linalg.slogdet(a)
-  local sign, logarithm = A.eval(sign_and_log(pivots_of(a)))
+  local sign, logarithm = log_determinants(a)
   return common.value_if_single(sign), common.value_if_single(logarithm)
 end
 

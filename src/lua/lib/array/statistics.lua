@@ -111,7 +111,8 @@ local function float_mean(a, axis, is_careful, count)
   local mean = values:sum(axis, KEEP) / divisor
   if not is_careful or a.type == "half" then return mean end
   local unit = 2.0 ^ (63 - digit_bits(count_along(a, axis)))
-  return A.where(mean:isfinite(), mean, (values / unit):sum(axis, KEEP) / divisor * unit)
+  local scaled = (values / unit):sum(axis, KEEP) / divisor * unit
+  return common.with_derivative_of(A.where(mean:isfinite(), mean, scaled), mean)
 end
 
 ---The variance of floats, as a number times the square of a unit in which nothing overflows or

@@ -121,10 +121,10 @@ end
 ---@param name string?
 ---@return clcore.Value
 local function view(c, node, name)
-  local element, rank = internal.layout(c.captures.found[node.place])
+  local element, rank, is_weak = internal.layout(c.captures.found[node.place])
   guard(c, node, function(value)
-    local its_element, its_rank = internal.layout(value)
-    return its_element == element and its_rank == rank
+    local its_element, its_rank, its_weakness = internal.layout(value)
+    return its_element == element and its_rank == rank and its_weakness == is_weak
   end)
   local lengths = {}
   for axis = 1, rank or 1 do
@@ -132,8 +132,14 @@ local function view(c, node, name)
     lengths[axis].is_length = true
   end
   c.views[node] = c.views[node]
-    or views.new(c, { space = "global", node = node, name = name }, element, lengths)
-  return c.views[node]
+    or views.new(
+      c,
+      { space = "global", node = node, name = name, is_weak = is_weak },
+      element,
+      lengths
+    )
+  -- An array of no axes is a number, unless a kernel may write to it.
+  return c.is_kernel and not is_weak and c.views[node] or views.read(c, c.views[node])
 end
 
 ---@param c clcore.Compilation

@@ -22,6 +22,7 @@ local constant, format, pure = ir.constant, string.format, ir.pure
 ---@field is_kernel boolean?
 ---@field dimensions integer How many indices it takes.
 ---@field operands (string|false)[] The element type of each array of A.map, else false.
+---@field is_weak boolean[]? Whether each stands for a Lua number, and so decides no type.
 ---@field real "double"|"float"
 ---@field types table<integer|"all", string> Of the results, as far as they are given.
 ---@field is_pair boolean? All its operands are parameters, in their order.
@@ -94,7 +95,7 @@ local function make_arguments(c, proto)
     end
   end
   for i, scalar in ipairs(c.operands) do
-    c.touches_double = c.touches_double or scalar == "double"
+    c.touches_double = c.touches_double or scalar == "double" and not (c.is_weak or {})[i]
     arguments[#arguments + 1] = scalar
         and ir.input(c, i, {
           type = views.type_of(scalar),

@@ -35,7 +35,7 @@ M.BARRIER, M.LONGEST_TEXT = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 
 local CHEAP =
   " add sub mul band bor bxor shl shr unm bnot eq lt le not and select min max abs to_float phi \z
-    branch floor ceil return "
+    branch floor ceil return chain "
 
 ---Whether an op takes about one instruction.
 ---@param op string

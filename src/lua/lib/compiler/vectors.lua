@@ -141,6 +141,7 @@ local OF_FLOATS = {
   sub = "$1 - $2",
   mul = "$1 * $2",
   div = "$1 / $2",
+  chain = "$1 == 0 | $2 == 0 ? ($T)0 : $1 * $2",
   idiv = "floor($1 / $2)",
   unm = "-$1",
   abs = "fabs($1)",

@@ -13,6 +13,7 @@ local constant, pure = ir.constant, ir.pure
 ---@field scalar string? Its offsets count these; or bytes, if it has structs.
 ---@field count integer? Of those, in local or private memory.
 ---@field is_written boolean?
+---@field is_weak boolean? It stands for a Lua number, and so decides no type.
 ---@field [string] any
 
 ---An axis has a `length` and the layout `inner`. A struct has `fields`. Else it is a `scalar`.
@@ -105,7 +106,8 @@ end
 ---@return clcore.Value
 function M.new(c, memory, element, lengths)
   memory.element, memory.scalar = element, type(element) == "string" and split(element) or nil
-  c.touches_double = c.touches_double or memory.node and memory.scalar == "double"
+  c.touches_double = c.touches_double
+    or memory.node and memory.scalar == "double" and not memory.is_weak
   return {
     kind = "view",
     type = "userdata",

@@ -1,0 +1,196 @@
+-- A checkpoint is recorded like any other code, and its entries are then replaced by one that keeps
+-- only its arguments and results. The backward pass opens the tape again and repeats the call, so
+-- the new entries lead to the same arguments, and to whatever the function captures.
+local A, internal, use = ...
+
+local backward, common, random = use "gradients/backward", use "common", use "random"
+local tapes, trees = use "gradients/tape", use "gradients/tree"
+
+---@class (private) clcore.Replay
+---@field fn function
+---@field arguments any Their outline.
+---@field random_state integer[]
+---@field fingerprint integer
+---@field constants table<integer, integer> See `summarise`.
+
+local M = {}
+
+local NAME = "checkpoint"
+
+---@param hash integer
+---@param value any
+---@return integer
+local function mix(hash, value)
+  if type(value) == "table" then
+    for _, item in ipairs(value) do
+      hash = mix(hash, item)
+    end
+    return mix(hash, value.fingerprint or value.shift)
+  end
+  local bits = type(value) == "number" and string.unpack("j", string.pack("n", value))
+    or type(value) == "string" and string.unpack("j", value .. "        ")
+    or 0
+  hash = (hash ~ bits) * 0x9e3779b97f4a7c15
+  return hash ~ hash >> 29
+end
+
+---What two runs must have in common: a hash of the operations, their Lua numbers and the earlier
+---values that they use; and the arrays that their rules need and that are not differentiated.
+---@param entries clcore.Entry[]
+---@param first integer
+---@param start integer an id from before the run
+---@return integer fingerprint, clcore.Array[] constants
+local function summarise(entries, first, start)
+  local hash, constants = 0, {}
+  for i = first, #entries do
+    local entry = entries[i]
+    hash = mix(mix(hash, entry.rule.name), entry.attributes)
+    for place, source in ipairs(entry.sources) do
+      local kept = entry.kept[place]
+      hash = mix(hash, source and source.id < start and source.id or kept)
+      constants[#constants + 1] = not source and type(kept) == "userdata" and kept or nil
+    end
+  end
+  return hash, constants
+end
+
+---Whether a result is not what it was, beyond rounding.
+---@param new clcore.Array
+---@param old clcore.Array
+---@return clcore.Array
+local function differs(new, old)
+  new, old = tapes.detached(new), tapes.detached(old)
+  local size = A.where(old:isfinite(), old:abs(), 0):max(nil, common.KEEP)
+  local is_far = (new - old):abs():gt(size * A.finfo(old).eps ^ (2 / 3))
+  return (is_far | new:isnan():ne(old:isnan())):any(nil, common.KEEP):reshape {}
+end
+
+---@param entry clcore.Entry
+---@param pass clcore.Pass
+---@param entries clcore.Entry[] to record in
+---@return clcore.Array[] results, (clcore.Source|false)[] outputs
+local function run_again(entry, pass, entries)
+  local tape, replay = pass.tape, entry.attributes
+  local own, state = tape.entries, random.exchange_state(replay.random_state)
+  local _ <close> = setmetatable({}, {
+    __close = function()
+      tape.entries = own
+      tapes.set_open(tape, false)
+      random.exchange_state(state)
+    end,
+  })
+  tape.entries = entries
+  tapes.set_open(tape, true)
+  local arguments = trees.rebuild(replay.arguments, function(place) return entry.kept[place] end)
+  local results = table.pack(replay.fn(table.unpack(arguments, 1, arguments.n)))
+  local arrays, outputs = trees.flatten(NAME, results), {}
+  for i, a in ipairs(arrays) do
+    outputs[i] = tapes.source(a)
+  end
+  return arrays, outputs
+end
+
+---@type clcore.Rule
+local RULE = { name = NAME }
+
+function RULE.all(entry, cotangents, pass)
+  local replay, start, entries = entry.attributes, tapes.new_id(), {}
+  local results, outputs = run_again(entry, pass, entries)
+  local fingerprint, constants = summarise(entries, 1, start)
+  local is_same = fingerprint == replay.fingerprint and #outputs == #entry.outputs
+  for i, age in next, replay.constants do
+    is_same = is_same and constants[i] and internal.age(constants[i]) == age
+  end
+  for i = 1, #outputs do
+    local g = cotangents[i]
+    if not is_same or g and not (outputs[i] and internal.matches(g, outputs[i])) then break end
+    if g and g.count > 0 then
+      pass.differs = differs(results[i], entry.kept[-i]) | (pass.differs or false)
+    end
+    backward.add(pass, outputs[i], g)
+    cotangents[i] = nil
+  end
+  if not is_same or next(cotangents) then backward.refuse_replay(pass) end
+  if pass.differs then pass.differs:eval() end
+  backward.sweep(pass, entries, true)
+  backward.evaluate(pass)
+end
+
+---Replaces what a tape has recorded since `start` by one entry.
+---@param tape clcore.Tape
+---@param call table
+---@param results clcore.Array[]
+local function collapse(tape, call, results)
+  local entries, first = tape.entries, #tape.entries + 1
+  while first > 1 and entries[first - 1].id > call.start do
+    first = first - 1
+  end
+  local fingerprint, constants = summarise(entries, first, call.start)
+  ---@type clcore.Replay
+  local replay = {
+    fn = call.fn,
+    arguments = call.arguments,
+    random_state = call.random_state,
+    fingerprint = fingerprint,
+    constants = {},
+  }
+  local kept, outputs, is_kept = {}, {}, {}
+  for i, input in ipairs(call.inputs) do
+    kept[i] = internal.keep(input)
+  end
+  -- A captured array is kept too, so that a write to it gives a value of another age.
+  for i, constant in ipairs(constants) do
+    local age = internal.age(constant)
+    if age < call.age then
+      kept[#kept + 1] = not is_kept[age] and internal.keep(constant) or nil
+      replay.constants[i], is_kept[age] = age, true
+    end
+  end
+  for i, result in ipairs(results) do
+    local output = tapes.source(result)
+    outputs[i] = output and output.id > call.start and output.set.has[tape] and output or false
+    kept[-i] = outputs[i] and internal.keep(result) or nil
+  end
+  while entries[first] do
+    tapes.pop(entries)
+  end
+  entries[first] = {
+    id = tapes.new_id(),
+    rule = RULE,
+    attributes = replay,
+    sources = call.sources,
+    outputs = outputs,
+    kept = kept,
+    users = 1,
+  }
+end
+
+---@param fn function
+---@param ... any
+---@return any ...
+function M.call(fn, ...)
+  local inputs, arguments = trees.flatten(NAME, table.pack(...))
+  local call = { fn = fn, inputs = {}, sources = {}, arguments = arguments, start = tapes.new_id() }
+  for i, input in ipairs(inputs) do
+    call.inputs[i], call.sources[i] = input:copy(), tapes.source(input)
+  end
+  call.age = inputs[1] and internal.age(common.zeros(inputs[1], {})) or 0
+  call.random_state = random.exchange_state()
+  local results = table.pack(fn(...))
+  local arrays, is_done = trees.flatten(NAME, results), {}
+  for _, a in ipairs(arrays) do
+    local output = tapes.source(a)
+    for _, tape in ipairs(output and output.id > call.start and output.set or {}) do
+      if tape.is_open and not is_done[tape] then collapse(tape, call, arrays) end
+      is_done[tape] = true
+    end
+  end
+  for _, input in ipairs(call.inputs) do
+    input:release()
+  end
+  -- A lazy result would hold on to all that it is computed from.
+  if next(is_done) then A.eval(table.unpack(arrays)) end
+  return table.unpack(results, 1, results.n)
+end
+
+return M

@@ -1,0 +1,160 @@
+-- Brings the rules together, and tells the binding (lua/array/tape.h) which functions have one.
+local _, internal, use = ...
+
+local array_rules, element_rules = use "gradients/array_rules", use "gradients/element_rules"
+local matrix_rules, tapes, trees =
+  use "gradients/matrix_rules", use "gradients/tape", use "gradients/tree"
+local common = use "common"
+
+---A call of a function that has a rule of its own. The rule gets it, and then the cotangent of each
+---result or nil. It gives the gradient for each argument, or nil for zeros.
+---@class (private) clcore.Call
+---@field [integer] any The arguments.
+---@field n integer
+---@field results any[]
+---@field cotangents fun(): any[] Gives them all, with zeros in place of nil.
+---@field wants table<integer, boolean> The arguments that are differentiated.
+
+local M = {}
+
+local function set_of(words)
+  local set = {}
+  for word in string.gmatch(words, "%S+") do
+    set[word] = true
+  end
+  return set
+end
+
+-- The functions of C that may get a differentiated array, beside the element-wise ones of floats.
+-- Each records what it does, or refuses it, or gives no floats. Any other raises.
+local accepted = set_of [[
+  __add __sub __mul __div __idiv __mod __pow __unm __band __bor __bxor __bnot __shl __shr __lt __le
+  arcsin arccos arctan arctan2 arcsinh arccosh arctanh power apply astype
+  lt le gt ge eq ne isnan isinf isfinite signbit logical_and logical_or logical_xor logical_not
+  bitwise_and bitwise_or bitwise_xor invert left_shift right_shift
+  sum prod min max argmin argmax any all reduce matmul dot to fetch
+  __index __newindex slice fit gather reshape flatten expand_dims squeeze transpose T mT
+  broadcast_to roll concatenate stack array full operand typed copy eval
+  type nbytes is_complex join parts pairs from_pairs __tostring
+]]
+for _, names in ipairs { element_rules.RULES, internal.ops } do
+  for name in next, names do
+    accepted[name] = true
+  end
+end
+internal.taping.accepted, internal.taping.readers = accepted, set_of "item totable"
+
+---@param name string of an operation
+---@param inputs any[]
+---@param attributes any
+---@param ... clcore.Array its results
+function internal.taping.record(name, inputs, attributes, ...)
+  local choose = array_rules.CHOICES[name]
+  local rule = element_rules.RULES[name]
+    or array_rules.RULES[name]
+    or choose and choose(attributes, inputs)
+  if not rule and (name == "reinterpret" or not common.is_whole((...))) then
+    internal.no_rule "it"
+  end
+  if rule and not common.is_whole((...)) then tapes.record(rule, inputs, attributes, { ... }) end
+end
+
+---@param entry clcore.Entry
+---@param cotangents table<integer, clcore.Array>
+---@param pass clcore.Pass
+---@return table<integer, clcore.Array>
+local function apply_composite(entry, cotangents, pass)
+  local kept, outlines, gradients = entry.kept, entry.attributes, {}
+  local call = trees.rebuild(outlines.arguments, function(place) return kept[place] end)
+  call.results = trees.rebuild(outlines.results, function(place) return kept[-place] end)
+  call.wants = {}
+  function call.cotangents()
+    return trees.rebuild(
+      outlines.results,
+      function(place) return cotangents[place] or kept[-place]:zeros_like() end
+    )
+  end
+  for place, source in ipairs(entry.sources) do
+    local i = outlines.owners[place]
+    call.wants[i] = call.wants[i] or source and source.set.has[pass.tape]
+  end
+  local given = trees.rebuild(outlines.results, function(place) return cotangents[place] end)
+  local found = table.pack(outlines.backward(call, table.unpack(given, 1, given.n)))
+  for i, first in ipairs(outlines.firsts) do
+    local place = first
+    trees.map(entry.rule.name, function(argument, g)
+      if not internal.is_array(argument) then return end
+      local is_complex = internal.is_complex(argument)
+      gradients[place] = g and g:real()
+      gradients[place + 1] = g and is_complex and g:imag() or nil
+      place = place + (is_complex and 2 or 1)
+    end, found[i] and call[i] or nil, found[i])
+  end
+  return gradients
+end
+
+---Calls a function with no tape, and records the call as one operation. Arguments and results are
+---trees, and so are their cotangents.
+---@param name string
+---@param fn function
+---@param backward fun(call: clcore.Call, ...: any): ...: any
+---@param ... any
+---@return any ...
+function M.call_with(name, fn, backward, ...)
+  local arguments, inputs = table.pack(...), {}
+  local outlines =
+    { arguments = { n = arguments.n }, owners = {}, firsts = {}, backward = backward }
+  for i = 1, arguments.n do
+    local arrays
+    arrays, outlines.arguments[i] = trees.flatten(name, arguments[i])
+    outlines.firsts[i] = #inputs + 1
+    for _, a in ipairs(arrays) do
+      inputs[#inputs + 1], outlines.owners[#inputs + 1] = a:copy(), i
+    end
+  end
+  local detached = trees.map(name, tapes.detached, arguments)
+  local results = table.pack(fn(table.unpack(detached, 1, arguments.n)))
+  results = trees.map(name, function(result)
+    if internal.is_differentiated(result) then
+      internal.fail(
+        name,
+        "the function uses a differentiated array that is not among its arguments"
+      )
+    end
+    return tapes.detached(result)
+  end, results)
+  local outputs
+  outputs, outlines.results = trees.flatten(name, results)
+  tapes.record({ name = name, keeps = "all", all = apply_composite }, inputs, outlines, outputs)
+  return table.unpack(results, 1, results.n)
+end
+
+---The same for a function of the library's, by the name of its rule.
+---@param name string
+---@param fn function
+---@param ... any
+---@return any ...
+function M.call(name, fn, ...)
+  local backward = matrix_rules[name]
+    or array_rules.COMPOSITE[name]
+    or element_rules.COMPOSITE[name]
+  return M.call_with(name, fn, backward, ...)
+end
+
+---@param value clcore.Array
+---@param plain clcore.Array
+---@return clcore.Array
+function M.with_derivative_of(value, plain)
+  local real, imaginary = internal.parts(value)
+  if real then
+    return internal.join(
+      M.with_derivative_of(real, plain:real()),
+      M.with_derivative_of(imaginary, plain:imag())
+    )
+  end
+  local result = tapes.detached(value)
+  tapes.record(tapes.IDENTITY, { plain }, nil, { result })
+  return result
+end
+
+return M
