@@ -27,10 +27,11 @@ exempt(
   "it gives no floats that depend on the elements",
   [[zeros_like ones_like empty_like broadcast_shapes can_cast finfo iinfo isdtype result_type
   all any allclose isclose isin isnan isinf isfinite signbit lt le gt ge eq ne logical_and
-  logical_or logical_xor logical_not argmin argmax argsort count_nonzero nonzero searchsorted histogram
+  logical_or logical_xor logical_not argmin argmax argsort count_nonzero nonzero searchsorted
   linalg.matrix_rank]]
 )
 exempt("it cuts the path on purpose", "item totable stop_gradient")
+exempt("it raises, since counts have no slope", "histogram")
 exempt("it raises, since the bits leave the arrays", "save encode tobytes buffer view")
 exempt("it is what differentiates", "grad value_and_grad vjp jvp jacobian hessian")
 

@@ -232,7 +232,7 @@ describe("the first context #threads", function()
       local cl, A = require "clcore", require "clcore.array"
       cl.run(function()
         local task = cl.spawn(A.ones, 2)
-        io.write((A.ones(2) + task:wait()):sum())
+        io.write(math.tointeger((A.ones(2) + task:wait()):sum()))
       end)]]
     assert.same({ "4", 0 }, { support.script(script) })
   end)

@@ -5,7 +5,7 @@
 
 #define OWN(name) JOIN(name, NAME)
 
-#define X(to, type, ...) LOOP(OWN(cast_to_##to), type, $T, $T, return SOURCE_##to(a);)
+#define X(to, type, ...) LOOP(OWN(cast_to_##to), type, $T, $T, return (type)(SOURCE_##to(a));)
 TARGETS(X)
 #undef X
 

@@ -77,7 +77,20 @@ static bool is_wav_cut(const uint8_t *bytes, size_t size) {
   return false;
 }
 
-/* The last page has to be whole, and to say that it is the last. */
+/* libsndfile leaks if a page of the headers is damaged. Ogg's checksum is not zlib's: its bits run
+ * the other way. */
+static bool is_page_whole(const uint8_t *page, size_t size) {
+  enum { CHECKSUM_AT = 22 };
+  uint32_t sum = 0;
+  for (size_t i = 0; i < size; i++) {
+    sum ^= i - CHECKSUM_AT < sizeof sum ? 0 : (uint32_t)page[i] << 24;
+    for (int bit = 0; bit < 8; bit++)
+      sum = sum << 1 ^ (sum >> 31 ? 0x04C11DB7 : 0);
+  }
+  return sum == little_endian(page + CHECKSUM_AT, sizeof sum);
+}
+
+/* Every page has to be whole, and the last to say that it is the last. */
 static bool is_ogg_cut(const uint8_t *bytes, size_t size) {
   enum { FLAGS_AT = 5, LAST_PAGE = 4, HEADER = 27 };
   bool has_ended = false;
@@ -87,7 +100,8 @@ static bool is_ogg_cut(const uint8_t *bytes, size_t size) {
     if ((at += HEADER + segments) > size) return true;
     for (size_t i = 0; i < segments; i++)
       at += page[HEADER + i];
-    has_ended = at <= size && page[FLAGS_AT] & LAST_PAGE;
+    if (at > size || !is_page_whole(page, (size_t)(bytes + at - page))) return true;
+    has_ended = page[FLAGS_AT] & LAST_PAGE;
   }
   return !has_ended;
 }
@@ -122,7 +136,7 @@ clc_status clc_sound_decode(const char *bytes, size_t size, size_t max_bytes, cl
   if (!clc_is_sound(bytes, size) && !has_tag) return CLC_FAIL("it is not a WAV, FLAC or Ogg file");
   if (*bytes == 'O' ? is_ogg_cut(input.bytes, size)
                     : *bytes == 'R' && bytes[3] != 'X' && is_wav_cut(input.bytes, size))
-    return CLC_FAIL("it is damaged or cut short: its end is missing");
+    return CLC_FAIL("it is damaged or cut short: part of it is missing");
   SF_INFO info = {0};
   SNDFILE *file = NULL;
   if (open_sound(&io, SFM_READ, &info, &input, &file)) {

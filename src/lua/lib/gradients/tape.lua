@@ -50,7 +50,7 @@ local M = {}
 ---The sets that have an open tape. It is weak, for the tape of a coroutine that is abandoned.
 ---@type table<integer, clcore.TapeSet>
 local open = internal.taping.open
-local serial = 0
+local serial, NONE = 0, {}
 
 ---@return integer
 function M.new_id()
@@ -151,9 +151,8 @@ function M.record(rule, inputs, attributes, results)
   local keeps = rule.keeps
   for i = 1, #inputs do
     if type(keeps) == "string" or type(inputs[i]) == "number" then keep_at(entry, i, inputs[i]) end
-    local places = type(keeps) == "table" and sources[i] and keeps[i]
-    ---@cast places integer[]
-    for k = 1, places and #places or 0 do
+    local places = type(keeps) == "table" and sources[i] and keeps[i] or NONE
+    for k = 1, #places do
       keep_at(entry, places[k], inputs[places[k]] or results[-places[k]])
     end
   end
