@@ -41,6 +41,17 @@ describe("a small array", function()
     assert.equal(programs, cl.stats().programs)
   end)
 
+  it("has the sines of large angles", function()
+    if not support.has_double() then return pending "the device has no doubles" end
+    local angles = A.array({ 1024, -1e22, 0x1.fffffffffffffp1023 }, "double")
+    local sines = { -0.15853338004399595, 0.8522008497671888, 0.004961954789184062 }
+    local cosines = { 0.9873536182198484, 0.523214785395139, -0.9999876894265599 }
+    for i = 1, 3 do
+      assert.near(sines[i], angles:sin()[i], 2e-16)
+      assert.near(cosines[i], angles:cos()[i], 2e-16)
+    end
+  end)
+
   it("keeps its value when a kernel has used it", function()
     local small = (A.range(50) / 7):sin()
     local spread = small + A.zeros { LARGE // 50, 50 }

@@ -2,6 +2,8 @@
  * $S; WIDE, a float type with more digits than $T; and BITS, the float type as large as $S. */
 #pragma once
 
+#include "array/host/angle.h"
+
 #include <stdint.h>
 #include <tgmath.h>
 
@@ -58,6 +60,19 @@
   (!(n) || ((x) < 0 && !((n)&1))                                                                   \
        ? ($T)NAN                                                                                   \
        : copysign(pow((WIDE)fabs(x), (WIDE)1 / (n)), (WIDE)((n)&1 ? (x) : one)))
+
+#undef sin
+#undef cos
+#undef tan
+#define OF_ANGLE(name, x, large)                                                                   \
+  (fabs(x) < CLC_LARGE_ANGLE || !isfinite(x) ? _Generic(x, float                                   \
+                                                        : name##f, double                          \
+                                                        : (name), default                          \
+                                                        : name##l)(x)                              \
+                                             : (__typeof__(x))(large))
+#define sin(x) OF_ANGLE(sin, x, clc_large_sine(x, 0))
+#define cos(x) OF_ANGLE(cos, x, clc_large_sine(x, 1))
+#define tan(x) OF_ANGLE(tan, x, clc_large_sine(x, 0) / clc_large_sine(x, 1))
 
 /* For floats, these become vector code, which the C library's do not. */
 #undef hypot
