@@ -6,13 +6,14 @@
 
 __extension__ typedef unsigned __int128 wide;
 
-/* The first word is before the point. */
-static const uint64_t two_over_pi[] = {
-    0x0000000000000000, 0xA2F9836E4E441529, 0xFC2757D1F534DDC0, 0xDB6295993C439041,
-    0xFE5163ABDEBBC561, 0xB7246E3A424DD2E0, 0x06492EEA09D1921C, 0xFE1DEB1CB129A73E,
-    0xE88235F52EBB4484, 0xE99C7026B45F7E41, 0x3991D639835339F4, 0x9C845F8BBDF9283B,
-    0x1FF897FFDE05980F, 0xEF2F118B5A0A6D1F, 0x6D367ECF27CB09B7, 0x4F463F669E5FEA2D,
-    0x7527BAC7EBE5F17B, 0x3D0739F78A5292EA, 0x6BFB5FB11F8D5D08, 0x56033046FC7B6BAB};
+/* The first two words are before the point. */
+static const uint64_t two_over_pi[] = {0x0000000000000000, 0x0000000000000000, 0xA2F9836E4E441529,
+                                       0xFC2757D1F534DDC0, 0xDB6295993C439041, 0xFE5163ABDEBBC561,
+                                       0xB7246E3A424DD2E0, 0x06492EEA09D1921C, 0xFE1DEB1CB129A73E,
+                                       0xE88235F52EBB4484, 0xE99C7026B45F7E41, 0x3991D639835339F4,
+                                       0x9C845F8BBDF9283B, 0x1FF897FFDE05980F, 0xEF2F118B5A0A6D1F,
+                                       0x6D367ECF27CB09B7, 0x4F463F669E5FEA2D, 0x7527BAC7EBE5F17B,
+                                       0x3D0739F78A5292EA, 0x6BFB5FB11F8D5D08, 0x56033046FC7B6BAB};
 
 static uint64_t bits_from(int place) {
   const uint64_t *words = two_over_pi + place / 64;
@@ -23,8 +24,8 @@ long double clc_large_sine(long double angle, unsigned quarters) {
   int exponent = 0;
   uint64_t digits = (uint64_t)ldexpl(frexpl(fabsl(angle), &exponent), 64);
   /* Quarter turns, with two bits before the point. */
-  wide turns = ((wide)bits_from(exponent - 2) << 64 | bits_from(exponent + 62)) * digits +
-               ((wide)bits_from(exponent + 126) * digits >> 64);
+  wide turns = ((wide)bits_from(exponent + 62) << 64 | bits_from(exponent + 126)) * digits +
+               ((wide)bits_from(exponent + 190) * digits >> 64);
   if (angle < 0) turns = 0 - turns;
   quarters += (unsigned)((turns + ((wide)1 << 125)) >> 126);
   wide rest = turns << 2;

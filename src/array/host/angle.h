@@ -3,7 +3,5 @@
  */
 #pragma once
 
-enum { CLC_LARGE_ANGLE = 1024 };
-
-/* The sine of a finite angle, which is at least that large, plus some quarter turns. */
+/* The sine of a finite angle, which is at least 1 in size, plus some quarter turns. */
 long double clc_large_sine(long double angle, unsigned quarters);

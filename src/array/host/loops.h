@@ -61,14 +61,14 @@ const clc_typed_loops *clc_host_loops(clc_lane lane);
 /* The cast from double to a narrow float. */
 clc_host_loop clc_encode_narrow;
 
-/* Where exceptions are unwound as on Windows, GCC does not align the stack for wide vectors. */
-#if defined(__x86_64__) && !defined(__SEH__)
+#ifdef __x86_64__
 #define CLC_HAS_AVX_LOOPS 1
 #else
 #define CLC_HAS_AVX_LOOPS 0
 #endif
-/* The address sanitizer goes without the widest, so that the specs run every set. */
-#ifdef __SANITIZE_ADDRESS__
+/* Where exceptions are unwound as on Windows, GCC does not align the stack for wide vectors. The
+ * address sanitizer goes without the widest, so that the specs run every set. */
+#if defined(__SEH__) || defined(__SANITIZE_ADDRESS__)
 #define CLC_HAS_AVX512_LOOPS 0
 #else
 #define CLC_HAS_AVX512_LOOPS CLC_HAS_AVX_LOOPS

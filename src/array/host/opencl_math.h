@@ -61,15 +61,30 @@
        ? ($T)NAN                                                                                   \
        : copysign(pow((WIDE)fabs(x), (WIDE)1 / (n)), (WIDE)((n)&1 ? (x) : one)))
 
+/* MinGW's own are wrong, or never end, for some arguments. */
+#undef fdim
+#undef lgamma
+#undef tgamma
+#define fdim(x, y) ((x) <= (y) ? zero : (x) - (y))
+#define lgamma(x) lgammal(x)
+#define tgamma(x)                                                                                  \
+  ((x) > 200 ? INFINITY : (x) < -200 ? ((x) == floor(x) ? NAN : 0 * sin(PI * (x))) : tgammal(x))
+#ifdef __SEH__
+#undef pow
+#define pow(x, y) powl(x, y)
+#define LARGE_ANGLE 1
+#else
+#define LARGE_ANGLE 1024
+#endif
 #undef sin
 #undef cos
 #undef tan
 #define OF_ANGLE(name, x, large)                                                                   \
-  (fabs(x) < CLC_LARGE_ANGLE || !isfinite(x) ? _Generic(x, float                                   \
-                                                        : name##f, double                          \
-                                                        : (name), default                          \
-                                                        : name##l)(x)                              \
-                                             : (__typeof__(x))(large))
+  (fabs(x) < LARGE_ANGLE || !isfinite(x) ? _Generic(x, float                                       \
+                                                    : name##f, double                              \
+                                                    : (name), default                              \
+                                                    : name##l)(x)                                  \
+                                         : (__typeof__(x))(large))
 #define sin(x) OF_ANGLE(sin, x, clc_large_sine(x, 0))
 #define cos(x) OF_ANGLE(cos, x, clc_large_sine(x, 1))
 #define tan(x) OF_ANGLE(tan, x, clc_large_sine(x, 0) / clc_large_sine(x, 1))
