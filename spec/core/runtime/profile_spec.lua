@@ -80,9 +80,10 @@ describe("cl.profile", function()
   end)
 
   it("accounts for all the wall time, by line and by what was done", function()
-    local path = host.tmpname() .. ".npy"
+    local path = host.tmpname() .. ".csv"
     finally(function() os.remove(path) end)
-    local a = A.zeros(200000):eval()
+    local a = A.array(support.ramp(150000, 0.1), "float")
+    A.finish()
     local steps = {
       lua = function() string.rep("a", 1e7) end,
       waiting = function() cl.sleep(0.02) end,
