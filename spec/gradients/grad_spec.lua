@@ -112,7 +112,7 @@ describe("a differentiated array", function()
   it("is refused by name where there is no rule", function()
     local ctx = cl.default()
     local twice = ctx:kernel "kernel void twice(global float *x) { x[get_global_id(0)] *= 2; }"
-    local in_lua = ctx:kernel(function(i, x) x[i] = 2 * x[i] end)
+    local in_lua = ctx:kernel(function(i, x) x[i] = 2 * x[i] end, { precision = "float" })
     refused("the kernel twice has no rule", function(x) twice(3, x) end)
     refused("has no rule", function(x) in_lua(3, x) end)
     refused("has no rule", function(x) twice:bind { x = x }(3) end)
