@@ -18,7 +18,7 @@ local MOST_PIECES = 32
 
 ---A cotangent in the type and the shape of its value.
 ---@param g clcore.Array
----@param source clcore.Source
+---@param source clcore.Taped
 ---@return clcore.Array
 local function conform(g, source)
   if internal.matches(g, source) then return g end
@@ -33,7 +33,7 @@ end
 
 ---The total of a value, as an array that may be changed in place.
 ---@param pass clcore.Pass
----@param source clcore.Source
+---@param source clcore.Taped
 ---@param near clcore.Array
 ---@return clcore.Array
 local function own_total(pass, source, near)
@@ -47,7 +47,7 @@ local function own_total(pass, source, near)
 end
 
 ---@param pass clcore.Pass
----@param source clcore.Source
+---@param source clcore.Taped
 local function write_pieces(pass, source)
   local pieces, arrays = pass.pieces[source.id], {}
   pass.pieces[source.id] = nil
@@ -64,7 +64,7 @@ end
 
 ---Adds to a slice of a total, later. A loop that reads the same slice each time writes it once.
 ---@param pass clcore.Pass
----@param source clcore.Source
+---@param source clcore.Taped
 ---@param key table
 ---@param g clcore.Array
 function M.add_piece(pass, source, key, g)
@@ -81,7 +81,7 @@ end
 
 ---Adds to the cotangent of a value, if that is on the tape.
 ---@param pass clcore.Pass
----@param source clcore.Source|false
+---@param source clcore.Taped|false
 ---@param g clcore.Array?
 ---@param is_own boolean?
 function M.add(pass, source, g, is_own)
@@ -94,7 +94,7 @@ end
 
 ---The whole cotangent of a value, which the pass then forgets; or nil if nothing has led to it.
 ---@param pass clcore.Pass
----@param source clcore.Source
+---@param source clcore.Taped
 ---@return clcore.Array?, boolean? is_own
 local function take(pass, source)
   local id = source.id
@@ -119,7 +119,7 @@ local function apply(pass, entry)
     end
     return
   end
-  local g, is_own = take(pass, entry.outputs[1] --[[@as clcore.Source]])
+  local g, is_own = take(pass, entry.outputs[1] --[[@as clcore.Taped]])
   if not g then return end
   if rule.updates and not is_own then g = g:copy() end
   for i = #sources, 1, -1 do
@@ -158,9 +158,9 @@ end
 ---The cotangents of some values on a closed tape, from those of later ones. Nil stands for zeros.
 ---@param name string
 ---@param tape clcore.Tape
----@param outputs (clcore.Source|false)[]
+---@param outputs (clcore.Taped|false)[]
 ---@param cotangents clcore.Array[]
----@param inputs clcore.Source[]
+---@param inputs clcore.Taped[]
 ---@param is_last boolean
 ---@return table<integer, clcore.Array>
 function M.run(name, tape, outputs, cotangents, inputs, is_last)

@@ -68,7 +68,7 @@ end
 ---@param entry clcore.Entry
 ---@param pass clcore.Pass
 ---@param entries clcore.Entry[] to record in
----@return clcore.Array[] results, (clcore.Source|false)[] outputs
+---@return clcore.Array[] results, (clcore.Taped|false)[] outputs
 local function run_again(entry, pass, entries)
   local tape, replay = pass.tape, entry.attributes
   local own, state = tape.entries, random.exchange_state(replay.random_state)

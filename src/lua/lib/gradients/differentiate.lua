@@ -13,12 +13,12 @@ local format, pack, unpack = string.format, table.pack, table.unpack
 ---@field name string Of the function that the script has called.
 ---@field tape clcore.Tape
 ---@field arguments any The outline of a list of those that are differentiated.
----@field inputs clcore.Source[] For each real array in them.
+---@field inputs clcore.Taped[] For each real array in them.
 ---@field zeros clcore.Array[] In the place of each of those.
 ---@field results any The list of all.
 ---@field result any The outline of the first.
 ---@field arrays clcore.Array[] The real arrays of that.
----@field outputs (clcore.Source|false)[] For each of those.
+---@field outputs (clcore.Taped|false)[] For each of those.
 
 local M = {}
 

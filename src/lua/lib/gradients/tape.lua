@@ -20,7 +20,7 @@ local drop, keep, mark, source_of = internal.drop, internal.keep, internal.mark,
 ---@field [integer] clcore.Tape
 
 ---What a tape knows of a value, which it need not keep.
----@class (private) clcore.Source
+---@class (private) clcore.Taped
 ---@field id integer
 ---@field set clcore.TapeSet
 ---@field type clcore.ArrayType
@@ -30,8 +30,8 @@ local drop, keep, mark, source_of = internal.drop, internal.keep, internal.mark,
 ---@field id integer Greater than that of each value before it.
 ---@field rule clcore.Rule
 ---@field attributes any
----@field sources (clcore.Source|false)[] For each input; false unless it is differentiated.
----@field outputs (clcore.Source|false)[] The same for the results.
+---@field sources (clcore.Taped|false)[] For each input; false unless it is differentiated.
+---@field outputs (clcore.Taped|false)[] The same for the results.
 ---@field kept table<integer, any> Inputs by their place, and results by minus theirs.
 ---@field users integer The tapes that have it.
 
@@ -77,7 +77,7 @@ function M.set_open(tape, is_open)
 end
 
 ---The set of the open tapes of some sources, and of one more.
----@param sources (clcore.Source|false)[]
+---@param sources (clcore.Taped|false)[]
 ---@param more clcore.Tape?
 ---@return clcore.TapeSet
 local function union(sources, more)
@@ -104,7 +104,7 @@ local function union(sources, more)
 end
 
 ---@param value any
----@return clcore.Source|false
+---@return clcore.Taped|false
 function M.source(value)
   local source = source_of(value)
   if source then source.set = open[source.set] end
@@ -182,12 +182,12 @@ M.IDENTITY = { name = "identity", each = function(_, _, g) return g end }
 ---Puts a real array of floats on a tape, as a value that nothing before it there has led to.
 ---@param tape clcore.Tape
 ---@param a clcore.Array
----@return clcore.Source
+---@return clcore.Taped
 function M.watch(tape, a)
   M.record(M.IDENTITY, { a }, nil, { a })
   local outer = M.source(a)
   mark(a, outer and outer.id or M.new_id(), union({ outer }, tape).number)
-  return M.source(a) --[[@as clcore.Source]]
+  return M.source(a) --[[@as clcore.Taped]]
 end
 
 ---A copy that is on no tape; any other value as it is.
