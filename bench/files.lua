@@ -5,22 +5,13 @@ local A = require "clcore.array"
 local cl = require "clcore"
 local harness = require "bench.harness"
 local loops = require "bench.support.loops"
-local quote = require("bench.arrays.peers").quote
+local quote = harness.quote
 
 local ROUNDS, TICK = 3, 0.001
 
 local report = harness.report("Files", cl.default().device)
 
-local function output_of(command)
-  local pipe <close> = assert(io.popen(command))
-  return pipe:read "a"
-end
-
-local folder = output_of("mktemp -d"):match "[^\n]+"
-local _ <close> = setmetatable(
-  {},
-  { __close = function() os.execute("rm -r " .. quote(folder)) end }
-)
+local folder, _ <close> = harness.temporary_folder()
 
 ---Shading with some noise, which packs about as well as a photograph.
 local function photo(height, width)
@@ -143,7 +134,7 @@ local function medians(...)
   local results, seconds = {}, {}
   for round = 1, ROUNDS do
     for i, command in ipairs { ... } do
-      local time, memory, result = output_of(command):match "(%S+)%s+(%S+)%s+(%S+)"
+      local time, memory, result = harness.output_of(command):match "(%S+)%s+(%S+)%s+(%S+)"
       seconds[i] = seconds[i] or {}
       seconds[i][round] = assert(tonumber(time), command)
       results[i] =

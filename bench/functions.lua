@@ -9,7 +9,7 @@ local cl = require "clcore"
 local harness = require "bench.harness"
 local host = require "bench.functions.host"
 local numba = require "bench.functions.numba"
-local quote = require("bench.arrays.peers").quote
+local quote = harness.quote
 
 ---What a program's file is given.
 ---@class bench.Setting
@@ -171,7 +171,7 @@ local function vadv()
   end
   local peers = table.concat({ "check", table.unpack(rivals) }, ",")
   gather("CLCORE_LUA", "lua5.4", "run.lua bench/functions/vadv.lua %d vadv")
-  gather("PYTHON", "python3", "peers.py bench/functions/vadv.py %d " .. peers .. " vadv")
+  gather("PYTHON", "python3", "peers.py bench/programs/science.py %d " .. peers .. " vadv")
   for i, expected in ipairs(found["check samples"] or error "vadv: NumPy gave no result") do
     local own = found["clcore samples"][i]
     local close = math.abs(own - expected) <= 1e-3 * math.abs(expected) + 1e-4

@@ -75,6 +75,29 @@ function harness.listed(variable, name)
   return not list or ("," .. list .. ","):find("," .. name .. ",", 1, true) ~= nil
 end
 
+---@param text string
+---@return string word for the shell
+function harness.quote(text) return "'" .. text:gsub("'", [['\'']]) .. "'" end
+
+---@param command string
+---@return string
+function harness.output_of(command)
+  local pipe <close> = assert(io.popen(command))
+  return pipe:read "a"
+end
+
+---@return string path of a new folder
+---@return table remover of the folder, for a to-be-closed variable
+function harness.temporary_folder()
+  local folder = harness.output_of("mktemp -d"):match "[^\n]+"
+  local function remove() os.execute("rm -r " .. harness.quote(folder)) end
+  return folder, setmetatable({}, { __close = remove })
+end
+
+---Goes before a shell command, so that clcore's cache and the drivers' start empty for it.
+harness.EMPTY_CACHES = 'd=$(mktemp -d); trap "rm -r $d" EXIT; '
+  .. "CLCORE_CACHE=$d/a POCL_CACHE_DIR=$d/b CUDA_CACHE_PATH=$d/c "
+
 ---Prints a Markdown table, whose first line has the headings.
 ---@param title string
 ---@param device clcore.Device

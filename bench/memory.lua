@@ -4,7 +4,7 @@
 --   BENCH_HEAP=200          beside a Lua heap of that many megabytes
 local cl = require "clcore"
 local harness = require "bench.harness"
-local quote = require("bench.arrays.peers").quote
+local quote = harness.quote
 
 local STEPS, ALLOWANCE = 2000, 64 << 20
 

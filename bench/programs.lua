@@ -7,7 +7,7 @@
 --   BENCH_PEERS=jax        only these peers: jax, compiled, torch, numpy
 local cl = require "clcore"
 local harness = require "bench.harness"
-local quote = require("bench.arrays.peers").quote
+local quote = harness.quote
 
 local device = cl.devices()[1]
 local on_gpu = device.type == "gpu"
@@ -82,8 +82,7 @@ for name in assert(io.popen(run)):lines() do
 end
 if #names == 0 then return end
 for _, name in ipairs(names) do
-  local caches = "CLCORE_CACHE=$d/a POCL_CACHE_DIR=$d/b CUDA_CACHE_PATH=$d/c"
-  gather(('d=$(mktemp -d); trap "rm -r $d" EXIT; %s %s%s'):format(caches, run, name))
+  gather(harness.EMPTY_CACHES .. run .. name)
 end
 local peers = { settings.check or "check" }
 local has_eager = on_gpu and not settings.check

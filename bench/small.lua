@@ -2,7 +2,7 @@
 local A = require "clcore.array"
 local cl = require "clcore"
 local harness = require "bench.harness"
-local quote = require("bench.arrays.peers").quote
+local quote = harness.quote
 
 if harness.listed("BENCH_ROWS", "steps") then
   local device = cl.default().device
@@ -95,10 +95,8 @@ if harness.listed("BENCH_ROWS", "steps") then
       work,
       "print(cl.clock() - start)",
     }, "; ")
-    local caches = 'd=$(mktemp -d); trap "rm -r $d" EXIT; '
-      .. "CLCORE_CACHE=$d/a POCL_CACHE_DIR=$d/b CUDA_CACHE_PATH=$d/c "
-    local seconds =
-      output(caches .. quote(os.getenv "CLCORE_LUA" or "lua5.4") .. " -e " .. quote(script))
+    local lua = quote(os.getenv "CLCORE_LUA" or "lua5.4")
+    local seconds = output(harness.EMPTY_CACHES .. lua .. " -e " .. quote(script))
     report:figure(name, seconds * 1e3, " ms", { at_most = target })
   end
 

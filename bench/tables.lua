@@ -2,22 +2,13 @@
 -- 1 GB of temporary files and 3 GB of memory. PYTHON names an interpreter that has NumPy.
 local cl = require "clcore"
 local harness = require "bench.harness"
-local quote = require("bench.arrays.peers").quote
+local quote = harness.quote
 
 local SIZE, COLUMNS, ROUNDS = 100e6, 10, 3
 
 local report = harness.report("Tables", cl.default().device)
 
-local function output_of(command)
-  local pipe <close> = assert(io.popen(command))
-  return pipe:read "a"
-end
-
-local folder = output_of("mktemp -d"):match "[^\n]+"
-local _ <close> = setmetatable(
-  {},
-  { __close = function() os.execute("rm -r " .. quote(folder)) end }
-)
+local folder, _ <close> = harness.temporary_folder()
 local path = folder .. "/table.csv"
 
 ---Fills the file with about `size` bytes, and returns the number of its rows.
@@ -42,7 +33,7 @@ end
 -- Each run is a process of its own, which times itself and prints the seconds first.
 local function run(command)
   local numbers = {}
-  for word in output_of(command):gmatch "%S+" do
+  for word in harness.output_of(command):gmatch "%S+" do
     numbers[#numbers + 1] = tonumber(word)
   end
   return assert(numbers[1] and numbers, "this failed: " .. command)

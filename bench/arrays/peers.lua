@@ -1,4 +1,6 @@
 -- The other libraries, which run in one Python process beside this one (peers.py).
+local quote = require("bench.harness").quote
+
 local peers = {}
 
 peers.titles = {
@@ -9,10 +11,6 @@ peers.titles = {
   numpy = "NumPy",
   pyopencl = "PyOpenCL",
 }
-
----@param text string
----@return string
-function peers.quote(text) return "'" .. text:gsub("'", [['\'']]) .. "'" end
 
 local requests, answers
 
@@ -36,12 +34,12 @@ end
 function peers.open(device)
   local pipe = os.tmpname()
   assert(os.remove(pipe))
-  assert(os.execute("mkfifo " .. peers.quote(pipe)))
+  assert(os.execute("mkfifo " .. quote(pipe)))
   local command = ("%s bench/arrays/peers.py %s %s < %s"):format(
-    peers.quote(os.getenv "PYTHON" or "python3"),
-    peers.quote(device.name),
+    quote(os.getenv "PYTHON" or "python3"),
+    quote(device.name),
     device.type,
-    peers.quote(pipe)
+    quote(pipe)
   )
   answers = assert(io.popen(command))
   requests = assert(io.open(pipe, "w"))

@@ -1,7 +1,7 @@
 -- The time from starting Lua to a first array result, beside what plain C needs to open the device.
 local harness = require "bench.harness"
 local plain = require "arrays_c"
-local quote = require("bench.arrays.peers").quote
+local quote = harness.quote
 
 local FIRST_RESULT = [[
   local A = require "clcore.array"

@@ -1,5 +1,5 @@
 -- Numba, which runs twins.py in a process beside this one, to take its turn in each round.
-local quote = require("bench.arrays.peers").quote
+local quote = require("bench.harness").quote
 
 local numba = {}
 

@@ -1,5 +1,5 @@
 -- NPBench's implicit vertical advection, a tridiagonal solve along the last axis, as one kernel.
--- bench/programs/run.lua runs it, and vadv.py has its twin.
+-- bench/programs/run.lua runs it, and bench/programs/science.py has its twin.
 local cl = require "clcore"
 local program, noise, shrink = ...
 

@@ -199,9 +199,9 @@ static clc_status patch(clc_array **target, const clc_shape *box, const size_t *
   return CLC_OK;
 }
 
-static clc_status write_on_device(clc_array **target, const clc_slices *slices, clc_array *given) {
-  clc_shape shape, box;
-  clc_layout layout;
+static clc_status write_on_device(clc_array **target, const clc_slices *slices,
+                                  const clc_layout *layout, clc_array *given) {
+  clc_shape box;
   size_t corner[CLC_MAX_RANK];
   CLC_AUTO clc_array *value = NULL;
   CLC_TRY(clc_node_for_device(given, &value));
@@ -209,9 +209,8 @@ static clc_status write_on_device(clc_array **target, const clc_slices *slices, 
   if (find_box(*target, slices, &box, corner) &&
       ((is_constant && is_being_made(*target)) || !clc_array_is_written_in_place(*target, slices)))
     return patch(target, &box, corner, value);
-  clc_slice_region(&(*target)->shape, slices, &shape, &layout);
   if (is_constant && value->count == 1 && (*target)->host && (*target)->buffer)
-    return write_with_window(target, &layout, value);
+    return write_with_window(target, layout, value);
   /* What the value reads of a lazy target is then computed once, with the rest of it. */
   if (value->input_count && (*target)->consumers) {
     CLC_AUTO clc_array *lazy = clc_retain(*target);
@@ -219,7 +218,7 @@ static clc_status write_on_device(clc_array **target, const clc_slices *slices, 
   }
   CLC_TRY(clc_array_own(target));
   CLC_AUTO clc_array *own = clc_retain(*target);
-  return write_into(own, &layout, value);
+  return write_into(own, layout, value);
 }
 
 static clc_status assign(const clc_request *request, clc_array **target) {
@@ -244,10 +243,10 @@ static clc_status assign(const clc_request *request, clc_array **target) {
   CLC_TRY(clc_operate_on(&clc_fit_operation, source, &(clc_fit){(*target)->type, shape}, &fitted));
   if (!fitted->count) return CLC_OK;
   CLC_TRY(clc_place_node(fitted));
-  bool is_box = find_box(*target, slices, &box, corner);
-  if (is_box && is_whole) return patch(target, &box, corner, fitted);
+  if (is_whole && find_box(*target, slices, &box, corner))
+    return patch(target, &box, corner, fitted);
   if (is_for_host && clc_is_for_host(fitted)) return write_on_host(target, &layout, fitted);
-  return write_on_device(target, slices, fitted);
+  return write_on_device(target, slices, &layout, fitted);
 }
 
 const clc_operation clc_assign_operation = {"assign", assign, CLC_ATTRIBUTE(clc_slices, slices),

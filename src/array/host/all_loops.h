@@ -118,7 +118,6 @@ enum { MOST_DOWN = 6, MOST_ACROSS = 4 };
 #define SOURCE_double(x) x
 #define SOURCE_long_double(x) x
 #define SOURCE_truth(x) (x) != 0
-#
 
 /* The lanes */
 

@@ -151,8 +151,7 @@ void push_element(lua_State *L, clc_dtype type, const void *bytes) {
 
 clc_array *weak_number(lua_State *L, int index, clc_engine *engine, clc_array *room) {
   bool whole = lua_isinteger(L, index);
-  double real = whole ? 0 : lua_tonumber(L, index);
-  *room = clc_weak_real(engine, real);
+  *room = clc_weak_real(engine, whole ? 0 : lua_tonumber(L, index));
   if (whole) room->type = CLC_LONG, room->number.integer = lua_tointeger(L, index);
   return room;
 }

@@ -34,6 +34,7 @@ clc_variable *new_variable(lua_State *L);
 void clear_variable(clc_variable *variable);
 void set_variable(clc_variable *variable, clc_array *value);
 void copy_variable(clc_variable *variable, const clc_variable *original); /* a real one */
+clc_variable *push_copy(lua_State *L, int index);                         /* the same */
 void set_scope(clc_variable *variable, scope *owner);
 
 /* The value of the array at `index`, borrowed. For any other Lua value, test_array gives NULL. Both

@@ -20,8 +20,7 @@ static int operand(lua_State *L) {
   for (int index = 2; stays_weak && index <= lua_gettop(L); index++)
     stays_weak = !(variable = test_object(L, index, CLC_ARRAY)) || variable->is_weak;
   if (stays_weak) {
-    new_array(L);
-    copy_variable(peek_object(L, -1), peek_object(L, 1));
+    push_copy(L, 1);
     return 1;
   }
   push_as_array(L, 1, find_defaults(L, 1, lua_gettop(L)));

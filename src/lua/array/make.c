@@ -81,8 +81,7 @@ static int array_array(lua_State *L) {
   } else if (array) {
     check_operand(L, 1, (operand_defaults){engine, CLC_FLOAT});
     if (type != CLC_NO_DTYPE) return return_recorded(L, &clc_cast_operation, array, &type);
-    new_array(L);
-    copy_variable(peek_object(L, -1), peek_object(L, 1));
+    push_copy(L, 1);
     return 1;
   } else if (lua_istable(L, 1)) {
     list_items items =

@@ -267,9 +267,8 @@ static int outlast(lua_State *L) {
 /* internal.keep(a) -> such a copy of a real array, for a tape. That counts as a use of the value,
  * so an evaluation that passes through it may store it. */
 static int keep(lua_State *L) {
-  new_array(L);
-  clc_variable *copy = peek_object(L, -1);
-  copy_variable(copy, check_real(L));
+  check_real(L);
+  clc_variable *copy = push_copy(L, 1);
   set_scope(copy, NULL);
   copy->value->consumers++;
   return 1;

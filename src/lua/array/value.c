@@ -89,8 +89,7 @@ static int array_eval(lua_State *L) {
 /* a:copy() -> array. The two share their value until one of them is written. */
 static int array_copy(lua_State *L) {
   if (test_complex(L, 1)) return call_complex(L, NULL);
-  new_array(L);
-  copy_variable(peek_object(L, -1), check_object(L, 1, CLC_ARRAY));
+  push_copy(L, 1);
   return 1;
 }
 

@@ -13,6 +13,13 @@ void copy_variable(clc_variable *variable, const clc_variable *original) {
   variable->is_weak = original->is_weak;
 }
 
+clc_variable *push_copy(lua_State *L, int index) {
+  new_array(L);
+  clc_variable *copy = peek_object(L, -1);
+  copy_variable(copy, check_object(L, index, CLC_ARRAY));
+  return copy;
+}
+
 void clear_variable(clc_variable *variable) {
   set_variable(variable, NULL);
   set_scope(variable, NULL);
