@@ -20,7 +20,7 @@ local function large_ramp() return A.array(support.ramp(LARGE), "int") end
 
 describe("a small array", function()
   it("is computed with no build and no command, by any part of the library", function()
-    local programs = cl.stats().programs
+    local programs = support.settled_stats().programs
     local a = A.range(12):reshape { 3, 4 } / 2
     local calls = on_device(function()
       assert.equal(39 + 12, (a + 1):sum())
@@ -93,7 +93,7 @@ describe("a small array", function()
   end)
 
   it("is transformed with no plan, also at a long prime length #threads", function()
-    local n, programs = 8191, cl.stats().programs
+    local n, programs = 8191, support.settled_stats().programs
     local wave = {}
     for i = 1, n do
       wave[i] = math.cos(2 * math.pi * 5 * (i - 1) / n)
