@@ -28,13 +28,13 @@ if(CLCORE_SANITIZE)
 endif()
 
 # src/array/primitives/sort.cl becomes `const char clc_embedded_sort_cl[]`, declared in embedded.h.
-# array_library.h lists the functions of src/lua/lib/array, and their parameters.
+# array_library.h lists the functions of src/lua/lib, and their parameters.
 file(GLOB_RECURSE embedded CONFIGURE_DEPENDS src/*.cl src/lua/lib/*.lua)
 add_custom_command(
   OUTPUT embedded.c
   BYPRODUCTS embedded.h array_library.h
   COMMAND ${CMAKE_COMMAND} "-DFILES=${embedded}" -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
-  COMMAND ${CMAKE_COMMAND} -DFOLDER=${PROJECT_SOURCE_DIR}/src/lua/lib/array
+  COMMAND ${CMAKE_COMMAND} -DFOLDER=${PROJECT_SOURCE_DIR}/src/lua/lib
           -P ${PROJECT_SOURCE_DIR}/cmake/array_library.cmake
   DEPENDS ${embedded} cmake/embed.cmake cmake/array_library.cmake
   VERBATIM)
@@ -78,7 +78,8 @@ install(TARGETS clcore LIBRARY DESTINATION ${CLCORE_LIBDIR})
 install(DIRECTORY src/lua/clcore/ src/lua/meta ${PROJECT_BINARY_DIR}/meta
   DESTINATION ${CLCORE_LUADIR}/clcore FILES_MATCHING PATTERN *.lua)
 # The annotations of the functions that are written in Lua stand beside them.
-install(DIRECTORY src/lua/lib/array DESTINATION ${CLCORE_LUADIR}/clcore/meta)
+install(DIRECTORY src/lua/lib/array src/lua/lib/nn src/lua/lib/science
+  DESTINATION ${CLCORE_LUADIR}/clcore/meta)
 
 # The installed command names the interpreter that goes with the headers.
 find_program(LUA NAMES lua${lua_version} lua HINTS ${LUA_INCDIR}/../bin DOC "The Lua interpreter")

@@ -1,5 +1,6 @@
 -- Prints docs/reference.md, from the editor annotations:
---   lua5.4 scripts/reference.lua src/lua/{meta/*,lib/array/*,clcore/plot}.lua > docs/reference.md
+--   lua5.4 scripts/reference.lua src/lua/{meta/*,lib/{array,nn,science}/*,clcore/plot}.lua \
+--     > docs/reference.md
 -- It also reads those that the build writes (cmake/annotations.cmake), so build first.
 
 ---@class (private) ReferenceClass
@@ -32,6 +33,15 @@ local OBJECTS = {
   { "clcore.ArrayFunctions", "A" },
   { "clcore.fft", "fft" },
   { "clcore.linalg", "linalg" },
+  { "clcore.nn", "nn" },
+  { "clcore.Optimiser", "optimiser" },
+  { "clcore.sparse", "sparse" },
+  { "clcore.SparseMatrix", "m" },
+  { "clcore.special", "special" },
+  { "clcore.signal", "signal" },
+  { "clcore.ndimage", "ndimage" },
+  { "clcore.optimize", "optimize" },
+  { "clcore.integrate", "integrate" },
   { "clcore.device", "device" },
   { "clcore.plot", "plot" },
   { "clcore.luv", "adapter" },

@@ -6,12 +6,15 @@
     error PEER N LEFT RIGHT   the relative error of the product of two inputs, beside that in double
 
 CODE is an expression of the inputs, which are those of inputs.lua, and of `xp`, the library.
+`scipy` is SciPy, or CuPy's. Each bench/science/NAME.py adds inputs: MAKERS has a function for each name.
 usage: peers.py DEVICE_NAME DEVICE_TYPE
 """
 
 import functools
 import math
 import os
+import pathlib
+import runpy
 import statistics
 import sys
 import time
@@ -20,11 +23,17 @@ import types
 import numpy as np
 import scipy.fft
 import scipy.ndimage
+import scipy.signal
+import scipy.sparse.linalg
+import scipy.special
 
 DEVICE_NAME, DEVICE_TYPE = sys.argv[1:3]
 PERIOD = 1000003
 SAMPLES = 97
 SECONDS = 0.03
+MAKERS = {}
+for path in pathlib.Path(__file__).parent.parent.glob("science/*.py"):
+    MAKERS.update(runpy.run_path(str(path))["MAKERS"])
 
 
 def hashes(count, salt):
@@ -44,7 +53,7 @@ class Inputs(dict):
 
     def __init__(self, peer, n):
         side = 2 ** ((n.bit_length() - 1) // 2)
-        super().__init__(xp=peer.xp, np=np, scipy=scipy, n=n)
+        super().__init__(xp=peer.xp, np=np, scipy=peer.scipy, n=n)
         self.makers = {
             "a": lambda: peer.upload(floats(n, 1)),
             "b": lambda: peer.upload(floats(n, 2)),
@@ -58,7 +67,7 @@ class Inputs(dict):
             "tall": lambda: self["a"].reshape(-1, 16),
             "wide": lambda: self["a"].reshape(16, -1),
         }
-
+        self.makers.update({name: functools.partial(make, self) for name, make in MAKERS.items()})
         self.upload = peer.upload
 
     def factor(self, name):
@@ -78,7 +87,7 @@ class Inputs(dict):
         return self[name]
 
 
-def library(xp, version, upload, download, finish, wrap=lambda function: function):
+def library(xp, version, upload, download, finish, wrap=lambda function: function, scipy=scipy):
     return types.SimpleNamespace(**locals())
 
 
@@ -102,8 +111,13 @@ def open_pyopencl():
 
 def open_cupy():
     import cupy
+    import cupyx.scipy.ndimage
+    import cupyx.scipy.signal
+    import cupyx.scipy.sparse.linalg
+    import cupyx.scipy.special
 
-    return library(cupy, cupy.__version__, cupy.asarray, cupy.asnumpy, cupy.cuda.Device().synchronize)
+    finish = cupy.cuda.Device().synchronize
+    return library(cupy, cupy.__version__, cupy.asarray, cupy.asnumpy, finish, scipy=cupyx.scipy)
 
 
 def open_torch():

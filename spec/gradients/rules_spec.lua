@@ -1,11 +1,21 @@
 local A = require "clcore.array"
 local cl = require "clcore"
 local gradients = require "spec.support.gradients"
-local listed = require "spec.gradients.cases"
+local listed = require "spec.support.gradient_cases"
 local support = require "spec.support"
 
+-- In the cases, A.nn is clcore.nn, and so on.
+local all, groups = setmetatable({}, { __index = A }), { [""] = A, ["fft."] = A.fft }
+groups["linalg."] = A.linalg
+require "spec.gradients.cases.array"
+for _, module in ipairs(support.MODULES) do
+  all[module] = require("clcore." .. module)
+  groups[module .. "."] = all[module]
+  require("spec.gradients.cases." .. module)
+end
+
 local names = {}
-for prefix, functions in pairs { [""] = A, ["fft."] = A.fft, ["linalg."] = A.linalg } do
+for prefix, functions in pairs(groups) do
   for name, value in pairs(functions) do
     names[#names + 1] = type(value) == "function" and prefix .. name or nil
   end
@@ -24,7 +34,7 @@ local function compile(text, other)
       local c, d, k = A.complex(x, y), A.complex(z, x), A.complex(m, p.m.T:tril(-1) / 2)
       return %s
     end]]
-  return assert(load(source:format((text:gsub("A%.repeat%(", 'A["repeat"](')))))(A, sizes, other)
+  return assert(load(source:format((text:gsub("A%.repeat%(", 'A["repeat"](')))))(all, sizes, other)
 end
 
 describe("the derivative of", function()
@@ -34,7 +44,7 @@ describe("the derivative of", function()
   for _, name in ipairs(names) do
     it(name .. " agrees with central differences, unless it is said why it has none", function()
       local texts = listed.cases[name]
-      assert(not texts ~= not listed.reasons[name], "list it once in spec/gradients/cases.lua")
+      assert(not texts ~= not listed.reasons[name], "list it once in spec/gradients/cases")
       if not support.has_double() then return pending "the device has no doubles" end
       for _, text in ipairs(texts or {}) do
         math.randomseed(math.tointeger(os.getenv "CLCORE_SEED" or 1))

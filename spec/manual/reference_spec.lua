@@ -4,7 +4,8 @@ local support = require "spec.support"
 
 local generated, status = support.shell(
   support.lua
-    .. " scripts/reference.lua src/lua/meta/*.lua src/lua/lib/array/*.lua src/lua/clcore/plot.lua"
+    .. " scripts/reference.lua src/lua/meta/*.lua src/lua/lib/array/*.lua src/lua/lib/nn/*.lua"
+    .. " src/lua/lib/science/*.lua src/lua/clcore/plot.lua"
 )
 assert(status == 0, generated)
 
@@ -26,8 +27,9 @@ local METHODS, PROPERTIES = 4, 5
 local function public_tables()
   local found = { clcore = { cl }, ["clcore.array"] = { A } }
   found["clcore.fft"], found["clcore.linalg"] = { A.fft }, { A.linalg }
-  found["clcore.device"] = { (require "clcore.device") }
-  found["clcore.plot"] = { (require "clcore.plot") }
+  for _, name in ipairs { "device", "plot", table.unpack(support.MODULES) } do
+    found["clcore." .. name] = { (require("clcore." .. name)) }
+  end
   for _, value in pairs(debug.getregistry()) do
     local kind = type(value) == "table" and tostring(rawget(value, "__name")):match "^clcore (%a+)"
     if kind and value[METHODS] then
@@ -72,6 +74,6 @@ describe("the API reference", function()
     end
     table.sort(wrong)
     assert.equal("", table.concat(wrong, "\n"))
-    assert.equal(21, classes)
+    assert.equal(28, classes)
   end)
 end)

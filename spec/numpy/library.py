@@ -7,19 +7,20 @@ spec runs those, and leaves N-outK.npy, or N-outK.txt for a Lua value, or N.erro
 then judges them.
 """
 
+import importlib
 import itertools
 import os
+import pathlib
 import sys
 import warnings
 
 import numpy as np
 
-import edge_cases
-import exact_cases
-import library_cases
 from library_cases import Draw, Judged
 
-GROUPS = {**library_cases.GROUPS, **exact_cases.GROUPS, **edge_cases.GROUPS}
+GROUPS = {}
+for path in pathlib.Path(__file__).parent.glob("*_cases.py"):
+    GROUPS.update(importlib.import_module(path.stem).GROUPS)
 
 
 def cases(group, seed, rounds, size, has_double):

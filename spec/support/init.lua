@@ -82,6 +82,9 @@ function support.simulated() return cl.default().device.platform.name == "Oclgri
 
 function support.has_double() return cl.default().device.extensions.cl_khr_fp64 end
 
+-- The modules on top of the arrays.
+support.MODULES = { "nn", "sparse", "special", "signal", "ndimage", "optimize", "integrate" }
+
 -- Collects until finalisers have had their turn, and returns cl.stats().
 function support.settled_stats()
   collectgarbage()

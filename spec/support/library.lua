@@ -1,4 +1,4 @@
--- Runs a group of spec/numpy/library_cases.py, with NumPy and SciPy as the judges. For a longer
+-- Runs a group of one of spec/numpy/*_cases.py, with NumPy and SciPy as the judges. For a longer
 -- run, set CLCORE_NUMPY_ROUNDS; and for other cases, CLCORE_NUMPY_SEED.
 local A = require "clcore.array"
 local helpers = require "spec.support.algorithms"
@@ -51,6 +51,9 @@ function library.agrees(group)
   library.judge("spec/numpy/library.py", scratch.path, arguments, 1, function(stem)
     local names = A.load(stem .. ".npz")
     names.A, names.L, names.math = A, A.linalg, math
+    for _, module in ipairs(support.MODULES) do
+      names[module] = require("clcore." .. module)
+    end
     return names
   end)
 end

@@ -1,21 +1,5 @@
--- For each public function of arrays, expressions to differentiate, or why there are none.
--- x, y and z are 2 by 3, v and w have 3 elements, m is 3 by 3, and c and d are complex like x.
-local cases, reasons = {}, {}
-
-local function each(names, ...)
-  for name in names:gmatch "%S+" do
-    cases[name] = cases[name] or {}
-    for _, text in ipairs { ... } do
-      table.insert(cases[name], (text:gsub("%$", "A." .. name)))
-    end
-  end
-end
-
-local function exempt(reason, names)
-  for name in names:gmatch "%S+" do
-    reasons[name] = reason
-  end
-end
+local listed = require "spec.support.gradient_cases"
+local each, exempt = listed.each, listed.exempt
 
 exempt(
   "it takes no array of floats",
@@ -147,5 +131,3 @@ each("linalg.eigvalsh", "$(m)", '$(k, "U")')
 each("linalg.eigvals", "$(m):exp():sum()")
 each("linalg.svd", "sizes($(x, false))", "sizes($(c.T, false))", "sizes($(m))")
 each("linalg.eigh linalg.eig", "sizes($(m))", "sizes($(k))")
-
-return { cases = cases, reasons = reasons }

@@ -111,9 +111,17 @@ static int load(lua_State *L) {
   fail(L, "the library has no file %s.lua", name);
 }
 
+/* internal.modules() -> by module, the declarations of its functions */
+static int modules(lua_State *L) {
+  load_embedded(L, "array_library.h", library_modules);
+  lua_call(L, 0, 1);
+  return 1;
+}
+
 void open_array_library(lua_State *L) {
   static const entry internal[] = {{"define", define, 4},
                                    {"load", load, 2},
+                                   {"modules", modules, 0},
                                    {"array", array, 1},
                                    {"axis", axis, 2},
                                    {"integer", integer, 2},

@@ -6,6 +6,8 @@
 -- CHECKS lists them, and an options table by the @field lines of its class. That table may be given
 -- in place of the optional arguments before it, and is empty if it is absent. It may also give
 -- those of them that have a check, by name; so may a last table where there is no class of options.
+-- The arrays that a call has made are released at its end, but for its results and those that
+-- `internal.outlast` was given.
 -- cmake/array_library.cmake reads the annotations when building, and makes `declarations` of them.
 local library, internal, private, declarations = ...
 
@@ -167,6 +169,7 @@ local globals = {
   rawequal = rawequal,
   rawget = rawget,
   rawlen = rawlen,
+  require = require,
   select = select,
   setmetatable = setmetatable,
   tonumber = tonumber,
@@ -187,6 +190,31 @@ local destinations = {
   linalg = { library.linalg, functions.linalg },
 }
 
+---@param ... any
+---@return any ... the same, whose arrays are not released at the end of the call
+local function outlasting(...)
+  for _, value in next, { ... } do
+    if internal.is_array(value) then internal.outlast(value) end
+    if type(value) == "table" and not internal.metatable(value) then
+      for _, field in next, value do
+        if internal.is_array(field) then internal.outlast(field) end
+      end
+    end
+  end
+  return ...
+end
+
+---A module's function that takes a function of the script's. It is called as those of H are, and
+---only its checks have a name to put in their errors.
+---@param name string
+---@param fn function
+---@param parameters clcore.Parameter[]
+---@return function
+local function with_checks_first(name, fn, parameters)
+  local check = internal.define(name, #parameters, with_checks(outlasting, parameters), false)
+  return function(...) return fn(check(...)) end
+end
+
 ---@type table<string, table<string, function>>
 local loaded = {}
 
@@ -197,7 +225,10 @@ local function use(file)
   local all, chunk, parameters = {}, internal.load(file, globals)
   for _, group in ipairs { chunk(functions, internal, use) } do
     for key, value in next, group do
-      all[key] = parameters[key] and with_checks(value, parameters[key]) or value
+      local list = parameters[key]
+      all[key] = list and list.calls_back and with_checks_first(key, value, list)
+        or list and with_checks(value, list)
+        or value
     end
   end
   loaded[file] = all
@@ -215,6 +246,20 @@ for _, declaration in ipairs(declarations) do
   -- A keyword of Lua's has a mark after it, and is also there without.
   local bare = match(name, "^(.*)_$")
   if bare then outside[bare] = internal.define(bare, arity, call, owner == "F") end
+end
+
+---What `require` gives for one of the modules in lib/nn and lib/science. A function's table has the
+---module's name.
+---@param module string
+---@return table<string, function>
+function private.open(module)
+  local all = {}
+  for _, declaration in ipairs(internal.modules()[module]) do
+    local file, _, name, arity, calls_back = unpack(declaration)
+    local function call(...) return (loaded[file] or use(file))[name](...) end
+    all[name] = calls_back and call or internal.define(name, arity, call, false)
+  end
+  return all
 end
 
 -- The Array API standard has these in both places.

@@ -139,6 +139,8 @@ __attribute__((visibility("default"))) int luaopen_clcore_private(lua_State *L) 
 #undef X
   luaL_newlib(L, math);
   lua_setfield(L, -2, "math");
+  push_private(L, "array", NULL);
+  lua_setfield(L, -2, "array");
   lua_pushstring(L, clc_system_name);
   lua_setfield(L, -2, "system");
   return 1;

@@ -1,0 +1,3 @@
+-- Its functions are in src/lua/lib/science, and are part of the C module.
+require "clcore.array"
+return require("clcore.private").array.open "ndimage" --[[@as clcore.ndimage]]
