@@ -6,7 +6,7 @@ target_include_directories(lua_and_opencl INTERFACE src)
 target_link_libraries(lua_and_opencl INTERFACE lua_module opencl Threads::Threads ${system_libraries})
 
 if(WIN32)
-  set(left_out spec/native/no_images.c)
+  set(left_out spec/native/no_images.c spec/native/temporary_files.c)
 endif()
 
 # Builds each FOLDER/NAME.c that matches GLOB as NAME, or with MODULE as NAME.so or NAME.dll.

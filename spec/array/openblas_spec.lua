@@ -32,19 +32,17 @@ local function has_products()
 end
 
 -- Defines fork(), which gives whether the child ended as it was told to. Intel's driver makes a
--- child's `exit` wait for any command that the parent had pending, so there it kills itself.
+-- child's `exit` wait for any command that the parent had pending, so there it kills itself. So it
+-- does under a sanitizer, whose allocator may have been locked by another thread at the fork.
 local FORK = [[
   local function fork()
     local embedder = require "embedder"
-    if cl.default().device.platform.name:find "Intel" then
+    if cl.default().device.platform.name:find "Intel" or os.getenv "CLCORE_SANITIZE" then
       return (embedder.fork() or embedder.raise(9)) == 128 + 9
     end
     return (embedder.fork() or os.exit(7)) == 7
   end
 ]]
-
--- The leak check of a forked child cannot see what the parent's threads hold.
-local function run_forking(script) return run(FORK .. script, "LSAN_OPTIONS=detect_leaks=0") end
 
 describe("a long product #kernels", function()
   local started = [[
@@ -56,7 +54,7 @@ describe("a long product #kernels", function()
   it("lets the process fork before it ends #threads", function()
     if host.lacks.fork then return pending(host.lacks.fork) end
     if not has_products() then return pending(NO_PRODUCTS) end
-    local output = run_forking(started .. [[
+    local output = run(FORK .. started .. [[
       print(fork(), cl.default():default_queue():done(), product:eq(4096):all())]])
     assert.equal("true\tfalse\ttrue\n", output)
   end)
@@ -87,7 +85,7 @@ end)
 describe("a factorisation", function()
   it("lets the process fork #threads", function()
     if host.lacks.fork then return pending(host.lacks.fork) end
-    local output = run_forking([[
+    local output = run(FORK .. [[
       local n = 1000
       local a = A.eye(n) * 2
       cl.run(function()
