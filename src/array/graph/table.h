@@ -18,7 +18,7 @@
 #define CLC_LIBRARY_OPERATIONS(X)                                                                  \
   X(random) X(scan) X(sort) X(argsort) X(count_values) X(count_between) X(count_picks) X(pick)     \
   X(scatter) X(search) X(select) X(correlate) X(eliminate) X(reinterpret) X(transform)             \
-  X(cholesky) X(lu) X(solve) X(qr) X(qr_q) X(svd) X(eigh) X(eig)
+  X(cholesky) X(lu) X(solve) X(qr) X(qr_q) X(svd) X(eigh) X(eig) X(attention) X(convolution)
 // clang-format on
 
 #define X(name) extern const clc_operation clc_##name##_operation;

@@ -1,0 +1,164 @@
+-- The attention of clcore.nn. Where the scores are few it is array code, and else it is the kernel of
+-- array/networks/attention.c, which never stores them.
+local A, internal, use = ...
+
+local common, operands = use "common", use "nn/operands"
+local ending, span, KEEP = common.ending, common.span, common.KEEP
+
+-- So few queries have no more scores than the keys have elements, and cannot fill the kernel's tiles.
+local FEW_QUERIES, FEW_SCORES = 8, 1 << 14
+
+---@class clcore.nn
+local nn = {}
+
+---@class clcore.AttentionOptions
+---@field causal? boolean The last query sees every key, and each before it sees one fewer.
+---@field mask? clcore.ArrayLike Broadcasts to `{ ..., heads, queries, keys }`. Bools say what a query may see; floats are added to the scores.
+---@field scale? number Multiplies the scores; one over the root of the width by default.
+
+---Here `q`, `k` and `v` have the same axes before their heads.
+---@param q clcore.Array
+---@param k clcore.Array
+---@param v clcore.Array
+---@param mask clcore.Array? floats
+---@param is_causal boolean?
+---@return clcore.Array
+local function by_scores(q, k, v, mask, is_causal)
+  local queries, width, keys = q.shape[q.ndim - 1], q.shape[q.ndim], k.shape[k.ndim - 1]
+  local rows = q.shape[q.ndim - 2] // math.max(k.shape[k.ndim - 2], 1) * queries
+  local scores = q:reshape(ending(k.shape, 2, rows, width)):matmul(k.mT)
+  scores = scores:reshape(ending(q.shape, 1, keys))
+  scores = mask and scores + mask or scores
+  if is_causal and queries > 1 then
+    local is_seen = common.count_up(q, keys):le(common.count_up(q, queries, 1) + (keys - queries))
+    scores = A.where(is_seen, scores, -math.huge)
+  end
+  local most = scores.count > 0 and A.stop_gradient(scores):max(-1, KEEP)
+  local weights = (most and scores - A.where(most:eq(-math.huge), 0, most) or scores):exp()
+  local total = weights:sum(-1, KEEP)
+  weights = (weights / A.where(total:eq(0), 1, total)):reshape(ending(k.shape, 2, rows, keys))
+  return weights:matmul(v):reshape(ending(q.shape, 1, v.shape[v.ndim]))
+end
+
+---@param a clcore.Array
+---@return clcore.Array { heads, length, width }, with those of the whole batch
+local function stacked(a)
+  local shape = a.shape
+  return a:reshape { span(shape, 1, #shape - 2), shape[#shape - 1], shape[#shape] }
+end
+
+---@param gives string
+---@param inputs clcore.Array[]
+---@param q clcore.Array
+---@param mask clcore.Array?
+---@param is_causal boolean?
+---@return clcore.Array { heads, own, n }, and the kernel's other results
+---@return clcore.Array
+---@return clcore.Array
+local function run(gives, inputs, q, mask, is_causal)
+  if mask then
+    local planes = common.count_up(q, span(mask.shape, 1, mask.ndim - 2))
+    local owns_queries = gives == "output" or gives == "queries"
+    inputs[#inputs + 1] = owns_queries and stacked(mask).mT or stacked(mask)
+    inputs[#inputs + 1] = planes:reshape(ending(mask.shape, 2)):broadcast_to(ending(q.shape, 2))
+  end
+  inputs[#inputs + 1] = { gives = gives, is_causal = is_causal }
+  local sums, most, total = internal.ops.attention(table.unpack(inputs))
+  return sums.mT, most, total
+end
+
+---@param call clcore.Call
+---@param g clcore.Array
+---@return clcore.Array? ...
+local function backward(call, g)
+  local q, k, v, mask, is_causal = table.unpack(call, 1, 5)
+  if internal.is_differentiated(q, k, v, g) then
+    local function plain(...) return by_scores((...), select(2, ...), select(3, ...), mask, is_causal) end
+    return select(2, A.vjp(plain, q, k, v))(g)
+  end
+  local y, most, total = table.unpack(call.results)
+  local queries, keys, values = stacked(q), stacked(k), stacked(v)
+  g = stacked(g) / total:expand_dims(-1)
+  local delta = (g * stacked(y)):sum(-1)
+  local function gradient(gives, of, inputs)
+    local sums, shape = run(gives, inputs, q, mask, is_causal), stacked(of).shape
+    table.insert(shape, 2, #sums // shape[1])
+    return (shape[2] > 1 and sums:reshape(shape):sum(2) or sums):reshape(of.shape)
+  end
+  local wants = call.wants
+  return wants[1] and gradient("queries", q, { queries.mT, keys, keys, most, g.mT, values, delta }),
+    wants[2] and gradient("keys", k, { keys.mT, queries, queries, most, values.mT, g, delta }),
+    wants[3] and gradient("values", v, { keys.mT, queries, g, most })
+end
+
+-- The greatest score and the total stay apart. Their joint logarithm would lose the total beside a
+-- score such as -1e9.
+local by_tiles = operands.with_rule("attention", function(q, k, v, mask, is_causal)
+  local sums, most, total = run("output", { stacked(q).mT, stacked(k), stacked(v) }, q, mask, is_causal)
+  total = A.where(total:eq(0), 1, total)
+  return (sums / total:expand_dims(-1)):reshape(ending(q.shape, 1, v.shape[v.ndim])), most, total
+end, backward)
+
+---Gives them the same axes before their heads.
+---@param ... clcore.Array q, k and v
+---@return clcore.Array, clcore.Array, clcore.Array
+local function aligned(...)
+  local all, ends, batches = { ... }, {}, {}
+  for i, a in ipairs(all) do
+    local shape = a.shape
+    ends[i] = { shape[#shape - 2] or 1, shape[#shape - 1], shape[#shape] }
+    batches[i] = { table.unpack(shape, 1, #shape - 3) }
+  end
+  local q, k, v = table.unpack(ends)
+  q[1] = q[1] == 1 and k[1] or q[1]
+  local has_heads = k[1] == v[1] and (k[1] == q[1] or k[1] > 0 and q[1] % k[1] == 0)
+  if not (q[2] and k[2] and v[2] and has_heads and q[3] == k[3] and k[2] == v[2]) then
+    internal.refuse(
+      "needs the shapes {..., heads, queries, width}, {..., h, keys, width} and {..., h, keys, n}, "
+        .. "where h divides the heads; got %s, %s and %s",
+      ...
+    )
+  end
+  local batch = A.broadcast_shapes(table.unpack(batches))
+  for i, a in ipairs(all) do
+    all[i] = a:broadcast_to(ending(batch, 0, table.unpack(ends[i])))
+  end
+  return table.unpack(all)
+end
+
+---For each query, the mean of the values, weighted by the softmax of its products with the keys.
+---The shapes are `{ ..., heads, length, width }`, and `k` and `v` may have fewer heads. A query
+---that may see no key gives zeros.
+---@param q clcore.ArrayLike
+---@param k clcore.ArrayLike
+---@param v clcore.ArrayLike
+---@param options? clcore.AttentionOptions
+---@return clcore.Array
+function nn.attention(q, k, v, options)
+  options = options or {}
+  local result, has_heads, mask = nil, math.max(q.ndim, k.ndim, v.ndim) > 2, options.mask
+  result, q, k, v = operands.floats(q, k, v)
+  q, k, v = aligned(q, k, v)
+  local queries, width = q.shape[q.ndim - 1], q.shape[q.ndim]
+  local scores = common.zeros(q, ending(q.shape, 1, k.shape[k.ndim - 1]), "bool")
+  if mask then
+    local shape, fits = {}, mask.ndim <= q.ndim and string.find("bf", common.kind(mask))
+    for axis, length in ipairs(scores.shape) do
+      shape[axis] = mask.shape[axis - q.ndim + mask.ndim] or 1
+      fits = fits and (shape[axis] == 1 or shape[axis] == length)
+    end
+    if not fits then
+      local message = "the mask needs bools or floats that broadcast to %s, got %s of %s"
+      internal.refuse(message, scores, mask, mask.type)
+    end
+    mask = mask.type == "bool" and A.where(mask, 0.0, -math.huge) or mask
+    mask = mask:astype(q.type):reshape(shape)
+  end
+  q = q * (options.scale or 1 / math.sqrt(math.max(width, 1)))
+  local has_few = queries <= FEW_QUERIES or scores.count <= FEW_SCORES or q.count == 0 or v.count == 0
+  local attend = (has_few or internal.is_differentiated(mask)) and by_scores or by_tiles
+  local y = attend(q, k, v, mask, options.causal):astype(result)
+  return has_heads and y or y:squeeze(1)
+end
+
+return nn
