@@ -2,7 +2,7 @@
 -- checked against NumPy, and runs in a new process with empty caches.
 --
 --   BENCH_PROGRAMS=others  the files in bench/programs to take them from; `twelve` by default. The
---                          suites `small` and `gradients` run the rest
+--                          suites `small`, `gradients` and `networks` run the rest
 --   BENCH_ROWS=life,adam   only these programs
 --   BENCH_PEERS=jax        only these peers: jax, compiled, torch, numpy
 local cl = require "clcore"
@@ -23,6 +23,20 @@ local settings = ({
     shrink = on_gpu and 1 or 4,
   },
   gradbench = { rivals = { "jax" }, check = "check_jax", shrink = on_gpu and 1 or 4 },
+  networks = {
+    rivals = { on_gpu and "compiled" or "torch" },
+    check = "check_torch",
+    shrink = on_gpu and 1 or 4,
+    each = on_gpu and {
+      decode = 1,
+      prefill_float = 0.7,
+      prefill_half = 1.3,
+      denoise_float = 0.7,
+      denoise_half = 1.3,
+      training_float = 0.9,
+      training_bfloat16 = 1.5,
+    } or { prefill_float = 1.5, denoise_float = 1.5 },
+  },
   decode = on_gpu and { worst = 1.5, rivals = { "compiled" } } or { worst = 1.5, shrink = 12 },
 })[set] or on_gpu and { mean = 0.9, worst = 1.5, cold = 1.5 } or {
   mean = 0.3,
@@ -62,12 +76,15 @@ local function check(name)
     found[(settings.check or "check") .. " " .. name .. " samples"],
     0
   assert(expected and #ours == #expected, name .. ": NumPy gave no such result")
+  -- Floats of 16 bits have two or three digits.
+  local is_narrow = name:find "_half$" or name:find "_bfloat16$"
   for _, value in ipairs(expected) do
     scale = math.max(scale, math.abs(value))
   end
   for i, value in ipairs(expected) do
-    local close = math.abs(ours[i] - value) <= 1e-3 * math.abs(value) + 1e-5 * scale
-    assert(close, ("%s: sample %d is %s, and NumPy's %s"):format(name, i, ours[i], value))
+    local close = math.abs(ours[i] - value)
+      <= 1e-3 * math.abs(value) + (is_narrow and 1e-2 or 1e-5) * scale
+    assert(close, ("%s: sample %d is %s, and the peer's %s"):format(name, i, ours[i], value))
   end
   for _, peer in ipairs(rivals) do
     local own, other = figure("clcore", name, "checksum"), figure(peer, name, "checksum")
@@ -90,7 +107,8 @@ for _, peer in ipairs(has_eager and { "torch", table.unpack(rivals) } or rivals)
   if harness.listed("BENCH_PEERS", peer) then peers[#peers + 1] = peer end
 end
 gather(
-  ("%s bench/programs/peers.py %s.py %d %s %s"):format(
+  ("BENCH_DEVICE_TYPE=%s %s bench/programs/peers.py %s.py %d %s %s"):format(
+    device.type,
     quote(os.getenv "PYTHON" or "python3"),
     quote(stem),
     shrink,
@@ -143,6 +161,10 @@ harness.print_table("The time of a step", device, lines)
 
 local report =
   harness.report("Whole programs, over the faster of " .. table.concat(rivals, " and "), device)
+for _, name in ipairs(settings.each and names or {}) do
+  local ours, theirs = figure("clcore", name, "time"), figure(rivals[1], name, "time")
+  report:ratio(name, ours, theirs or 0 / 0, { at_most = settings.each[name] })
+end
 if count > 0 then
   report:figure("geometric mean", math.exp(logs / count), "x", { at_most = settings.mean })
   report:figure("worst", worst, "x", { at_most = settings.worst })

@@ -2,7 +2,7 @@
 
 Runs the programs with numpy, torch, compiled (torch.compile) or jax, and prints lines of the peer, the
 program, a finding and its numbers. The peer `check` gives samples of NumPy's state after two steps, and
-`check_jax` those of JAX's.
+`check_jax` and `check_torch` those of JAX's and PyTorch's.
 
 Each pair has a process of its own, so that they compile side by side. They are timed one at a time.
 """
@@ -17,6 +17,7 @@ import time
 import numpy as np
 
 CHECKED_STEPS, SAMPLES, ROUNDS = 2, 31, 5
+DEVICE = "cpu" if os.environ.get("BENCH_DEVICE_TYPE") == "cpu" else "cuda"
 
 
 def library(peer):
@@ -31,12 +32,12 @@ def library(peer):
         jax.config.update("jax_default_matmul_precision", "highest")
         names.update(xp=jax.numpy, erf=jax.scipy.special.erf, put=jax.numpy.asarray, wrap=jax.jit,
                      finish=jax.block_until_ready)
-    elif peer in ("torch", "compiled"):
+    elif peer in ("torch", "compiled", "check_torch"):
         os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
         import torch
 
-        names.update(xp=torch, erf=torch.erf, put=lambda a: torch.from_numpy(a).cuda(),
-                     finish=lambda state: torch.cuda.synchronize(),
+        names.update(xp=torch, erf=torch.erf, put=lambda a: torch.from_numpy(a).to(DEVICE),
+                     finish=lambda state: getattr(torch, DEVICE).synchronize(),
                      cast=lambda a, name: a.to(getattr(torch, name)))
         if peer == "compiled":
             names["wrap"] = torch.compile
@@ -88,6 +89,7 @@ def prepare(path, shrink, peer, name):
 def report(peer, run, steps, names, state):
     if peer.startswith("check"):
         places = np.arange(SAMPLES)
+        state = [a.float().cpu().numpy() for a in state] if peer == "check_torch" else state
         return {"samples": [x for a in state for x in np.asarray(a).ravel()[places * (a.size - 1) // (SAMPLES - 1)]]}
     times = []
     while len(times) < ROUNDS and sum(times) < 3:
@@ -98,7 +100,7 @@ def report(peer, run, steps, names, state):
         times.append(seconds)
     found = {"time": [statistics.median(times) / steps],
              "checksum": [float(names["cast"](state[0], "float32").mean())]}
-    if peer == "torch":
+    if peer == "torch" and DEVICE == "cuda":
         found["memory"] = [names["xp"].cuda.max_memory_allocated()]
     return found
 
