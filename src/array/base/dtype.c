@@ -17,6 +17,7 @@ const clc_dtype_info clc_dtypes[] = {
     {"float", "float32", 'f', 4, CLC_FLOAT, CLC_FLOAT, 23, 6},
     {"double", "float64", 'f', 8, CLC_DOUBLE, CLC_DOUBLE, 52, 9},
     {"bool", "bool", 'b', 1, CLC_UCHAR, CLC_UCHAR},
+    {"bfloat16", "bfloat16", 'f', 2, CLC_USHORT, CLC_FLOAT, 7, 3, clc_embedded_bfloat16_cl},
 };
 const clc_dtype clc_dtype_count = CLC_LENGTH(clc_dtypes);
 

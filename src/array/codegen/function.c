@@ -100,12 +100,18 @@ static const char stepwise_gamma[] = "if (a != a || a > 200) return a * INFINITY
                                      "for (int i = -steps - 1; i >= 0; i--) gamma /= a + i;"
                                      "return gamma;";
 
+/* A double as a float whose last bit is set if digits were lost. The nearest float might be a tie
+ * between two narrow floats where the double was none, and would then round the wrong way. */
+static const char round_to_odd[] =
+    "const $T nearest = convert_$T(a);"
+    "const double$W back = convert_double$W(nearest);"
+    "const $S is_above = convert_$S(fabs(back) > fabs(a)) & 1;"
+    "return as_$T((as_$S(nearest) - is_above) | (convert_$S(back != a) & 1));";
+
 /* In it, $T and the other placeholders are about `to`. */
 static const char *cast_code(clc_dtype from, clc_dtype to) {
   if (to == CLC_BOOL) return "convert_$T(a != zero) & ($T)1";
-  /* Through float, a double would round twice. */
-  if (from == CLC_DOUBLE && clc_dtypes[to].narrow_code)
-    return "ushort$W bits; $E_ENCODE($W, a, bits); return $E_DECODE($W, bits);";
+  if (from == CLC_DOUBLE && clc_dtypes[to].narrow_code) return round_to_odd;
   if (!clc_dtype_is_float(from) || clc_dtype_is_float(to)) return "convert_$T(a)";
   /* A float that does not fit wraps as it does on a CPU, up to where that is undefined. */
   if (to == CLC_ULONG)

@@ -54,6 +54,9 @@ unsigned clc_expression_cast(clc_expression *self, unsigned instr, clc_lane lane
 
 static unsigned cast_to_type(clc_expression *self, unsigned instr, clc_dtype type) {
   if (!clc_dtypes[type].narrow_code) return clc_expression_cast(self, instr, clc_lane_of(type));
+  /* A kernel takes an integer through float, which rounds a large one. */
+  clc_lane from = self->instrs[instr].lane;
+  if (from >= CLC_INT && from <= CLC_ULONG) instr = clc_expression_cast(self, instr, CLC_FLOAT);
   instr = clc_expression_cast(self, instr, CLC_DOUBLE);
   instr = add_loop(self, clc_encode_narrow, CLC_HALF, &instr, 1);
   self->instrs[instr].fraction_bits = clc_dtypes[type].fraction_bits;

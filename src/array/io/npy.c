@@ -252,8 +252,6 @@ clc_status clc_raw_decode(clc_text *bytes, clc_dtype type, bool is_complex, clc_
 
 clc_status clc_npy_header(const clc_npy *npy, clc_text *header) {
   const clc_dtype_info *info = &clc_dtypes[npy->type];
-  if (clc_dtype_of(info->kind, info->size) != npy->type)
-    return CLC_FAIL("NumPy's files have no %s; convert it with astype", info->name);
   bool is_complex = npy->is_complex;
   unsigned rank = npy->shape.rank - is_complex;
   enum { LENGTH_AT = MAGIC_SIZE + 2 };

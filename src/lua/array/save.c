@@ -66,6 +66,15 @@ static clc_array *check_saved(lua_State *L, bool *is_complex) {
   return array ? array : check_array(L, VALUE);
 }
 
+/* NumPy has no bfloat16, so its files get floats, which hold every value. May push a holder. */
+static clc_array *for_numpy(lua_State *L, clc_array *array) {
+  const clc_dtype_info *info = &clc_dtypes[array->type];
+  if (clc_dtype_of(info->kind, info->size) == array->type) return array;
+  clc_array **floats = new_temporary(L);
+  check(L, clc_operate_on(&clc_cast_operation, array, &(clc_dtype){CLC_FLOAT}, floats));
+  return *floats;
+}
+
 /* The name is NULL for the only one. */
 static void add_array(lua_State *L, saving *self, const char *name, clc_array *array,
                       bool is_complex) {
@@ -115,7 +124,7 @@ static void add_member(lua_State *L, saving *self, const char *name) {
   clc_array *array = test_saved(L, value, &is_complex);
   if (!array) fail(L, "'%.80s' must be an array, got %s", name, describe(L, value));
   check(L, clc_npz_check_name(name));
-  add_array(L, self, name, array, is_complex);
+  add_array(L, self, name, for_numpy(L, array), is_complex);
 }
 
 /* Adds each value of the table, in the order of their names. */
@@ -295,7 +304,9 @@ static void add_only_array(lua_State *L, saving *self) {
     fail(L, "only .npy and .npz files hold complex numbers; save the parts as real arrays");
   if (clc_format_is_table(format)) {
     read_names(L, array, &self->contents.names);
-  } else if (format != CLC_NPY) {
+  } else if (format == CLC_NPY) {
+    array = for_numpy(L, array);
+  } else {
     self->request.quality = opt_whole(L, "quality", 100, DEFAULT_QUALITY);
     self->contents.rate = opt_whole(L, "rate", INT32_MAX, 0);
     if (clc_format_is_sound(format) && !self->contents.rate)

@@ -48,7 +48,7 @@ function Array:info() end
 ---@field repeat function `repeat_`, by NumPy's name: `A["repeat"](a, 2)`.
 local F = {}
 
----@alias clcore.ArrayType "bool"|"char"|"uchar"|"short"|"ushort"|"int"|"uint"|"long"|"ulong"|"half"|"float"|"double"|"cfloat"|"cdouble"|"int8"|"uint8"|"int16"|"uint16"|"int32"|"uint32"|"int64"|"uint64"|"float16"|"float32"|"float64"|"complex64"|"complex128"
+---@alias clcore.ArrayType "bool"|"char"|"uchar"|"short"|"ushort"|"int"|"uint"|"long"|"ulong"|"half"|"bfloat16"|"float"|"double"|"cfloat"|"cdouble"|"int8"|"uint8"|"int16"|"uint16"|"int32"|"uint32"|"int64"|"uint64"|"float16"|"float32"|"float64"|"complex64"|"complex128"
 
 ---An array, or what stands for one. A number takes its type from the other operands.
 ---@alias clcore.Operand number|boolean|clcore.Complex|any[]|clcore.Array
