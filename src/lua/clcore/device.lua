@@ -26,6 +26,9 @@ end
 ---@return table
 function device.array(type, shape)
   local scalar, lanes = string.match(type, "^(%a+)(%d*)$")
+  if type == "bfloat16" then
+    scalar, lanes = "float", ""
+  end
   local lengths = {
     table.unpack(math.type(shape) and { shape } or shape --[[@as table]]),
   }
@@ -123,10 +126,13 @@ end
 device.bool = function(x) return as_number(x) ~= 0 end
 device.double = function(x) return as_number(x) + 0.0 end
 device.float = function(x) return (unpack("f", pack("f", as_number(x)))) end
-device.half = function(x)
-  local unit = 2 ^ (max(c_math.logb(as_number(x)), -14) - 10)
-  local rounded = abs(as_number(x)) < math.huge and c_math.rint(as_number(x) / unit) * unit or x
-  return abs(rounded) > 65504 and rounded * math.huge or rounded
+for name, fraction_bits in pairs { half = 10, bfloat16 = 7 } do
+  local max_exponent = (1 << 14 - fraction_bits) - 1
+  device[name] = function(x)
+    local unit = 2 ^ (max(c_math.logb(as_number(x)), 1 - max_exponent) - fraction_bits)
+    local rounded = abs(as_number(x)) < math.huge and c_math.rint(as_number(x) / unit) * unit or x
+    return abs(rounded) >= 2 ^ (max_exponent + 1) and rounded * math.huge or rounded
+  end
 end
 
 for name, fn in pairs(c_math) do

@@ -13,6 +13,7 @@
 ---@field long fun(x: number|boolean): integer Truncated, and wrapped into 64 bits with a sign.
 ---@field ulong fun(x: number|boolean): integer The same bits as `long` gives.
 ---@field half fun(x: number|boolean): number Rounded to a float of 16 bits.
+---@field bfloat16 fun(x: number|boolean): number Rounded to the upper 16 bits of a `float`.
 ---@field float fun(x: number|boolean): number Rounded to a float of 32 bits.
 ---@field double fun(x: number|boolean): number As a Lua float.
 ---@field clz fun(x: integer): integer How many of its 64 bits are 0 before the first 1.

@@ -148,7 +148,8 @@ local function call(variant, found, operands, like, types)
   local run = next(internal.taping.open) and use("gradients/compiled_rule").run or M.run
   local results, shape = run(variant, found, operands, like, random.draw_key), like.shape
   for i, result in ipairs(results) do
-    result = (types[i] or types.all) == "half" and result:astype "half" or result
+    local wanted = types[i] or types.all
+    result = common.widened(wanted) ~= wanted and result:astype(wanted) or result
     -- The function may not depend on every axis.
     results[i] = (result.count ~= like.count or result.ndim ~= #shape)
         and result:broadcast_to(shape):copy()

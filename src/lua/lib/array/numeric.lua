@@ -34,7 +34,7 @@ function F.reciprocal(a) return 1 / a end
 
 local logaddexp = common.with_rule("logaddexp", function(a, b)
   local high, low = A.maximum(a, b), A.minimum(a, b)
-  high = high:astype(common.promote(high.type, "half"))
+  high = common.FLOATS[high.type] and high or high:astype(common.promote(high.type, "half"))
   local wide = common.at_least_float(high)
   return (wide + A.where(high:eq(low), 0, low - wide):exp():log1p()):astype(high.type)
 end)

@@ -152,8 +152,8 @@ local function finish(c, ...)
       result,
       function(option) return views.storable(c, option, types[i], "a result") end
     )
-    -- The array rounds it to half.
-    types[i] = types[i] == "half" and c.real or types[i]
+    -- The array rounds it to a narrow float.
+    types[i] = views.NARROW[types[i]] and c.real or types[i]
   end
   c.state.block.exit = errors.with_site(c, exit, {
     "llvmpipe has cut the function's loops short: it allows a work-item 65,535 iterations in all",
@@ -203,7 +203,7 @@ local function translate(c, proto)
   end
   types = returns and types
     or c.is_kernel and {}
-    or { c.types.all ~= "half" and c.types.all or "float" }
+    or { not views.NARROW[c.types.all] and c.types.all or "float" }
   return {
     blocks = blocks,
     required = c.uses_groups and {} or required,

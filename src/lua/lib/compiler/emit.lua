@@ -102,7 +102,7 @@ local function declare(w, blocks)
         format("%s %s;", type_of(w, instr), statements.name(w, instr, type_of(w, instr)))
     elseif memory and memory.count and not w.names[memory] then
       local scalar = memory.scalar == "half" and "ushort"
-        or memory.scalar == "bool" and "uchar"
+        or views.STORED[memory.scalar]
         or memory.scalar
       w.head[#w.head + 1] =
         format("%s %s %s[%d];", memory.space, scalar, statements.name(w, memory), memory.count)

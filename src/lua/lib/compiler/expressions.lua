@@ -107,6 +107,7 @@ local OF_FLOATS = {
   mantissa = "$mantissa($1)",
   exponent = "$exponent($1)",
   saturate = "$saturate($1)",
+  round_to_bfloat16 = "$round_to_bfloat16($1)",
   round_to_half = "$round_to_half($1)",
 }
 
@@ -270,7 +271,7 @@ function M.address(w, instr)
     "(%s %s%s *)",
     memory.space,
     memory.is_written and "" or "const ",
-    instr.scalar == "bool" and "uchar" or instr.scalar
+    views.STORED[instr.scalar] or instr.scalar
   )
   if not memory.scalar then
     return format("(%s((%s char *)%s + %s))", type, memory.space, w.names[memory], offset), "0"
@@ -298,6 +299,9 @@ local function load(w, instr)
   local pointer, offset = M.address(w, instr)
   local vector, memory = instr.vector, instr.memory
   if instr.scalar == "half" then return format("vload_half(%s, %s)", offset, pointer) end
+  if instr.scalar == "bfloat16" then
+    return format("as_float((uint)%s[%s] << 16)", pointer, offset)
+  end
   -- The lanes of a vector then come in one load.
   if
     vector

@@ -27,6 +27,9 @@ end
 local function allocate(c, space, element, shape)
   local name, lengths, count = errors.constant(c, element, "the type"), {}, 1
   local scalar, lanes = string.match(name, "^(%a+)(%d*)$")
+  if views.SCALARS[name] then
+    scalar, lanes = name, ""
+  end
   if
     not views.SCALARS[scalar] or not string.find(" 2 3 4 8 16  ", " " .. lanes .. " ", 1, true)
   then

@@ -99,6 +99,13 @@ float clc_lua_round_to_half_$T($T a) {
   vstore_half_rte(a, 0, (private half *)&bits);
   return vload_half(0, (private const half *)&bits);
 }]],
+  -- The last bit tells whether a double has lost digits, so that it is not rounded twice.
+  round_to_bfloat16 = [[
+float clc_lua_round_to_bfloat16_$T($T a) {
+  const float nearest = a;
+  const uint bits = (as_uint(nearest) - (fabs(($T)nearest) > fabs(a))) | (nearest != a);
+  return as_float((a != a ? bits | 0x400000 : bits + 0x7fff + (bits >> 16 & 1)) & 0xffff0000);
+}]],
   scramble = [[
 long clc_lua_scramble_long(ulong bits) {
   bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9UL;

@@ -6,6 +6,7 @@ local use, internal = ...
 
 local emit, expressions, simplify = use "emit", use "expressions", use "simplify"
 local statements, variation, vectors = use "statements", use "variation", use "vectors"
+local views = use "views"
 local as, concat, format, type_of = expressions.as, table.concat, string.format, expressions.type_of
 
 ---@class (private) clcore.Code
@@ -38,7 +39,7 @@ local IDS = {
 }
 ---@param scalar string
 ---@return string
-local function stored_as(scalar) return scalar == "bool" and "uchar" or scalar end
+local function stored_as(scalar) return views.STORED[scalar] or scalar end
 
 ---Sorts what the code needs from its call into the lists of `code`.
 ---@param variant clcore.Variant
@@ -109,7 +110,7 @@ local function declare(variant, w, code, inputs)
   end
   for _, list in ipairs { code.operands, code.numbers } do
     for _, input in ipairs(list) do
-      local given = input.scalar == "half" and "float"
+      local given = views.NARROW[input.scalar] and "float"
         or input.scalar and stored_as(input.scalar)
         or input.type == "int" and "long"
         or w.real

@@ -31,6 +31,7 @@ local FORMULA_NAMES = {
   min = "minimum",
   max = "maximum",
   round_to_float = "round_to_type",
+  round_to_bfloat16 = "round_to_type",
   round_to_half = "round_to_type",
 }
 

@@ -270,7 +270,7 @@ local function as_run(w, instr)
   if
     instr.column
     or memory.element ~= instr.scalar
-    or instr.scalar == "half"
+    or views.NARROW[instr.scalar]
     or not may_be_a_run(w, instr[1], 8)
   then
     return

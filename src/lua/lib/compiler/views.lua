@@ -35,6 +35,7 @@ local M = {}
 M.SCALARS = {
   bool = { size = 1 },
   half = { size = 2, is_float = true },
+  bfloat16 = { size = 2, is_float = true },
   float = { size = 4, is_float = true },
   double = { size = 8, is_float = true },
   long = { size = 8 },
@@ -45,6 +46,12 @@ for name, size in next, { char = 1, short = 2, int = 4 } do
   M.SCALARS[name] = { size = size, least = -half, most = half - 1 }
   M.SCALARS["u" .. name] = { size = size, least = 0, most = 2 * half - 1 }
 end
+
+---The floats that are only stored, and are computed in a wider type.
+M.NARROW = { half = true, bfloat16 = true }
+
+---The type that OpenCL C has in memory, where it has none of the name.
+M.STORED = { bool = "uchar", bfloat16 = "ushort" }
 
 local LANES = { x = 1, y = 2, z = 3, w = 4, re = 1, im = 2 }
 
@@ -58,6 +65,7 @@ end
 ---@param element string
 ---@return string scalar, integer? lanes
 local function split(element)
+  if M.SCALARS[element] then return element end
   local scalar, lanes = string.match(element, "^(%a+)(%d*)$")
   if M.SCALARS[scalar] then return scalar, math.tointeger(tonumber(lanes)) end
   return string.sub(scalar, 2), 2
