@@ -24,6 +24,7 @@ endfunction()
 optional_library(JPEG libjpeg-dev src/core/formats/jpeg.c jpeglib.h jpeg)
 optional_library(ZIP libzip-dev src/core/formats/archive.c zip.h zip)
 optional_library(SNDFILE libsndfile1-dev src/core/formats/sound.c sndfile.h sndfile)
+optional_library(JANSSON libjansson-dev src/core/formats/safetensors.c jansson.h jansson)
 optional_library(VKFFT libvkfft-dev src/array/numerics/vkfft.c vkFFT.h)
 # VkFFT is one header of 30,000 lines that writes kernels: slow to optimise, and none the better for it.
 set_property(SOURCE src/array/numerics/vkfft.c APPEND PROPERTY COMPILE_OPTIONS -O0 -fno-sanitize=all)

@@ -35,6 +35,7 @@ has() {
     libzip-dev) has_header zip.h ;;
     libjpeg-dev) has_header jpeglib.h ;;
     libsndfile1-dev) has_header sndfile.h ;;
+    libjansson-dev) has_header jansson.h ;;
     # -M -MG: this header includes others that only its user's options choose.
     libvkfft-dev) has_header vkFFT.h -M -MG | grep /vkFFT.h ;;
     gnuplot-nox) command -v gnuplot ;;
@@ -80,7 +81,7 @@ need() {
 need_to_build() {
   need gcc libc6-dev cmake ninja-build lua5.4 liblua5.4-dev ocl-icd-opencl-dev pocl-opencl-icd \
     libpng-dev zlib1g-dev libopenblas0 libzip-dev libjpeg-dev libsndfile1-dev libvkfft-dev \
-    gnuplot-nox ffmpeg
+    libjansson-dev gnuplot-nox ffmpeg
 }
 
 need_to_test() {

@@ -56,14 +56,22 @@ install_windows_sound() {
     rm -rf "$sources"
 }
 
+# install_windows_json PREFIX SOURCE_PACKAGE
+install_windows_json() {
+  unpack_debian_sources "$1/sources" bookworm "$2" &&
+    cross_install "$1"/sources/jansson-* "$1" -DJANSSON_{BUILD_DOCS,EXAMPLES}=OFF -DJANSSON_WITHOUT_TESTS=ON &&
+    rm -rf "$1/sources"
+}
+
 # Points the scripts at a build for Windows, and at a Lua that runs under Wine.
 use_windows() {
   local prefix=$tools/windows
   need gcc-mingw-w64-x86-64-posix libz-mingw-w64-dev wine64 wine64-tools dpkg-dev
   need_tool install_windows windows lua5.4 libpng1.6 libzip libjpeg-turbo libuv1 lua-filesystem
   need_tool install_windows_sound windows-sound libogg libvorbis opus flac libsndfile
-  own_build --toolchain "$root/scripts/cross/mingw.cmake" -DCMAKE_PREFIX_PATH="$prefix;$prefix-sound" \
-    -DBUILD_TESTING=ON -DLUA="$prefix/bin/lua.exe"
+  need_tool install_windows_json windows-json jansson
+  own_build --toolchain "$root/scripts/cross/mingw.cmake" \
+    -DCMAKE_PREFIX_PATH="$prefix;$prefix-sound;$prefix-json" -DBUILD_TESTING=ON -DLUA="$prefix/bin/lua.exe"
   build "$1"
   export CLCORE_LUA=$root/scripts/cross/wine-lua CLCORE_WINDOWS=$prefix
   export LUA_CPATH="$CLCORE_BUILD/?.dll;$prefix/bin/?.dll"

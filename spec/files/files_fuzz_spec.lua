@@ -135,4 +135,29 @@ describe("a random file", function()
     end
     assert.is_true(loaded > 0 and loaded < cases / 2)
   end)
+
+  it("loads as a .safetensors file or raises", function()
+    local tree = { step = 3, layers = { { w = A.ones({ 2, 3 }, "half") }, {} }, b = A.range(2) }
+    local bytes = A.encode(tree, "safetensors")
+    local header, start = ("<s8"):unpack(bytes)
+    local words, loaded = { "", " ", "\\u0000", "\\ud800", "F8_E5M2", ("9"):rep(18) }, 0
+    for word in ('" [ ] { } , : . - % 0 1 7 e9 U8 null table'):gmatch "%S+" do
+      table.insert(words, word)
+    end
+    local function size(value)
+      local total = type(value) == "userdata" and value.nbytes or 0
+      for _, item in pairs(type(value) == "table" and value or {}) do
+        total = total + size(item)
+      end
+      return total
+    end
+    for i = 1, cases do
+      local damaged = i % 4 == 0 and damage(bytes, words)
+        or ("<s8"):pack(damage(header, words)) .. bytes:sub(start)
+      local result = try("/a.safetensors", damaged)
+      loaded = loaded + (result and 1 or 0)
+      assert(not result or size(result) <= size(tree), damaged)
+    end
+    assert.is_true(loaded > 0 and loaded < cases / 2)
+  end)
 end)

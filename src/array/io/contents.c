@@ -18,17 +18,23 @@ clc_status clc_contents_take(clc_contents *contents, clc_dtype type, const clc_s
   return CLC_OK;
 }
 
+void clc_member_drop_elements(clc_member *member) {
+  free(member->block);
+  clc_release(member->holder);
+  member->elements = member->block = member->holder = NULL;
+}
+
 void clc_contents_free(clc_contents *contents) {
   for (size_t i = 0; i < contents->count; i++) {
     clc_member *member = &contents->members[i];
     free(member->name);
-    free(member->block);
-    clc_release(member->holder);
+    clc_member_drop_elements(member);
     clc_text_free(&member->list);
     free(member->refusal);
   }
   free(contents->members);
   clc_text_free(&contents->names);
+  clc_text_free(&contents->metadata);
   *contents = (clc_contents){0};
 }
 

@@ -39,6 +39,9 @@ typedef struct {
   size_t count;
   clc_text names; /* of a table's columns, with a NUL after each */
   int rate;       /* of a sound */
+  /* A .safetensors file is read and written in parts, and only those members have elements. */
+  clc_text metadata; /* keys and values in turn, with a NUL after each */
+  size_t unread;     /* how many members at the end are still to be loaded */
 } clc_contents;
 
 /* Appends a member with a copy of the name, which may be NULL. It lasts until the next is added. */
@@ -47,6 +50,9 @@ clc_status clc_contents_add(clc_contents *contents, const char *name, clc_member
 /* Appends one with no name, which takes over a block of elements even if this fails. */
 clc_status clc_contents_take(clc_contents *contents, clc_dtype type, const clc_shape *shape,
                              void *block);
+
+/* Frees its elements. Only the runtime's thread may do that to one with a holder. */
+void clc_member_drop_elements(clc_member *member);
 
 void clc_contents_free(clc_contents *contents);
 

@@ -1,6 +1,7 @@
 #include "array/io/format.h"
 
 #include "array/io/npy.h"
+#include "core/formats/safetensors.h"
 #include "core/formats/sound.h"
 
 static const struct {
@@ -8,7 +9,7 @@ static const struct {
   clc_file_format format;
 } endings[] = {{"npy", CLC_NPY},   {"npz", CLC_NPZ}, {"png", CLC_PNG},   {"jpg", CLC_JPEG},
                {"jpeg", CLC_JPEG}, {"csv", CLC_CSV}, {"tsv", CLC_TSV},   {"txt", CLC_TXT},
-               {"dat", CLC_TXT},   {"wav", CLC_WAV}, {"flac", CLC_FLAC}, {"ogg", CLC_OGG}};
+               {"dat", CLC_TXT},   {"wav", CLC_WAV}, {"flac", CLC_FLAC}, {"ogg", CLC_OGG}, {"safetensors", CLC_SAFETENSORS}};
 
 /* Not strcasecmp, which follows the locale. */
 static bool is_ending(const char *text, const char *ending) {
@@ -40,6 +41,8 @@ static bool begins_with(const char *bytes, size_t size, const char *mark) {
 bool clc_format_of_bytes(const char *bytes, size_t size, clc_file_format *out) {
   if (clc_is_npy(bytes, size))
     *out = CLC_NPY;
+  else if (clc_is_safetensors(bytes, size))
+    *out = CLC_SAFETENSORS;
   else if (begins_with(bytes, size, "PK\3\4") || begins_with(bytes, size, "PK\5\6"))
     *out = CLC_NPZ;
   else if (begins_with(bytes, size, "\x89PNG"))

@@ -5,11 +5,12 @@
 #include "core/base/error.h"
 
 #define CLC_FILE_ENDINGS                                                                           \
-  ".npy, .npz, .png, .jpg, .jpeg, .csv, .tsv, .txt, .dat, .wav, .flac or .ogg"
+  ".npy, .npz, .png, .jpg, .jpeg, .csv, .tsv, .txt, .dat, .wav, .flac, .ogg or .safetensors"
 
 typedef enum {
   CLC_NPY,
   CLC_NPZ,
+  CLC_SAFETENSORS,
   CLC_PNG,
   CLC_JPEG,
   CLC_CSV,
@@ -20,6 +21,11 @@ typedef enum {
   CLC_OGG,
   CLC_RAW /* nothing but elements; it has no ending */
 } clc_file_format;
+
+/* It holds only arrays by name. */
+static inline bool clc_format_is_archive(clc_file_format format) {
+  return format == CLC_NPZ || format == CLC_SAFETENSORS;
+}
 
 static inline bool clc_format_is_picture(clc_file_format format) {
   return format == CLC_PNG || format == CLC_JPEG;

@@ -71,6 +71,43 @@ clc_status clc_input_blame(const clc_input *input, clc_status status) {
   return status;
 }
 
+clc_status clc_reader_open(const clc_input *input, clc_reader *out) {
+  *out = (clc_reader){.bytes = input->bytes, .size = input->size};
+  if (!input->path) return CLC_OK;
+  clc_disk_facts facts = clc_disk_look(input->path);
+  if (facts.kind == CLC_DISK_FILE) {
+    out->size = facts.size;
+    out->file = clc_disk_read(input->path);
+    return out->file ? CLC_OK : CLC_FAIL("%s", strerror(errno));
+  }
+  CLC_TRY(clc_input_read(input, SIZE_MAX, &out->piped));
+  out->bytes = out->piped.data;
+  out->size = out->piped.size;
+  return CLC_OK;
+}
+
+clc_status clc_reader_read(clc_reader *reader, void *to, size_t size) {
+  if (size > reader->size - reader->at) return CLC_FAIL("it is cut short");
+  size_t from = reader->at;
+  reader->at += size;
+  if (!reader->file) return to ? clc_cancel_copy(to, reader->bytes + from, size) : CLC_OK;
+  if (!to)
+    return fseeko(reader->file, (int64_t)size, SEEK_CUR) ? CLC_FAIL("%s", strerror(errno)) : CLC_OK;
+  for (size_t done = 0; done < size; done += CLC_CANCEL_STEP) {
+    size_t step = clc_cancel_step(size - done);
+    CLC_TRY(clc_cancel_check());
+    if (fread((char *)to + done, 1, step, reader->file) != step)
+      return CLC_FAIL("%s", ferror(reader->file) ? strerror(errno) : "it shrank while it was read");
+  }
+  return CLC_OK;
+}
+
+void clc_reader_close(clc_reader *reader) {
+  if (reader->file) (void)fclose(reader->file);
+  clc_text_free(&reader->piped);
+  *reader = (clc_reader){0};
+}
+
 clc_status clc_file_write(const char *path, unsigned mode,
                           clc_status (*write)(FILE *file, const void *data), const void *data) {
   clc_sink sink;

@@ -18,6 +18,20 @@ typedef struct {
 clc_status clc_input_read(const clc_input *input, size_t limit, clc_text *out);
 clc_status clc_input_blame(const clc_input *input, clc_status status);
 
+/* An input that is read from its start, a part at a time. It belongs to one thread at a time. */
+typedef struct {
+  FILE *file;
+  const char *bytes; /* if there is no file */
+  clc_text piped;    /* all that a pipe had, since its size has to be known */
+  size_t size, at;
+} clc_reader;
+
+/* Their errors leave the path out too. Closing is right after a failure, and for one that is {0}.
+ * Reading to NULL passes over the bytes. */
+clc_status clc_reader_open(const clc_input *input, clc_reader *out);
+clc_status clc_reader_read(clc_reader *reader, void *to, size_t size);
+void clc_reader_close(clc_reader *reader);
+
 /* Has `write` fill a temporary file, which then replaces `path`: a failure or a kill never leaves
  * half a file. `mode` is for a new file, before the umask. */
 clc_status clc_file_write(const char *path, unsigned mode,

@@ -109,9 +109,18 @@ clc_status clc_sink_close(clc_sink *sink, clc_status status) {
                         : CLC_FAIL_MEMORY();
   else if (status && sink->path)
     clc_error_prefix("cannot save '%s': ", sink->path);
-  if (status && sink->temporary) clc_disk_remove(sink->temporary);
+  if (!status) { /* it has taken the target's place */
+    free(sink->temporary);
+    sink->temporary = NULL;
+  }
+  clc_sink_abandon(sink);
+  return status;
+}
+
+void clc_sink_abandon(clc_sink *sink) {
+  clc_sink_hand_over(sink);
+  if (sink->temporary) clc_disk_remove(sink->temporary);
   free(sink->target);
   free(sink->temporary);
   sink->target = sink->temporary = NULL;
-  return status;
 }

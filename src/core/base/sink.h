@@ -32,3 +32,6 @@ void clc_sink_hand_over(clc_sink *sink);
 /* Keeps what was written if all went well, which `status` says of the writer. A failure's message
  * names the path. */
 clc_status clc_sink_close(clc_sink *sink, clc_status status);
+
+/* Closes it and keeps nothing, with no error. It may be {0}, or closed already. */
+void clc_sink_abandon(clc_sink *sink);

@@ -8,5 +8,9 @@
 /* Pushes an array of the member's elements, which it takes away. */
 void push_member(lua_State *L, clc_engine *engine, clc_member *member);
 
+/* Replaces the top two values by the two results of a private function of the library, which must
+ * not wait. If the first is nil, it gives the second, which is a message; else NULL. */
+const char *convert_tree(lua_State *L, const char *function);
+
 /* How many items of a list to handle between two looks at the clock. */
 enum { ITEMS_AT_ONCE = 1024 };

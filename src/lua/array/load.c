@@ -1,5 +1,6 @@
 /* Arrays from files and from bytes. */
 #include "array/base/sizes.h"
+#include "core/runtime/issue.h"
 #include "lua/array/files.h"
 
 #include <math.h>
@@ -29,6 +30,7 @@ typedef struct {
 static void destroy_loading(void *object) {
   loading *self = object;
   clc_contents_free(&self->contents);
+  clc_reader_close(&self->request.reader);
   while (self->block_count)
     free(self->blocks[--self->block_count]);
   free(self->blocks);
@@ -127,7 +129,7 @@ static void push_strings(lua_State *L, const clc_member *member, unsigned axis, 
   }
 }
 
-/* The __index of a .npz file's table. Its upvalue has the errors by name. */
+/* The __index of an archive's table. Its upvalue has the errors by name. */
 static int raise_refusal(lua_State *L) {
   lua_settop(L, 2);
   if (lua_rawget(L, lua_upvalueindex(1)) == LUA_TNIL) return 1;
@@ -163,9 +165,65 @@ static bool extend_list(lua_State *L, loading *self, clc_member *member) {
   return true;
 }
 
+const char *convert_tree(lua_State *L, const char *function) {
+  push_private(L, "array", NULL);
+  lua_getfield(L, -1, function);
+  lua_replace(L, -2);
+  lua_insert(L, -3);
+  lua_call(L, 2, 2);
+  return lua_isnil(L, -2) ? lua_tostring(L, -1) : NULL;
+}
+
+/* Puts the tree that the metadata describe in place of the values, and pushes the rest of them if
+ * there are any. Returns how many values that is. */
+static int push_metadata(lua_State *L, const loading *self) {
+  const clc_text *texts = &self->contents.metadata;
+  if (!texts->size) return 0;
+  lua_newtable(L);
+  for (const char *key = texts->data; key < texts->data + texts->size;) {
+    const char *text = key + strlen(key) + 1;
+    lua_pushstring(L, text);
+    lua_setfield(L, -2, key);
+    key = text + strlen(text) + 1;
+  }
+  lua_pushvalue(L, VALUES);
+  lua_pushvalue(L, -2);
+  const char *failure = convert_tree(L, "tensors_to_tree");
+  if (failure) fail(L, "cannot load %s: %s", push_source(L, self), failure);
+  lua_pop(L, 1);
+  lua_replace(L, VALUES);
+  lua_pushnil(L);
+  bool has_more = lua_next(L, -2);
+  lua_settop(L, VALUES + has_more);
+  return has_more;
+}
+
+static clc_status load(void *data) {
+  loading *self = data;
+  return clc_load(&self->request, &self->contents);
+}
+
+static int return_by_name(lua_State *L);
+
+static int read_next_part(lua_State *L) {
+  lua_settop(L, REFUSALS);
+  return await_work(L, LOADING, load, return_by_name);
+}
+
+/* The host has to keep the last part until it has reached the device. */
+static int await_next_part(lua_State *L, const loading *self) {
+  const clc_engine *engine = peek_object(L, ENGINE);
+  clc_event **uploaded = new_handle(L, CLC_EVENT);
+  clc_queue *queue = engine->context->default_queues[0];
+  if (queue) check(L, clc_queue_tail(queue, uploaded));
+  return *uploaded ? wait_for_end(L, self->base.deadline, read_next_part) : read_next_part(L);
+}
+
 static int return_by_name(lua_State *L) {
   loading *self = work_at(L, LOADING);
   while (self->member < self->contents.count) {
+    if (self->member == self->contents.count - self->contents.unread)
+      return await_next_part(L, self);
     if (turn_is_over(L, &self->base)) return yield_turn(L, LOADING, return_by_name);
     clc_member *member = &self->contents.members[self->member];
     if (member->refusal)
@@ -190,7 +248,8 @@ static int return_by_name(lua_State *L) {
     lua_setmetatable(L, VALUES);
   }
   lua_settop(L, VALUES);
-  return throttle_arrays(L, peek_object(L, ENGINE), 1 + push_names(L, &self->contents.names));
+  int more = push_metadata(L, self) + push_names(L, &self->contents.names);
+  return throttle_arrays(L, peek_object(L, ENGINE), 1 + more);
 }
 
 static int return_loaded(lua_State *L) {
@@ -199,7 +258,7 @@ static int return_loaded(lua_State *L) {
   if (self->request.format != self->expected && lua_istable(L, OPTIONS))
     check_options(L, OPTIONS, COMMON_OPTIONS); /* it was a .npy file under another name */
   lua_settop(L, LOADING);
-  if (self->request.format == CLC_NPZ || self->request.table.as_columns) {
+  if (clc_format_is_archive(self->request.format) || self->request.table.as_columns) {
     lua_newtable(L);
     lua_newtable(L);
     return return_by_name(L);
@@ -305,11 +364,6 @@ static bool opt_format(lua_State *L, clc_file_format *out) {
 
 /* The calls */
 
-static clc_status load(void *data) {
-  loading *self = data;
-  return clc_load(&self->request, &self->contents);
-}
-
 /* With no path, the source is the bytes. */
 static int load_from(lua_State *L, const char *path, clc_file_format format) {
   static const clc_class loading_class = {CLC_INTERNAL, sizeof(loading), 0, destroy_loading};
@@ -367,8 +421,8 @@ static int array_decode(lua_State *L) {
   if (!opt_format(L, &format) && !clc_format_of_bytes(lua_tostring(L, SOURCE), size, &format) &&
       !(lua_istable(L, OPTIONS) && push_option(L, OPTIONS, "as")))
     fail(L, "cannot load the data: %s",
-         size ? "it does not begin as a NumPy file, a picture or a sound does; for a table, give "
-                "format = \"csv\""
+         size ? "it does not begin as a NumPy file, a .safetensors file, a picture or a sound does; "
+                "for a table, give format = \"csv\""
               : "it is empty");
   return load_from(L, NULL, format);
 }

@@ -21,15 +21,17 @@ typedef struct {
   char *path;
   clc_contents contents;
   size_t member, item; /* how far the contents have been filled */
-  lua_CFunction then;  /* once they are whole */
-  clc_text bytes;
+  size_t written;      /* how many of those members are in the file */
+  size_t held_bytes;   /* of the others */
+  lua_CFunction then;  /* once they are whole, or a part of the file is */
 } saving;
 
 static void destroy_saving(void *object) {
   saving *self = object;
+  clc_sink_abandon(&self->request.sink);
+  clc_text_free(&self->request.sink.bytes);
   free(self->path);
   clc_contents_free(&self->contents);
-  clc_text_free(&self->bytes);
 }
 
 static saving *push_saving(lua_State *L, const char *options, lua_CFunction then) {
@@ -138,6 +140,50 @@ static void add_all(lua_State *L, saving *self, const char *what,
     qsort(contents->members, contents->count, sizeof *contents->members, clc_by_name);
 }
 
+static void add_tensor(lua_State *L, saving *self, const char *name) {
+  bool is_complex = false;
+  clc_array *array = test_saved(L, lua_gettop(L), &is_complex);
+  if (!clc_is_utf8(name)) fail(L, "the name %s is not in UTF-8", clc_excerpt_of(name).text);
+  if (is_complex && array->type != CLC_FLOAT)
+    fail(L, "a .safetensors file has no cdouble: convert '%.80s', or save its parts", name);
+  add_array(L, self, name, array, is_complex);
+}
+
+/* With the widest elements first, every tensor is aligned. */
+static int by_width(const void *left, const void *right) {
+  const clc_npy *a = &((const clc_member *)left)->npy, *b = &((const clc_member *)right)->npy;
+  int wider = (int)(clc_dtypes[b->type].size << b->is_complex) -
+              (int)(clc_dtypes[a->type].size << a->is_complex);
+  return wider ? wider : clc_by_name(left, right);
+}
+
+static void add_metadata(lua_State *L, int index, clc_text *metadata) {
+  const char *text = check_text(L, index, "a key or a string");
+  if (!clc_is_utf8(text)) fail(L, "%s is not in UTF-8", clc_excerpt_of(text).text);
+  clc_text_add(metadata, text, strlen(text) + 1);
+}
+
+static void add_tree(lua_State *L, saving *self) {
+  clc_contents *contents = &self->contents;
+  if (!push_option(L, OPTIONS, "metadata")) lua_pushnil(L);
+  if (!lua_isnil(L, -1) && !lua_istable(L, -1))
+    fail(L, "metadata must be a table of strings by name, got %s", describe(L, lua_gettop(L)));
+  lua_pushvalue(L, VALUE);
+  lua_insert(L, -2);
+  const char *failure = convert_tree(L, "tree_to_tensors");
+  if (failure) fail_text(L, failure);
+  int metadata = lua_gettop(L);
+  for (lua_pushnil(L); lua_next(L, metadata); lua_pop(L, 1)) {
+    add_metadata(L, metadata + 1, &contents->metadata);
+    add_metadata(L, metadata + 2, &contents->metadata);
+  }
+  check(L, clc_text_check(&contents->metadata));
+  lua_copy(L, metadata - 1, VALUE);
+  add_all(L, self, "an array's name", add_tensor);
+  if (contents->count)
+    qsort(contents->members, contents->count, sizeof *contents->members, by_width);
+}
+
 static void add_columns(lua_State *L, saving *self) {
   if (push_option(L, OPTIONS, "names")) {
     int names = lua_gettop(L);
@@ -238,11 +284,15 @@ static int fill_contents(lua_State *L) {
   for (; drop_holders(L, SOURCES), self->member < self->contents.count;) {
     if (turn_is_over(L, &self->base)) return yield_turn(L, SAVING, fill_contents);
     clc_member *member = &self->contents.members[self->member];
+    if (self->request.format == CLC_SAFETENSORS && self->held_bytes &&
+        self->held_bytes + clc_member_bytes(member) > CLC_PART_BYTES)
+      break;
     if (lua_getfield(L, SOURCES, member->name ? member->name : "") == LUA_TTABLE) {
       self->member += copy_items(L, self, member);
       continue;
     }
     self->member++;
+    self->held_bytes += clc_member_bytes(member);
     push_step(L, read_member);
     lua_pushlightuserdata(L, member);
     lua_rotate(L, -3, -1);
@@ -301,7 +351,7 @@ static void add_only_array(lua_State *L, saving *self) {
     fail(L, "a .npz file holds arrays by name: use %s",
          self->path ? "A.save(path, { name = array })" : "A.encode({ name = array }, \"npz\")");
   if (is_complex && format != CLC_NPY)
-    fail(L, "only .npy and .npz files hold complex numbers; save the parts as real arrays");
+    fail(L, "this format holds no complex numbers; save the parts as real arrays");
   if (clc_format_is_table(format)) {
     read_names(L, array, &self->contents.names);
   } else if (format == CLC_NPY) {
@@ -321,12 +371,16 @@ static void add_only_array(lua_State *L, saving *self) {
 
 static clc_status save(void *data) {
   saving *self = data;
-  return clc_save(&self->request, &self->contents, &self->bytes);
+  return clc_save(&self->request, &self->contents, self->written, self->member);
 }
 
 static int return_saved(lua_State *L) {
-  const saving *self = work_at(L, SAVING);
-  if (!self->path) return return_bytes(L, SAVING, self->bytes.data, self->bytes.size);
+  saving *self = work_at(L, SAVING);
+  for (self->held_bytes = 0; self->written < self->member; self->written++)
+    clc_member_drop_elements(&self->contents.members[self->written]);
+  if (self->written < self->contents.count) return fill_contents(L);
+  const clc_text *bytes = &self->request.sink.bytes;
+  if (!self->path) return return_bytes(L, SAVING, bytes->data, bytes->size);
   lua_pushboolean(L, true);
   return 1;
 }
@@ -342,19 +396,22 @@ static int save_to(lua_State *L, const char *path, clc_file_format format) {
                              : clc_format_is_sound(format) ? "rate timeout"
                              : format == CLC_JPEG          ? "quality timeout"
                              : format == CLC_NPZ           ? "compress timeout"
+                             : format == CLC_SAFETENSORS   ? "metadata timeout"
                                                            : "timeout",
                              write_contents);
   if (path) check(L, clc_copy_text(path, SIZE_MAX, &self->path));
   self->request = (clc_save_request){self->path, format,
                                      .compress = opt_boolean(L, OPTIONS, "compress", false)};
-  if (!lua_istable(L, VALUE))
+  if (format == CLC_SAFETENSORS)
+    add_tree(L, self);
+  else if (!lua_istable(L, VALUE))
     add_only_array(L, self);
   else if (format == CLC_NPZ)
     add_all(L, self, "an array's name", add_member);
   else if (clc_format_is_table(format))
     add_columns(L, self);
   else
-    fail(L, "only .npz files and tables hold values by name; this format needs one array");
+    fail(L, "only .npz and .safetensors files and tables hold values by name; this format needs one array");
   return fill_contents(L);
 }
 
@@ -367,10 +424,10 @@ static int array_save(lua_State *L) {
     return save_to(L, lua_tostring(L, TARGET), format);
   }
   const char *path = check_text(L, 1, "the path");
-  if (clc_format_of_path(path, &format) || (format != CLC_NPZ && !clc_format_is_table(format)))
-    fail(L, "with the path first, its name must end in .npz, .csv, .tsv, .txt or .dat; for one "
-            "array, use a:save(path)");
-  if (!lua_istable(L, 2))
+  if (clc_format_of_path(path, &format) || (!clc_format_is_archive(format) && !clc_format_is_table(format)))
+    fail(L, "with the path first, its name must end in .npz, .safetensors, .csv, .tsv, .txt or "
+            ".dat; for one array, use a:save(path)");
+  if (!lua_istable(L, 2) && format != CLC_SAFETENSORS)
     fail(L, "%s by name, got %s; for one array, use a:save(path)",
          format == CLC_NPZ ? "a .npz file needs a table of arrays" : "needs a table of columns",
          describe(L, 2));
@@ -383,8 +440,8 @@ static int array_save(lua_State *L) {
 /* a:encode(format [, options]), or A.encode(values, format [, options]) -> bytes */
 static int array_encode(lua_State *L) {
   clc_file_format format = CLC_NPY;
-  if (!lua_istable(L, VALUE)) check_first_part(L, VALUE);
   check(L, clc_format_named(check_text(L, TARGET, "the format"), &format));
+  if (!lua_istable(L, VALUE) && format != CLC_SAFETENSORS) check_first_part(L, VALUE);
   return save_to(L, NULL, format);
 }
 

@@ -153,9 +153,11 @@ function A.map(fn, a, ...) end
 ---@field timeout? number
 ---@field quality? integer Of a JPEG file, from 1 to 100; by default 90.
 ---@field compress? boolean Whether to compress a `.npz` file; by default it is not.
+---@field metadata? table<string, string> For the header of a `.safetensors` file.
 
----Reads a `.npy`, `.npz`, `.png`, `.jpg`, `.jpeg`, `.csv`, `.tsv`, `.txt`, `.dat`, `.wav`, `.flac` or
----`.ogg` file. A `.npz` file gives a table of arrays by name, with lists for those of strings. A
+---Reads a `.npy`, `.npz`, `.safetensors`, `.png`, `.jpg`, `.jpeg`, `.csv`, `.tsv`, `.txt`, `.dat`, `.wav`,
+---`.flac` or `.ogg` file. A `.npz` file gives a table of arrays by name, with lists for those of strings.
+---A `.safetensors` file gives its arrays by name, or the tree that was saved, and its metadata. A
 ---picture has shape `{ height, width }` if it is grey, and else `{ height, width, channels }`. A table
 ---of text gives a matrix or its columns, and their names. A sound gives its frames and its rate.
 ---@param path string
@@ -180,17 +182,17 @@ function A.frombuffer(bytes, options) end
 
 ---Writes a file in the format that its name ends in. A picture takes `uchar`, `bool`, floats from 0
 ---to 1, or in a `.png` file `ushort`. A `.npz` file, or a table of columns, is written by
----`A.save(path, { name = array })`.
+---`A.save(path, { name = array })`, and a `.safetensors` file by `A.save(path, tree)`.
 ---@param a clcore.Array
 ---@param path string
 ---@param options? clcore.SaveOptions
 ---@return true?
 ---@return "timeout"?
----@overload fun(path: string, values: table<string, any>, options?: clcore.SaveOptions): true?, "timeout"?
+---@overload fun(path: string, values: any, options?: clcore.SaveOptions): true?, "timeout"?
 function F.save(a, path, options) end
 
 ---The bytes of the file that `save` would write.
----@param a clcore.Array|table<string, any> an array, or values by name
+---@param a clcore.Array|table|number an array, values by name, or a tree
 ---@param format string an ending, such as `"png"`
 ---@param options? clcore.SaveOptions
 ---@return string?
