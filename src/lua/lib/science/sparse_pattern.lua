@@ -1,0 +1,148 @@
+-- Where the entries of a sparse matrix are, as compressed rows. The columns of each row rise, and
+-- none is there twice. A pattern never changes, so matrices share it and what is worked out from it.
+local A, internal, use = ...
+
+local common = use "common"
+
+---@class (private) clcore.Pattern
+---@field height integer
+---@field width integer
+---@field count integer Of the entries.
+---@field columns clcore.Array Of each entry, from 1.
+---@field offsets clcore.Array The first entry of each row, from 1, and then `count + 1`.
+---@field rows clcore.Array? Of each entry, once they have been needed.
+---@field transposed clcore.Pattern? Likewise, with `order`.
+---@field order clcore.Array? Which of these entries each one of the transpose is.
+---@field plan clcore.RowPlan?
+---@field metatable table? Of its matrices.
+
+local M = {}
+
+local LARGEST_INT = 0x7FFFFFFF
+
+---A copy that is computed now, and stays after the call.
+---@param a clcore.Array
+---@param name clcore.ArrayType? that of `a` by default
+---@return clcore.Array
+function M.stored(a, name) return internal.outlast(a:astype(name or a.type):copy():eval()) end
+
+---The longs 1 to `length`.
+---@param near clcore.Array
+---@param length integer
+---@return clcore.Array
+function M.range(near, length) return common.count_up(near, length) + 1 end
+
+---The rows of an array at indices from 1, which are known to be inside it.
+---@param a clcore.Array
+---@param indices clcore.Array
+---@return clcore.Array
+function M.pick(a, indices)
+  if indices.count == 0 then return common.slice(a, 1, { 1, 0 }) end
+  return internal.gather(a, indices:astype "long" - 1)
+end
+
+---For each of `count` items in runs that begin at `offsets`, the run that it is in.
+---@param offsets clcore.Array
+---@param count integer
+---@return clcore.Array
+function M.runs(offsets, count)
+  return offsets:astype("long"):searchsorted(M.range(offsets, count), "right") - 1
+end
+
+---The offsets of runs that have these lengths.
+---@param lengths clcore.Array
+---@return clcore.Array
+function M.offsets_of(lengths) return lengths:cumsum(1, { include_initial = true }) + 1 end
+
+---@param columns clcore.Array
+---@param offsets clcore.Array
+---@param width integer
+---@return clcore.Pattern
+function M.new(columns, offsets, width)
+  local height, count = #offsets - 1, #columns
+  local index_type = math.max(height, width, count) < LARGEST_INT and "int" or "long"
+  return {
+    height = height,
+    width = width,
+    count = count,
+    columns = M.stored(columns, index_type),
+    offsets = M.stored(offsets, index_type),
+  }
+end
+
+---The pattern of entries that are in order, and distinct.
+---@param rows clcore.Array
+---@param columns clcore.Array
+---@param height integer
+---@param width integer
+---@return clcore.Pattern
+function M.of_sorted(rows, columns, height, width)
+  return M.new(columns, rows:astype("long"):searchsorted(M.range(rows, height + 1)), width)
+end
+
+---@param self clcore.Pattern
+---@return clcore.Array
+function M.rows(self)
+  self.rows = self.rows or M.stored(M.runs(self.offsets, self.count), self.columns.type)
+  return self.rows
+end
+
+---The places of entries in the flattened dense matrix, from 1.
+---@param rows clcore.Array
+---@param columns clcore.Array
+---@param width integer
+---@return clcore.Array
+function M.places(rows, columns, width)
+  return (rows:astype "long" - 1) * width + columns:astype "long"
+end
+
+---The pattern of the transpose, and values in its order.
+---@param self clcore.Pattern
+---@param values clcore.Array
+---@return clcore.Pattern, clcore.Array
+function M.transpose(self, values)
+  if not self.transposed then
+    -- The sort is stable, so the rows of each column stay in order.
+    local order = M.stored(self.columns:argsort(), self.columns.type)
+    local rows, columns = M.pick(self.columns, order), M.pick(M.rows(self), order)
+    self.transposed, self.order = M.of_sorted(rows, columns, self.width, self.height), order
+  end
+  return self.transposed, M.pick(values, self.order)
+end
+
+---The pattern of entries in any order, and their values in its order, with repeats summed.
+---@param values clcore.Array
+---@param rows clcore.Array
+---@param columns clcore.Array
+---@param height integer
+---@param width integer
+---@return clcore.Pattern, clcore.Array
+function M.assemble(values, rows, columns, height, width)
+  local places = M.places(rows, columns, width)
+  if #places > 1 and not places:diff():gt(0):all() then
+    local order = places:argsort()
+    places, values = M.pick(places, order):eval(), M.pick(values, order)
+    local is_first = places:diff({ prepend = 0 }):gt(0)
+    local distinct = places[is_first]
+    if #distinct < #places then
+      values = common.zeros(values, #distinct):add_at(is_first:cumsum(), values)
+    end
+    rows, columns = (distinct - 1) // width + 1, (distinct - 1) % width + 1
+  end
+  return M.of_sorted(rows, columns, height, width), values
+end
+
+---The same entries, less those that are zero. Differentiated ones all stay, since a zero may have a
+---slope.
+---@param self clcore.Pattern
+---@param values clcore.Array
+---@return clcore.Pattern, clcore.Array
+function M.without_zeros(self, values)
+  if internal.is_differentiated(values) then return self, values end
+  local is_kept = values:ne(0)
+  if is_kept:all() then return self, values end
+  local offsets = M.pick(M.offsets_of(is_kept), self.offsets)
+  return M.new(self.columns[is_kept], offsets, self.width), values[is_kept]
+end
+
+return M

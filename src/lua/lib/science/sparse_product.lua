@@ -1,0 +1,155 @@
+-- The product of a sparse matrix and a dense array.
+--
+-- One work-item sums a short row. A long row would hold up all the others, so it is first cut into
+-- pieces that are summed side by side, and so are their sums, until few enough are left. The cuts
+-- depend only on the pattern, and nothing is added atomically, so each run gives the same bits.
+local A, internal, use = ...
+
+local common, patterns = use "common", use "science/sparse_pattern"
+local pick, stored = patterns.pick, patterns.stored
+
+---How the long rows of a pattern are summed. Each item has the pieces of one round of sums.
+---@class (private) clcore.RowPlan
+---@field [integer] { firsts: clcore.Array, lasts: clcore.Array }
+---@field offsets clcore.Array? Of each row's sums in the last round; a short row has none.
+
+local M = {}
+
+local LONGEST_ROW, PIECE = 32, 256
+
+-- Work-items that share a piece take its entries in turn, so a GPU reads whole lines of memory.
+local LANES = 8
+
+-- Up to this size the host does the work, with no build.
+local MOST_FOR_HOST = 4096
+
+---@param pattern clcore.Pattern
+---@return clcore.RowPlan
+local function make_plan(pattern)
+  local plan, offsets, index_type = {}, pattern.offsets, pattern.offsets.type
+  local lengths = offsets:diff()
+  local longest = lengths:max()
+  lengths = A.where(lengths:gt(LONGEST_ROW), lengths, 0)
+  while longest > LONGEST_ROW do
+    lengths, longest = -(-lengths // PIECE), -(-longest // PIECE)
+    local next_offsets = stored(patterns.offsets_of(lengths), index_type)
+    local count = next_offsets[-1] - 1
+    local rows = patterns.runs(next_offsets, count)
+    local firsts = pick(offsets, rows)
+      + (patterns.range(rows, count) - pick(next_offsets, rows)) * PIECE
+    local lasts = (firsts + PIECE):minimum(pick(offsets, rows + 1)) - 1
+    plan[#plan + 1] = { firsts = stored(firsts, index_type), lasts = stored(lasts, index_type) }
+    offsets, plan.offsets = next_offsets, next_offsets
+  end
+  return plan
+end
+
+---@param term fun(k: integer, j: integer?): number
+---@param first integer
+---@param last integer
+---@param step integer
+---@param j integer?
+---@return number
+local function sum_of(term, first, last, step, j)
+  local sum = 0
+  for k = first, last, step do
+    sum = sum + term(k, j)
+  end
+  return sum
+end
+
+---A function for an element of a vector, or for one in column `j` of a matrix.
+---@param a clcore.Array
+---@return fun(k: integer, j: integer?): number
+local function reader(a)
+  if a.ndim == 1 then
+    return function(k) return a[k] end
+  end
+  return function(k, j) return a[k][j] end
+end
+
+---@param pattern clcore.Pattern
+---@param values clcore.Array
+---@param x clcore.Array
+---@return clcore.Array
+local function multiply_on_device(pattern, values, x)
+  pattern.plan = pattern.plan or make_plan(pattern)
+  local columns, offsets, width, element = pattern.columns, pattern.offsets, x.shape[2], reader(x)
+  local options = { type = x.type, precision = x.type == "double" and "double" or "float" }
+  local function entry(k, j) return values[k] * element(columns[k], j) end
+
+  local partial, partial_offsets = entry, pattern.plan.offsets
+  for _, round in ipairs(pattern.plan) do
+    local term, firsts, lasts = partial, round.firsts, round.lasts
+    local function of_column(i, j) return sum_of(term, firsts[i], lasts[i], 1, j) end
+    local function of_lane(i, lane) return sum_of(term, firsts[i] + lane - 1, lasts[i], LANES) end
+    partial = reader(
+      width and A.fromfunction({ #firsts, width }, of_column, options)
+        or A.fromfunction({ #firsts, LANES }, of_lane, options):sum(2)
+    )
+  end
+
+  return A.fromfunction({ pattern.height, width }, function(i, j)
+    local first, last = offsets[i], offsets[i + 1] - 1
+    if partial_offsets and last - first >= LONGEST_ROW then
+      return sum_of(partial, partial_offsets[i], partial_offsets[i + 1] - 1, 1, j)
+    end
+    return sum_of(entry, first, last, 1, j)
+  end, options)
+end
+
+---@param pattern clcore.Pattern
+---@param values clcore.Array real
+---@param x clcore.Array of their type
+---@return clcore.Array
+local function multiply(pattern, values, x)
+  local width = x.shape[2]
+  if math.max(pattern.count, pattern.height, pattern.width) * (width or 1) > MOST_FOR_HOST then
+    if pattern.count > 0 then return multiply_on_device(pattern, values, x) end
+  end
+  local sums = common.zeros(x, { pattern.height, width })
+  if pattern.count == 0 or width == 0 then return sums end
+  local terms = (width and values:expand_dims(2) or values) * pick(x, pattern.columns)
+  return sums:add_at(patterns.rows(pattern), terms)
+end
+
+---The same with its rule, which is made of such products and so has derivatives of any order.
+---@param pattern clcore.Pattern
+---@param values clcore.Array
+---@param x clcore.Array
+---@return clcore.Array
+local function real_product(pattern, values, x)
+  if not internal.is_differentiated(values, x) then return multiply(pattern, values, x) end
+  local function forward(...) return multiply(pattern, ...) end
+  local function backward(call, g)
+    local of_values, of_x
+    if call.wants[1] then
+      local terms = pick(g, patterns.rows(pattern)) * pick(call[2], pattern.columns)
+      of_values = g.ndim == 2 and terms:sum(2) or terms
+    end
+    if call.wants[2] then
+      local transposed, moved = patterns.transpose(pattern, call[1])
+      of_x = real_product(transposed, moved, g)
+    end
+    return of_values, of_x
+  end
+  return use("gradients/rules").call_with("matmul", forward, backward, values, x)
+end
+
+---@param pattern clcore.Pattern
+---@param values clcore.Array
+---@param x clcore.Array a vector or a matrix, with a row for each of the pattern's columns
+---@return clcore.Array
+function M.product(pattern, values, x)
+  local name = common.promote(values.type, x.type)
+  local summed = name == "bool" and "long" or common.widened(common.real_type(name))
+  local function times(a, b) return real_product(pattern, a:astype(summed), b:astype(summed)) end
+  local a, b = internal.parts(values)
+  local c, d = internal.parts(x)
+  if a and c then return A.complex(times(a, c) - times(b, d), times(a, d) + times(b, c)) end
+  if a then return A.complex(times(a, x), times(b, x)) end
+  if c then return A.complex(times(values, c), times(values, d)) end
+  return times(values, x):astype(name)
+end
+
+return M
