@@ -21,7 +21,7 @@ local LONGEST_ROW, PIECE = 32, 256
 local LANES = 8
 
 -- Up to this size the host does the work, with no build.
-local MOST_FOR_HOST = 4096
+local MOST_FOR_HOST = 8192
 
 ---@param pattern clcore.Pattern
 ---@return clcore.RowPlan
