@@ -44,6 +44,17 @@ static bool type_weak_operands(lua_State *L, clc_op op) {
   return weak && !others;
 }
 
+/* Lua asks only the left operand. So if the right one of an operator is an object with a metamethod
+ * of its own, as a sparse matrix is, and neither a list nor a complex number, this pushes that. */
+static bool push_other_operator(lua_State *L) {
+  const char *name = current_entry(L)->name;
+  if (name[0] != '_' || !lua_istable(L, 2) || lua_rawlen(L, 2)) return false;
+  lua_pushliteral(L, "im");
+  bool is_complex = lua_rawget(L, 2) != LUA_TNIL;
+  lua_pop(L, 1);
+  return !is_complex && luaL_getmetafield(L, 2, name) != LUA_TNIL;
+}
+
 /* The last two are its attributes. What is in `rests` must be held below the top. */
 static int apply_as(lua_State *L, clc_op op, clc_dtype type, clc_array **rests) {
   int arity = (int)clc_ops[op].arity;
@@ -64,6 +75,7 @@ static int apply_as(lua_State *L, clc_op op, clc_dtype type, clc_array **rests) 
   }
   if (!is_usual || !defaults.engine) {
     if (!rests[0] && !rests[1]) lua_settop(L, arity);
+    if (arity == 2 && push_other_operator(L)) return call_with_all(L);
     if (has_complex(L)) return call_complex(L, clc_ops[op].name);
     for (int index = 1; index <= arity; index++)
       join_list(L, index, CLC_NO_DTYPE);
