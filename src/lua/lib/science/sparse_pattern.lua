@@ -41,12 +41,21 @@ function M.pick(a, indices)
   return internal.gather(a, indices:astype "long" - 1)
 end
 
+---How often each of 1 to `most` is among some indices.
+---@param indices clcore.Array
+---@param most integer
+---@return clcore.Array
+local function tally(indices, most)
+  if indices.count == 0 then return common.zeros(indices, most, "long") end
+  return internal.ops.count_values(indices - 1, { bins = most })
+end
+
 ---For each of `count` items in runs that begin at `offsets`, the run that it is in.
 ---@param offsets clcore.Array
 ---@param count integer
 ---@return clcore.Array
 function M.runs(offsets, count)
-  return offsets:astype("long"):searchsorted(M.range(offsets, count), "right") - 1
+  return common.slice(tally(offsets, count + 1), 1, { 1, count }):cumsum()
 end
 
 ---The offsets of runs that have these lengths.
@@ -77,7 +86,7 @@ end
 ---@param width integer
 ---@return clcore.Pattern
 function M.of_sorted(rows, columns, height, width)
-  return M.new(columns, rows:astype("long"):searchsorted(M.range(rows, height + 1)), width)
+  return M.new(columns, M.offsets_of(tally(rows, height)), width)
 end
 
 ---@param self clcore.Pattern
@@ -104,8 +113,8 @@ function M.transpose(self, values)
   if not self.transposed then
     -- The sort is stable, so the rows of each column stay in order.
     local order = M.stored(self.columns:argsort(), self.columns.type)
-    local rows, columns = M.pick(self.columns, order), M.pick(M.rows(self), order)
-    self.transposed, self.order = M.of_sorted(rows, columns, self.width, self.height), order
+    local offsets = M.offsets_of(tally(self.columns, self.width))
+    self.transposed, self.order = M.new(M.pick(M.rows(self), order), offsets, self.height), order
   end
   return self.transposed, M.pick(values, self.order)
 end
@@ -119,17 +128,16 @@ end
 ---@return clcore.Pattern, clcore.Array
 function M.assemble(values, rows, columns, height, width)
   local places = M.places(rows, columns, width)
-  if #places > 1 and not places:diff():gt(0):all() then
-    local order = places:argsort()
-    places, values = M.pick(places, order):eval(), M.pick(values, order)
-    local is_first = places:diff({ prepend = 0 }):gt(0)
-    local distinct = places[is_first]
-    if #distinct < #places then
-      values = common.zeros(values, #distinct):add_at(is_first:cumsum(), values)
-    end
-    rows, columns = (distinct - 1) // width + 1, (distinct - 1) % width + 1
+  if #places < 2 or places:diff():gt(0):all() then
+    return M.of_sorted(rows, columns, height, width), values
   end
-  return M.of_sorted(rows, columns, height, width), values
+  local order, offsets = places:argsort(), M.offsets_of(tally(rows, height))
+  local is_first = M.pick(places, order):eval():diff({ prepend = 0 }):gt(0):eval()
+  local firsts, numbers = order[is_first], is_first:cumsum(1, { include_initial = true })
+  local pattern = M.new(M.pick(columns, firsts), M.pick(numbers, offsets) + 1, width)
+  if #firsts == #places then return pattern, M.pick(values, order) end
+  local sums = common.zeros(values, #firsts)
+  return pattern, sums:add_at(common.slice(numbers, 1, { 2, -1 }), M.pick(values, order))
 end
 
 ---The same entries, less those that are zero. Differentiated ones all stay, since a zero may have a

@@ -6,7 +6,8 @@
 local A, internal, use = ...
 
 local common, patterns = use "common", use "science/sparse_pattern"
-local pick, stored = patterns.pick, patterns.stored
+local device = require "clcore.device"
+local min, pick, stored = math.min, patterns.pick, patterns.stored
 
 ---How the long rows of a pattern are summed. Each item has the pieces of one round of sums.
 ---@class (private) clcore.RowPlan
@@ -15,7 +16,7 @@ local pick, stored = patterns.pick, patterns.stored
 
 local M = {}
 
-local LONGEST_ROW, PIECE = 32, 256
+local LONGEST_ROW, PIECE, BLOCK = 32, 256, 1024
 
 -- Work-items that share a piece take its entries in turn, so a GPU reads whole lines of memory.
 local LANES = 8
@@ -44,28 +45,65 @@ local function make_plan(pattern)
   return plan
 end
 
----@param term fun(k: integer, j: integer?): number
+---What a kernel sums: the entries of a matrix times their elements of `x`, or else earlier sums.
+---@class (private) clcore.Terms
+---@field values clcore.Array? Of the entries.
+---@field columns clcore.Array?
+---@field x clcore.Array A vector, or a matrix of which the kernel takes column `j`.
+---@field offsets clcore.Array? Of the rows.
+
+---@param terms clcore.Terms
 ---@param first integer
 ---@param last integer
 ---@param step integer
 ---@param j integer?
 ---@return number
-local function sum_of(term, first, last, step, j)
-  local sum = 0
+local function sum_of(terms, first, last, step, j)
+  local values, columns, x, sum = terms.values, terms.columns, terms.x, 0
   for k = first, last, step do
-    sum = sum + term(k, j)
+    local at = columns and columns[k] or k
+    local element = j and x[at][j] or x[at]
+    sum = sum + (values and values[k] * element or element)
   end
   return sum
 end
 
----A function for an element of a vector, or for one in column `j` of a matrix.
----@param a clcore.Array
----@return fun(k: integer, j: integer?): number
-local function reader(a)
-  if a.ndim == 1 then
-    return function(k) return a[k] end
+---@param entries clcore.Terms
+---@param pieces clcore.Terms|false the sums for the long rows, if there are any
+---@param i integer
+---@param j integer?
+---@return number
+local function row_sum(entries, pieces, i, j)
+  local first, last = entries.offsets[i], entries.offsets[i + 1] - 1
+  if pieces and last - first >= LONGEST_ROW then
+    return sum_of(pieces, pieces.offsets[i], pieces.offsets[i + 1] - 1, 1, j)
   end
-  return function(k, j) return a[k][j] end
+  return sum_of(entries, first, last, 1, j)
+end
+
+---A CPU would run `fromfunction` in the lanes of its vectors, where each load becomes 16, and that
+---takes four times as long. So there each work-group is one work-item, with a block of rows.
+---@param entries clcore.Terms
+---@param pieces clcore.Terms|false
+---@param sums clcore.Array
+local function sum_block(_, entries, pieces, sums)
+  local last = device.group_id() * BLOCK
+  for i = last - BLOCK + 1, min(last, #sums) do
+    sums[i] = row_sum(entries, pieces, i)
+  end
+end
+
+---@type table<clcore.Context, table<string, clcore.Kernel>>
+local block_kernels = setmetatable({}, { __mode = "k" })
+
+---@param context clcore.Context
+---@param precision "double"|"float"
+---@return clcore.Kernel
+local function block_kernel(context, precision)
+  local kernels = block_kernels[context] or {}
+  kernels[precision] = kernels[precision] or context:kernel(sum_block, { precision = precision })
+  block_kernels[context] = kernels
+  return kernels[precision]
 end
 
 ---@param pattern clcore.Pattern
@@ -74,28 +112,28 @@ end
 ---@return clcore.Array
 local function multiply_on_device(pattern, values, x)
   pattern.plan = pattern.plan or make_plan(pattern)
-  local columns, offsets, width, element = pattern.columns, pattern.offsets, x.shape[2], reader(x)
+  local height, width = pattern.height, x.shape[2]
   local options = { type = x.type, precision = x.type == "double" and "double" or "float" }
-  local function entry(k, j) return values[k] * element(columns[k], j) end
+  local entries = { values = values, columns = pattern.columns, x = x, offsets = pattern.offsets }
 
-  local partial, partial_offsets = entry, pattern.plan.offsets
+  local pieces = false ---@type clcore.Terms|false
   for _, round in ipairs(pattern.plan) do
-    local term, firsts, lasts = partial, round.firsts, round.lasts
-    local function of_column(i, j) return sum_of(term, firsts[i], lasts[i], 1, j) end
-    local function of_lane(i, lane) return sum_of(term, firsts[i] + lane - 1, lasts[i], LANES) end
-    partial = reader(
-      width and A.fromfunction({ #firsts, width }, of_column, options)
-        or A.fromfunction({ #firsts, LANES }, of_lane, options):sum(2)
-    )
+    local terms, firsts, lasts = pieces or entries, round.firsts, round.lasts
+    local function of_column(i, j) return sum_of(terms, firsts[i], lasts[i], 1, j) end
+    local function of_lane(i, lane) return sum_of(terms, firsts[i] + lane - 1, lasts[i], LANES) end
+    local sums = width and A.fromfunction({ #firsts, width }, of_column, options)
+      or A.fromfunction({ #firsts, LANES }, of_lane, options):sum(2)
+    pieces = { x = sums, offsets = pattern.plan.offsets }
   end
 
-  return A.fromfunction({ pattern.height, width }, function(i, j)
-    local first, last = offsets[i], offsets[i + 1] - 1
-    if partial_offsets and last - first >= LONGEST_ROW then
-      return sum_of(partial, partial_offsets[i], partial_offsets[i + 1] - 1, 1, j)
-    end
-    return sum_of(entry, first, last, 1, j)
-  end, options)
+  local _, has_vectors = internal.traits(x.context)
+  if has_vectors and not width then
+    local sums, blocks = common.zeros(x, height), -(-height // BLOCK)
+    block_kernel(x.context, options.precision)({ blocks, group = 1 }, entries, pieces, sums)
+    return sums
+  end
+  local function of_row(i, j) return row_sum(entries, pieces, i, j) end
+  return A.fromfunction({ height, width }, of_row, options)
 end
 
 ---@param pattern clcore.Pattern
