@@ -30,9 +30,17 @@
 #define LANE_NUMBERS (WHOLE)(0, 1, 2, 3)
 #endif
 
+/* Oclgrind runs the operator wrongly on vectors, and PoCL the function slowly. */
+#if CPU_SHAPED
+#define CHOOSE(condition, a, b) ((condition) ? (V)(a) : (V)(b))
+#else
+#define CHOOSE(condition, a, b) select((V)(b), (V)(a), condition)
+#endif
+#define HIGHER(a, b) CHOOSE((a) > (b), a, b)
+
 /* With no subnormal results, on which some processors are very slow. */
 INLINE V exponential(V power) {
-  return power < LEAST_POWER ? 0 : EXP(power < LEAST_POWER ? (V)LEAST_POWER : power);
+  return CHOOSE(power < LEAST_POWER, 0, EXP(HIGHER((V)LEAST_POWER, power)));
 }
 
 #define EACH_SCORE EACH_ROW(r, SHARE) EACH(v, VECTORS)
@@ -135,18 +143,18 @@ KERNEL attention(global const T *restrict own, global const T *restrict other,
       if (AT_OTHER >= OTHER_LENGTH)
         scores[SCORE] = -INFINITY;
       else if (is_causal)
-        scores[SCORE] = (OWNS_QUERIES ? past : -past) > 0 ? (V)-INFINITY : scores[SCORE];
+        scores[SCORE] = CHOOSE((OWNS_QUERIES ? past : -past) > 0, -INFINITY, scores[SCORE]);
     }
 
 #if IS_OUTPUT
     V highest[VECTORS], fade[VECTORS];
     EACH(v, VECTORS) highest[v] = most[v];
-    EACH_SCORE highest[v] = GREATER(scores[SCORE], highest[v]);
-    OVER_COLUMNS(highest, GREATER);
+    EACH_SCORE highest[v] = HIGHER(scores[SCORE], highest[v]);
+    OVER_COLUMNS(highest, HIGHER);
     EACH(v, VECTORS) {
       const V before = most[v];
       most[v] = highest[v];
-      highest[v] = highest[v] == -INFINITY ? 0 : highest[v];
+      highest[v] = CHOOSE(highest[v] == -INFINITY, 0, highest[v]);
       fade[v] = exponential(before - highest[v]);
       total[v] *= fade[v];
     }
@@ -156,7 +164,7 @@ KERNEL attention(global const T *restrict own, global const T *restrict other,
     EACH_SCORE {
       V weight = exponential(scores[SCORE] - OF_QUERY(all_most, most));
 #if HAS_SLOPES
-      weight = weight == 0 ? 0 : weight * (slopes[SCORE] - OF_QUERY(all_delta, delta));
+      weight = CHOOSE(weight == 0, 0, weight * (slopes[SCORE] - OF_QUERY(all_delta, delta)));
 #endif
       scores[SCORE] = weight;
     }
@@ -167,7 +175,7 @@ KERNEL attention(global const T *restrict own, global const T *restrict other,
 #else
     EACH(r, SHARE) weights[(ITEM_Y * SHARE + r) * ACROSS + ITEM_X] = scores[r];
 #endif
-    for (int step = 0; step < OTHERS; step += STEPS) {
+    for (int step = 0; step < LESSER(OTHERS, OTHER_LENGTH - first); step += STEPS) {
       const int depth = LESSER(OTHER_LENGTH - first - step, STEPS);
       SYNC;
       stage(rows, STEPS, ROWS, mixed + (first + step) * (long)N, N, depth, N - top);
@@ -181,7 +189,7 @@ KERNEL attention(global const T *restrict own, global const T *restrict other,
   OVER_COLUMNS(total, SUM);
   EACH(v, VECTORS) if (!top && !ITEM_Y) {
     const long at = queries_start + FIRST_COLUMN(v);
-    if (wanted & 1) store(most[v] == -INFINITY ? 0 : most[v], out_most + at, width - FIRST_COLUMN(v));
+    if (wanted & 1) store(CHOOSE(most[v] == -INFINITY, 0, most[v]), out_most + at, width - FIRST_COLUMN(v));
     if (wanted & 2) store(total[v], out_total + at, width - FIRST_COLUMN(v));
   }
 #endif

@@ -6,7 +6,8 @@ local common, operands = use "common", use "nn/operands"
 local ending, span, KEEP = common.ending, common.span, common.KEEP
 
 -- So few queries have no more scores than the keys have elements, and cannot fill the kernel's tiles.
-local FEW_QUERIES, FEW_SCORES = 8, 1 << 14
+local FEW_QUERIES = 8
+local MOST_HOST_SCORES = 1 << 14
 
 ---@class clcore.nn
 local nn = {}
@@ -155,7 +156,9 @@ function nn.attention(q, k, v, options)
     mask = mask:astype(q.type):reshape(shape)
   end
   q = q * (options.scale or 1 / math.sqrt(math.max(width, 1)))
-  local has_few = queries <= FEW_QUERIES or scores.count <= FEW_SCORES or q.count == 0 or v.count == 0
+  local has_few = queries <= FEW_QUERIES
+    or math.min(q.count, v.count) == 0
+    or scores.count <= MOST_HOST_SCORES and internal.is_on_host(A.stop_gradient(q))
   local attend = (has_few or internal.is_differentiated(mask)) and by_scores or by_tiles
   local y = attend(q, k, v, mask, options.causal):astype(result)
   return has_heads and y or y:squeeze(1)

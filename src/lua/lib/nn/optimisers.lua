@@ -26,20 +26,25 @@ local nn = {}
 ---@field state table A tree with the count of steps and the moments. Save it and put it back to go on later.
 local Optimiser = {}
 
+---@type function
+local step
+
 ---Gives the parameters after one step. `grads` is a tree like `params`.
 ---@generic T
 ---@param params T
 ---@param grads T
 ---@return T
-function Optimiser:step(params, grads) return internal.metatable(self).step(self, params, grads) end
+function Optimiser:step(params, grads) return step(self, params, grads) end
 
 ---@param self clcore.Optimiser
----@param names string[] of the moments
----@param update function
 ---@param params any
 ---@param grads any
 ---@return any
-local function take_step(self, names, update, params, grads)
+local function take_step(self, params, grads)
+  local kind = internal.metatable(self) or {}
+  local names, update = rawget(kind, "moments"), rawget(kind, "update")
+  if not update then internal.refuse "needs an optimiser; call it with a colon" end
+  if grads == nil then internal.refuse "needs the parameters and their gradients" end
   local state, lr, olds, made, results = self.state, self.lr, {}, {}, {}
   if type(lr) ~= "number" then internal.refuse("lr needs a number, got %s", internal.describe(lr)) end
   if type(state) ~= "table" or not math.type(state.step) then
@@ -50,7 +55,7 @@ local function take_step(self, names, update, params, grads)
   end
   trees.map("step", function(p, g, ...)
     if not is_array(g) then
-      results[#results + 1] = { p, false, false }
+      results[#results + 1] = { p, 0, 0 }
       return
     end
     p = is_array(p) and p or common.constant(g, p)
@@ -74,7 +79,7 @@ local function take_step(self, names, update, params, grads)
     local i = 0
     return trees.map("step", function()
       i = i + 1
-      return results[i][place] or place > 1 and 0 or results[i][place]
+      return results[i][place]
     end, params)
   end
   self.state = { step = state.step + 1 }
@@ -84,18 +89,15 @@ local function take_step(self, names, update, params, grads)
   return tree_of(1)
 end
 
+step = internal.define("step", 3, take_step, false)
+
 ---@param lr number?
----@param names string[]
----@param update function gets the rate, the step, a parameter, its gradient and its moments
+---@param moments string[] their names in the state
+---@param update function from the rate, the step's number, a parameter, its gradient and its moments, which are nil at first, to the new parameter and moments
 ---@return clcore.Optimiser
-local function new_optimiser(lr, names, update)
-  local optimiser = { lr = amount(lr, "lr", 0.001), state = { step = 0 } }
-  local step = internal.define("step", 3, function(self, params, grads)
-    if not rawequal(self, optimiser) then internal.refuse "call it with a colon" end
-    if grads == nil then internal.refuse "needs the parameters and their gradients" end
-    return take_step(self, names, update, params, grads)
-  end, false)
-  return setmetatable(optimiser, { __name = "optimiser", __index = Optimiser, step = step })
+local function new_optimiser(lr, moments, update)
+  local kind = { __name = "optimiser", __index = Optimiser, moments = moments, update = update }
+  return setmetatable({ lr = amount(lr, "lr", 0.001), state = { step = 0 } }, kind)
 end
 
 ---Gradient descent, as `torch.optim.SGD`.
@@ -128,13 +130,13 @@ local function adam(options, is_decoupled)
   end)
   if #betas ~= 2 then internal.refuse("betas needs two numbers, got %d", #betas) end
   local b1, b2 = betas[1], betas[2]
-  return new_optimiser(options.lr, { "mean", "square" }, function(lr, step, p, g, mean, square)
+  return new_optimiser(options.lr, { "mean", "square" }, function(lr, count, p, g, mean, square)
     if decay > 0 and is_decoupled then p = p * (1 - lr * decay) end
     if decay > 0 and not is_decoupled then g = g + decay * p end
     mean = b1 * (mean or p:zeros_like()) + (1 - b1) * g
     square = b2 * (square or p:zeros_like()) + (1 - b2) * g * g
-    local divisor = square:sqrt() * (1 / math.sqrt(1 - b2 ^ step)) + eps
-    return p - lr / (1 - b1 ^ step) * mean / divisor, mean, square
+    local divisor = square:sqrt() * (1 / math.sqrt(1 - b2 ^ count)) + eps
+    return p - lr / (1 - b1 ^ count) * mean / divisor, mean, square
   end)
 end
 
