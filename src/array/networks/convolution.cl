@@ -27,24 +27,54 @@ typedef struct __attribute__((packed, aligned(SIZE))) {
 #endif
 } run;
 
+INLINE bool is_inside(int4 place, int4 offset, int16 geometry) {
+  const uint4 at = as_uint4(place) + as_uint4(offset), sizes = as_uint4(SIZES);
+  return at.x < sizes.x & at.y < sizes.y & at.z < sizes.z & at.w < sizes.w;
+}
+
+/* In elements of `in`. It wraps for a tap that is always outside. */
+INLINE long distance_to(int4 at, int16 geometry) {
+  return (((at.w * (ulong)SIZES.z + at.z) * SIZES.y + at.y) * SIZES.x + at.x) * CHANNELS * GROUPS;
+}
+
 /* Fills a line of `length` for each of `count` windows, from their element `first` on. */
 INLINE void stage_windows(SHARED V *to, int count, int length, SHARED const int4 *places,
                           global const T *in, global const int4 *taps, int first, int16 geometry) {
   const int runs = length / RUN, left = TAPS * CHANNELS - first;
-  const long pixel = CHANNELS * (long)GROUPS;
-  for (int i = ITEM % runs; i < (SERIAL ? LESSER(runs, (left + 7 & ~7) / RUN) : runs); i += GROUP) {
-    const int tap = LESSER((uint)(first + i * RUN) / CHANNELS, TAPS - 1);
-    const int4 offset = taps[tap];
-    const uint4 sizes = i * RUN < left ? as_uint4(SIZES) : 0;
-    global const T *from = in + (first + i * RUN - tap * CHANNELS);
-    for (int window = ITEM / runs; window < count; window += GREATER(GROUP / runs, 1)) {
-      const uint4 at = as_uint4(places[window]) + as_uint4(offset);
-      run value = {0};
-      if (at.x < sizes.x & at.y < sizes.y & at.z < sizes.z & at.w < sizes.w)
-        value.all = ((global const run *)(from + (((at.w * (long)sizes.z + at.z) * sizes.y + at.y) * sizes.x + at.x) * pixel))->all;
-      ((SHARED run *)to)[window * runs + i].all = value.all;
-    }
+#if SERIAL
+  const int used = LESSER(runs, left / RUN);
+  int4 offsets[GREATER(ROWS, DEPTH) / RUN], least = INT_MAX, most = INT_MIN;
+  long distances[GREATER(ROWS, DEPTH) / RUN];
+  for (int i = 0; i < used; i++) {
+    const int tap = (uint)(first + i * RUN) / CHANNELS;
+    const int4 offset = offsets[i] = taps[tap];
+    distances[i] = distance_to(offset, geometry) + (first + i * RUN - tap * CHANNELS);
+    least = min(least, offset), most = max(most, offset);
   }
+  for (int window = 0; window < count; window++) {
+    const int4 place = places[window];
+    const long start = distance_to(place, geometry);
+    run *line = (run *)to + window * runs;
+    if (is_inside(place, least, geometry) && is_inside(place, most, geometry))
+      for (int i = 0; i < used; i++)
+        line[i].all = ((global const run *)(in + (start + distances[i])))->all;
+    else
+      for (int i = 0; i < used; i++)
+        line[i].all = is_inside(place, offsets[i], geometry)
+                          ? ((global const run *)(in + (start + distances[i])))->all : 0;
+  }
+#else
+  const int i = ITEM % runs, tap = LESSER((uint)(first + i * RUN) / CHANNELS, TAPS - 1);
+  const int4 offset = taps[tap];
+  const long distance = distance_to(offset, geometry) + (first + i * RUN - tap * CHANNELS);
+  for (int window = ITEM / runs; window < count; window += GROUP / runs) {
+    const int4 place = places[window];
+    run value = {0};
+    if (i * RUN < left && is_inside(place, offset, geometry))
+      value.all = ((global const run *)(in + (distance_to(place, geometry) + distance)))->all;
+    ((local run *)to)[window * runs + i].all = value.all;
+  }
+#endif
 }
 
 #if FOR_WEIGHTS
@@ -67,6 +97,8 @@ KERNEL conv
   TILE(sums, ROWS);
 
 #if FOR_WEIGHTS
+  /* Rows past the last are multiplied with the rest of their block. */
+  if (SERIAL) EACH_ROW(i, ROWS * DEPTH / LANES) windows[i] = 0;
   const int end = LESSER((part + 1) * (long)chunk, POSITIONS);
   for (int first = part * chunk; first < end; first += DEPTH) {
     locate(places, DEPTH, first, end, geometry);

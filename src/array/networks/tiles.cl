@@ -49,11 +49,12 @@ INLINE V load(global const T *from, int count) {
 }
 
 INLINE void store(V value, global T *to, int count) {
-  const lanes part = {value};
-  if (count >= LANES)
+  if (count >= LANES) {
     ((global unaligned *)to)->all = value;
-  else
-    EACH_ROW(lane, LANES) if (lane < count) to[lane] = part.each[lane];
+    return;
+  }
+  const lanes part = {value};
+  EACH_ROW(lane, LANES) if (lane < count) to[lane] = part.each[lane];
 }
 
 /* Fills `lines` of `length` from a matrix that has `height` and `width` left, and with zeros. */

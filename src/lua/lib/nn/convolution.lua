@@ -113,11 +113,13 @@ local function sum_windows(x, phases, weights, counts, strides)
     )
   end
   local sums = {}
+  -- Stored so that each tap's weights are consecutive, as the channels are.
+  weights = weights:moveaxis(2, 4):flatten():eval():reshape { #phases, taps, groups, n }
   for phase, offsets in ipairs(phases) do
     local seen = shifted(x, offsets, counts, strides)
     local sum = common.zeros(x, { #x, counts[1], counts[2], counts[3], groups, n })
     for tap = 1, #seen do
-      sum = sum + seen[tap] * internal.slice(weights, { phase, common.WHOLE, tap, 1 })
+      sum = sum + seen[tap] * internal.slice(weights, { phase, tap })
     end
     sums[phase] = sum
   end
