@@ -113,8 +113,8 @@ local function sum_windows(x, phases, weights, counts, strides)
     )
   end
   local sums = {}
-  -- Stored so that each tap's weights are consecutive, as the channels are.
-  weights = weights:moveaxis(2, 4):flatten():eval():reshape { #phases, taps, groups, n }
+  -- Not a view, so that each tap's weights are consecutive, as the channels are.
+  weights = (weights:moveaxis(2, 4):squeeze(3) * 1):eval()
   for phase, offsets in ipairs(phases) do
     local seen = shifted(x, offsets, counts, strides)
     local sum = common.zeros(x, { #x, counts[1], counts[2], counts[3], groups, n })
