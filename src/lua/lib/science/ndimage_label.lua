@@ -1,0 +1,168 @@
+-- Connected components, by union-find over the runs of elements along the last axis. Every
+-- element joins its run to those that it touches, all at once, so the number of passes does not
+-- depend on the components' shapes.
+--
+-- A run's parent is never later than the run, and only ever decreases. So a component's root is its
+-- first run, whatever the order of the work-items, and a stale parent is still in the component.
+local A, internal, use = ...
+
+local common, filters = use "common", use "science/ndimage_filters"
+local min_at = require("clcore.device").min_at
+
+---@class clcore.ndimage
+local ndimage = {}
+
+local MOST_ELEMENTS = (1 << 31) - 1
+
+---Halves the path on its way, so that long chains do not last.
+---@param parents integer[]
+---@param run integer
+---@return integer
+local function find_root(parents, run)
+  local parent = parents[run]
+  while parent ~= run do
+    local grandparent = parents[parent]
+    if grandparent == parent then return parent end
+    min_at(parents, run, grandparent)
+    run, parent = grandparent, parents[grandparent]
+  end
+  return run
+end
+
+---@param parents integer[]
+---@param a integer
+---@param b integer
+local function join(parents, a, b)
+  while true do
+    a, b = find_root(parents, a), find_root(parents, b)
+    if a == b then return end
+    local earlier, later = math.min(a, b), math.max(a, b)
+    local replaced = min_at(parents, later, earlier)
+    if replaced == later then return end
+    -- Another work-item gave it a parent first, which must be joined too.
+    a, b = earlier, replaced
+  end
+end
+
+---A kernel: joins an element's run to those of its neighbours, which are `distances` before it.
+---@param i integer
+---@param runs integer[] 0 in the background
+---@param distances integer[]
+---@param parents integer[]
+local function join_neighbours(i, runs, distances, parents)
+  local run = runs[i]
+  if run == 0 then return end
+  local continues = i > 1 and runs[i - 1] == run
+  for k = 1, #distances do
+    local j = i - distances[k]
+    local other = j >= 1 and runs[j] or 0
+    -- The element before may have the same two runs to join.
+    if other ~= 0 and not (continues and j > 1 and runs[j - 1] == other) then
+      join(parents, run, other)
+    end
+  end
+end
+
+---A kernel.
+---@param run integer
+---@param parents integer[]
+local function point_to_root(run, parents) min_at(parents, run, find_root(parents, run)) end
+
+---@type table<clcore.Context, table<function, function>>
+local kernels = setmetatable({}, { __mode = "k" })
+
+---@param context clcore.Context
+---@param fn function
+---@return function
+local function kernel_of(context, fn)
+  local known = kernels[context] or {}
+  kernels[context] = known
+  known[fn] = known[fn] or context:kernel(fn, { precision = "float" })
+  return known[fn]
+end
+
+---Which elements of a box of 3 along each axis touch the middle one.
+---@param rank integer
+---@param structure clcore.Array?
+---@return boolean[] flattened
+local function read_structure(rank, structure)
+  local count, touches = math.tointeger(3 ^ rank), {}
+  if structure then
+    if table.concat(structure.shape, " ") ~= string.rep("3", rank, " ") then
+      internal.refuse("the structure must have %d axes of length 3, got %s", rank, structure)
+    end
+    touches = structure:ne(0):flatten():totable()
+  end
+  for place = 1, count do
+    local distance = math.abs(place - (count + 1) // 2)
+    if not structure then touches[place] = distance > 0 and count % distance == 0 end
+  end
+  for place = 1, count do
+    if touches[place] ~= touches[count + 1 - place] then
+      internal.refuse "the structure must be symmetric about its middle"
+    end
+  end
+  return touches
+end
+
+---How far back the neighbours that come before an element are, in a flattened array.
+---@param touches boolean[]
+---@param shape integer[]
+---@return integer[]
+local function distances_back(touches, shape)
+  local box, middle, distances = {}, 0, {}
+  for axis = 1, #shape do
+    box[axis], middle = 3, middle + common.span(shape, axis + 1)
+  end
+  -- The one just before is left to the runs.
+  local before = table.move(touches, 1, #touches // 2 - 1, 1, {})
+  for k, offset in ipairs(filters.offsets(before, box, shape)) do
+    distances[k] = middle - offset
+  end
+  return distances
+end
+
+---@param mask clcore.Array
+---@return clcore.Array
+local function count_along(mask) return mask:astype("int"):scan("a + b", 0) end
+
+---Numbers the connected parts of what is not 0, from 1, in the order of their first elements. It
+---gives an `int` array, which is 0 elsewhere, and waits for the number of parts. Elements touch
+---along the axes, or where `structure` says: `A.ones { 3, 3 }` adds a picture's diagonals.
+---@param input clcore.ArrayLike
+---@param structure? clcore.ArrayLike of length 3 along each axis, and symmetric
+---@return clcore.Array labels
+---@return integer count
+function ndimage.label(input, structure)
+  local mask = input:ne(0)
+  local touches = read_structure(mask.ndim, structure)
+  if mask.count == 0 or mask.ndim == 0 then return mask:astype "int", mask:sum() end
+
+  -- With background after each axis but the first, no neighbour is reached across an edge.
+  local widths, box = {}, {}
+  for axis, length in ipairs(mask.shape) do
+    widths[axis], box[axis] = { 0, axis > 1 and 1 or 0 }, { 1, length }
+  end
+  local padded = mask:pad(widths)
+  if padded.count > MOST_ELEMENTS then
+    internal.refuse("the shape %s has too many elements for labels of type int", mask)
+  end
+  local flat = padded:flatten():eval()
+  local before = common.slice(flat:pad { 1, 0 }, 1, { 1, -2 })
+  local begun = count_along(touches[#touches // 2] and flat & ~before or flat)
+  local runs, context, run_count = A.where(flat, begun, 0), mask.context, begun[-1]
+  if run_count == 0 then return mask:astype "int", 0 end
+
+  local own = A.range(1, run_count, { type = "int", context = context })
+  local parents, distances = own:copy(), distances_back(touches, padded.shape)
+  if distances[1] then
+    kernel_of(context, join_neighbours)(#runs, runs, common.constant(runs, distances), parents)
+    kernel_of(context, point_to_root)(run_count, parents)
+  end
+  local roots = count_along(parents:eq(own))
+  local numbers = internal.gather(roots, parents:astype "long" - 1):pad { 1, 0 }
+  local places = internal.slice(runs:reshape(padded.shape), box):astype "long"
+  return internal.gather(numbers:eval(), places), roots[-1]
+end
+
+return ndimage
