@@ -106,6 +106,18 @@ describe("a kernel of a function", function()
     assert.equal(ctx.device.name:find "llvmpipe" ~= nil, kernel.source:find "meeting" ~= nil)
   end)
 
+  it("reads what others are changing by adding 0, with a plain load", function()
+    local kernel = ctx:kernel(function(i, total, seen)
+      local before = device.add_at(total, 1, 0)
+      device.add_at(total, 1, 1)
+      seen[i] = before < device.add_at(total, 1, 0)
+    end)
+    local total, seen = A.zeros(1, "int"), A.zeros(100, "bool")
+    kernel(100, total, seen)
+    assert.same({ 100, true }, { total[1], seen:all() })
+    assert.matches("return *at;", kernel.source, 1, true)
+  end)
+
   it("has barriers in loops", function()
     local function multiply(i, j, a, b, out)
       local left, right, row, column =

@@ -131,8 +131,8 @@ function M.call(variant, launch, context, draw)
       or signature.write(variant, facts, cuts_loops, has_vectors and variant.has_long_rows)
     -- Oclgrind cannot run all that its optimiser writes.
     if is_simulated and not variant.codes[key] then
-      code.head, code.tail =
-        "#pragma clang optimize off\n" .. code.head, code.tail .. "#pragma clang optimize on\n"
+      code.head = "#define CLC_LUA_SIMULATED\n#pragma clang optimize off\n" .. code.head
+      code.tail = code.tail .. "#pragma clang optimize on\n"
     end
     variant.codes[key] = code
     local obstacle = find_obstacle(variant, code, has_doubles)

@@ -328,7 +328,13 @@ function M.of(w, instr)
   if op == "select" and w.facts.proved[instr] then return as(w, instr[2]) end
   if instr.memory then
     local pointer, offset = M.address(w, instr)
-    local name = helpers.atomic(w.helpers, string.sub(op, 8), instr.memory.space, instr.scalar)
+    local is_read = op == "atomic_add" and instr[2].value == 0 and string.find(instr.scalar, "int$")
+    local name = helpers.atomic(
+      w.helpers,
+      is_read and "read" or string.sub(op, 8),
+      instr.memory.space,
+      instr.scalar
+    )
     if views.SCALARS[instr.scalar].is_float then M.type_of(w, instr) end
     return format("%s(%s + %s, %s)", name, pointer, offset, as(w, instr[2], instr.scalar))
   end

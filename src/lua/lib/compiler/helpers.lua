@@ -187,6 +187,16 @@ $T $NAME(volatile $SPACE $T *at, $T value) {
   }
 #endif
 }]]
+-- Adding a constant 0 is how a function reads what other work-items change. A load of 32 bits is
+-- atomic by itself, and does not queue for the address; but Oclgrind would report it as a race.
+local ATOMIC_READ = [[
+$T $NAME(volatile $SPACE $T *at, $T zero) {
+#ifdef CLC_LUA_SIMULATED
+  return atomic_add(at, zero);
+#else
+  return *at;
+#endif
+}]]
 local NEW = {
   add = "old + value",
   min = "value < old || value != value ? value : old",
@@ -196,15 +206,17 @@ local LONG_ATOMICS = "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enabl
 
 ---The same for the function that adds to an element atomically, or keeps the least or the greatest.
 ---@param used table
----@param op "add"|"min"|"max"
+---@param op "add"|"min"|"max"|"read"
 ---@param space string
 ---@param scalar string
 ---@return string
 function M.atomic(used, op, space, scalar)
-  if scalar == "int" or scalar == "uint" then return "atomic_" .. op end
-  local name, is_wide = string.format("clc_lua_%s_at_%s_%s", op, space, scalar), scalar ~= "float"
+  if op ~= "read" and (scalar == "int" or scalar == "uint") then return "atomic_" .. op end
+  local name = string.format("clc_lua_%s_at_%s_%s", op, space, scalar)
+  local is_wide = op ~= "read" and scalar ~= "float"
   local prefix, is_float = is_wide and "atom_" or "atomic_", scalar == "float" or scalar == "double"
-  local text = not is_float
+  local text = op == "read" and ATOMIC_READ
+    or not is_float
       and op == "add"
       and "$T $NAME(volatile $SPACE $T *at, $T value) { return atom_add(at, value); }"
     or ATOMIC

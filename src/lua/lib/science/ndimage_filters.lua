@@ -106,7 +106,7 @@ function ndimage.gaussian_filter(input, sigma, options)
   local sigmas = by_axis(sigma, axes, "sigma", function(value, what)
     local is_single = internal.is_array(value) and value.ndim == 0
     local given = is_single and value:astype(near.type) or value
-    return { given = given, number = check_width(is_single and value:item() or value, what) }
+    return { given = given, number = check_width(is_single and A.stop_gradient(value):item() or value, what) }
   end)
   local orders = by_axis(options.order or 0, axes, "the order", internal.count)
   local radii = options.radius and by_axis(options.radius, axes, "the radius", internal.count) or {}

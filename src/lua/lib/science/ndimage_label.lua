@@ -7,24 +7,31 @@
 local A, internal, use = ...
 
 local common, filters = use "common", use "science/ndimage_filters"
-local min_at = require("clcore.device").min_at
+local device = require "clcore.device"
+local add_at, min_at = device.add_at, device.min_at
 
 ---@class clcore.ndimage
 local ndimage = {}
 
 local MOST_ELEMENTS = (1 << 31) - 1
 
+---Other work-items may be changing it, so it is read atomically.
+---@param parents integer[]
+---@param run integer
+---@return integer
+local function parent_of(parents, run) return add_at(parents, run, 0) end
+
 ---Halves the path on its way, so that long chains do not last.
 ---@param parents integer[]
 ---@param run integer
 ---@return integer
 local function find_root(parents, run)
-  local parent = parents[run]
+  local parent = parent_of(parents, run)
   while parent ~= run do
-    local grandparent = parents[parent]
+    local grandparent = parent_of(parents, parent)
     if grandparent == parent then return parent end
     min_at(parents, run, grandparent)
-    run, parent = grandparent, parents[grandparent]
+    run, parent = grandparent, parent_of(parents, grandparent)
   end
   return run
 end
@@ -68,17 +75,18 @@ end
 ---@param parents integer[]
 local function point_to_root(run, parents) min_at(parents, run, find_root(parents, run)) end
 
----@type table<clcore.Context, table<function, function>>
+---@type table<clcore.Context, table<string, function>>
 local kernels = setmetatable({}, { __mode = "k" })
 
 ---@param context clcore.Context
----@param fn function
----@return function
-local function kernel_of(context, fn)
-  local known = kernels[context] or {}
-  kernels[context] = known
-  known[fn] = known[fn] or context:kernel(fn, { precision = "float" })
-  return known[fn]
+---@return table<string, function>
+local function kernels_of(context)
+  kernels[context] = kernels[context]
+    or {
+      join_neighbours = context:kernel(join_neighbours, { name = "label_join" }),
+      point_to_root = context:kernel(point_to_root, { name = "label_roots" }),
+    }
+  return kernels[context]
 end
 
 ---Which elements of a box of 3 along each axis touch the middle one.
@@ -156,8 +164,8 @@ function ndimage.label(input, structure)
   local own = A.range(1, run_count, { type = "int", context = context })
   local parents, distances = own:copy(), distances_back(touches, padded.shape)
   if distances[1] then
-    kernel_of(context, join_neighbours)(#runs, runs, common.constant(runs, distances), parents)
-    kernel_of(context, point_to_root)(run_count, parents)
+    kernels_of(context).join_neighbours(#runs, runs, common.constant(runs, distances), parents)
+    kernels_of(context).point_to_root(run_count, parents)
   end
   local roots = count_along(parents:eq(own))
   local numbers = internal.gather(roots, parents:astype "long" - 1):pad { 1, 0 }

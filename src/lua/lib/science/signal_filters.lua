@@ -186,7 +186,7 @@ local function read_sections(sos)
     internal.refuse("sos needs a row of 6 real numbers for each section, got the shape %s", sos)
   end
   sos = common.at_least_float(sos):reshape { -1, 6 }
-  local rows = sos:totable()
+  local rows = A.stop_gradient(sos):totable()
   for k, row in ipairs(rows) do
     if row[4] ~= 1 then internal.refuse("a0 must be 1, and is %g in section %d", row[4], k) end
   end

@@ -2,7 +2,7 @@
 local A, internal, use = ...
 
 local common, windows = use "common", use "science/signal_windows"
-local KEEP, max, min, pi = common.KEEP, math.max, math.min, math.pi
+local KEEP, max, min, pi, slice = common.KEEP, math.max, math.min, math.pi, common.slice
 
 ---@class clcore.SpectrogramOptions
 ---@field window? string|number|table|clcore.Array As for `get_window`, or its points; `{ "tukey", 0.25 }` by default.
@@ -17,6 +17,8 @@ local KEEP, max, min, pi = common.KEEP, math.max, math.min, math.pi
 
 ---@class clcore.signal
 local signal = {}
+
+local SHORTEST_BLOCK = 256
 
 ---@param like clcore.Array of no axes, in the window's type
 ---@param n integer the signal's length
@@ -113,17 +115,81 @@ function signal.spectrogram(x, fs, options)
     spectra:moveaxis(-1, axis):copy()
 end
 
----The least length from `n` up that is 4, 5 or 6 times a power of two. Those are fast, and few,
----which matters since each needs a plan of its own.
+---The least length from `n` up that is one of a few small factors times a power of two. Those are
+---fast, and few, which matters since each needs a plan of its own.
 ---@param n integer
 ---@return integer
 local function fast_length(n)
   local unit = 1
-  while 8 * unit < n do
+  while 16 * unit < n do
     unit = 2 * unit
   end
   local count = (n + unit - 1) // unit
-  return unit * (count == 7 and 8 or count)
+  return unit * (count > 12 and 16 or count == 11 and 12 or count)
+end
+
+---The full convolution, with some zeros after it.
+---@param a clcore.Array
+---@param b clcore.Array
+---@param axes integer[]
+---@return clcore.Array
+local function convolve_whole(a, b, axes)
+  local lengths = {}
+  for i, axis in ipairs(axes) do
+    lengths[i] = fast_length(a.shape[axis] + b.shape[axis] - 1)
+  end
+  return A.fft.ifftn(A.fft.fftn(a, lengths, axes) * A.fft.fftn(b, lengths, axes), nil, axes)
+end
+
+---@param a clcore.Array
+---@param axis integer
+---@param before integer
+---@param length integer of the result
+---@return clcore.Array
+local function pad_along(a, axis, before, length)
+  local widths = {}
+  for each, own in ipairs(a.shape) do
+    widths[each] = each == axis and { before, length - before - own } or { 0 }
+  end
+  return a:pad(widths)
+end
+
+---The same by overlap-add along the first of the axes, so that the taps need only a short
+---transform. Real blocks go in pairs, as the two parts of a complex one.
+---@param a clcore.Array
+---@param taps clcore.Array
+---@param axes integer[]
+---@return clcore.Array
+local function convolve_blocks(a, taps, axes)
+  local axis, is_real, moved = axes[1], not internal.is_complex(a), {}
+  local n, k, together = a.shape[axis], taps.shape[axis], is_real and 2 or 1
+  local longest = fast_length(max(6 * k, SHORTEST_BLOCK)) - k + 1
+  local step = min(longest, (n + together - 1) // together)
+  local count = (n + together * step - 1) // (together * step) * together
+  local shape = a.shape
+  shape[axis] = step
+  table.insert(shape, axis, count)
+  for i, each in ipairs(axes) do
+    moved[i] = each >= axis and each + 1 or each
+  end
+
+  local blocks = pad_along(a, axis, 0, count * step):reshape(shape)
+  if is_real then
+    blocks = A.complex(slice(blocks, axis, { 1, count // 2 }), slice(blocks, axis, { count // 2 + 1, -1 }))
+  end
+  blocks = convolve_whole(blocks, taps:expand_dims(axis), moved)
+  blocks = is_real and A.concatenate({ blocks:real(), blocks:imag() }, axis) or blocks
+
+  local parts, sum = (2 * step + k - 2) // step, nil
+  shape = blocks.shape
+  shape[axis] = count * step
+  table.remove(shape, axis + 1)
+  for before = 0, (parts - 1) * step, step do
+    local part = pad_along(slice(blocks, axis + 1, { before + 1, before + step }), axis + 1, 0, step)
+    part = pad_along(part:reshape(shape), axis, before, (count + parts - 1) * step)
+    sum = sum and sum + part or part
+  end
+  return sum --[[@as clcore.Array]]
 end
 
 ---Convolves two arrays of as many axes by their Fourier transforms, which for many taps is faster
@@ -141,7 +207,7 @@ function signal.fftconvolve(a, b, mode, axes)
   end
   local name = common.promote(common.promote(a.type, b.type), "float")
   if a.count == 0 or b.count == 0 then return common.zeros(a, 0, name) end
-  local is_chosen, spread, lengths, kept, is_longer, is_shorter = {}, {}, {}, {}, false, false
+  local is_chosen, spread, kept, is_longer, is_shorter = {}, {}, {}, false, false
   for _, axis in ipairs(common.list_axes(a, axes)) do
     is_chosen[axis] = true
   end
@@ -156,8 +222,7 @@ function signal.fftconvolve(a, b, mode, axes)
     local skipped = (full - count) // 2
     kept[axis] = { skipped + 1, skipped + count }
     if is_spread then
-      -- What wraps round in a shorter transform falls on elements that are skipped.
-      spread[#spread + 1], lengths[#spread + 1] = axis, fast_length(max(full - skipped, n, k))
+      spread[#spread + 1] = axis
       is_longer, is_shorter = is_longer or k > n, is_shorter or k < n
     end
   end
@@ -168,8 +233,11 @@ function signal.fftconvolve(a, b, mode, axes)
 
   a, b = a:astype(name), b:astype(name)
   if not spread[1] then return internal.slice(a * b, kept):copy() end
-  local product = A.fft.fftn(a, lengths, spread) * A.fft.fftn(b, lengths, spread)
-  local result = internal.slice(A.fft.ifftn(product, nil, spread), kept)
+  if b.shape[spread[1]] > a.shape[spread[1]] then
+    a, b = b, a
+  end
+  local convolve = a.ndim < internal.MAX_RANK and convolve_blocks or convolve_whole
+  local result = internal.slice(convolve(a, b, spread), kept)
   return (internal.is_complex(a) and result or result:real()):copy()
 end
 
