@@ -118,6 +118,18 @@ describe("a kernel of a function", function()
     assert.matches("return *at;", kernel.source, 1, true)
   end)
 
+  it("runs each index of a short range once, though its group is longer", function()
+    local kernel = ctx:kernel(function(i, counts)
+      for _ = 1, i do
+        device.add_at(counts, i, 1)
+      end
+    end)
+    local counts = A.zeros(6, "int")
+    kernel(5, counts)
+    kernel({ 2, offset = 1 }, counts)
+    assert.same({ 1, 4, 6, 4, 5, 0 }, counts:totable())
+  end)
+
   it("has barriers in loops", function()
     local function multiply(i, j, a, b, out)
       local left, right, row, column =

@@ -67,19 +67,19 @@ def blurring(d):
 
 
 def medians(d):
-    """A kernel is built for each type, and for each number of elements in a small window."""
+    """The first three are large enough for kernels, each of which is a build."""
     for kind, shape, size in (
         ("float32", (19, 37), (3, 3)),
-        ("float32", (40,), (9,)),
-        ("float32", (2, 3, 2), (3, 1, 3)),
-        ("float32", (9, 21), (2, 2)),
         ("float32", (9, 21), (d.pick(5, 6), d.pick(6, 7))),
-        ("uint64", (50,), (d.pick(28, 31),)),
+        ("uint64", (30, 37), (2, 2)),
+        ("float32", (40,), (d.pick(1, 8, 9),)),
+        ("int16", (2, 3, 2), (3, 1, 3)),
+        ("bool", (9, 11), (2, 3)),
     ):
         a = d.array(shape, kind, [np.inf, -np.inf, 0, 1e30])
         a = a << np.uint64(59) if kind == "uint64" else a
         origin = tuple(int(d.rng.integers(-(n // 2), (n + 1) // 2)) for n in size)
-        options = dict(mode=d.pick(*MODES), cval=2, origin=origin)
+        options = dict(mode=d.pick(*MODES), cval=1, origin=origin)
         yield d.case(
             f"ndimage.median_filter(a, {listed(size)}, {lua_options(options)})",
             lambda a: ni.median_filter(a, size, **options),
@@ -91,7 +91,7 @@ def medians(d):
         "ndimage.median_filter(a, { footprint = f, axes = { 3, 1 } })",
         lambda a, f: ni.median_filter(a, footprint=f.T[:, None]),
         0,
-        a=d.finite((8, 2, 18), "float32"),
+        a=d.finite((8, 2, 9), "float32"),
         f=footprint,
     )
 
@@ -120,4 +120,9 @@ def labelling(d):
         yield d.case("ndimage.label(a, s)", lambda a, s: ni.label(a, s), a=a, s=half | np.flip(half))
 
 
-GROUPS = {f"ndimage_{group.__name__}": group for group in (sampling, blurring, medians, labelling)}
+def everything(d):
+    for part in sampling, blurring, medians, labelling:
+        yield from part(d)
+
+
+GROUPS = {"ndimage": everything}

@@ -52,7 +52,8 @@ def designs(d):
 
 
 def recursions(d):
-    """One type, and four sections or one more, so that there are only two kernels to build."""
+    """Short signals run on the host. The others have one type and sections in fours, so that there
+    is only one kernel to build."""
     name, case = widest(d), d.case
 
     def sections(count):
@@ -62,8 +63,14 @@ def recursions(d):
         order = 2 * count - d.pick(0, 1)
         return ss.butter(order, d.pick(0.05, 0.5, 0.9), band, output="sos").astype(name)
 
-    for shape, axis in ((3001,), 0), ((2000, 2), 0), ((2, 1, 3), 1), ((70, 45), 1):
-        sos, x = sections(d.pick(1, 4, 5)), d.finite(shape, name)
+    for count, shape, axis in (
+        (8, (3001,), 0),
+        (4, (2000, 2), 0),
+        (4, (70, 45), 1),
+        (5, (2, 1, 3), 1),
+        (d.pick(1, 2, 3), (3, 100), 1),
+    ):
+        sos, x = sections(count), d.finite(shape, name)
         zi = d.finite((len(sos), *shape[:axis], 2, *shape[axis + 1 :]), name)
         yield case(
             f"signal.sosfilt(sos, x, {{ axis = {axis + 1}, zi = zi }})",
@@ -79,7 +86,7 @@ def recursions(d):
         yield case("signal.sosfilt(sos, x)", ss.sosfilt, 1024, sos=sos, x=x)
     yield case("signal.sosfilt_zi(sos)", ss.sosfilt_zi, 1024, sos=sections(4))
     for padtype, padlen in ("odd", None), ("even", 7), ("constant", None), ("none", None):
-        sos, x = sections(d.pick(1, 4)), d.finite((d.pick(40, 1100), 2), name)
+        sos, x = sections(d.pick(1, 4)), d.finite((d.pick(40, 300), 2), name)
         yield case(
             f'signal.sosfiltfilt(sos, x, 1, "{padtype}", {padlen or "nil"})',
             lambda sos, x: ss.sosfiltfilt(sos, x, 0, None if padtype == "none" else padtype, padlen),
@@ -166,6 +173,9 @@ def spectra(d):
             )
 
 
-GROUPS = {
-    f"signal_{group.__name__}": group for group in (designs, recursions, narrow_filters, spectra)
-}
+def everything(d):
+    for part in designs, recursions, narrow_filters, spectra:
+        yield from part(d)
+
+
+GROUPS = {"signal": everything}

@@ -7,10 +7,7 @@ local support = require "spec.support"
 local raises = support.raises
 
 describe("clcore.ndimage", function()
-  it("samples as SciPy does", function() library.agrees "ndimage_sampling" end)
-  it("blurs as SciPy does", function() library.agrees "ndimage_blurring" end)
-  it("finds SciPy's medians", function() library.agrees "ndimage_medians" end)
-  it("gives SciPy's labels", function() library.agrees "ndimage_labelling" end)
+  it("agrees with SciPy", function() library.agrees "ndimage" end)
 
   it("rotates a picture in colour, and labels its parts", function()
     local picture = A.zeros({ 41, 41, 3 }, "uchar")
@@ -53,10 +50,10 @@ describe("clcore.ndimage", function()
   end)
 
   it("gives NaN as the median of a window that has one", function()
-    local a = A.ones(80)
-    a[40] = 0 / 0
-    for _, size in ipairs { 9, 31 } do
-      assert.equal(size, ndimage.median_filter(a, size):isnan():sum())
+    for _, case in ipairs { { side = 8, size = 3 }, { side = 24, size = 3 }, { side = 24, size = 7 } } do
+      local a = A.ones { case.side, case.side }
+      a[{ 5, 5 }] = 0 / 0
+      assert.equal(case.size ^ 2, ndimage.median_filter(a, case.size):isnan():sum())
     end
   end)
 

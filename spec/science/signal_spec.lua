@@ -8,13 +8,7 @@ local support = require "spec.support"
 local raises = support.raises
 
 describe("clcore.signal", function()
-  it("designs SciPy's filters and windows", function() library.agrees "signal_designs" end)
-  it("filters as SciPy does", function() library.agrees "signal_recursions" end)
-  it("gives SciPy's spectra and convolutions", function() library.agrees "signal_spectra" end)
-
-  it("is as accurate as a serial recurrence, for narrow filters of a long signal", function()
-    library.agrees "signal_narrow_filters"
-  end)
+  it("agrees with SciPy, and is as accurate for narrow filters", function() library.agrees "signal" end)
 
   it("shows in a spectrogram which tone a filter has left in a WAV file", function()
     local folder <close> = sources.folder()
@@ -46,7 +40,7 @@ describe("clcore.signal", function()
   it("lets a NaN spoil only what follows it", function()
     local x = A.ones(2500)
     x[1500] = 0 / 0
-    local is_nan = signal.sosfilt(signal.butter(2, 0.1), x):isnan()
+    local is_nan = signal.sosfilt(signal.butter(8, 0.1), x):isnan()
     assert.same({ 1500, 1001 }, { is_nan:argmax(), is_nan:sum() })
   end)
 

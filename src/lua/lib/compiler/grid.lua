@@ -115,11 +115,12 @@ local function choose_group(launch, room, must_divide)
     while must_divide and size % own ~= 0 do
       own = own - 1
     end
-    -- A long dimension that the group nearly divides wastes few work-items.
+    -- A long dimension that the group nearly divides wastes few work-items. A short list gets no
+    -- group of its own size, since PoCL compiles again for each size.
     while
       not must_divide
       and 2 * own <= room
-      and own < size
+      and (own < size or not launch.sizes[2])
       and (own < 32 or -size % (2 * own) <= size // 8)
     do
       own = 2 * own

@@ -24,7 +24,7 @@ local max, min = math.max, math.min
 local ndimage = {}
 local M = {}
 
-local MOST_TAPS, MOST_ORDER, MOST_SORTED = 1 << 20, 32, 27
+local MOST_TAPS, MOST_ORDER, MOST_SORTED, MOST_ON_HOST = 1 << 20, 32, 27, 4096
 
 ---`pad` has NumPy's names for the modes.
 local PADS = { reflect = "symmetric", mirror = "reflect", nearest = "edge" }
@@ -208,45 +208,47 @@ function M.offsets(window, lengths, shape)
   return offsets
 end
 
+---@param flat clcore.Array
+---@param starts clcore.Array where the first window of each row begins, from 0
+---@param width integer the windows in a row
+---@param offsets integer[]
+---@return clcore.Array
+local function medians_by_kernel(flat, starts, width, offsets)
+  local select_median = #offsets <= MOST_SORTED and median_of_few or median_of_many
+  return A.fromfunction({ #starts, width }, function(row, column)
+    local corner = starts[row] + column
+    local function read(k) return flat[corner + offsets[k]] end
+    local median = select_median(read, #offsets)
+    for k = 1, #offsets do
+      median = read(k) ~= read(k) and read(k) or median
+    end
+    return median
+  end, { type = flat.type, precision = flat.type == "double" and "double" or "float" })
+end
+
 ---The medians of the windows that lie inside an array.
 ---@param padded clcore.Array
 ---@param offsets integer[]
 ---@param shape integer[] of the result
 ---@return clcore.Array
 local function medians(padded, offsets, shape)
-  local box = {}
+  local box, width, flat = {}, shape[#shape], padded:flatten()
   for axis, length in ipairs(shape) do
     box[axis] = { 1, axis < #shape and length or 1 }
   end
   local starts = internal.slice(internal.positions(padded), box):flatten()
-  local flat = padded:flatten()
-  local values, grid = A.stop_gradient(flat), { #starts, shape[#shape] }
-  local select_median = #offsets <= MOST_SORTED and median_of_few or median_of_many
-  local options = { type = flat.type, precision = flat.type == "double" and "double" or "float" }
+  local values, is_small = A.stop_gradient(flat), #starts * width * #offsets <= MOST_ON_HOST
+  local found = not is_small and medians_by_kernel(values, starts, width, offsets)
+  if found then internal.fetch(found, 1) end
+  if found and not internal.is_differentiated(flat) then return found:reshape(shape) end
 
-  local found = A.fromfunction(grid, function(row, column)
-    local corner = starts[row] + column
-    local function read(k) return values[corner + offsets[k]] end
-    local median = select_median(read, #offsets)
-    for k = 1, #offsets do
-      median = read(k) ~= read(k) and read(k) or median
-    end
-    return median
-  end, options)
-  if not internal.is_differentiated(flat) then return found:reshape(shape) end
-
-  -- The gradient goes to the first element of the window that is the median.
-  options.type = "long"
-  local places = A.fromfunction(grid, function(row, column)
-    local corner, k = starts[row] + column, 1
-    while k < #offsets do
-      local value = values[corner + offsets[k]]
-      if value == found[row][column] or value ~= value then break end
-      k = k + 1
-    end
-    return corner + offsets[k] - 1
-  end, options)
-  return internal.gather(flat, places):reshape(shape)
+  -- Sorting a few windows needs no build. And to pick the median from its window is to send the
+  -- gradient there.
+  local corners, steps = starts:expand_dims(2) + common.count_up(flat, width), common.constant(starts, offsets)
+  local windows = internal.gather(values, corners:expand_dims(3) + steps)
+  found = found or common.slice(windows:sort(), 3, #offsets // 2 + 1)
+  local rank = 2 * windows:isnan():astype "uchar" + windows:eq(found:expand_dims(3))
+  return internal.gather(flat, corners + internal.gather(steps, rank:argmax(3) - 1)):reshape(shape)
 end
 
 ---@param input clcore.Array

@@ -13,7 +13,7 @@ local add_at, min_at = device.add_at, device.min_at
 ---@class clcore.ndimage
 local ndimage = {}
 
-local MOST_ELEMENTS = (1 << 31) - 1
+local MOST_ELEMENTS, MOST_COUNTED_WIDE = (1 << 31) - 1, 1 << 17
 
 ---Other work-items may be changing it, so it is read atomically.
 ---@param parents integer[]
@@ -130,9 +130,13 @@ local function distances_back(touches, shape)
   return distances
 end
 
+---A running count, as `int`. The host counts only in 64 bits, and needs no build for that.
 ---@param mask clcore.Array
 ---@return clcore.Array
-local function count_along(mask) return mask:astype("int"):scan("a + b", 0) end
+local function count_along(mask)
+  local name = #mask <= MOST_COUNTED_WIDE and "long" or "int"
+  return internal.ops.scan(mask, { type = name, code = "a + b", identity = 0, axis = 1 }):astype "int"
+end
 
 ---Numbers the connected parts of what is not 0, from 1, in the order of their first elements. It
 ---gives an `int` array, which is 0 elsewhere, and waits for the number of parts. Elements touch
@@ -166,6 +170,8 @@ function ndimage.label(input, structure)
   if distances[1] then
     kernels_of(context).join_neighbours(#runs, runs, common.constant(runs, distances), parents)
     kernels_of(context).point_to_root(run_count, parents)
+    internal.fetch(parents, 1)
+    internal.fetch(runs, 1)
   end
   local roots = count_along(parents:eq(own))
   local numbers = internal.gather(roots, parents:astype "long" - 1):pad { 1, 0 }

@@ -12,7 +12,7 @@ local min, slice, span = math.min, common.slice, common.span
 local signal = {}
 
 -- A block's length is no power of two, so that neighbours do not share a set of the cache.
-local BLOCK, LONGEST_BLOCK, MOST_SECTIONS = 1000, 30000, 4
+local BLOCK, LONGEST_BLOCK, MOST_SECTIONS, MOST_HOST_STEPS = 1000, 30000, 4, 8192
 local ENOUGH_ROWS = { cpu = 64, gpu = 16384 }
 
 ---The kernel: one block through some sections. `states` has two numbers for each section, and is
@@ -106,26 +106,40 @@ local function carry(added, transition)
   return added
 end
 
----Filters each row of a matrix by a few sections.
----@param sos clcore.Array
+---Runs the kernel's function in Lua itself, so that a short signal needs no build.
+---@param sections table<string, number>[]
 ---@param x clcore.Array
----@param zi clcore.Array of shape { rows, sections, 2 }
----@return clcore.Array y, clcore.Array zf
-local function filter_rows(sos, x, zi)
-  local sections, shifts = shifted(sos)
+---@param starts clcore.Array
+---@return clcore.Array y, clcore.Array ends
+local function run_on_host(sections, x, starts)
+  local rows, states = x:totable(), starts:totable()
+  for row = 1, #rows do
+    filter_block(row, sections, rows, rows, states, #rows[row], 1)
+  end
+  return common.constant(x, rows), common.constant(x, states)
+end
+
+---@param sections table<string, number>[]
+---@param x clcore.Array
+---@param starts clcore.Array with a row for each of `x`
+---@return clcore.Array y, clcore.Array ends
+local function run_in_blocks(sections, x, starts)
   local kernel, rows, n, width = kernel_for(x), #x, x.shape[2], 2 * #sections
   local is_wide = rows >= (ENOUGH_ROWS[x.context.devices[1].type] or ENOUGH_ROWS.gpu)
   local length = is_wide and n <= LONGEST_BLOCK and n or BLOCK
-  local blocks, factors = (n + length - 1) // length, common.constant(x, shifts)
+  local blocks = (n + length - 1) // length
 
   ---Gives the states at the ends.
-  local function run(input, output, starts)
-    local states = starts:reshape({ -1, width }):copy()
+  local function run(input, output, given)
+    local states = given:reshape({ -1, width }):copy()
     kernel(#states, sections, input, output, states, length, #states // #input)
-    return states:reshape(starts.shape)
+    -- What follows needs no builds if the host has its arrays.
+    internal.fetch(states, 1)
+    internal.fetch(output, 1)
+    return states:reshape(given.shape)
   end
 
-  local starts = shear(zi, factors):reshape { rows, 1, width }
+  starts = starts:expand_dims(2)
   if blocks > 1 then
     local none, units = common.zeros(x, { 0, 0 }), A.eye(width, { type = x.type, context = x.context })
     local transition = run(common.zeros(x, { width, length }), none, units)
@@ -133,8 +147,20 @@ local function filter_rows(sos, x, zi)
     starts = carry(A.concatenate({ starts, slice(ends, 2, { 1, -2 }) }, 2), transition)
   end
   local y = x:zeros_like()
-  local last = slice(run(x, y, starts), 2, blocks)
-  return y, shear(last:reshape(zi.shape), -factors)
+  return y, slice(run(x, y, starts), 2, blocks)
+end
+
+---Filters each row of a matrix by a few sections.
+---@param sos clcore.Array
+---@param x clcore.Array
+---@param zi clcore.Array of shape { rows, sections, 2 }
+---@return clcore.Array y, clcore.Array zf
+local function filter_rows(sos, x, zi)
+  local sections, shifts = shifted(sos)
+  local factors = common.constant(x, shifts)
+  local run = x.count * #sections <= MOST_HOST_STEPS and run_on_host or run_in_blocks
+  local y, ends = run(sections, x, shear(zi, factors):reshape { #x, -1 })
+  return y, shear(ends:reshape(zi.shape), -factors)
 end
 
 ---@type fun(sos: clcore.Array, x: clcore.Array, zi: clcore.Array): clcore.Array, clcore.Array
