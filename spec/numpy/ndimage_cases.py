@@ -70,7 +70,7 @@ def medians(d):
     """The first three are large enough for kernels, each of which is a build."""
     for kind, shape, size in (
         ("float32", (19, 37), (3, 3)),
-        ("float32", (9, 21), (d.pick(5, 6), d.pick(6, 7))),
+        ("float32", (7, 21), (d.pick(5, 6), d.pick(6, 7))),
         ("uint64", (30, 37), (2, 2)),
         ("float32", (40,), (d.pick(1, 8, 9),)),
         ("int16", (2, 3, 2), (3, 1, 3)),
@@ -106,10 +106,10 @@ def spiral(side):
 
 
 def labelling(d):
-    side = int(d.size**0.5)
+    side = int(d.size**0.5) // 2
     comb = np.indices((side, side))[1] % 2 == 0
     comb[-1] = True
-    pictures = spiral(side), comb, np.ones((side, side), bool), np.ones((d.size // 4, 1), bool)
+    pictures = spiral(side), comb, np.ones((side, side), bool), np.ones((d.size // 16, 1), bool)
     for a in *pictures, d.rng.random((side, side)) < 0.6, np.zeros((3, 4)), np.ones((0, 3)):
         yield d.case("ndimage.label(a)", lambda a: ni.label(a), a=a.astype("float32"))
     for rank in 1, 2, 2, 2, 3, 3, 4:

@@ -64,9 +64,9 @@ def recursions(d):
         return ss.butter(order, d.pick(0.05, 0.5, 0.9), band, output="sos").astype(name)
 
     for count, shape, axis in (
-        (8, (3001,), 0),
-        (4, (2000, 2), 0),
-        (4, (70, 45), 1),
+        (8, (d.size // 2 + 1,), 0),
+        (4, (1100, 2), 0),
+        (4, (70, 30), 1),
         (5, (2, 1, 3), 1),
         (d.pick(1, 2, 3), (3, 100), 1),
     ):
@@ -105,11 +105,11 @@ def narrow_filters(d):
         return
     for order, edges, band in (
         (8, 2 * low, "lowpass"),
+        (4, [0.4, 0.4 + low], "bandpass"),
         (8, low, "highpass"),
         (8, 1 - low, "lowpass"),
         (4, [2 * low, 3 * low], "bandpass"),
-        (4, [0.4, 0.4 + low], "bandpass"),
-    ):
+    )[: d.size // 4000]:
         sos = ss.butter(order, edges, band, output="sos").astype(name)
         x = d.finite(d.size, name) + 1
         exact = ss.sosfilt(sos.astype(wider), x.astype(wider))

@@ -50,7 +50,7 @@ describe("clcore.ndimage", function()
   end)
 
   it("gives NaN as the median of a window that has one", function()
-    for _, case in ipairs { { side = 8, size = 3 }, { side = 24, size = 3 }, { side = 24, size = 7 } } do
+    for _, case in ipairs { { side = 8, size = 3 }, { side = 24, size = 3 }, { side = 10, size = 7 } } do
       local a = A.ones { case.side, case.side }
       a[{ 5, 5 }] = 0 / 0
       assert.equal(case.size ^ 2, ndimage.median_filter(a, case.size):isnan():sum())

@@ -134,8 +134,8 @@ end
 ---@param mask clcore.Array
 ---@return clcore.Array
 local function count_along(mask)
-  local name = #mask <= MOST_COUNTED_WIDE and "long" or "int"
-  return internal.ops.scan(mask, { type = name, code = "a + b", identity = 0, axis = 1 }):astype "int"
+  if #mask <= MOST_COUNTED_WIDE then return mask:cumsum():astype "int" end
+  return internal.ops.scan(mask, { type = "int", code = "a + b", identity = 0, axis = 1 })
 end
 
 ---Numbers the connected parts of what is not 0, from 1, in the order of their first elements. It

@@ -14,7 +14,7 @@ local abs, cos, pi, sin, sqrt = math.abs, math.cos, math.pi, math.sin, math.sqrt
 ---@class clcore.signal
 local signal = {}
 
-local MOST_ORDER, LEAST_FLOAT_GAIN = 1000, 2 ^ -64
+local MOST_ORDER, LEAST_FLOAT_GAIN = 200, 2 ^ -64
 
 local BANDS = { low = "lowpass", high = "highpass", band = "bandpass", stop = "bandstop" }
 
