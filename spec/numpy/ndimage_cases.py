@@ -14,7 +14,9 @@ def sampling(d):
         for order in 0, 1:
             # Quarters reach the edges and the ties, and lose nothing in any type.
             for shape in (d.pick(1, 2, 5),), d.shape(d.pick(2, 3), False):
-                a = d.finite(shape, f"{FLOATS} complex64 uint8 int16")
+                # SciPy's reflection is off by 1e-15 at some places, which rounds a half down.
+                whole = "" if order and mode in ("reflect", "grid-mirror") else "uint8 int16"
+                a = d.finite(shape, f"{FLOATS} complex64 {whole}")
                 reach = d.pick(8, 80) if len(shape) > 1 else 80
                 places = d.rng.integers(-reach, 20 + reach, (len(shape), 20, 15)) / 4
                 options = dict(order=order, mode=mode, cval=3)

@@ -13,7 +13,7 @@ local add_at, min_at = device.add_at, device.min_at
 ---@class clcore.ndimage
 local ndimage = {}
 
-local MOST_ELEMENTS, MOST_COUNTED_WIDE = (1 << 31) - 1, 1 << 17
+local MOST_ELEMENTS, MOST_COUNTED_WIDE, CPU_SPAN = (1 << 31) - 1, 1 << 17, 64
 
 ---Other work-items may be changing it, so it is read atomically.
 ---@param parents integer[]
@@ -51,22 +51,23 @@ local function join(parents, a, b)
   end
 end
 
----A kernel: joins an element's run to those of its neighbours, which are `distances` before it.
----@param i integer
+---A kernel: joins the runs of `span` elements to those of the elements `distance` before them.
+---@param item integer
 ---@param runs integer[] 0 in the background
----@param distances integer[]
+---@param distance integer
+---@param span integer
 ---@param parents integer[]
-local function join_neighbours(i, runs, distances, parents)
-  local run = runs[i]
-  if run == 0 then return end
-  local continues = i > 1 and runs[i - 1] == run
-  for k = 1, #distances do
-    local j = i - distances[k]
-    local other = j >= 1 and runs[j] or 0
-    -- The element before may have the same two runs to join.
-    if other ~= 0 and not (continues and j > 1 and runs[j - 1] == other) then
-      join(parents, run, other)
-    end
+local function join_neighbours(item, runs, distance, span, parents)
+  local first, last_run, last_other = distance + (item - 1) * span + 1, 0, 0
+  if item > 1 then
+    last_run, last_other = runs[first - 1], runs[first - 1 - distance]
+  end
+  for i = first, math.min(first + span - 1, #runs) do
+    local run, other = runs[i], runs[i - distance]
+    -- Two runs are joined only where they begin to touch.
+    local is_new = run ~= last_run or other ~= last_other
+    if is_new and run ~= 0 and other ~= 0 then join(parents, run, other) end
+    last_run, last_other = run, other
   end
 end
 
@@ -166,13 +167,16 @@ function ndimage.label(input, structure)
   if run_count == 0 then return mask:astype "int", 0 end
 
   local own = A.range(1, run_count, { type = "int", context = context })
-  local parents, distances = own:copy(), distances_back(touches, padded.shape)
-  if distances[1] then
-    kernels_of(context).join_neighbours(#runs, runs, common.constant(runs, distances), parents)
-    kernels_of(context).point_to_root(run_count, parents)
-    internal.fetch(parents, 1)
-    internal.fetch(runs, 1)
+  local parents, kernel = own:copy(), kernels_of(context)
+  local span = context.devices[1].type == "cpu" and CPU_SPAN or 1
+  for _, distance in ipairs(distances_back(touches, padded.shape)) do
+    local items = (#runs - distance + span - 1) // span
+    if items > 0 then kernel.join_neighbours(items, runs, distance, span, parents) end
   end
+  kernel.point_to_root(run_count, parents)
+  -- What follows needs no builds if the host has its arrays.
+  internal.fetch(parents, 1)
+  internal.fetch(runs, 1)
   local roots = count_along(parents:eq(own))
   local numbers = internal.gather(roots, parents:astype "long" - 1):pad { 1, 0 }
   local places = internal.slice(runs:reshape(padded.shape), box):astype "long"
