@@ -22,7 +22,8 @@ end
 -- The objects are whichever of light and dark there is less of, once the noise is smoothed away.
 local smooth = ndimage.gaussian_filter(picture, 2)
 local is_light = smooth:gt((smooth:min() + smooth:max()) / 2)
-local labels, count = ndimage.label(is_light:mean() < 0.5 and is_light or ~is_light, A.ones { 3, 3 })
+local labels, count =
+  ndimage.label(is_light:mean() < 0.5 and is_light or ~is_light, A.ones { 3, 3 })
 
 print(("%d objects"):format(count))
 if count > 0 then

@@ -12,7 +12,9 @@ return function(inputs)
     local i, j = A.range(0, #inputs.m - 1):expand_dims(2), A.range(0, inputs.m.shape[2] - 1)
     return A.stack { 0.96875 * i + 0.25 * j - 99, 0.96875 * j - 0.25 * i + 101 }
   end
-  local function blobs() return inputs.k[{ { 1, -1, 16 }, { 1, -1, 16 } }]:lt(0.5):repeat_(16, 1):repeat_(16, 2) end
+  local function blobs()
+    return inputs.k[{ { 1, -1, 16 }, { 1, -1, 16 } }]:lt(0.5):repeat_(16, 1):repeat_(16, 2)
+  end
   local function median(size)
     return {
       name = "median_filter_" .. size,

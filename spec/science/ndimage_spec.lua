@@ -30,7 +30,7 @@ describe("clcore.ndimage", function()
 
   it("gives the constant for a coordinate that is NaN or infinite", function()
     local places = A.array { { 0 / 0, math.huge, -math.huge, 2 } }
-    for _, mode in ipairs { "constant", "grid-constant", "reflect", "mirror", "wrap", "grid-wrap" } do
+    for mode in ("constant grid-constant reflect mirror wrap grid-wrap"):gmatch "%S+" do
       local found = ndimage.map_coordinates({ 1.0, 2, 3 }, places, { mode = mode, cval = 9 })
       assert.same({ 9, 9, 9, 2 }, found:totable())
     end
@@ -50,10 +50,11 @@ describe("clcore.ndimage", function()
   end)
 
   it("gives NaN as the median of a window that has one", function()
-    for _, case in ipairs { { side = 8, size = 3 }, { side = 24, size = 3 }, { side = 10, size = 7 } } do
-      local a = A.ones { case.side, case.side }
+    for _, case in ipairs { { 8, 3 }, { 24, 3 }, { 10, 7 } } do
+      local side, size = table.unpack(case)
+      local a = A.ones { side, side }
       a[{ 5, 5 }] = 0 / 0
-      assert.equal(case.size ^ 2, ndimage.median_filter(a, case.size):isnan():sum())
+      assert.equal(size * size, ndimage.median_filter(a, size):isnan():sum())
     end
   end)
 

@@ -8,7 +8,10 @@ local support = require "spec.support"
 local raises = support.raises
 
 describe("clcore.signal", function()
-  it("agrees with SciPy, and is as accurate for narrow filters", function() library.agrees "signal" end)
+  it(
+    "agrees with SciPy, and is as accurate for narrow filters",
+    function() library.agrees "signal" end
+  )
 
   it("shows in a spectrogram which tone a filter has left in a WAV file", function()
     local folder <close> = sources.folder()

@@ -10,5 +10,9 @@ each(
   "$(c, 4 * y, { mode = 'grid-constant', cval = 2 })",
   "$(m, 4 * x, { mode = 'wrap', order = 0 })"
 )
-each("ndimage.gaussian_filter", "$(m, 0.8)", "$(x, { v[1], w[1] }, { order = { 0, 2 }, radius = 2 })")
+each(
+  "ndimage.gaussian_filter",
+  "$(m, 0.8)",
+  "$(x, { v[1], w[1] }, { order = { 0, 2 }, radius = 2 })"
+)
 each("ndimage.median_filter", "$(m, { 1, 3 })")

@@ -187,6 +187,7 @@ $T $NAME(volatile $SPACE $T *at, $T value) {
   }
 #endif
 }]]
+local ATOMIC_ADD = "$T $NAME(volatile $SPACE $T *at, $T value) { return atom_add(at, value); }"
 -- Adding a constant 0 is how a function reads what other work-items change. A load of 32 bits is
 -- atomic by itself, and does not queue for the address; but Oclgrind would report it as a race.
 local ATOMIC_READ = [[
@@ -215,11 +216,7 @@ function M.atomic(used, op, space, scalar)
   local name = string.format("clc_lua_%s_at_%s_%s", op, space, scalar)
   local is_wide = op ~= "read" and scalar ~= "float"
   local prefix, is_float = is_wide and "atom_" or "atomic_", scalar == "float" or scalar == "double"
-  local text = op == "read" and ATOMIC_READ
-    or not is_float
-      and op == "add"
-      and "$T $NAME(volatile $SPACE $T *at, $T value) { return atom_add(at, value); }"
-    or ATOMIC
+  local text = op == "read" and ATOMIC_READ or not is_float and op == "add" and ATOMIC_ADD or ATOMIC
   local words = {
     T = scalar,
     U = is_wide and "ulong" or "uint",

@@ -6,7 +6,7 @@ local max, min = math.max, math.min
 
 ---@class clcore.GaussianFilterOptions
 ---@field order? integer|integer[] Which derivative to take along each axis; none by default.
----@field mode? string|string[] What lies beyond the edges: `reflect` (the default), `constant`, `nearest`, `mirror` or `wrap`.
+---@field mode? string|string[] `reflect` (the default), `constant`, `nearest`, `mirror` or `wrap`.
 ---@field cval? number The constant; 0 by default.
 ---@field truncate? number The taps reach this many times `sigma` to each side; 4 by default.
 ---@field radius? integer|integer[] Or this many elements.
@@ -69,6 +69,23 @@ local function check_width(value, what)
   return internal.refuse("%s must be a number from 0 up, got %s", what, internal.describe(value))
 end
 
+---@param given any numbers, or arrays, which may be differentiated
+---@param axes integer[]
+---@param name clcore.ArrayType
+---@return table<integer, number|clcore.Array> sigmas by axis
+---@return table<integer, number> sizes the same as numbers
+local function read_sigmas(given, axes, name)
+  given = internal.is_array(given) and given.ndim == 1 and { given:unstack() } or given
+  local sigmas, sizes = by_axis(given, axes, "sigma", function(value) return value end), {}
+  for _, axis in ipairs(axes) do
+    local sigma = sigmas[axis] ---@type any
+    local is_single = internal.is_array(sigma) and sigma.ndim == 0
+    sigmas[axis] = is_single and sigma:astype(name) or sigma
+    sizes[axis] = check_width(is_single and A.stop_gradient(sigma):item() or sigma, "sigma")
+  end
+  return sigmas, sizes
+end
+
 ---A Gaussian that sums to 1, or a derivative of that, which is a Hermite polynomial times it.
 ---@param near clcore.Array of the type to compute in
 ---@param sigma number|clcore.Array
@@ -102,12 +119,7 @@ function ndimage.gaussian_filter(input, sigma, options)
   local axes, output = common.list_axes(input, options.axes), options.output or input.type
   local name = common.promote(sampling.computed_type(input), output)
   local result, near = input:astype(name), common.zeros(input, {}, common.real_type(name))
-  sigma = internal.is_array(sigma) and sigma.ndim == 1 and { sigma:unstack() } or sigma
-  local sigmas = by_axis(sigma, axes, "sigma", function(value, what)
-    local is_single = internal.is_array(value) and value.ndim == 0
-    local given = is_single and value:astype(near.type) or value
-    return { given = given, number = check_width(is_single and A.stop_gradient(value):item() or value, what) }
-  end)
+  local sigmas, sizes = read_sigmas(sigma, axes, near.type)
   local orders = by_axis(options.order or 0, axes, "the order", internal.count)
   local radii = options.radius and by_axis(options.radius, axes, "the radius", internal.count) or {}
   local modes = by_axis(options.mode or "reflect", axes, "the mode", sampling.read_mode)
@@ -115,16 +127,16 @@ function ndimage.gaussian_filter(input, sigma, options)
   local is_whole = common.is_whole(common.zeros(input, {}, output))
 
   for _, axis in ipairs(input.count > 0 and axes or {}) do
-    local radius = radii[axis] or math.floor(truncate * sigmas[axis].number + 0.5)
+    local radius = radii[axis] or math.floor(truncate * sizes[axis] + 0.5)
     if radius > MOST_TAPS // 2 or orders[axis] > MOST_ORDER then
       internal.refuse("the radius may be at most %d, and the order %d", MOST_TAPS // 2, MOST_ORDER)
     end
-    if sigmas[axis].number > 1e-15 then
+    if sizes[axis] > 1e-15 then
       local widths, shape = {}, {}
       for each = 1, input.ndim do
         widths[each], shape[each] = { each == axis and radius or 0 }, each == axis and -1 or 1
       end
-      local taps = gaussian_taps(near, sigmas[axis].given, orders[axis], radius):reshape(shape)
+      local taps = gaussian_taps(near, sigmas[axis], orders[axis], radius):reshape(shape)
       result = extend(result, widths, modes[axis], options.cval):convolve(taps, "valid")
       result = is_whole and truncated(result) or result
     end
@@ -244,7 +256,8 @@ local function medians(padded, offsets, shape)
 
   -- Sorting a few windows needs no build. And to pick the median from its window is to send the
   -- gradient there.
-  local corners, steps = starts:expand_dims(2) + common.count_up(flat, width), common.constant(starts, offsets)
+  local corners, steps =
+    starts:expand_dims(2) + common.count_up(flat, width), common.constant(starts, offsets)
   local windows = internal.gather(values, corners:expand_dims(3) + steps)
   found = found or common.slice(windows:sort(), 3, #offsets // 2 + 1)
   local rank = 2 * windows:isnan():astype "uchar" + windows:eq(found:expand_dims(3))
@@ -255,19 +268,27 @@ end
 ---@param size any
 ---@param axes integer[]
 ---@param footprint clcore.Array?
----@return boolean[] window flattened, integer[] lengths along each axis of the input
+---@return boolean[] window flattened
+---@return integer[] lengths along each axis of the input
 local function read_window(input, size, axes, footprint)
-  if (size == nil) == (footprint == nil) then internal.refuse "needs either a size or a footprint" end
+  if (size == nil) == (footprint == nil) then
+    internal.refuse "needs either a size or a footprint"
+  end
   if footprint and footprint.ndim ~= #axes then
     internal.refuse("the footprint must have %d axes, got the shape %s", #axes, footprint)
   end
-  local lengths, count = by_axis(footprint and footprint.shape or size, axes, "the size", internal.count), 1.0
+  local lengths, count =
+    by_axis(footprint and footprint.shape or size, axes, "the size", internal.count), 1.0
   for axis = 1, input.ndim do
     lengths[axis] = lengths[axis] or 1
     count = count * lengths[axis]
   end
-  if count > MOST_TAPS then internal.refuse("the window may have at most %d elements", MOST_TAPS) end
-  if not footprint then return common.zeros(input, lengths, "bool"):logical_not():flatten():totable(), lengths end
+  if count > MOST_TAPS then
+    internal.refuse("the window may have at most %d elements", MOST_TAPS)
+  end
+  if not footprint then
+    return common.zeros(input, lengths, "bool"):logical_not():flatten():totable(), lengths
+  end
   while footprint.ndim < input.ndim do
     footprint = footprint:expand_dims(-1)
   end
@@ -285,7 +306,8 @@ function ndimage.median_filter(input, size, options)
   ---@cast options -?
   if internal.is_complex(input) then internal.refuse "complex numbers have no median" end
   input = input:copy()
-  local axes, mode = common.list_axes(input, options.axes), sampling.read_mode(options.mode, "reflect")
+  local axes, mode =
+    common.list_axes(input, options.axes), sampling.read_mode(options.mode, "reflect")
   local window, lengths = read_window(input, size, axes, options.footprint)
   local origins, widths = by_axis(options.origin or 0, axes, "the origin", internal.integer), {}
   for axis, length in ipairs(lengths) do

@@ -5,7 +5,7 @@ local common = use "common"
 
 ---@class clcore.MapCoordinatesOptions
 ---@field order? integer 1 (the default) interpolates linearly, and 0 takes the nearest element.
----@field mode? string What lies beyond the edges: `constant` (the default), `grid-constant`, `nearest`, `reflect`, `mirror`, `wrap` or `grid-wrap`.
+---@field mode? string What lies beyond the edges, by SciPy's names; `constant` by default.
 ---@field cval? number The constant; 0 by default.
 ---@field output? clcore.ArrayType The result's type; the input's by default.
 
@@ -121,7 +121,8 @@ local function read_coordinates(input, given)
     if internal.is_complex(x) then internal.refuse "the coordinates must be real" end
     -- A float holds every half-way place only along an axis of this length.
     local is_long = input.shape[axis] > 1 << 22 and internal.has_double(x)
-    list[axis] = x:astype(common.is_whole(x) and "long" or is_long and "double" or common.widened(x.type))
+    list[axis] =
+      x:astype(common.is_whole(x) and "long" or is_long and "double" or common.widened(x.type))
   end
   return { A.broadcast_arrays(table.unpack(list)) }
 end
@@ -142,7 +143,8 @@ end
 
 ---The values of an array at any coordinates, which start at 1 and need not be whole. They are a
 ---list with an array for each axis of the input, which broadcast, or one array whose first axis
----stands for that list.
+---stands for that list. The modes are `constant`, `grid-constant`, `nearest`, `reflect`, `mirror`,
+---`wrap` and `grid-wrap`.
 ---@param input clcore.ArrayLike
 ---@param coordinates clcore.Array|clcore.ArrayLike[]
 ---@param options? clcore.MapCoordinatesOptions
@@ -167,7 +169,9 @@ function ndimage.map_coordinates(input, coordinates, options)
 
   local indices = {}
   local function interpolate(axis)
-    if not axes[axis] then return internal.gather(input, table.unpack(indices)):astype(constant.type) end
+    if not axes[axis] then
+      return internal.gather(input, table.unpack(indices)):astype(constant.type)
+    end
     local values, weight = {}, axes[axis].weight
     for k, side in ipairs(axes[axis]) do
       indices[axis] = side.index

@@ -116,7 +116,8 @@ end
 ---@param band string
 ---@param low number
 ---@param high number?
----@return number[][] sections each with a leading 1, number[] gains
+---@return number[][] sections each with a leading 1
+---@return number[] gains
 local function design(order, band, low, high)
   local poles, zeros, sections, gains = pole_pairs(order, band, low, high), {}, {}, {}
   for i = 1, 2 * #poles do
@@ -145,11 +146,15 @@ end
 local function read_edges(given, band, fs)
   if not (fs > 0 and fs < math.huge) then internal.refuse("fs must be above 0, got %g", fs) end
   local function check(edge)
-    if type(edge) == "number" and edge > 0 and edge < fs / 2 then return math.tan(pi * edge / fs) end
+    if type(edge) == "number" and edge > 0 and edge < fs / 2 then
+      return math.tan(pi * edge / fs)
+    end
     local message = "a frequency must be above 0 and below fs / 2, which is %g; got %s"
     return internal.refuse(message, fs / 2, internal.describe(edge))
   end
-  if internal.is_differentiated(given) then internal.refuse "has no derivative by its frequencies" end
+  if internal.is_differentiated(given) then
+    internal.refuse "has no derivative by its frequencies"
+  end
   given = internal.is_array(given) and given:totable() or given
   local edges = common.numbers(given, "the frequencies", check)
   local is_band = band == "bandpass" or band == "bandstop"

@@ -55,7 +55,7 @@ local kernels = setmetatable({}, { __mode = "k" })
 ---@param x clcore.Array
 ---@return function
 local function kernel_for(x)
-  local context, name = x.context, x.type
+  local context, name = x.context, x.type == "double" and "double" or "float"
   local known = kernels[context] or {}
   kernels[context] = known
   known[name] = known[name] or context:kernel(filter_block, { name = "sosfilt", precision = name })
@@ -141,7 +141,8 @@ local function run_in_blocks(sections, x, starts)
 
   starts = starts:expand_dims(2)
   if blocks > 1 then
-    local none, units = common.zeros(x, { 0, 0 }), A.eye(width, { type = x.type, context = x.context })
+    local none, units =
+      common.zeros(x, { 0, 0 }), A.eye(width, { type = x.type, context = x.context })
     local transition = run(common.zeros(x, { width, length }), none, units)
     local ends = run(x, none, common.zeros(x, { rows, blocks, width }))
     starts = carry(A.concatenate({ starts, slice(ends, 2, { 1, -2 }) }, 2), transition)
@@ -179,7 +180,7 @@ local function backward(call)
   local w = cascade(poles, of_y:flip(2), A.stack({ -a1 * g1 - a2 * g2, -a2 * g1 }, 3))
   w = A.concatenate({ w:flip(2), g1, g2 }, 2)
 
-  local of_x, of_sos = 0, {}
+  local of_x, of_sos = x:zeros_like(), {}
   for k = 1, 3 do
     local later = slice(w, 2, { k, n + k - 1 })
     of_x = of_x + coefficient(k) * later
@@ -196,7 +197,8 @@ function cascade(sos, x, zi)
     local range = { first, first + step - 1 }
     local some, states = slice(sos, 1, range), slice(zi, 2, range)
     if has_rule then
-      x, states = use("gradients/rules").call_with("sosfilt", filter_rows, backward, some, x, states)
+      x, states =
+        use("gradients/rules").call_with("sosfilt", filter_rows, backward, some, x, states)
     else
       x, states = filter_rows(some, x, states)
     end
@@ -206,7 +208,8 @@ function cascade(sos, x, zi)
 end
 
 ---@param sos clcore.Array
----@return clcore.Array sos a matrix of floats, number[][] rows
+---@return clcore.Array sos a matrix of floats
+---@return number[][] rows
 local function read_sections(sos)
   if sos.ndim > 2 or sos.shape[sos.ndim] ~= 6 or sos.count == 0 or internal.is_complex(sos) then
     internal.refuse("sos needs a row of 6 real numbers for each section, got the shape %s", sos)
@@ -231,14 +234,12 @@ local function filter(sos, x, zi)
     return A.complex(real, imaginary), A.complex(real_state, imaginary_state)
   end
   local name, shape = common.promote(common.promote(sos.type, x.type), zi.type), x.shape
-  local rows, states = span(shape, 1, #shape - 1), { #sos, table.unpack(common.ending(shape, 1, 2)) }
+  local rows, states =
+    span(shape, 1, #shape - 1), { #sos, table.unpack(common.ending(shape, 1, 2)) }
   x, zi = x:astype(name), zi:astype(name):broadcast_to(states)
   if x.count == 0 then return x, zi end
-  local y, zf = cascade(
-    sos:astype(name),
-    x:reshape { rows, -1 },
-    zi:reshape({ #sos, rows, 2 }):moveaxis(1, 2)
-  )
+  local y, zf =
+    cascade(sos:astype(name), x:reshape { rows, -1 }, zi:reshape({ #sos, rows, 2 }):moveaxis(1, 2))
   return y:reshape(shape), zf:moveaxis(2, 1):reshape(states)
 end
 
@@ -281,7 +282,7 @@ local function steady_state(sos, rows)
   end
   local b0, b1, b2, _, a1, a2 = sos:unstack(2)
   local gains = (b0 + b1 + b2) / (1 + a1 + a2)
-  local inputs = slice(gains:pad({ 1, 0 }, { value = 1 }), 1, { 1, -2 }):cumprod()
+  local inputs = slice(gains:pad({ 1, 0 }, "constant", { value = 1 }), 1, { 1, -2 }):cumprod()
   return A.stack({ inputs * (gains - b0), inputs * (b2 - a2 * gains) }, 2)
 end
 
@@ -319,7 +320,8 @@ local function extend(x, padtype, count)
 end
 
 ---Filters forwards and then backwards, which delays nothing and squares the gain. Each end is first
----extended by `padlen` samples, as `padtype` says: `odd` (the default), `even`, `constant` or `none`.
+---extended by `padlen` samples, as `padtype` says: `odd` (the default), `even`, `constant` or
+---`none`.
 ---@param sos clcore.ArrayLike
 ---@param x clcore.ArrayLike
 ---@param axis? integer

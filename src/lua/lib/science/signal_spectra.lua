@@ -5,7 +5,7 @@ local common, windows = use "common", use "science/signal_windows"
 local KEEP, max, min, pi, slice = common.KEEP, math.max, math.min, math.pi, common.slice
 
 ---@class clcore.SpectrogramOptions
----@field window? string|number|table|clcore.Array As for `get_window`, or its points; `{ "tukey", 0.25 }` by default.
+---@field window? string|number|table|clcore.Array As for `get_window`, or its points.
 ---@field nperseg? integer The samples in a segment: 256 by default, and at most all of them.
 ---@field noverlap? integer Those that it shares with the next; an eighth by default.
 ---@field nfft? integer The length that zeros pad it to.
@@ -33,7 +33,11 @@ local function read_window(like, n, options)
   end
   local window = internal.operand(given, like)
   if window.ndim ~= 1 or #window == 0 or #window > n or internal.is_complex(window) then
-    internal.refuse("the window must be a list of 1 to %d real numbers, got the shape %s", n, window)
+    internal.refuse(
+      "the window must be a list of 1 to %d real numbers, got the shape %s",
+      n,
+      window
+    )
   end
   if length and length ~= #window then
     internal.refuse("nperseg is %d, but the window has %d points", length, #window)
@@ -66,6 +70,7 @@ end
 
 ---The spectra of a signal's segments. It gives the frequencies, the times of the segments' middles,
 ---and the spectra, in which frequency replaces the signal's `axis` and time is a new last one.
+---The window is `{ "tukey", 0.25 }` by default.
 ---@param x clcore.ArrayLike
 ---@param fs? number the sampling rate; 1 by default
 ---@param options? clcore.SpectrogramOptions
@@ -175,7 +180,8 @@ local function convolve_blocks(a, taps, axes)
 
   local blocks = pad_along(a, axis, 0, count * step):reshape(shape)
   if is_real then
-    blocks = A.complex(slice(blocks, axis, { 1, count // 2 }), slice(blocks, axis, { count // 2 + 1, -1 }))
+    blocks =
+      A.complex(slice(blocks, axis, { 1, count // 2 }), slice(blocks, axis, { count // 2 + 1, -1 }))
   end
   blocks = convolve_whole(blocks, taps:expand_dims(axis), moved)
   blocks = is_real and A.concatenate({ blocks:real(), blocks:imag() }, axis) or blocks
@@ -185,7 +191,8 @@ local function convolve_blocks(a, taps, axes)
   shape[axis] = count * step
   table.remove(shape, axis + 1)
   for before = 0, (parts - 1) * step, step do
-    local part = pad_along(slice(blocks, axis + 1, { before + 1, before + step }), axis + 1, 0, step)
+    local part =
+      pad_along(slice(blocks, axis + 1, { before + 1, before + step }), axis + 1, 0, step)
     part = pad_along(part:reshape(shape), axis, before, (count + parts - 1) * step)
     sum = sum and sum + part or part
   end
@@ -218,7 +225,9 @@ function signal.fftconvolve(a, b, mode, axes)
       internal.refuse("the shapes %s and %s do not broadcast along axis %d", a, b, axis)
     end
     local full = is_spread and n + k - 1 or max(n, k)
-    local count = mode == "same" and n or mode == "valid" and is_spread and math.abs(n - k) + 1 or full
+    local count = mode == "same" and n
+      or mode == "valid" and is_spread and math.abs(n - k) + 1
+      or full
     local skipped = (full - count) // 2
     kept[axis] = { skipped + 1, skipped + count }
     if is_spread then
