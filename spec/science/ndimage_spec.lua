@@ -43,9 +43,9 @@ describe("clcore.ndimage", function()
   end)
 
   it("leaves a flat picture of integers as it is when blurring", function()
-    local levels = A.range(0, 255, "uchar"):reshape({ 256, 1, 1 }):broadcast_to { 256, 2, 2 }
-    for _, sigma in ipairs { 0.6, 1, 2.5, 7 } do
-      assert.is_true(ndimage.gaussian_filter(levels, { 0, sigma, sigma }):eq(levels):all())
+    local levels = A.range(0, 255, "uchar"):expand_dims(2):broadcast_to { 256, 2 }
+    for _, sigma in ipairs { 0.6, 1, 2.5, 7, 20 } do
+      assert.is_true(ndimage.gaussian_filter(levels, { 0, sigma }):eq(levels):all())
     end
   end)
 

@@ -105,8 +105,9 @@ end
 ---Drops the fractions, as SciPy does after each axis. A sum that only its rounding has left below a
 ---whole number counts as that number, so that a flat area keeps its value.
 ---@param a clcore.Array
+---@param radius integer
 ---@return clcore.Array
-local function truncated(a) return (a * (1 + 4 * A.finfo(a).eps)):trunc() end
+local function truncated(a, radius) return (a * (1 + (4 + radius / 4) * A.finfo(a).eps)):trunc() end
 
 ---Blurs by a Gaussian whose standard deviation is `sigma` elements. That may be a list with one for
 ---each axis, in which 0 leaves an axis alone, such as a picture's channels.
@@ -138,7 +139,7 @@ function ndimage.gaussian_filter(input, sigma, options)
       end
       local taps = gaussian_taps(near, sigmas[axis], orders[axis], radius):reshape(shape)
       result = extend(result, widths, modes[axis], options.cval):convolve(taps, "valid")
-      result = is_whole and truncated(result) or result
+      result = is_whole and truncated(result, radius) or result
     end
   end
   -- By way of `long`, so that a negative derivative wraps into an unsigned type on every device.

@@ -161,7 +161,7 @@ local function filter_rows(sos, x, zi)
   local factors = common.constant(x, shifts)
   local run = x.count * #sections <= MOST_HOST_STEPS and run_on_host or run_in_blocks
   local y, ends = run(sections, x, shear(zi, factors):reshape { #x, -1 })
-  return y, shear(ends:reshape(zi.shape), -factors)
+  return y, shear(ends:reshape(zi.shape), factors:negative())
 end
 
 ---@type fun(sos: clcore.Array, x: clcore.Array, zi: clcore.Array): clcore.Array, clcore.Array

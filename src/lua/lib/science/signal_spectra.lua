@@ -169,8 +169,8 @@ local function convolve_blocks(a, taps, axes)
   local axis, is_real, moved = axes[1], not internal.is_complex(a), {}
   local n, k, together = a.shape[axis], taps.shape[axis], is_real and 2 or 1
   local longest = fast_length(max(6 * k, SHORTEST_BLOCK)) - k + 1
-  local step = min(longest, (n + together - 1) // together)
-  local count = (n + together * step - 1) // (together * step) * together
+  local count = (n + together * longest - 1) // (together * longest) * together
+  local step = (n + count - 1) // count
   local shape = a.shape
   shape[axis] = step
   table.insert(shape, axis, count)
