@@ -106,6 +106,30 @@ describe("a kernel of a function", function()
     assert.equal(ctx.device.name:find "llvmpipe" ~= nil, kernel.source:find "meeting" ~= nil)
   end)
 
+  it("reads what others are changing by adding 0, with a plain load", function()
+    local kernel = ctx:kernel(function(i, total, seen)
+      local before = device.add_at(total, 1, 0)
+      device.add_at(total, 1, 1)
+      seen[i] = before < device.add_at(total, 1, 0)
+    end)
+    local total, seen = A.zeros(1, "int"), A.zeros(100, "bool")
+    kernel(100, total, seen)
+    assert.same({ 100, true }, { total[1], seen:all() })
+    assert.matches("return *at;", kernel.source, 1, true)
+  end)
+
+  it("runs each index of a short range once, though its group is longer", function()
+    local kernel = ctx:kernel(function(i, counts)
+      for _ = 1, i do
+        device.add_at(counts, i, 1)
+      end
+    end)
+    local counts = A.zeros(6, "int")
+    kernel(5, counts)
+    kernel({ 2, offset = 1 }, counts)
+    assert.same({ 1, 4, 6, 4, 5, 0 }, counts:totable())
+  end)
+
   it("has barriers in loops", function()
     local function multiply(i, j, a, b, out)
       local left, right, row, column =
