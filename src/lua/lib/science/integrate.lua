@@ -171,7 +171,7 @@ local function read_times(self, t_eval)
   -- An end of the span may have been rounded outwards in an array of floats.
   local slack = is_array and common.FLOATS[t_eval.type] and A.finfo(t_eval).eps or 0
   local low, high = min(self.from, self.to), max(self.from, self.to)
-  self.times = common.numbers(is_array and t_eval:totable() or t_eval, "t_eval", function(t)
+  self.times = common.numbers(is_array and A.stop_gradient(t_eval):totable() or t_eval, "t_eval", function(t)
     if type(t) ~= "number" then
       internal.refuse("t_eval needs numbers, got %s", internal.describe(t))
     elseif not (t >= low - slack * abs(low) and t <= high + slack * abs(high)) then

@@ -79,7 +79,7 @@ end
 local function search_line(at, start)
   -- Near a minimum the values differ only by their rounding, while the slopes still tell.
   local noise = 4 * start.eps * abs(start.value)
-  local low, high, step = start, nil, 1
+  local low, high, step = start, nil, 1.0
   for _ = 1, MOST_TRIALS do
     local point = at(step)
     local bound = min(start.value + LEAST_GAIN * step * start.slope, low.value) + noise
