@@ -1,4 +1,4 @@
-"""Linear solvers, minimisers and differential equations, for library.py."""
+"""Minimisers and differential equations, for library.py."""
 
 import numpy as np
 import scipy.integrate
@@ -9,23 +9,6 @@ from library_cases import COMPLEX, FLOATS
 
 def ulps(error, kind):
     return error / np.finfo(kind).eps
-
-
-def sparse_solvers(draw):
-    for _ in range(6):
-        n, kind = int(draw.rng.integers(1, 30)), draw.type(f"{FLOATS} {COMPLEX}")
-        a, b = draw.array((n, n), kind, [0.0], 0.8), draw.finite(n, kind)
-        rtol = 100 * float(np.finfo(kind).eps)
-        start = draw.pick("", "x0 = b", "M = sparse.diags(1 / m:diagonal())")
-        for name, part in ("cg", a + a.conj().T), ("bicgstab", a):
-            yield draw.case(
-                "local m = sparse.from_dense(a) "
-                f"return (sparse.{name}(m, b, {{ rtol = {rtol}, {start} }}))",
-                lambda a, b: np.linalg.solve(a, b),
-                ulps=1e4,
-                a=part + np.diag(np.abs(part).sum(1) + 1),
-                b=b,
-            )
 
 
 def fits(draw):
@@ -102,4 +85,4 @@ def initial_values(draw):
         )
 
 
-GROUPS = {"sparse_solvers": sparse_solvers, "fits": fits, "initial_values": initial_values}
+GROUPS = {"fits": fits, "initial_values": initial_values}

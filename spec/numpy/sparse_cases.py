@@ -124,20 +124,39 @@ def sparse_products(draw):
     shape = (len(lengths), 9000)
     rows = np.repeat(np.arange(1, shape[0] + 1), lengths)
     columns = np.concatenate([np.sort(draw.rng.permutation(shape[1])[:n]) + 1 for n in lengths])
-    kinds = ["float32"] + ([draw.type("int64 float64")] if draw.size > 10000 else [])
-    for kind in kinds:
-        given, lua = named("m", draw.finite(len(rows), kind), rows, columns, shape)
-        for more in [(), (2,)] if kind == "float32" else [()]:
+    given, lua = named("m", draw.finite(len(rows), "float32"), rows, columns, shape)
+    code = lua + "return m:matmul(x)"
+    for more in (), (2,):
+        x = draw.finite((shape[1], *more), "float32")
+        yield draw.case(code, lambda x, **i: matrix(i, shape) @ x, x=x, **given)
+
+    # These have more digits than a float. Short rows will do, and need only one kernel.
+    kind = draw.type("int64 float64")
+    given, lua = named("m", draw.finite(33, kind) * 1000003, rows[:33], columns[:33], shape)
+    x = draw.finite(shape[1], kind) * 1000003
+    yield draw.case(lua + "return m:matmul(x)", lambda x, **i: matrix(i, shape) @ x, x=x, **given)
+
+
+def sparse_solvers(draw):
+    for _ in range(6):
+        n, kind = int(draw.rng.integers(1, 30)), draw.type(f"{FLOATS} {COMPLEX}")
+        a, b = draw.array((n, n), kind, [0.0], 0.8), draw.finite(n, kind)
+        rtol = 100 * float(np.finfo(kind).eps)
+        start = draw.pick("", "x0 = b", "M = sparse.diags(1 / m:diagonal())")
+        for name, part in ("cg", a + a.conj().T), ("bicgstab", a):
             yield draw.case(
-                lua + "return m:matmul(x)",
-                lambda x, **i: matrix(i, shape) @ x,
-                x=draw.finite((shape[1], *more), kind),
-                **given,
+                "local m = sparse.from_dense(a) "
+                f"return (sparse.{name}(m, b, {{ rtol = {rtol}, {start} }}))",
+                lambda a, b: np.linalg.solve(a, b),
+                ulps=1e4,
+                a=part + np.diag(np.abs(part).sum(1) + 1),
+                b=b,
             )
 
 
-GROUPS = {
-    "sparse_making": sparse_making,
-    "sparse_methods": sparse_methods,
-    "sparse_products": sparse_products,
-}
+def sparse(draw):
+    for group in sparse_making, sparse_methods, sparse_products, sparse_solvers:
+        yield from group(draw)
+
+
+GROUPS = {"sparse": sparse}

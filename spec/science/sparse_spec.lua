@@ -17,9 +17,7 @@ end
 local function misfit(m, x, b) return A.linalg.norm(m:matmul(x) - b) / A.linalg.norm(b) end
 
 describe("a sparse matrix", function()
-  it("is made as SciPy's is", function() library.agrees "sparse_making" end)
-  it("has SciPy's methods and operators", function() library.agrees "sparse_methods" end)
-  it("has SciPy's products, for rows of any length", function() library.agrees "sparse_products" end)
+  it("is made, multiplied and solved as SciPy's is", function() library.agrees "sparse" end)
 
   it("describes itself, with indices from 1", function()
     local m = small()
@@ -122,8 +120,6 @@ describe("a sparse matrix", function()
 end)
 
 describe("an iterative solver", function()
-  it("agrees with NumPy's solve", function() library.agrees "sparse_solvers" end)
-
   it("solves Poisson's equation, in as many rounds as SciPy", function()
     local m, b = poisson(30), A.ones(900)
     local x, rounds = sparse.cg(m, b, { rtol = 1e-4 })

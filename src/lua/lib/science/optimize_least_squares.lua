@@ -141,7 +141,7 @@ function optimize.least_squares(fn, x0, options)
     local singular = s[s:gt(s[1] * start.eps)]:totable()
     local along, extent = residuals:matmul(u):totable(), norm(scale * start.x)
     local _, _, most_gain = best_step(singular, along, huge)
-    vt, radius = common.slice(vt, 1, { 1, #singular }), radius or extent > 0 and extent or start.size
+    vt, radius = common.slice(vt, 1, { 1, #singular }), radius or max(extent, start.size)
 
     while point == start do
       if calls >= most_calls then return finish(false, "it has made max_nfev calls") end

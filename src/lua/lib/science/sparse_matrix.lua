@@ -156,7 +156,7 @@ function Matrix:diagonal(k)
   if length == 0 or pattern.count == 0 then return common.zeros(values, length) end
   local rows = patterns.range(values, length) - math.min(k, 0)
   local sought = patterns.places(rows, rows + k, pattern.width)
-  local places = patterns.places(patterns.rows(pattern), pattern.columns, pattern.width)
+  local places = patterns.places_of(pattern)
   local nearest = places:searchsorted(sought):minimum(pattern.count)
   return A.where(pick(places, nearest):eq(sought), pick(values, nearest), common.zeros(values, {}))
 end
@@ -231,11 +231,14 @@ local function combine(a, b, operator)
   if left.height ~= right.height or left.width ~= right.width then
     internal.refuse("the shapes %s and %s differ", shape_text(left), shape_text(right))
   end
-  if left == right then return new(patterns.without_zeros(left, operator(left_values, right_values))) end
-  local values = A.concatenate { left_values, operator(common.zeros(left_values, {}), right_values) }
-  local rows = A.concatenate { patterns.rows(left), patterns.rows(right) }
-  local columns = A.concatenate { left.columns, right.columns }
-  return new(patterns.without_zeros(patterns.assemble(values, rows, columns, left.height, left.width)))
+  local both = left
+  if left ~= right then
+    local of_left, of_right
+    both, of_left, of_right = patterns.merge(left, right)
+    left_values = patterns.pick_or_zero(left_values, of_left)
+    right_values = patterns.pick_or_zero(right_values, of_right)
+  end
+  return new(patterns.without_zeros(both, operator(left_values, right_values):eval()))
 end
 
 ---@param m clcore.SparseMatrix

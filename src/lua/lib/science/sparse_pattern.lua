@@ -140,6 +140,43 @@ function M.assemble(values, rows, columns, height, width)
   return pattern, sums:add_at(common.slice(numbers, 1, { 2, -1 }), M.pick(values, order))
 end
 
+---@param self clcore.Pattern
+---@return clcore.Array
+function M.places_of(self) return M.places(M.rows(self), self.columns, self.width) end
+
+---The values at indices from 1, and zero for each 0.
+---@param values clcore.Array
+---@param indices clcore.Array
+---@return clcore.Array
+function M.pick_or_zero(values, indices)
+  if #values == 0 then return common.zeros(values, #indices) end
+  return A.where(indices:gt(0), M.pick(values, indices:maximum(1)), common.zeros(values, {}))
+end
+
+---The entries that are in either of two patterns of one shape. Both are in order, so it needs no
+---sort.
+---@param left clcore.Pattern
+---@param right clcore.Pattern
+---@return clcore.Pattern
+---@return clcore.Array of_left for each entry, which one of `left` it is, or 0
+---@return clcore.Array of_right
+function M.merge(left, right)
+  local known, sought = A.eval(M.places_of(left), M.places_of(right))
+  local at = known:searchsorted(sought)
+  local is_new = M.pick_or_zero(known, at:minimum(left.count)):ne(sought):eval()
+  local added = is_new:cumsum(1, { include_initial = true })
+  local offsets = left.offsets + M.pick(added, right.offsets)
+  local of_right = common.zeros(at, left.count + added[-1], "long")
+  if right.count > 0 then
+    local slots = at + common.slice(added, 1, { 1, -2 }) - 1
+    internal.ops.scatter(of_right, M.range(at, right.count), slots, { is_distinct = true })
+  end
+  local is_left = (~M.pick_or_zero(is_new, of_right)):eval()
+  local of_left = is_left:cumsum() * is_left
+  local columns = M.pick_or_zero(left.columns, of_left):maximum(M.pick_or_zero(right.columns, of_right))
+  return M.new(columns, offsets, left.width), of_left, of_right
+end
+
 ---The same entries, less those that are zero. Differentiated ones all stay, since a zero may have a
 ---slope.
 ---@param self clcore.Pattern
