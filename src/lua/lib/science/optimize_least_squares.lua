@@ -71,6 +71,23 @@ local function jacobian_at(point)
   return point.jacobian
 end
 
+---The singular values of a matrix, its right singular vectors as rows, and the parts of a vector
+---along its left ones.
+---@param matrix clcore.Array
+---@param vector clcore.Array
+---@return clcore.Array, clcore.Array, clcore.Array
+local function decompose(matrix, vector)
+  if matrix.type == "float" and #matrix > matrix.shape[2] and internal.has_double(matrix) then
+    -- Doubles hold the squares with no loss, and then the tall matrix can stay on the device.
+    local wide = matrix:astype "double"
+    local _, squares, vt = A.linalg.svd(wide.T:matmul(wide))
+    local singular = squares:sqrt()
+    return singular, vt:astype "float", vt:matmul(vector:matmul(wide)) / singular
+  end
+  local u, singular, vt = A.linalg.svd(matrix, false)
+  return singular, vt, vector:matmul(u)
+end
+
 ---The step no longer than `radius` that best lowers the residuals if they are linear, along the
 ---singular vectors of the Jacobian.
 ---@param singular number[] those that count as zero are left out
@@ -132,14 +149,14 @@ function optimize.least_squares(fn, x0, options)
     local jacobian, start = jacobian_at(point), point
     local lengths, residuals = norm(jacobian, 1), start.residuals:astype(jacobian.type)
     if not lengths:isfinite():all() then return finish(false, "the Jacobian is not finite") end
-    if (residuals:matmul(jacobian):abs() / start.size):gt(gtol * lengths):sum() == 0 then
+    if start.size == 0 or (residuals / start.size):matmul(jacobian):abs():le(gtol * lengths):all() then
       return finish(true, "the gradient is below gtol")
     end
     largest = lengths:maximum(largest)
     local scale = A.where(largest:gt(0), largest, 1)
-    local u, s, vt = A.linalg.svd(jacobian / scale, false)
+    local s, vt, parts = decompose(jacobian / scale, residuals)
     local singular = s[s:gt(s[1] * start.eps)]:totable()
-    local along, extent = residuals:matmul(u):totable(), norm(scale * start.x)
+    local along, extent = parts:totable(), norm(scale * start.x)
     local _, _, most_gain = best_step(singular, along, huge)
     vt, radius = common.slice(vt, 1, { 1, #singular }), radius or max(extent, start.size)
 

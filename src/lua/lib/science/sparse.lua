@@ -105,21 +105,6 @@ function sparse.from_dense(a)
   return new(patterns.of_sorted(rows, columns, a.shape[1], a.shape[2]), a[is_kept])
 end
 
----@param value any
----@return boolean
-local function is_number(value)
-  if internal.is_array(value) then return value.ndim == 0 end
-  return type(value) ~= "table" or rawget(value, "im") ~= nil
-end
-
----@param height integer
----@param width integer
----@param k integer
----@return integer negative if the diagonal is outside the matrix
-local function diagonal_length(height, width, k)
-  return math.min(height + math.min(k, 0), width - math.max(k, 0))
-end
-
 ---The diagonals as arrays of one type, in the order of their offsets.
 ---@param diagonals any
 ---@param offsets any
@@ -166,7 +151,7 @@ function sparse.diags(diagonals, offsets, shape, options)
   local all, height, width = read_diagonals(diagonals, offsets, options), nil, nil
   for _, each in ipairs(all) do
     if shape == nil and each.place == 1 then
-      if is_number(each.values) then internal.refuse "needs a shape, if a diagonal is a number" end
+      if each.values.ndim == 0 then internal.refuse "needs a shape, if a diagonal is a number" end
       shape = { #each.values + math.abs(each.k), #each.values + math.abs(each.k) }
     end
   end
@@ -174,7 +159,7 @@ function sparse.diags(diagonals, offsets, shape, options)
   local bands, offset_list = {}, {}
   for i, each in ipairs(all) do
     local k, values = each.k, each.values
-    local length = diagonal_length(height, width, k)
+    local length = matrices.diagonal_length(height, width, k)
     if k == offset_list[i - 1] then internal.refuse("the offset %d is given twice", k) end
     if length < 0 then
       internal.refuse("the offset %d is outside a matrix of shape {%d, %d}", k, height, width)
@@ -204,10 +189,21 @@ function sparse.eye(n, m, k, options)
   ---@cast options -?
   local height, width = read_shape { n, m or n }
   k = math.max(-height, math.min(k or 0, width))
-  local length = diagonal_length(height, width, k)
+  local length = matrices.diagonal_length(height, width, k)
   local ones = A.ones(length, options)
   local offsets = (patterns.range(ones, height + 1) + math.min(k, 0)):clip(1, length + 1)
   return new(patterns.new(patterns.range(ones, length) + math.max(k, 0), offsets, width), ones)
+end
+
+---For each entry: how many there are in the rows before its own, in its row, and before it there.
+---@param pattern clcore.Pattern
+---@param shape integer[] of the results
+---@return clcore.Array, clcore.Array, clcore.Array
+local function in_rows(pattern, shape)
+  local rows = patterns.rows(pattern)
+  local before = pick(pattern.offsets, rows):astype("long"):reshape(shape) - 1
+  local length = pick(pattern.offsets:diff(), rows):astype("long"):reshape(shape)
+  return A.eval(before, length, internal.positions(before) - before)
 end
 
 ---The Kronecker product: a block for each element of `a`, which is `b` times that element.
@@ -223,21 +219,17 @@ function sparse.kron(a, b)
   local outer, outer_values = read(a)
   local inner, inner_values = read(b)
   matrices.check_size((outer.height + 0.0) * inner.height, (outer.width + 0.0) * inner.width)
-  -- Each row pairs one of `a` with one of `b`, so its entries can be counted off in order.
-  local inner_lengths = inner.offsets:diff():astype "long"
-  local offsets = patterns.offsets_of((outer.offsets:diff():expand_dims(2) * inner_lengths):flatten())
-  local count = outer.count * inner.count
-  local rows = patterns.runs(offsets:eval(), count):eval()
-  local place = patterns.range(rows, count) - pick(offsets, rows)
-  local outer_rows, inner_rows = (rows - 1) // inner.height + 1, (rows - 1) % inner.height + 1
-  local length = pick(inner_lengths, inner_rows)
-  local i = pick(outer.offsets, outer_rows) + place // length
-  local j = pick(inner.offsets, inner_rows) + place % length
-  local columns, values = A.eval(
-    patterns.places(pick(outer.columns, i), pick(inner.columns, j), inner.width),
-    pick(outer_values, i) * pick(inner_values, j)
+  -- Each row pairs one of `a` with one of `b`, so the place of each product is known with no sort.
+  local before_a, length_a, rank_a = in_rows(outer, { outer.count, 1 })
+  local before_b, length_b, rank_b = in_rows(inner, { inner.count })
+  local slots = before_a * inner.count + length_a * before_b + rank_a * length_b + rank_b + 1
+  local count, lengths = slots.count, outer.offsets:diff():astype "long":expand_dims(2) * inner.offsets:diff()
+  local columns = patterns.places(outer.columns:expand_dims(2), inner.columns, inner.width)
+  local offsets = patterns.offsets_of(lengths:flatten())
+  return new(
+    patterns.new(patterns.spread(columns, slots, count), offsets, outer.width * inner.width),
+    patterns.spread(outer_values:expand_dims(2) * inner_values, slots, count)
   )
-  return new(patterns.new(columns, offsets, outer.width * inner.width), values)
 end
 
 return sparse

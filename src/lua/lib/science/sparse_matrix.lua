@@ -77,9 +77,17 @@ local function shape_text(pattern) return string.format("{%d, %d}", pattern.heig
 ---@param height number
 ---@param width number
 function M.check_size(height, width)
-  if math.max(height, 1.0) * math.max(width, 1.0) >= 2 ^ 62 or (height + 0.0) * width >= 2 ^ 62 then
+  if (height + 1.0) * (width + 1.0) >= 2 ^ 62 then
     internal.refuse("a matrix of %.0f rows and %.0f columns is too large", height, width)
   end
+end
+
+---@param height integer
+---@param width integer
+---@param k integer
+---@return integer negative if the diagonal is outside the matrix
+function M.diagonal_length(height, width, k)
+  return math.min(height + math.min(k, 0), width - math.max(k, 0))
 end
 
 ---Each entry of the first, times each entry in the row of the second that its column names.
@@ -152,22 +160,19 @@ function Matrix:diagonal(k)
   local pattern, values = parts(self)
   k = k == nil and 0 or internal.integer(k, "k")
   k = math.max(-pattern.height, math.min(k, pattern.width))
-  local length = math.min(pattern.height + math.min(k, 0), pattern.width - math.max(k, 0))
-  if length == 0 or pattern.count == 0 then return common.zeros(values, length) end
+  local length = M.diagonal_length(pattern.height, pattern.width, k)
   local rows = patterns.range(values, length) - math.min(k, 0)
-  local sought = patterns.places(rows, rows + k, pattern.width)
-  local places = patterns.places_of(pattern)
-  local nearest = places:searchsorted(sought):minimum(pattern.count)
-  return A.where(pick(places, nearest):eq(sought), pick(values, nearest), common.zeros(values, {}))
+  local at, is_stored = patterns.find(pattern, rows, rows + k)
+  return patterns.pick_or_zero(values, at * is_stored)
 end
 
 ---The matrix as an array, with its zeros.
 ---@return clcore.Array
 function Matrix:todense()
   local pattern, values = parts(self)
-  local dense = common.zeros(values, { pattern.height, pattern.width })
-  if pattern.count > 0 then dense[{ patterns.rows(pattern), pattern.columns }] = values end
-  return dense
+  local height, width = pattern.height, pattern.width
+  local places = patterns.places(patterns.rows(pattern), pattern.columns, width)
+  return patterns.spread(values, places, height * width):reshape({ height, width }):copy()
 end
 
 ---The matrix with values of another type.

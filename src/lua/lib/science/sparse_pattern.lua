@@ -37,7 +37,7 @@ function M.range(near, length) return common.count_up(near, length) + 1 end
 ---@param indices clcore.Array
 ---@return clcore.Array
 function M.pick(a, indices)
-  if indices.count == 0 then return common.slice(a, 1, { 1, 0 }) end
+  if #indices == 0 then return common.slice(a, 1, { 1, 0 }) end
   return internal.gather(a, indices:astype "long" - 1)
 end
 
@@ -140,9 +140,40 @@ function M.assemble(values, rows, columns, height, width)
   return pattern, sums:add_at(common.slice(numbers, 1, { 2, -1 }), M.pick(values, order))
 end
 
+---Looks for entries by bisecting their rows.
 ---@param self clcore.Pattern
+---@param rows clcore.Array
+---@param columns clcore.Array
+---@return clcore.Array at the entry that each is, or would come before
+---@return clcore.Array is_stored
+function M.find(self, rows, columns)
+  local at, ends = M.pick(self.offsets, rows):astype "long", M.pick(self.offsets, rows + 1):eval()
+  if self.count == 0 then return at, common.zeros(at, #at, "bool") end
+  local function column_at(entries) return M.pick(self.columns, entries:minimum(self.count)) end
+  local longest, step = self.offsets:diff():max(), 1
+  while 2 * step <= longest do
+    step = 2 * step
+  end
+  while step > 0 do
+    local probe = at + (step - 1)
+    at, step = A.where(probe:lt(ends) & column_at(probe):lt(columns), probe + 1, at):eval(), step // 2
+  end
+  return at, at:lt(ends) & column_at(at):eq(columns)
+end
+
+---A vector with values at distinct indices from 1, and zeros elsewhere.
+---@param values clcore.Array
+---@param indices clcore.Array longs, in their shape
+---@param length integer
 ---@return clcore.Array
-function M.places_of(self) return M.places(M.rows(self), self.columns, self.width) end
+function M.spread(values, indices, length)
+  local real, imaginary = internal.parts(values)
+  if real then return A.complex(M.spread(real, indices, length), M.spread(imaginary, indices, length)) end
+  local result = common.zeros(values, length)
+  if values.count == 0 then return result end
+  internal.ops.scatter(result, values:flatten(), indices:flatten() - 1, { is_distinct = true })
+  return result
+end
 
 ---The values at indices from 1, and zero for each 0.
 ---@param values clcore.Array
@@ -161,16 +192,12 @@ end
 ---@return clcore.Array of_left for each entry, which one of `left` it is, or 0
 ---@return clcore.Array of_right
 function M.merge(left, right)
-  local known, sought = A.eval(M.places_of(left), M.places_of(right))
-  local at = known:searchsorted(sought)
-  local is_new = M.pick_or_zero(known, at:minimum(left.count)):ne(sought):eval()
-  local added = is_new:cumsum(1, { include_initial = true })
+  local at, is_stored = M.find(left, M.rows(right), right.columns)
+  local is_new = (~is_stored):eval()
+  local added = is_new:cumsum(1, { include_initial = true }):eval()
   local offsets = left.offsets + M.pick(added, right.offsets)
-  local of_right = common.zeros(at, left.count + added[-1], "long")
-  if right.count > 0 then
-    local slots = at + common.slice(added, 1, { 1, -2 }) - 1
-    internal.ops.scatter(of_right, M.range(at, right.count), slots, { is_distinct = true })
-  end
+  local slots = at + common.slice(added, 1, { 1, -2 })
+  local of_right = M.spread(M.range(at, right.count), slots, left.count + added[-1])
   local is_left = (~M.pick_or_zero(is_new, of_right)):eval()
   local of_left = is_left:cumsum() * is_left
   local columns = M.pick_or_zero(left.columns, of_left):maximum(M.pick_or_zero(right.columns, of_right))
