@@ -1,5 +1,4 @@
 -- Solvers, minimisers and differential equations. The peers' ways are in solvers.py.
-local A = require "clcore.array"
 local integrate = require "clcore.integrate"
 local optimize = require "clcore.optimize"
 local sparse = require "clcore.sparse"

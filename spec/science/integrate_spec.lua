@@ -9,7 +9,10 @@ local raises = support.raises
 local function decay(_, y) return -y end
 
 describe("solve_ivp", function()
-  it("takes SciPy's steps, and has its values between", function() library.agrees "initial_values" end)
+  it(
+    "takes SciPy's steps, and has its values between",
+    function() library.agrees "initial_values" end
+  )
 
   it("gives a state of any shape for each time, and lets the function wait", function()
     local y0 = A.array { { 1, 2, 3 }, { 4, 5, 6 } }
@@ -63,6 +66,7 @@ describe("solve_ivp", function()
   it("raises where the solution ends", function()
     raises("too small at t = 0.99", solve_ivp, function(_, y) return y * y end, { 0, 2 }, 1)
     raises("too small at t = 1:", solve_ivp, function() return 0 / 0 end, { 1, 2 }, 1)
+    raises("too small at t = 1.2", solve_ivp, function(_, y) return y end, { 0, 9 }, 1e38)
   end)
 
   it("raises for a bad problem", function()

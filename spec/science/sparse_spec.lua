@@ -7,7 +7,7 @@ local support = require "spec.support"
 
 local raises = support.raises
 
-local function small() return sparse.coo({ 1.0, 2, 3, 4 }, { 3, 1, 1, 3 }, { 2, 3, 1, 2 }, { 3, 4 }) end
+local function small() return sparse.coo({ 2.0, 3, 5 }, { 1, 1, 3 }, { 3, 1, 2 }, { 3, 4 }) end
 
 local function poisson(side)
   local line, eye = sparse.diags({ -1, 2, -1 }, { -1, 0, 1 }, { side, side }), sparse.eye(side)
@@ -61,9 +61,12 @@ describe("a sparse matrix", function()
     assert.same({ 2, 2 }, (m * { re = 0, im = 2 }).data:imag():totable())
   end)
 
-  it("multiplies only what it stores, so that an infinity does not spread", function()
-    assert.same({ 5, 0, math.huge }, small():matmul({ 1, math.huge, 1, 0 / 0 }):totable())
-  end)
+  it(
+    "multiplies only what it stores, so that an infinity does not spread",
+    function()
+      assert.same({ 5, 0, math.huge }, small():matmul({ 1, math.huge, 1, 0 / 0 }):totable())
+    end
+  )
 
   it("raises for a bad index, and says which", function()
     local ones, shape = { 1, 1 }, { 2, 3 }
@@ -100,6 +103,14 @@ describe("a sparse matrix", function()
     local slopes = A.grad(total)(small())
     assert.same({ { 1, 0, 3, 0 }, { 0, 0, 0, 0 }, { 0, 2, 0, 0 } }, slopes:todense():totable())
     assert.equal(0, A.grad(function(m) return total(A.stop_gradient(m)) end)(small()):sum())
+  end)
+
+  it("may be transposed inside a checkpoint", function()
+    local slope = A.grad(function(k)
+      local m = k * small()
+      return A.checkpoint(function(x) return m.T:matmul(x) end)(k * A.ones(3)):sum()
+    end)
+    assert.equal(60, slope(3):item())
   end)
 
   it("keeps the slope of an element that is zero", function()
@@ -174,6 +185,13 @@ describe("an iterative solver", function()
     assert.is_true(slopes(A.zeros(2)):allclose { 0.5, 0.25 })
   end)
 
+  it("has derivatives of any order, by what its function uses", function()
+    local function inverse(k)
+      return (sparse.cg(function(x) return k * x end, 1))
+    end
+    assert.near(-6 / 2 ^ 4, A.grad(A.grad(A.grad(inverse)))(2):item(), 1e-5)
+  end)
+
   it("raises for a problem that it cannot solve", function()
     local m, b = sparse.eye(2), { 1, 2 }
     raises("cg: the residual is not finite", sparse.cg, m * 0, b)
@@ -191,8 +209,12 @@ describe("the example pagerank", function()
     local folder <close> = sources.folder()
     folder:write("links.csv", "from,to\n1,2\n1,3\n2,3\n3,1\n4,3\n3,5\n")
     local output = support.example("pagerank", folder.path .. "/links.csv")
-    local follow =
-      sparse.coo({ 0.5, 0.5, 1, 0.5, 1, 0.5 }, { 2, 3, 3, 1, 3, 5 }, { 1, 1, 2, 3, 4, 3 }, { 5, 5 })
+    local follow = sparse.coo(
+      { 0.5, 0.5, 1, 0.5, 1, 0.5 },
+      { 2, 3, 3, 1, 3, 5 },
+      { 1, 1, 2, 3, 4, 3 },
+      { 5, 5 }
+    )
     local ranks, count = sparse.bicgstab(sparse.eye(5) - 0.85 * follow, A.ones(5)), 0
     for page, share in output:gmatch "page (%d): ([%d.]+)%%" do
       assert.near(100 * ranks[tonumber(page)] / ranks:sum(), tonumber(share), 0.01)

@@ -43,6 +43,10 @@ local QUARTIC = {
 
 local SAFETY, LEAST_FACTOR, MOST_FACTOR = 0.9, 0.2, 10
 
+-- Beside values that are not finite, the steps that pass are those too short to change the state,
+-- and they would go on for ever. So it gives up after this many failures in this share of the span.
+local MOST_FAILURES, LEAST_PROGRESS = 200, 0.01
+
 ---@class (private) clcore.Ivp
 ---@field slope fun(t: number, y: clcore.Array): clcore.Array
 ---@field from number
@@ -52,6 +56,8 @@ local SAFETY, LEAST_FACTOR, MOST_FACTOR = 0.9, 0.2, 10
 ---@field rtol number
 ---@field atol clcore.Array
 ---@field max_step number
+---@field failures integer The steps that were not finite, since the time `failing_since`.
+---@field failing_since number
 ---@field times number[]? Those that are asked for.
 ---@field t_eval clcore.Array? The same, if they are differentiated.
 
@@ -78,7 +84,7 @@ local function measure(self, a, size)
   return A.linalg.vector_norm(A.stop_gradient(shares)) / math.sqrt(a.count)
 end
 
----A length for the first step, from the first two derivatives, by Hairer, Norsett and Wanner's rule.
+---A length for the first step, from two derivatives, by Hairer, Norsett and Wanner's rule.
 ---@param self clcore.Ivp
 ---@param slope clcore.Array
 ---@return number
@@ -111,7 +117,10 @@ end
 local function take_step(self, t, y, slope, length)
   local shortest, most_factor = max(abs(t) * 2 ^ -49, 2 ^ -1000), MOST_FACTOR
   length = min(max(length, shortest), self.max_step)
-  while length >= shortest do
+  if abs(t - self.failing_since) > LEAST_PROGRESS * abs(self.to - self.from) then
+    self.failures, self.failing_since = 0, t
+  end
+  while length >= shortest and self.failures < MOST_FAILURES do
     local t_next = length < abs(self.to - t) and t + length * self.direction or self.to
     local h, slopes, y_next = t_next - t, { slope }, y
     for i, stage in ipairs(STAGES) do
@@ -119,15 +128,17 @@ local function take_step(self, t, y, slope, length)
       slopes[i + 1] = self.slope(stage.at == 1 and t_next or t + stage.at * h, y_next)
     end
     -- A state that has overflowed would allow any error, so it is made to give NaN.
-    local excess = measure(self, weighted(ERROR, slopes, h) + 0 * y_next, y:abs():maximum(y_next:abs()))
+    local excess =
+      measure(self, weighted(ERROR, slopes, h) + 0 * y_next, y:abs():maximum(y_next:abs()))
     local factor = excess < huge and SAFETY * excess ^ (-1 / 5) or 0
     length = abs(h) * min(max(factor, LEAST_FACTOR), most_factor)
     if excess < 1 then
       return { t = t, t_next = t_next, y = y, y_next = y_next, slopes = slopes }, length
     end
-    most_factor = 1
+    most_factor, self.failures = 1, self.failures + (excess < huge and 0 or 1)
   end
-  local message = "the step has become too small at t = %.9g: the solution or its slope may not be \z
+  local message =
+    "the step has become too small at t = %.9g: the solution or its slope may not be \z
     finite there"
   return internal.fail("solve_ivp", format(message, t))
 end
@@ -171,14 +182,23 @@ local function read_times(self, t_eval)
   -- An end of the span may have been rounded outwards in an array of floats.
   local slack = is_array and common.FLOATS[t_eval.type] and A.finfo(t_eval).eps or 0
   local low, high = min(self.from, self.to), max(self.from, self.to)
-  self.times = common.numbers(is_array and A.stop_gradient(t_eval):totable() or t_eval, "t_eval", function(t)
-    if type(t) ~= "number" then
-      internal.refuse("t_eval needs numbers, got %s", internal.describe(t))
-    elseif not (t >= low - slack * abs(low) and t <= high + slack * abs(high)) then
-      internal.refuse("t_eval has %.9g, which is outside the span from %g to %g", t, self.from, self.to)
+  self.times = common.numbers(
+    is_array and A.stop_gradient(t_eval):totable() or t_eval,
+    "t_eval",
+    function(t)
+      if type(t) ~= "number" then
+        internal.refuse("t_eval needs numbers, got %s", internal.describe(t))
+      elseif not (t >= low - slack * abs(low) and t <= high + slack * abs(high)) then
+        internal.refuse(
+          "t_eval has %.9g, which is outside the span from %g to %g",
+          t,
+          self.from,
+          self.to
+        )
+      end
+      return min(max(t, low), high)
     end
-    return min(max(t, low), high)
-  end)
+  )
   for i = 2, #self.times do
     if (self.times[i] - self.times[i - 1]) * self.direction < 0 then
       internal.refuse("t_eval must be in the order of the span, but is not at place %d", i)
@@ -199,7 +219,9 @@ local as_slope = internal.define("solve_ivp", 2, function(given, y)
 end, false)
 
 local read_problem = internal.define("solve_ivp", 4, function(fn, span, y0, options)
-  if type(fn) ~= "function" then internal.refuse("needs a function, got %s", internal.describe(fn)) end
+  if type(fn) ~= "function" then
+    internal.refuse("needs a function, got %s", internal.describe(fn))
+  end
   local is_pair = type(span) == "table" and rawlen(span) == 2
   local from, to = is_pair and rawget(span, 1), is_pair and rawget(span, 2)
   if not (type(from) == "number" and type(to) == "number" and abs(to + 0.0 - from) < huge) then
@@ -216,8 +238,12 @@ local read_problem = internal.define("solve_ivp", 4, function(fn, span, y0, opti
     y0 = internal.outlast(y0),
     -- No step could be more exact than the type.
     rtol = max(rtol, A.finfo(y0).eps),
-    atol = internal.outlast(common.constant(y0, atol, common.real_type(y0.type)):broadcast_to(y0.shape)),
+    atol = internal.outlast(
+      common.constant(y0, atol, common.real_type(y0.type)):broadcast_to(y0.shape)
+    ),
     max_step = options.max_step or huge,
+    failures = 0,
+    failing_since = from,
   }
   if not (rtol >= 0 and self.atol:ge(0):all()) then
     internal.refuse "rtol and atol must not be negative"

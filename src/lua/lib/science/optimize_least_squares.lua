@@ -66,7 +66,7 @@ end
 ---@param point clcore.FitPoint
 ---@return clcore.Array
 local function jacobian_at(point)
-  local function gradient(weights) return unknowns.flatten(NAME, point.pull_back(weights), point.x) end
+  local function gradient(g) return unknowns.flatten(NAME, point.pull_back(g), point.x) end
   point.jacobian = point.jacobian or A.jacobian(gradient)(point.residuals:zeros_like()).T:copy()
   return point.jacobian
 end
@@ -93,7 +93,9 @@ end
 ---@param singular number[] those that count as zero are left out
 ---@param along number[] the part of the residuals along each vector
 ---@param radius number
----@return number[] step, number length, number gain in the sum of squares, boolean is_damped
+---@return number[] step, number length
+---@return number gain in the sum of squares
+---@return boolean is_damped
 local function best_step(singular, along, radius)
   local damping, step, length, gain = 0, {}, 0, 0
   for _ = 1, 30 do
@@ -126,7 +128,7 @@ function optimize.least_squares(fn, x0, options)
   if point.size ~= point.size or point.size == huge then
     internal.fail(NAME, "the residuals are not finite at x0")
   end
-  local usual, most_calls = max(1e-8, 4 * point.eps), options.max_nfev or 100 * self.start.count
+  local usual, most_calls = max(1e-8, 4 * point.eps), options.max_nfev or (100 * self.start.count)
   local ftol, xtol, gtol = options.ftol or usual, options.xtol or usual, options.gtol or usual
 
   local function finish(success, message)
@@ -149,7 +151,9 @@ function optimize.least_squares(fn, x0, options)
     local jacobian, start = jacobian_at(point), point
     local lengths, residuals = norm(jacobian, 1), start.residuals:astype(jacobian.type)
     if not lengths:isfinite():all() then return finish(false, "the Jacobian is not finite") end
-    if start.size == 0 or (residuals / start.size):matmul(jacobian):abs():le(gtol * lengths):all() then
+    if
+      start.size == 0 or (residuals / start.size):matmul(jacobian):abs():le(gtol * lengths):all()
+    then
       return finish(true, "the gradient is below gtol")
     end
     largest = lengths:maximum(largest)
@@ -169,7 +173,9 @@ function optimize.least_squares(fn, x0, options)
       radius = gain > 0.75 * promised and max(radius, 2 * length)
         or gain > 0.25 * promised and radius
         or length / 4
-      if gain > 0 then point, jacobians = trial, jacobians + 1 end
+      if gain > 0 then
+        point, jacobians = trial, jacobians + 1
+      end
       if most_gain <= ftol * start.size ^ 2 then
         return finish(true, "no step can gain more than ftol")
       end

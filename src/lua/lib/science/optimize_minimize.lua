@@ -116,7 +116,8 @@ function optimize.minimize(fn, x0, options)
     gradient, calls = unknowns.flatten(name, gradient, x), calls + 1
     value = common.at_least_float(value)
     local numbers = { value:reshape { 1 }, dot(gradient, direction), gradient:abs():max(1, KEEP) }
-    local point = { step = step, x = x, gradient = gradient, eps = max(self.eps, A.finfo(value).eps) }
+    local point =
+      { step = step, x = x, gradient = gradient, eps = max(self.eps, A.finfo(value).eps) }
     point.value, point.slope, point.steepest = table.unpack(A.concatenate(numbers):totable())
     return point
   end
@@ -128,19 +129,32 @@ function optimize.minimize(fn, x0, options)
   local function finish(success, message)
     local jac = unknowns.tree(self, point.gradient)
     return unknowns.tree(self, point.x),
-      { success = success, message = message, fun = point.value, jac = jac, nit = steps, nfev = calls }
+      {
+        success = success,
+        message = message,
+        fun = point.value,
+        jac = jac,
+        nit = steps,
+        nfev = calls,
+      }
   end
 
   while point.steepest > gtol do
-    if steps == (options.maxiter or 15000) then return finish(false, "it has taken maxiter steps") end
+    if steps == (options.maxiter or 15000) then
+      return finish(false, "it has taken maxiter steps")
+    end
     local start, direction = point, direction_from(history, point.gradient)
     start.step, start.slope = 0, dot(start.gradient, direction):item()
     local function at(step) return evaluate(start.x + step * direction, direction, step) end
     local found, is_met, is_endless = start, false, nil
-    if start.slope < 0 then found, is_met, is_endless = search_line(at, start) end
+    if start.slope < 0 then
+      found, is_met, is_endless = search_line(at, start)
+    end
     if is_endless then return finish(false, "the function falls without end") end
     local gain = start.value - found.value
-    if is_met or gain > 0 then point, steps = found, steps + 1 end
+    if is_met or gain > 0 then
+      point, steps = found, steps + 1
+    end
     if is_met then
       local s, y = found.step * direction, found.gradient - start.gradient
       history[#history + 1] = { s = s, y = y, curvature = dot(s, y) }

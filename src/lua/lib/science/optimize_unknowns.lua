@@ -27,8 +27,8 @@ end
 function M.flatten(name, tree, near)
   local pieces = {}
   trees.map(name, function(leaf)
-    local is_array = internal.is_array(leaf)
-    pieces[#pieces + 1] = (is_array and leaf:astype(near.type) or common.constant(near, leaf)):flatten()
+    local piece = internal.is_array(leaf) and leaf:astype(near.type) or common.constant(near, leaf)
+    pieces[#pieces + 1] = piece:flatten()
   end, tree)
   return pieces[2] and A.concatenate(pieces) or pieces[1]
 end
@@ -71,7 +71,10 @@ function M.read(name, fn, x0)
     end
     if not internal.is_array(leaf) or internal.is_complex(leaf) then
       local got = internal.is_array(leaf) and "complex numbers" or internal.describe(leaf)
-      internal.fail(name, format("x0 must be a real array, a number or a table of those, got %s", got))
+      internal.fail(
+        name,
+        format("x0 must be a real array, a number or a table of those, got %s", got)
+      )
     end
     M.check_constant(name, leaf)
     leaf = common.at_least_float(leaf)
@@ -81,7 +84,8 @@ function M.read(name, fn, x0)
   end, is_list_of_numbers(x0) and A.array(x0) or x0)
   if count == 0 then internal.fail(name, "x0 has no unknowns") end
   near = near or A.zeros {}
-  local start = M.flatten(name, model, common.zeros(near, {}, internal.has_double(near) and widest or "float"))
+  local start =
+    M.flatten(name, model, common.zeros(near, {}, internal.has_double(near) and widest or "float"))
   return { name = name, model = model, start = start, eps = math.max(eps, A.finfo(start).eps) }
 end
 

@@ -64,7 +64,9 @@ end
 function sparse.coo(values, rows, columns, shape)
   check_list(values, "values")
   local height, width
-  if shape ~= nil then height, width = read_shape(shape) end
+  if shape ~= nil then
+    height, width = read_shape(shape)
+  end
   height = check_indices(rows, "row", #values, height)
   width = check_indices(columns, "column", #values, width)
   matrices.check_size(height, width)
@@ -81,7 +83,9 @@ end
 function sparse.csr(values, columns, offsets, shape)
   check_list(values, "values")
   local height, width, count = math.max(offsets.count - 1, 0), nil, #values
-  if shape ~= nil then height, width = read_shape(shape) end
+  if shape ~= nil then
+    height, width = read_shape(shape)
+  end
   width = check_indices(columns, "column", count, width)
   matrices.check_size(height, width)
   check_indices(offsets, "offset", height + 1, count + 1)
@@ -91,7 +95,9 @@ function sparse.csr(values, columns, offsets, shape)
   end
   local falls = offsets:astype("long"):diff():lt(0)
   if falls:any() then internal.refuse("the offsets fall after place %d", falls:argmax()) end
-  return new(patterns.assemble(values, patterns.runs(offsets, count):eval(), columns, height, width))
+  return new(
+    patterns.assemble(values, patterns.runs(offsets, count):eval(), columns, height, width)
+  )
 end
 
 ---A matrix of the elements that are not zero.
@@ -112,6 +118,7 @@ end
 ---@return { k: integer, values: clcore.Array, place: integer }[]
 local function read_diagonals(diagonals, offsets, options)
   if internal.is_array(offsets) then offsets = offsets:totable() end
+  if diagonals == nil then internal.refuse "needs the diagonals, got nil" end
   local given, all = {}, {}
   if type(offsets) ~= "table" then
     given[1] = diagonals
@@ -148,14 +155,14 @@ end
 ---@return clcore.SparseMatrix
 function sparse.diags(diagonals, offsets, shape, options)
   ---@cast options -?
-  local all, height, width = read_diagonals(diagonals, offsets, options), nil, nil
+  local all = read_diagonals(diagonals, offsets, options)
   for _, each in ipairs(all) do
     if shape == nil and each.place == 1 then
       if each.values.ndim == 0 then internal.refuse "needs a shape, if a diagonal is a number" end
       shape = { #each.values + math.abs(each.k), #each.values + math.abs(each.k) }
     end
   end
-  height, width = read_shape(shape)
+  local height, width = read_shape(shape)
   local bands, offset_list = {}, {}
   for i, each in ipairs(all) do
     local k, values = each.k, each.values
@@ -165,7 +172,12 @@ function sparse.diags(diagonals, offsets, shape, options)
       internal.refuse("the offset %d is outside a matrix of shape {%d, %d}", k, height, width)
     end
     if values.ndim > 1 or values.count ~= 1 and values.count ~= length then
-      internal.refuse("the diagonal at offset %d needs %d values, got the shape %s", k, length, values)
+      internal.refuse(
+        "the diagonal at offset %d needs %d values, got the shape %s",
+        k,
+        length,
+        values
+      )
     end
     local before = math.max(-k, 0)
     offset_list[i] = k
@@ -173,10 +185,15 @@ function sparse.diags(diagonals, offsets, shape, options)
   end
   -- Each row has a place for every diagonal, of which those outside the matrix are left out.
   local values = A.stack(bands, 2)
-  local columns = common.count_up(values, height, 1) + common.constant(values, offset_list, "long") + 1
+  local columns = common.count_up(values, height, 1)
+    + common.constant(values, offset_list, "long")
+    + 1
   local is_kept = columns:ge(1) & columns:le(width)
   if not internal.is_differentiated(values) then is_kept = is_kept & values:ne(0) end
-  return new(patterns.new(columns[is_kept], patterns.offsets_of(is_kept:sum(2)), width), values[is_kept])
+  return new(
+    patterns.new(columns[is_kept], patterns.offsets_of(is_kept:sum(2)), width),
+    values[is_kept]
+  )
 end
 
 ---A matrix with ones on a diagonal, as `float` by default.
@@ -211,10 +228,10 @@ end
 ---@param b clcore.SparseMatrix|clcore.ArrayLike
 ---@return clcore.SparseMatrix
 function sparse.kron(a, b)
-  local near = (matrices.is_matrix(a) and a or matrices.is_matrix(b) and b or {}) --[[@as table]].data
+  local function operand(m) return matrices.is_matrix(m) and m.data or m end
   local function read(m)
     if matrices.is_matrix(m) then return matrices.parts(m) end
-    return matrices.parts(sparse.from_dense(internal.operand(m, near or a, near or b)))
+    return matrices.parts(sparse.from_dense(internal.operand(m, operand(a), operand(b))))
   end
   local outer, outer_values = read(a)
   local inner, inner_values = read(b)
@@ -223,7 +240,8 @@ function sparse.kron(a, b)
   local before_a, length_a, rank_a = in_rows(outer, { outer.count, 1 })
   local before_b, length_b, rank_b = in_rows(inner, { inner.count })
   local slots = before_a * inner.count + length_a * before_b + rank_a * length_b + rank_b + 1
-  local count, lengths = slots.count, outer.offsets:diff():astype "long":expand_dims(2) * inner.offsets:diff()
+  local count, lengths =
+    slots.count, outer.offsets:diff():astype "long":expand_dims(2) * inner.offsets:diff()
   local columns = patterns.places(outer.columns:expand_dims(2), inner.columns, inner.width)
   local offsets = patterns.offsets_of(lengths:flatten())
   return new(

@@ -23,7 +23,7 @@ local product, pick = use("science/sparse_product").product, patterns.pick
 ---@operator unm: clcore.SparseMatrix
 local Matrix = {}
 
-local M, metamethods = {}, {}
+local M, metamethods, format = {}, {}, string.format
 
 local PATTERN = {} -- its key in a metatable
 
@@ -49,7 +49,11 @@ function M.parts(m)
   local values = rawget(m, "_values")
   if not (internal.is_array(values) and values.ndim == 1 and #values == pattern.count) then
     local got = internal.is_array(values) and values or internal.describe(values)
-    internal.refuse("a sparse matrix of %d entries needs as many values, got %s", pattern.count, got)
+    internal.refuse(
+      "a sparse matrix of %d entries needs as many values, got %s",
+      pattern.count,
+      got
+    )
   end
   return pattern, values
 end
@@ -71,7 +75,7 @@ local new = M.new
 
 ---@param pattern clcore.Pattern
 ---@return string
-local function shape_text(pattern) return string.format("{%d, %d}", pattern.height, pattern.width) end
+local function shape_text(pattern) return format("{%d, %d}", pattern.height, pattern.width) end
 
 ---Raises unless the place of each element of the dense matrix fits in a `long`.
 ---@param height number
@@ -108,14 +112,18 @@ local function sparse_product(a, b)
     + (patterns.range(own, count) - pick(offsets, own))
   local values = pick(left_values, own) * pick(right_values, other)
   local rows, columns = pick(patterns.rows(left), own), pick(right.columns, other)
-  return new(patterns.without_zeros(patterns.assemble(values, rows, columns, left.height, right.width)))
+  return new(
+    patterns.without_zeros(patterns.assemble(values, rows, columns, left.height, right.width))
+  )
 end
 
 ---The product with a vector or a dense matrix, which is dense, or with another sparse matrix.
 ---@param x clcore.ArrayLike|clcore.SparseMatrix
 ---@return any
 function Matrix:matmul(x)
-  if M.is_matrix(x) then return sparse_product(self, x --[[@as clcore.SparseMatrix]]) end
+  if M.is_matrix(x) then
+    return sparse_product(self, x --[[@as clcore.SparseMatrix]])
+  end
   local pattern, values = parts(self)
   local dense = internal.operand(x, values)
   if dense.ndim < 1 or dense.ndim > 2 or #dense ~= pattern.width then
@@ -148,7 +156,9 @@ function Matrix:sum(axis)
     axis = rawget(axis, "axis")
   end
   if axis == nil then return values:sum() end
-  if internal.axis(axis, 2) == 1 then pattern, values = patterns.transpose(pattern, values) end
+  if internal.axis(axis, 2) == 1 then
+    pattern, values = patterns.transpose(pattern, values)
+  end
   local ones = common.zeros(values, pattern.width, common.real_type(values:sum(1).type)) + 1
   return product(pattern, values, ones)
 end
@@ -184,7 +194,10 @@ function Matrix:astype(type)
 end
 
 local methods = {}
-for name, arity in next, { matmul = 2, multiply = 2, sum = 2, diagonal = 2, todense = 1, astype = 2 } do
+for name, arity in
+  next,
+  { matmul = 2, multiply = 2, sum = 2, diagonal = 2, todense = 1, astype = 2 }
+do
   methods[name] = internal.define(name, arity, Matrix[name], false)
 end
 
@@ -202,6 +215,8 @@ local FIELDS = {
   indices = function(pattern) return internal.read_only(pattern.columns:copy()) end,
   indptr = function(pattern) return internal.read_only(pattern.offsets:copy()) end,
   T = function(pattern, values, m)
+    -- A checkpoint must record the same operations each time that it runs.
+    if internal.is_differentiated(values) then return new(patterns.transpose(pattern, values)) end
     transposes[m] = transposes[m] or new(patterns.transpose(pattern, values))
     return transposes[m]
   end,
@@ -261,32 +276,33 @@ local function scale(m, number, operator)
   return new(pattern, operator(values, number))
 end
 
-for key, operator in
-  next,
-  {
-    __add = { "+", function(a, b) return combine(a, b, A.add) end },
-    __sub = { "-", function(a, b) return combine(a, b, A.subtract) end },
-    __div = { "/", function(a, b) return scale(a, b, A.divide) end },
-    __mul = {
-      "*",
-      function(a, b)
-        if M.is_matrix(a) then return scale(a, b, A.multiply) end
-        return scale(b, a, A.multiply)
-      end,
-    },
-    __unm = { "-", function(m) return scale(m, 0, function(values) return -values end) end },
-    __newindex = { "index", function() internal.refuse "a sparse matrix cannot be changed" end },
-  }
-do
-  metamethods[key] = internal.define(operator[1], -1, operator[2], false)
-end
+---@param key string
+---@param name string for errors
+---@param fn function
+local function define(key, name, fn) metamethods[key] = internal.define(name, -1, fn, false) end
+
+define("__add", "+", function(a, b) return combine(a, b, A.add) end)
+define("__sub", "-", function(a, b) return combine(a, b, A.subtract) end)
+define("__unm", "-", function(m)
+  return scale(m, 0, function(values) return -values end)
+end)
+define("__div", "/", function(a, b) return scale(a, b, A.divide) end)
+define("__mul", "*", function(a, b)
+  if M.is_matrix(a) then return scale(a, b, A.multiply) end
+  return scale(b, a, A.multiply)
+end)
+define("__newindex", "index", function() internal.refuse "a sparse matrix cannot be changed" end)
+
+---@param m clcore.SparseMatrix
+---@return integer
+function metamethods.__len(m) return m.shape[1] end
 
 ---@param m clcore.SparseMatrix
 ---@return string
 function metamethods.__tostring(m)
   local shape, count = m.shape, m.nnz
   local entries = count == 1 and "entry" or "entries"
-  return string.format("sparse<%s>[%d, %d] with %d %s", m.type, shape[1], shape[2], count, entries)
+  return format("sparse<%s>[%d, %d] with %d %s", m.type, shape[1], shape[2], count, entries)
 end
 
 return M

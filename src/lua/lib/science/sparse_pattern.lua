@@ -1,5 +1,5 @@
 -- Where the entries of a sparse matrix are, as compressed rows. The columns of each row rise, and
--- none is there twice. A pattern never changes, so matrices share it and what is worked out from it.
+-- none is there twice. A pattern never changes, so matrices share it and what follows from it.
 local A, internal, use = ...
 
 local common = use "common"
@@ -132,7 +132,7 @@ function M.assemble(values, rows, columns, height, width)
     return M.of_sorted(rows, columns, height, width), values
   end
   local order, offsets = places:argsort(), M.offsets_of(tally(rows, height))
-  local is_first = M.pick(places, order):eval():diff({ prepend = 0 }):gt(0):eval()
+  local is_first = M.pick(places, order):eval():diff(1, 1, { prepend = 0 }):gt(0):eval()
   local firsts, numbers = order[is_first], is_first:cumsum(1, { include_initial = true })
   local pattern = M.new(M.pick(columns, firsts), M.pick(numbers, offsets) + 1, width)
   if #firsts == #places then return pattern, M.pick(values, order) end
@@ -156,7 +156,8 @@ function M.find(self, rows, columns)
   end
   while step > 0 do
     local probe = at + (step - 1)
-    at, step = A.where(probe:lt(ends) & column_at(probe):lt(columns), probe + 1, at):eval(), step // 2
+    at, step =
+      A.where(probe:lt(ends) & column_at(probe):lt(columns), probe + 1, at):eval(), step // 2
   end
   return at, at:lt(ends) & column_at(at):eq(columns)
 end
@@ -168,7 +169,9 @@ end
 ---@return clcore.Array
 function M.spread(values, indices, length)
   local real, imaginary = internal.parts(values)
-  if real then return A.complex(M.spread(real, indices, length), M.spread(imaginary, indices, length)) end
+  if real then
+    return A.complex(M.spread(real, indices, length), M.spread(imaginary, indices, length))
+  end
   local result = common.zeros(values, length)
   if values.count == 0 then return result end
   internal.ops.scatter(result, values:flatten(), indices:flatten() - 1, { is_distinct = true })
@@ -200,7 +203,8 @@ function M.merge(left, right)
   local of_right = M.spread(M.range(at, right.count), slots, left.count + added[-1])
   local is_left = (~M.pick_or_zero(is_new, of_right)):eval()
   local of_left = is_left:cumsum() * is_left
-  local columns = M.pick_or_zero(left.columns, of_left):maximum(M.pick_or_zero(right.columns, of_right))
+  local columns = M.pick_or_zero(left.columns, of_left)
+    :maximum(M.pick_or_zero(right.columns, of_right))
   return M.new(columns, offsets, left.width), of_left, of_right
 end
 

@@ -28,11 +28,12 @@ local MOST_FOR_HOST = 8192
 ---@return clcore.RowPlan
 local function make_plan(pattern)
   local plan, offsets, index_type = {}, pattern.offsets, pattern.offsets.type
-  local lengths = offsets:diff()
-  local longest = lengths:max()
+  local lengths = offsets:diff():astype "long"
+  local longest = lengths:max() --[[@as integer]]
   lengths = A.where(lengths:gt(LONGEST_ROW), lengths, 0)
   while longest > LONGEST_ROW do
-    lengths, longest = -(-lengths // PIECE), -(-longest // PIECE)
+    lengths = (lengths + PIECE - 1) // PIECE --[[@as clcore.Array]]
+    longest = (longest + PIECE - 1) // PIECE
     local next_offsets = stored(patterns.offsets_of(lengths), index_type)
     local count = next_offsets[-1] - 1
     local rows = patterns.runs(next_offsets, count)

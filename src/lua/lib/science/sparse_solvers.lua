@@ -10,17 +10,11 @@ local format, log, KEEP = string.format, math.log, common.KEEP
 ---@field rtol? number It stops at a residual of this times the norm of `b`; 1e-5 by default.
 ---@field atol? number Or of this, if that is more.
 ---@field maxiter? integer The most rounds; 10 times the number of unknowns by default.
----@field x0? clcore.ArrayLike Where it starts; zeros by default.
+---@field x0? clcore.Operand Where it starts; zeros by default.
 ---@field M? clcore.SparseMatrix|clcore.Array|function A preconditioner: roughly the inverse.
 
 ---@class clcore.sparse
 local sparse = {}
-
----@alias clcore.LinearMap fun(x: clcore.Array): clcore.Array
-
----Starts a method at a residual, and gives its round: from a solution and its residual, the next.
----`ratio` is for every division, and gives 0 once the solution is found.
----@alias clcore.KrylovMethod fun(apply: clcore.LinearMap, precondition: clcore.LinearMap, r: clcore.Array, ratio: function): function
 
 local MOST_UNSEEN_ROUNDS = 32
 
@@ -29,7 +23,12 @@ local MOST_UNSEEN_ROUNDS = 32
 ---@return clcore.Array
 local function dot(a, b) return ((internal.is_complex(a) and a:conj() or a) * b):sum(nil, KEEP) end
 
----@type clcore.KrylovMethod
+---A method gives its round: from a solution and its residual, the next two.
+---@param apply function
+---@param precondition function
+---@param _ clcore.Array the first residual
+---@param ratio function for every division; it gives 0 once the solution is found
+---@return function
 local function conjugate_gradients(apply, precondition, _, ratio)
   local p, previous
   return function(x, r)
@@ -42,7 +41,11 @@ local function conjugate_gradients(apply, precondition, _, ratio)
   end
 end
 
----@type clcore.KrylovMethod
+---@param apply function
+---@param precondition function
+---@param first clcore.Array the first residual
+---@param ratio function
+---@return function
 local function stabilised_biconjugate_gradients(apply, precondition, first, ratio)
   -- The method breaks down at a residual that is orthogonal to this vector. The first residual
   -- alone soon meets one if it is a single 1, or all ones beside a Markov chain, so it gets noise.
@@ -68,14 +71,14 @@ end
 
 ---@class (private) clcore.Solver
 ---@field name string
----@field method clcore.KrylovMethod
----@field precondition clcore.LinearMap
+---@field method function
+---@field precondition function
 ---@field rtol number
 ---@field atol number
 ---@field maxiter integer
 
 ---@param self clcore.Solver
----@param apply clcore.LinearMap
+---@param apply function
 ---@param b clcore.Array
 ---@param x0 clcore.Array?
 ---@return clcore.Array x, integer rounds
@@ -119,8 +122,8 @@ local function iterate(self, apply, b, x0)
   end
 end
 
----@param apply clcore.LinearMap
----@return clcore.LinearMap
+---@param apply function
+---@return function
 local function constant_map(apply)
   return function(x) return A.stop_gradient(apply(x)) end
 end
@@ -128,7 +131,7 @@ end
 ---Stands for the solution of a system whose right side is as good as zero: it gives zeros, with the
 ---derivative of solving.
 ---@param self clcore.Solver
----@param apply clcore.LinearMap
+---@param apply function
 ---@param b clcore.Array
 ---@param solve (fun(b: clcore.Array): clcore.Array)? gives the values, if they are not zeros
 ---@return clcore.Array
@@ -144,7 +147,7 @@ end
 ---Gives a solution the derivatives of the exact one, whatever rounds have led to it. Each step of
 ---Newton's method from there leaves its value, and makes one more order of derivative right.
 ---@param self clcore.Solver
----@param apply clcore.LinearMap
+---@param apply function
 ---@param b clcore.Array
 ---@param x clcore.Array
 ---@return clcore.Array
@@ -167,7 +170,7 @@ end
 ---@param m any
 ---@param what string
 ---@param b clcore.Array
----@return clcore.LinearMap
+---@return function
 local function as_map(name, m, what, b)
   local shape = internal.shape_text(b)
   if type(m) == "function" then
@@ -175,7 +178,10 @@ local function as_map(name, m, what, b)
       local y = m(x:copy())
       if internal.is_array(y) and internal.shape_text(y) == shape then return y:copy() end
       local got = internal.is_array(y) and internal.shape_text(y) or internal.describe(y)
-      return internal.fail(name, format("%s must give an array of shape %s, got %s", what, shape, got))
+      return internal.fail(
+        name,
+        format("%s must give an array of shape %s, got %s", what, shape, got)
+      )
     end
   end
   if not (matrices.is_matrix(m) or internal.is_array(m)) then
@@ -192,16 +198,22 @@ local function as_map(name, m, what, b)
 end
 
 ---@param name string
----@param method clcore.KrylovMethod
+---@param method function
 ---@param m any
 ---@param b any
 ---@param options clcore.SolverOptions
 ---@return clcore.Array, integer
 local function solve(name, method, m, b, options)
   local near = (matrices.is_matrix(m) and m.data or internal.is_array(m) and m or nil) --[[@as any]]
+  for what, value in next, { b = b or false, x0 = options.x0 } do
+    if not (internal.is_array(value) or type(value) == "table" or type(value) == "number") then
+      internal.fail(name, what .. " must be an array or a list")
+    end
+  end
   b = common.at_least_float(internal.operand(b, near or b))
   b = b:astype(common.promote(b.type, near and near.type or b.type))
-  local apply, x0 = as_map(name, m, "m", b), options.x0 --[[@as clcore.Array?]]
+  local apply = as_map(name, m, "m", b)
+  local x0 = options.x0 and internal.operand(options.x0, b) or nil
   local self = {
     name = name,
     method = method,
@@ -209,7 +221,7 @@ local function solve(name, method, m, b, options)
       or constant_map(as_map(name, options.M, "M", b)),
     rtol = options.rtol or 1e-5,
     atol = options.atol or 0,
-    maxiter = options.maxiter or 10 * b.count,
+    maxiter = options.maxiter or (10 * b.count),
   }
   if not (self.rtol >= 0 and self.atol >= 0 and self.maxiter >= 0) then
     internal.fail(name, "rtol, atol and maxiter must not be negative")
