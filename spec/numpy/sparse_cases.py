@@ -119,7 +119,7 @@ def sparse_methods(draw):
 
 
 def sparse_products(draw):
-    """Too large for the host. Rows are empty, short, at each border of being cut, and cut twice."""
+    """Too large for the host. Rows are empty, short, at each border of being cut, and on a GPU cut twice."""
     lengths = [0, 1, 32, 33, 0, 255, 256, 257, 8192, 8193, *draw.rng.integers(0, 3, 1100), 0]
     shape = (len(lengths), 9000)
     rows = np.repeat(np.arange(1, shape[0] + 1), lengths)

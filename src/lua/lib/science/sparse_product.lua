@@ -12,26 +12,36 @@ local min, pick, stored = math.min, patterns.pick, patterns.stored
 ---How the long rows of a pattern are summed. Each item has the pieces of one round of sums.
 ---@class (private) clcore.RowPlan
 ---@field [integer] { firsts: clcore.Array, lasts: clcore.Array }
+---@field longest_row integer That is not cut.
 ---@field offsets clcore.Array? Of each row's sums in the last round; a short row has none.
 
 local M = {}
 
-local LONGEST_ROW, PIECE, BLOCK = 32, 256, 1024
+-- A row is long if it has more entries than this. On a CPU, it is if it has more than a piece.
+local LONGEST_ON_GPU, PIECE = 32, 256
 
 -- Work-items that share a piece take its entries in turn, so a GPU reads whole lines of memory.
 local LANES = 8
+
+-- A dense matrix with this many columns fills the vectors of a CPU.
+local CPU_LANES = 16
+
+-- About how many terms one work-item of a CPU sums.
+local BLOCK_TERMS = 16384
 
 -- Up to this size the host does the work, with no build.
 local MOST_FOR_HOST = 8192
 
 ---@param pattern clcore.Pattern
+---@param longest_row integer
 ---@return clcore.RowPlan
-local function make_plan(pattern)
-  local plan, offsets, index_type = {}, pattern.offsets, pattern.offsets.type
+local function make_plan(pattern, longest_row)
+  local plan, offsets, index_type =
+    { longest_row = longest_row }, pattern.offsets, pattern.offsets.type
   local lengths = offsets:diff():astype "long"
   local longest = lengths:max() --[[@as integer]]
-  lengths = A.where(lengths:gt(LONGEST_ROW), lengths, 0)
-  while longest > LONGEST_ROW do
+  lengths = A.where(lengths:gt(longest_row), lengths, 0)
+  while longest > longest_row do
     lengths = (lengths + PIECE - 1) // PIECE --[[@as clcore.Array]]
     longest = (longest + PIECE - 1) // PIECE
     local next_offsets = stored(patterns.offsets_of(lengths), index_type)
@@ -51,7 +61,15 @@ end
 ---@field values clcore.Array? Of the entries.
 ---@field columns clcore.Array?
 ---@field x clcore.Array A vector, or a matrix of which the kernel takes column `j`.
+
+---Which terms make each sum: those of a piece, or those of a row.
+---@class (private) clcore.Spans
+---@field firsts clcore.Array? Of the pieces.
+---@field lasts clcore.Array?
 ---@field offsets clcore.Array? Of the rows.
+---@field longest_row integer? A longer one has the terms `cut`, from `cut_offsets`, for its own.
+---@field cut clcore.Terms?
+---@field cut_offsets clcore.Array?
 
 ---@param terms clcore.Terms
 ---@param first integer
@@ -69,28 +87,36 @@ local function sum_of(terms, first, last, step, j)
   return sum
 end
 
----@param entries clcore.Terms
----@param pieces clcore.Terms|false the sums for the long rows, if there are any
+---@param terms clcore.Terms
+---@param spans clcore.Spans
 ---@param i integer
 ---@param j integer?
 ---@return number
-local function row_sum(entries, pieces, i, j)
-  local first, last = entries.offsets[i], entries.offsets[i + 1] - 1
-  if pieces and last - first >= LONGEST_ROW then
-    return sum_of(pieces, pieces.offsets[i], pieces.offsets[i + 1] - 1, 1, j)
+local function span_sum(terms, spans, i, j)
+  if spans.firsts then return sum_of(terms, spans.firsts[i], spans.lasts[i], 1, j) end
+  local first, last = spans.offsets[i], spans.offsets[i + 1] - 1
+  if spans.cut and last - first >= spans.longest_row then
+    return sum_of(spans.cut, spans.cut_offsets[i], spans.cut_offsets[i + 1] - 1, 1, j)
   end
-  return sum_of(entries, first, last, 1, j)
+  return sum_of(terms, first, last, 1, j)
 end
 
 ---A CPU would run `fromfunction` in the lanes of its vectors, where each load becomes 16, and that
----takes four times as long. So there each work-group is one work-item, with a block of rows.
----@param entries clcore.Terms
----@param pieces clcore.Terms|false
+---takes four times as long. So there each work-group is one work-item, with a block of sums.
+---@param terms clcore.Terms
+---@param spans clcore.Spans
+---@param block integer
 ---@param sums clcore.Array
-local function sum_block(_, entries, pieces, sums)
-  local last = device.group_id() * BLOCK
-  for i = last - BLOCK + 1, min(last, #sums) do
-    sums[i] = row_sum(entries, pieces, i)
+local function sum_block(_, terms, spans, block, sums)
+  local last = device.group_id() * block
+  for i = last - block + 1, min(last, #sums) do
+    if sums.ndim == 1 then
+      sums[i] = span_sum(terms, spans, i)
+    else
+      for j = 1, #sums[i] do
+        sums[i][j] = span_sum(terms, spans, i, j)
+      end
+    end
   end
 end
 
@@ -107,34 +133,47 @@ local function block_kernel(context, precision)
   return kernels[precision]
 end
 
+---@param context clcore.Context
+---@return boolean
+local function is_cpu(context) return (select(2, internal.traits(context))) end
+
+---@param terms clcore.Terms
+---@param spans clcore.Spans
+---@param count integer of the spans
+---@param length integer of a usual one
+---@return clcore.Array
+local function sum_spans(terms, spans, count, length)
+  local x, width = terms.x, terms.x.shape[2]
+  local options = { type = x.type, precision = x.type == "double" and "double" or "float" }
+  if is_cpu(x.context) and (width or 1) < CPU_LANES then
+    local sums, block = common.zeros(x, { count, width }), BLOCK_TERMS // (length + 1) + 1
+    local range = { (count + block - 1) // block, group = 1 }
+    block_kernel(x.context, options.precision)(range, terms, spans, block, sums)
+    return sums
+  end
+  local firsts, lasts = spans.firsts, spans.lasts
+  if firsts and lasts and not width then
+    local function of_lane(i, lane) return sum_of(terms, firsts[i] + lane - 1, lasts[i], LANES) end
+    return A.fromfunction({ count, LANES }, of_lane, options):sum(2)
+  end
+  local function of_span(i, j) return span_sum(terms, spans, i, j) end
+  return A.fromfunction({ count, width }, of_span, options)
+end
+
 ---@param pattern clcore.Pattern
 ---@param values clcore.Array
 ---@param x clcore.Array
 ---@return clcore.Array
 local function multiply_on_device(pattern, values, x)
-  pattern.plan = pattern.plan or make_plan(pattern)
-  local height, width = pattern.height, x.shape[2]
-  local options = { type = x.type, precision = x.type == "double" and "double" or "float" }
-  local entries = { values = values, columns = pattern.columns, x = x, offsets = pattern.offsets }
-
-  local pieces = false ---@type clcore.Terms|false
-  for _, round in ipairs(pattern.plan) do
-    local terms, firsts, lasts = pieces or entries, round.firsts, round.lasts
-    local function of_column(i, j) return sum_of(terms, firsts[i], lasts[i], 1, j) end
-    local function of_lane(i, lane) return sum_of(terms, firsts[i] + lane - 1, lasts[i], LANES) end
-    local sums = width and A.fromfunction({ #firsts, width }, of_column, options)
-      or A.fromfunction({ #firsts, LANES }, of_lane, options):sum(2)
-    pieces = { x = sums, offsets = pattern.plan.offsets }
+  local plan = pattern.plan or make_plan(pattern, is_cpu(x.context) and PIECE or LONGEST_ON_GPU)
+  pattern.plan = plan
+  local entries = { values = values, columns = pattern.columns, x = x }
+  local rows =
+    { offsets = pattern.offsets, longest_row = plan.longest_row, cut_offsets = plan.offsets }
+  for _, pieces in ipairs(plan) do
+    rows.cut = { x = sum_spans(rows.cut or entries, pieces, #pieces.firsts, PIECE) }
   end
-
-  local _, has_vectors = internal.traits(x.context)
-  if has_vectors and not width then
-    local sums, blocks = common.zeros(x, height), -(-height // BLOCK)
-    block_kernel(x.context, options.precision)({ blocks, group = 1 }, entries, pieces, sums)
-    return sums
-  end
-  local function of_row(i, j) return row_sum(entries, pieces, i, j) end
-  return A.fromfunction({ height, width }, of_row, options)
+  return sum_spans(entries, rows, pattern.height, pattern.count // pattern.height)
 end
 
 ---@param pattern clcore.Pattern
