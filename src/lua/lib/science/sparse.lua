@@ -64,7 +64,9 @@ end
 function sparse.coo(values, rows, columns, shape)
   check_list(values, "values")
   local height, width
-  if shape ~= nil then height, width = read_shape(shape) end
+  if shape ~= nil then
+    height, width = read_shape(shape)
+  end
   height = check_indices(rows, "row", #values, height)
   width = check_indices(columns, "column", #values, width)
   matrices.check_size(height, width)
@@ -81,7 +83,9 @@ end
 function sparse.csr(values, columns, offsets, shape)
   check_list(values, "values")
   local height, width, count = math.max(offsets.count - 1, 0), nil, #values
-  if shape ~= nil then height, width = read_shape(shape) end
+  if shape ~= nil then
+    height, width = read_shape(shape)
+  end
   width = check_indices(columns, "column", count, width)
   matrices.check_size(height, width)
   check_indices(offsets, "offset", height + 1, count + 1)
@@ -91,7 +95,9 @@ function sparse.csr(values, columns, offsets, shape)
   end
   local falls = offsets:astype("long"):diff():lt(0)
   if falls:any() then internal.refuse("the offsets fall after place %d", falls:argmax()) end
-  return new(patterns.assemble(values, patterns.runs(offsets, count):eval(), columns, height, width))
+  return new(
+    patterns.assemble(values, patterns.runs(offsets, count):eval(), columns, height, width)
+  )
 end
 
 ---A matrix of the elements that are not zero.
@@ -105,21 +111,6 @@ function sparse.from_dense(a)
   return new(patterns.of_sorted(rows, columns, a.shape[1], a.shape[2]), a[is_kept])
 end
 
----@param value any
----@return boolean
-local function is_number(value)
-  if internal.is_array(value) then return value.ndim == 0 end
-  return type(value) ~= "table" or rawget(value, "im") ~= nil
-end
-
----@param height integer
----@param width integer
----@param k integer
----@return integer negative if the diagonal is outside the matrix
-local function diagonal_length(height, width, k)
-  return math.min(height + math.min(k, 0), width - math.max(k, 0))
-end
-
 ---The diagonals as arrays of one type, in the order of their offsets.
 ---@param diagonals any
 ---@param offsets any
@@ -127,6 +118,7 @@ end
 ---@return { k: integer, values: clcore.Array, place: integer }[]
 local function read_diagonals(diagonals, offsets, options)
   if internal.is_array(offsets) then offsets = offsets:totable() end
+  if diagonals == nil then internal.refuse "needs the diagonals, got nil" end
   local given, all = {}, {}
   if type(offsets) ~= "table" then
     given[1] = diagonals
@@ -163,24 +155,29 @@ end
 ---@return clcore.SparseMatrix
 function sparse.diags(diagonals, offsets, shape, options)
   ---@cast options -?
-  local all, height, width = read_diagonals(diagonals, offsets, options), nil, nil
+  local all = read_diagonals(diagonals, offsets, options)
   for _, each in ipairs(all) do
     if shape == nil and each.place == 1 then
-      if is_number(each.values) then internal.refuse "needs a shape, if a diagonal is a number" end
+      if each.values.ndim == 0 then internal.refuse "needs a shape, if a diagonal is a number" end
       shape = { #each.values + math.abs(each.k), #each.values + math.abs(each.k) }
     end
   end
-  height, width = read_shape(shape)
+  local height, width = read_shape(shape)
   local bands, offset_list = {}, {}
   for i, each in ipairs(all) do
     local k, values = each.k, each.values
-    local length = diagonal_length(height, width, k)
+    local length = matrices.diagonal_length(height, width, k)
     if k == offset_list[i - 1] then internal.refuse("the offset %d is given twice", k) end
     if length < 0 then
       internal.refuse("the offset %d is outside a matrix of shape {%d, %d}", k, height, width)
     end
     if values.ndim > 1 or values.count ~= 1 and values.count ~= length then
-      internal.refuse("the diagonal at offset %d needs %d values, got the shape %s", k, length, values)
+      internal.refuse(
+        "the diagonal at offset %d needs %d values, got the shape %s",
+        k,
+        length,
+        values
+      )
     end
     local before = math.max(-k, 0)
     offset_list[i] = k
@@ -188,10 +185,15 @@ function sparse.diags(diagonals, offsets, shape, options)
   end
   -- Each row has a place for every diagonal, of which those outside the matrix are left out.
   local values = A.stack(bands, 2)
-  local columns = common.count_up(values, height, 1) + common.constant(values, offset_list, "long") + 1
+  local columns = common.count_up(values, height, 1)
+    + common.constant(values, offset_list, "long")
+    + 1
   local is_kept = columns:ge(1) & columns:le(width)
   if not internal.is_differentiated(values) then is_kept = is_kept & values:ne(0) end
-  return new(patterns.new(columns[is_kept], patterns.offsets_of(is_kept:sum(2)), width), values[is_kept])
+  return new(
+    patterns.new(columns[is_kept], patterns.offsets_of(is_kept:sum(2)), width),
+    values[is_kept]
+  )
 end
 
 ---A matrix with ones on a diagonal, as `float` by default.
@@ -204,10 +206,21 @@ function sparse.eye(n, m, k, options)
   ---@cast options -?
   local height, width = read_shape { n, m or n }
   k = math.max(-height, math.min(k or 0, width))
-  local length = diagonal_length(height, width, k)
+  local length = matrices.diagonal_length(height, width, k)
   local ones = A.ones(length, options)
   local offsets = (patterns.range(ones, height + 1) + math.min(k, 0)):clip(1, length + 1)
   return new(patterns.new(patterns.range(ones, length) + math.max(k, 0), offsets, width), ones)
+end
+
+---For each entry: how many there are in the rows before its own, in its row, and before it there.
+---@param pattern clcore.Pattern
+---@param shape integer[] of the results
+---@return clcore.Array, clcore.Array, clcore.Array
+local function in_rows(pattern, shape)
+  local rows = patterns.rows(pattern)
+  local before = pick(pattern.offsets, rows):astype("long"):reshape(shape) - 1
+  local length = pick(pattern.offsets:diff(), rows):astype("long"):reshape(shape)
+  return A.eval(before, length, internal.positions(before) - before)
 end
 
 ---The Kronecker product: a block for each element of `a`, which is `b` times that element.
@@ -215,29 +228,26 @@ end
 ---@param b clcore.SparseMatrix|clcore.ArrayLike
 ---@return clcore.SparseMatrix
 function sparse.kron(a, b)
-  local near = (matrices.is_matrix(a) and a or matrices.is_matrix(b) and b or {}) --[[@as table]].data
+  local function operand(m) return matrices.is_matrix(m) and m.data or m end
   local function read(m)
     if matrices.is_matrix(m) then return matrices.parts(m) end
-    return matrices.parts(sparse.from_dense(internal.operand(m, near or a, near or b)))
+    return matrices.parts(sparse.from_dense(internal.operand(m, operand(a), operand(b))))
   end
   local outer, outer_values = read(a)
   local inner, inner_values = read(b)
   matrices.check_size((outer.height + 0.0) * inner.height, (outer.width + 0.0) * inner.width)
-  -- Each row pairs one of `a` with one of `b`, so its entries can be counted off in order.
-  local inner_lengths = inner.offsets:diff():astype "long"
-  local offsets = patterns.offsets_of((outer.offsets:diff():expand_dims(2) * inner_lengths):flatten())
-  local count = outer.count * inner.count
-  local rows = patterns.runs(offsets:eval(), count):eval()
-  local place = patterns.range(rows, count) - pick(offsets, rows)
-  local outer_rows, inner_rows = (rows - 1) // inner.height + 1, (rows - 1) % inner.height + 1
-  local length = pick(inner_lengths, inner_rows)
-  local i = pick(outer.offsets, outer_rows) + place // length
-  local j = pick(inner.offsets, inner_rows) + place % length
-  local columns, values = A.eval(
-    patterns.places(pick(outer.columns, i), pick(inner.columns, j), inner.width),
-    pick(outer_values, i) * pick(inner_values, j)
+  -- Each row pairs one of `a` with one of `b`, so the place of each product is known with no sort.
+  local before_a, length_a, rank_a = in_rows(outer, { outer.count, 1 })
+  local before_b, length_b, rank_b = in_rows(inner, { inner.count })
+  local slots = before_a * inner.count + length_a * before_b + rank_a * length_b + rank_b + 1
+  local count, lengths =
+    slots.count, outer.offsets:diff():astype "long":expand_dims(2) * inner.offsets:diff()
+  local columns = patterns.places(outer.columns:expand_dims(2), inner.columns, inner.width)
+  local offsets = patterns.offsets_of(lengths:flatten())
+  return new(
+    patterns.new(patterns.spread(columns, slots, count), offsets, outer.width * inner.width),
+    patterns.spread(outer_values:expand_dims(2) * inner_values, slots, count)
   )
-  return new(patterns.new(columns, offsets, outer.width * inner.width), values)
 end
 
 return sparse

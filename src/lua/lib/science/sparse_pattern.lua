@@ -1,5 +1,5 @@
 -- Where the entries of a sparse matrix are, as compressed rows. The columns of each row rise, and
--- none is there twice. A pattern never changes, so matrices share it and what is worked out from it.
+-- none is there twice. A pattern never changes, so matrices share it and what follows from it.
 local A, internal, use = ...
 
 local common = use "common"
@@ -37,7 +37,7 @@ function M.range(near, length) return common.count_up(near, length) + 1 end
 ---@param indices clcore.Array
 ---@return clcore.Array
 function M.pick(a, indices)
-  if indices.count == 0 then return common.slice(a, 1, { 1, 0 }) end
+  if #indices == 0 then return common.slice(a, 1, { 1, 0 }) end
   return internal.gather(a, indices:astype "long" - 1)
 end
 
@@ -132,12 +132,80 @@ function M.assemble(values, rows, columns, height, width)
     return M.of_sorted(rows, columns, height, width), values
   end
   local order, offsets = places:argsort(), M.offsets_of(tally(rows, height))
-  local is_first = M.pick(places, order):eval():diff({ prepend = 0 }):gt(0):eval()
+  local is_first = M.pick(places, order):eval():diff(1, 1, { prepend = 0 }):gt(0):eval()
   local firsts, numbers = order[is_first], is_first:cumsum(1, { include_initial = true })
   local pattern = M.new(M.pick(columns, firsts), M.pick(numbers, offsets) + 1, width)
   if #firsts == #places then return pattern, M.pick(values, order) end
   local sums = common.zeros(values, #firsts)
   return pattern, sums:add_at(common.slice(numbers, 1, { 2, -1 }), M.pick(values, order))
+end
+
+---Looks for entries by bisecting their rows.
+---@param self clcore.Pattern
+---@param rows clcore.Array
+---@param columns clcore.Array
+---@return clcore.Array at the entry that each is, or would come before
+---@return clcore.Array is_stored
+function M.find(self, rows, columns)
+  local at, ends = M.pick(self.offsets, rows):astype "long", M.pick(self.offsets, rows + 1):eval()
+  if self.count == 0 then return at, common.zeros(at, #at, "bool") end
+  local function column_at(entries) return M.pick(self.columns, entries:minimum(self.count)) end
+  local longest, step = self.offsets:diff():max(), 1
+  while 2 * step <= longest do
+    step = 2 * step
+  end
+  while step > 0 do
+    local probe = at + (step - 1)
+    at, step =
+      A.where(probe:lt(ends) & column_at(probe):lt(columns), probe + 1, at):eval(), step // 2
+  end
+  return at, at:lt(ends) & column_at(at):eq(columns)
+end
+
+---A vector with values at distinct indices from 1, and zeros elsewhere.
+---@param values clcore.Array
+---@param indices clcore.Array longs, in their shape
+---@param length integer
+---@return clcore.Array
+function M.spread(values, indices, length)
+  local real, imaginary = internal.parts(values)
+  if real then
+    return A.complex(M.spread(real, indices, length), M.spread(imaginary, indices, length))
+  end
+  local result = common.zeros(values, length)
+  if values.count == 0 then return result end
+  internal.ops.scatter(result, values:flatten(), indices:flatten() - 1, { is_distinct = true })
+  return result
+end
+
+---The values at indices from 1, and zero for each 0.
+---@param values clcore.Array
+---@param indices clcore.Array
+---@return clcore.Array
+function M.pick_or_zero(values, indices)
+  if #values == 0 then return common.zeros(values, #indices) end
+  return A.where(indices:gt(0), M.pick(values, indices:maximum(1)), common.zeros(values, {}))
+end
+
+---The entries that are in either of two patterns of one shape. Both are in order, so it needs no
+---sort.
+---@param left clcore.Pattern
+---@param right clcore.Pattern
+---@return clcore.Pattern
+---@return clcore.Array of_left for each entry, which one of `left` it is, or 0
+---@return clcore.Array of_right
+function M.merge(left, right)
+  local at, is_stored = M.find(left, M.rows(right), right.columns)
+  local is_new = (~is_stored):eval()
+  local added = is_new:cumsum(1, { include_initial = true }):eval()
+  local offsets = left.offsets + M.pick(added, right.offsets)
+  local slots = at + common.slice(added, 1, { 1, -2 })
+  local of_right = M.spread(M.range(at, right.count), slots, left.count + added[-1])
+  local is_left = (~M.pick_or_zero(is_new, of_right)):eval()
+  local of_left = is_left:cumsum() * is_left
+  local columns = M.pick_or_zero(left.columns, of_left)
+    :maximum(M.pick_or_zero(right.columns, of_right))
+  return M.new(columns, offsets, left.width), of_left, of_right
 end
 
 ---The same entries, less those that are zero. Differentiated ones all stay, since a zero may have a
