@@ -44,6 +44,17 @@ function F.moveaxis(a, source, destination)
   return a:transpose(order):copy()
 end
 
+---Exchanges two axes.
+---@param a clcore.ArrayLike
+---@param axis1 clcore.Axis
+---@param axis2 clcore.Axis
+---@return clcore.Array
+function F.swapaxes(a, axis1, axis2)
+  local order = common.list_axes(a)
+  order[axis1], order[axis2] = axis2, axis1
+  return a:transpose(order):copy()
+end
+
 ---Exchanges the last two axes, as `a.mT` does.
 ---@param a clcore.ArrayLike
 ---@return clcore.Array
@@ -125,6 +136,11 @@ function F.repeat_(a, repeats, axis)
   return common.gather(a, ends:searchsorted(common.count_up(a, ends[-1] or 0), "right") - 1, axis)
 end
 
+---@param count integer
+local function check_result_count(count)
+  if count > 100000 then internal.refuse("cannot give %d arrays at once", count) end
+end
+
 ---The arrays along an axis, the first by default.
 ---@param a clcore.ArrayLike
 ---@param axis? clcore.Axis
@@ -132,11 +148,64 @@ end
 function F.unstack(a, axis)
   local along, parts = common.axis_or_last(a, axis or 1), {}
   local count = a.shape[along]
-  if count > 100000 then internal.refuse("cannot give %d arrays at once", count) end
+  check_result_count(count)
   for i = 1, count do
     parts[i] = common.slice(a, along, i)
   end
   return unpack(parts)
+end
+
+---Cuts an array along an axis, the first by default: into so many equal parts, or before each of a
+---list of indices.
+---@param a clcore.ArrayLike
+---@param sections integer|integer[]|clcore.Array
+---@param axis? clcore.Axis
+---@return clcore.Array ...
+function F.split(a, sections, axis)
+  local along, parts = common.axis_or_last(a, axis or 1), {}
+  local length, given = a.shape[along], internal.is_array(sections) and sections:totable() or sections
+  local starts = type(given) == "table" and common.numbers(given, "an index", internal.integer)
+  local count = starts and #starts + 1 or internal.count(given, "the number of parts")
+  if not starts and (count == 0 or length % count ~= 0) then
+    internal.refuse("cannot cut a length of %d into %d equal parts", length, count)
+  end
+  check_result_count(count)
+  local first = 1
+  for i = 1, count do
+    local after = starts and (starts[i] or length + 1) or first + length // count
+    if after == 0 then internal.refuse "indices start at 1, got 0" end
+    after = after < 0 and max(length + 1 + after, 1) or after
+    parts[i], first = common.slice(a, along, after > first and { first, after - 1 } or { 1, 0 }), after
+  end
+  return unpack(parts)
+end
+
+---Each run of neighbours along some axes, or along all. Those axes then say where a window starts,
+---and new last ones run through it. It is lazy, so a sum over the windows never stores them.
+---@param a clcore.ArrayLike
+---@param window_shape clcore.Shape a length for each of the axes
+---@param axis? clcore.Lengths
+---@return clcore.Array
+function F.sliding_window_view(a, window_shape, axis)
+  local lengths = common.numbers(window_shape, "a window's length", internal.count)
+  local function check_axis(each) return internal.axis(each, a.ndim) end
+  local axes = axis ~= nil and common.numbers(axis, "the axes", check_axis) or common.list_axes(a)
+  if #lengths ~= #axes then internal.refuse("has %d lengths for %d axes", #lengths, #axes) end
+  local shape, indices = a.shape, {}
+  local rank = #shape + #axes
+  for i, along in ipairs(axes) do
+    if lengths[i] > shape[along] then
+      internal.refuse("a window of %d does not fit axis %d of the shape %s", lengths[i], along, a)
+    end
+    shape[along] = shape[along] - lengths[i] + 1
+  end
+  for along, starts in ipairs(shape) do
+    indices[along] = common.count_up(a, starts, rank - along)
+  end
+  for i, along in ipairs(axes) do
+    indices[along] = indices[along] + common.count_up(a, lengths[i], #axes - i)
+  end
+  return a.ndim == 0 and a or internal.gather(a, unpack(common.broadcast_indices(indices)))
 end
 
 ---Picks by indices, of the flattened array or along an axis.
@@ -192,21 +261,6 @@ function F.triu(a, k)
   return library.where(is_kept, a, common.zeros(a, {}))
 end
 
----@param given { n: integer }
----@return clcore.Array[]
-local function all_as_arrays(given)
-  local arrays, model = {}, nil
-  for i = 1, given.n do
-    if internal.is_array(given[i]) and (not model or given[i].type == "double") then
-      model = given[i]
-    end
-  end
-  for i = 1, given.n do
-    arrays[i] = internal.operand(given[i], model)
-  end
-  return arrays
-end
-
 ---The shape that all of these broadcast to.
 ---@param ... clcore.Shape
 ---@return integer[]
@@ -222,7 +276,7 @@ end
 ---@param ... clcore.Operand
 ---@return clcore.Array ...
 function F.broadcast_arrays(...)
-  local arrays, all = all_as_arrays(pack(...)), nil
+  local arrays, all = common.all_as_arrays(pack(...)), nil
   for _, a in ipairs(arrays) do
     all = common.zeros(a, a.shape, "bool") | (all or false)
   end
@@ -243,7 +297,7 @@ function F.meshgrid(...)
     indexing, given.n = rawget(given[given.n], "indexing"), given.n - 1
   end
   local swaps = common.choice(indexing, "indexing", "xy ij") == "xy" and given.n > 1
-  local arrays, shape = all_as_arrays(given), {}
+  local arrays, shape = common.all_as_arrays(given), {}
   for i, a in ipairs(arrays) do
     local axis, own = swaps and i <= 2 and 3 - i or i, { a.count }
     for after = 2, #arrays - axis + 1 do

@@ -72,6 +72,22 @@ function M.zeros(near, shape, name)
   return internal.like(shape, { context = near.context }, name or near.type)
 end
 
+---Packed operands as arrays, each in the context and the precision of the others.
+---@param given { n: integer }
+---@return clcore.Array[]
+function M.all_as_arrays(given)
+  local arrays, model = {}, nil
+  for i = 1, given.n do
+    if internal.is_array(given[i]) and (not model or given[i].type == "double") then
+      model = given[i]
+    end
+  end
+  for i = 1, given.n do
+    arrays[i] = internal.operand(given[i], model)
+  end
+  return arrays
+end
+
 ---The longs 0, 1, 2... along one axis, with axes of length 1 after it for broadcasting.
 ---@param near clcore.Array
 ---@param length integer
@@ -193,6 +209,13 @@ end
 function M.single(a, timeout)
   if internal.is_differentiated(a) then return a:reshape {} end
   return a:item { timeout = timeout }
+end
+
+---The same elements, which a gradient takes as constants.
+---@param a clcore.Array
+---@return clcore.Array
+function M.undifferentiated(a)
+  return internal.is_differentiated(a) and use("gradients/tape").detached(a) or a
 end
 
 ---A function that is differentiated by the rule of this name, and not by way of its parts.

@@ -9,6 +9,9 @@ local math_type = math.type
 ---@field weights? clcore.Array|number[] What each element counts for. The result is then of floats.
 ---@field minlength? integer The least number of bins.
 
+---@class clcore.HistogramOptions
+---@field weights? clcore.Array|number[] What each element counts for. Integers are summed as `long`.
+
 ---@class clcore.ArrayFunctions
 local F = {}
 
@@ -40,6 +43,17 @@ local function count_bins(a)
   return most + 1
 end
 
+---@param a clcore.Array
+---@param given any
+---@return clcore.Array? a copy
+local function read_weights(a, given)
+  local weights = given ~= nil and internal.operand(given, a) or nil
+  if weights and internal.shape_text(weights) ~= internal.shape_text(a) then
+    internal.refuse("the weights have shape %s, but the array has shape %s", weights, a)
+  end
+  return weights
+end
+
 ---How often each of 0, 1, 2... occurs, so element 1 counts the zeros. With `weights`, their sums.
 ---@param a clcore.Array
 ---@param options? clcore.BincountOptions
@@ -50,10 +64,7 @@ function F.bincount(a, options)
     internal.refuse("needs integers, got an array of %s (histogram counts floats)", a.type)
   end
   local least = internal.count(options.minlength or 0, "minlength")
-  local values, weights = a:copy(), options.weights and internal.operand(options.weights, a)
-  if weights and internal.shape_text(weights) ~= internal.shape_text(a) then
-    internal.refuse("the weights have shape %s, but the array has shape %s", weights, a)
-  end
+  local values, weights = a:copy(), read_weights(a, options.weights)
   local bins = max(count_bins(values), least)
   if not weights and values.count > 0 then
     return internal.ops.count_values(values, { bins = bins })
@@ -229,16 +240,39 @@ local function even_edges(a, count, low, high)
   return edges
 end
 
+---The sum of the weights in each bin.
+---@param values clcore.Array
+---@param bounds clcore.Array
+---@param weights clcore.Array
+---@return clcore.Array
+local function weigh_between(values, bounds, weights)
+  if internal.is_complex(weights) then
+    local real = weigh_between(values, bounds, weights:real())
+    return A.complex(real, weigh_between(values, bounds, weights:imag()))
+  end
+  local count, list = bounds.count, values:astype(bounds.type):flatten()
+  local passed = internal.ops.search(bounds, list, { right = true })
+  local places = A.where(list:eq(common.slice(bounds, 1, -1)), count - 1, passed)
+  -- Two more bins take what is outside.
+  local sums = common.zeros(weights, count + 1)
+  internal.ops.scatter(sums, weights:flatten(), places, nil, { combine = "sum" })
+  return sums[{ { 2, count } }]
+end
+
 ---Counts the elements into bins, each of which holds its left edge; the last holds both. Integers
 ---are compared with the edges exactly, though the edges that it gives are floats.
 ---@param a clcore.Array
 ---@param bins? integer|number[]|clcore.Array how many of equal width (10 by default), or the edges
 ---@param low? number|boolean the least element by default
 ---@param high? number|boolean the greatest element by default
+---@param options? clcore.HistogramOptions
 ---@return clcore.Array counts
 ---@return clcore.Array edges
-function F.histogram(a, bins, low, high)
+function F.histogram(a, bins, low, high, options)
+  ---@cast options -?
   local values, edges = a:astype(common.widened(a.type)), nil
+  local weights = read_weights(a, options.weights)
+  local sum_type = weights and not common.is_whole(weights) and common.widened(weights.type) or "long"
   if type(bins) ~= "table" and not internal.is_array(bins) then
     local count = internal.count(bins == nil and 10 or bins, "the number of bins")
     edges = even_edges(values, count, low, high)
@@ -250,11 +284,13 @@ function F.histogram(a, bins, low, high)
   ---@cast edges -?
   local count = edges.shown.count
   if values.count == 0 or edges.below == count or edges.above == count then
-    return common.zeros(values, count - 1, "long"), edges.shown
+    return common.zeros(values, count - 1, sum_type), edges.shown
   end
   -- A bin that begins above the type's range is empty.
   local empty = max(edges.above - 1, 0)
-  local counts = internal.ops.count_between(values, edges.bounds[{ { 1, count - empty } }])
+  local bounds = edges.bounds[{ { 1, count - empty } }]
+  local counts = weights and weigh_between(values, bounds, weights:astype(sum_type))
+    or internal.ops.count_between(values, bounds)
   return counts:pad { 0, empty }, edges.shown
 end
 

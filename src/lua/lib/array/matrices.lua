@@ -146,4 +146,17 @@ function linalg.trace(a, offset, options)
   return common.value_if_single(A.linalg.diagonal(a, offset):sum(-1, options))
 end
 
+---A matrix with a vector on its diagonal, or on the one `k` above it; or that diagonal of a matrix.
+---@param a clcore.ArrayLike
+---@param k? integer
+---@return clcore.Array
+function F.diag(a, k)
+  if a.ndim == 2 then return A.linalg.diagonal(a, k) end
+  if a.ndim ~= 1 then internal.refuse("needs a vector or a matrix, got the shape %s", a) end
+  k = k or 0
+  local by_column = a:pad { math.max(k, 0), math.max(-k, 0) }
+  local columns, rows = common.count_up(a, #by_column), common.count_up(a, #by_column, 1)
+  return A.where((columns - rows):eq(k), by_column, common.zeros(a, {}))
+end
+
 return F, linalg

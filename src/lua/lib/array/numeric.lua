@@ -45,6 +45,23 @@ end)
 ---@return clcore.Array
 function F.logaddexp(a, b) return logaddexp(a, b) end
 
+---`log(sum(exp(a)))`, with no overflow. It is a Lua value with no axis, and else an array.
+---@param a clcore.ArrayLike
+---@param axis? clcore.Axes
+---@param options? clcore.ReduceOptions
+---@return any
+---@return "timeout"?
+function F.logsumexp(a, axis, options)
+  local wide, shift = common.at_least_float(a), 0
+  if a.count > 0 then
+    -- The result is the same for any shift, so that needs no derivative.
+    local most = common.undifferentiated(wide):max(axis, common.KEEP)
+    shift = A.where(most:isfinite(), most, 0)
+  end
+  local result = (wide - shift):exp():sum(axis, common.KEEP):log() + shift
+  return common.deliver(common.FLOATS[a.type] and result:astype(a.type) or result, axis, options or {})
+end
+
 ---@param a any
 ---@param digits integer
 ---@return clcore.Array

@@ -156,4 +156,26 @@ function F.argsort(a, axis, options)
   return indices
 end
 
+---The indices, from 1, that sort stably by several keys. The last key counts first.
+---@param keys clcore.ArrayLike[]|clcore.Array a list of arrays of one shape, or the rows of an array
+---@param axis? integer the last by default
+---@return clcore.Array
+function F.lexsort(keys, axis)
+  local given = internal.is_array(keys) and { A.unstack(keys) } or keys
+  local count = internal.list(given, "the keys")
+  if count == 0 then internal.refuse "needs at least one key" end
+  local arrays = common.all_as_arrays(table.move(given, 1, count, 1, { n = count }))
+  local first = arrays[1]
+  local along = common.axis_or_last(first, axis and internal.axis(axis, first.ndim))
+  local order = first:argsort(along)
+  for i = 2, count do
+    if internal.shape_text(arrays[i]) ~= internal.shape_text(first) then
+      internal.refuse("the keys have the shapes %s and %s", first, arrays[i])
+    end
+    local next_order = common.gather_along(arrays[i], order - 1, along):argsort(along)
+    order = common.gather_along(order, next_order - 1, along)
+  end
+  return order
+end
+
 return F

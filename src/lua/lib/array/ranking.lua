@@ -4,6 +4,9 @@ local A, internal, use = ...
 local common = use "common"
 local floor, log = math.floor, math.log
 
+---@class clcore.TopOptions
+---@field largest? boolean If false, it gives the smallest, in rising order.
+
 ---@class clcore.ArrayFunctions
 local F = {}
 
@@ -213,18 +216,31 @@ local function largest(rows, k)
   return common.gather_along(candidates, order, 2)
 end
 
+---Integers in the opposite order to the elements. Negating floats would leave NaN the largest.
+---@param a clcore.Array
+---@return clcore.Array
+local function reversed_keys(a)
+  if not common.FLOATS[a.type] then return ~a end
+  local floats = common.at_least_float(common.undifferentiated(a))
+  local bits = floats:view(a.type == "double" and "long" or "int")
+  local range = A.iinfo(bits)
+  return A.where(floats:isnan(), range.min, A.where(bits:lt(0), bits & range.max, -bits))
+end
+
 ---The largest `k` along an axis, the last by default, in order, and their indices. NaN is largest.
 ---@param a clcore.ArrayLike
 ---@param k integer
 ---@param axis? clcore.Axis
+---@param options? clcore.TopOptions
 ---@return clcore.Array values
 ---@return clcore.Array indices
-function F.topk(a, k, axis)
+function F.topk(a, k, axis, options)
+  ---@cast options -?
   axis = common.axis_or_last(a, axis)
   local rows = common.rows(a, axis)
   local n = rows.shape[2]
   if k < 0 or k > n then internal.refuse("k must be from 0 to %d, got %d", n, k) end
-  local places = largest(rows, k)
+  local places = largest(options.largest == false and reversed_keys(rows) or rows, k)
   local shape, indices = common.ending(a:moveaxis(axis, -1).shape, 1, k), places + 1
   internal.bound(indices, n)
   return common.gather_along(rows, places, 2):reshape(shape):moveaxis(-1, axis),
