@@ -1,0 +1,135 @@
+-- The functions of clcore.special, for arrays and for Lua numbers. The files beside this one have
+-- each as a function of numbers, which is compiled for arrays.
+local A, internal, use = ...
+
+local common = use "common"
+local pi, sqrt, unpack = math.pi, math.sqrt, table.unpack
+
+---Special functions, as `scipy.special` has them. They work element by element, and their operands
+---broadcast. Lua numbers give a Lua number. Outside its domain a function gives NaN.
+---@class clcore.special
+local special = {}
+
+local FILES = { erfinv = "normal", ndtr = "normal", ndtri = "normal" }
+FILES.j0, FILES.j1, FILES.i0, FILES.i1 = "bessel", "bessel", "bessel", "bessel"
+FILES.digamma, FILES.gammainc, FILES.gammaincc, FILES.betainc = "gamma", "gamma", "gamma", "gamma"
+
+---`y / x`, where y is the Bessel function of order 1 at x. Near 0 it is a series, for its slopes.
+---@param y clcore.Array
+---@param x clcore.Array
+---@param sign integer -1 for J, and 1 for I
+---@return clcore.Array
+local function over_x(y, x, sign)
+  local is_near, square = x:abs():lt(0.01), sign * x * x
+  return A.where(is_near, 0.5 + square * (1 / 16 + square / 384), y / A.where(is_near, 1, x))
+end
+
+---The derivative at x, where the result is y. The others are differentiated as they are written.
+---@type table<string, fun(x: clcore.Array, y: clcore.Array): clcore.Array>
+local SLOPES = {
+  erfinv = function(_, y) return sqrt(pi) / 2 * (y * y):exp() end,
+  ndtr = function(x) return (x * x / -2):exp() / sqrt(2 * pi) end,
+  ndtri = function(_, y) return sqrt(2 * pi) * (y * y / 2):exp() end,
+  j0 = function(x) return -special.j1(x) end,
+  j1 = function(x, y) return special.j0(x) - over_x(y, x, -1) end,
+  i0 = function(x) return special.i1(x) end,
+  i1 = function(x, y) return special.i0(x) - over_x(y, x, 1) end,
+}
+
+---@param name string
+---@param ... any the operands
+---@return any
+local function apply(name, ...)
+  local of_numbers, given = use("science/special_" .. FILES[name])[name], table.pack(...)
+  local operands, result_type = {}, nil
+  for i = 1, given.n do
+    operands[i] = type(given[i]) == "number" and given[i] + 0.0 or internal.operand(given[i], ...)
+  end
+  for _, a in ipairs(operands) do
+    if internal.is_array(a) then
+      if internal.is_complex(a) then internal.refuse("needs real numbers, got %s", a.type) end
+      local own = common.is_whole(a) and "float" or a.type
+      result_type = common.promote(result_type or own, own)
+    end
+  end
+  if not result_type then return of_numbers "double"(unpack(operands)) end
+
+  local precision = common.widened(result_type)
+  for i, a in ipairs(operands) do
+    operands[i] = internal.is_array(a) and a:astype(precision) or a
+  end
+  local function compute(...)
+    local all = { ... }
+    all[#all + 1] = { precision = precision, type = precision }
+    return A.map(of_numbers(precision), unpack(all))
+  end
+  if not (SLOPES[name] and internal.is_differentiated(operands[1])) then
+    return compute(unpack(operands)):astype(result_type)
+  end
+  local function backward(call, g)
+    return use("gradients/element_rules").chain(g, SLOPES[name](call[1], call.results[1]))
+  end
+  return use("gradients/rules").call_with(name, compute, backward, operands[1]):astype(result_type)
+end
+
+---The inverse of `erf`, for an `x` from -1 to 1.
+---@param x clcore.Operand
+---@return any
+function special.erfinv(x) return apply("erfinv", x) end
+
+---The chance that a normal draw, with mean 0 and variance 1, is below `x`.
+---@param x clcore.Operand
+---@return any
+function special.ndtr(x) return apply("ndtr", x) end
+
+---The inverse of `ndtr`, for a `p` from 0 to 1.
+---@param p clcore.Operand
+---@return any
+function special.ndtri(p) return apply("ndtri", p) end
+
+---The regularised lower incomplete gamma function: the chance that a gamma draw of shape `a` is
+---below `x`.
+---@param a clcore.Operand
+---@param x clcore.Operand
+---@return any
+function special.gammainc(a, x) return apply("gammainc", a, x) end
+
+---`1 - gammainc(a, x)`, with all its digits where it is small.
+---@param a clcore.Operand
+---@param x clcore.Operand
+---@return any
+function special.gammaincc(a, x) return apply("gammaincc", a, x) end
+
+---The regularised incomplete beta function: the chance that a beta draw is below `x`.
+---@param a clcore.Operand
+---@param b clcore.Operand
+---@param x clcore.Operand
+---@return any
+function special.betainc(a, b, x) return apply("betainc", a, b, x) end
+
+---The derivative of `lgamma`.
+---@param x clcore.Operand
+---@return any
+function special.digamma(x) return apply("digamma", x) end
+
+---The Bessel function of the first kind, of order 0.
+---@param x clcore.Operand
+---@return any
+function special.j0(x) return apply("j0", x) end
+
+---The Bessel function of the first kind, of order 1.
+---@param x clcore.Operand
+---@return any
+function special.j1(x) return apply("j1", x) end
+
+---The modified Bessel function of the first kind, of order 0.
+---@param x clcore.Operand
+---@return any
+function special.i0(x) return apply("i0", x) end
+
+---The modified Bessel function of the first kind, of order 1.
+---@param x clcore.Operand
+---@return any
+function special.i1(x) return apply("i1", x) end
+
+return special
