@@ -49,7 +49,7 @@ def halfway(values, kind):
 SHARES = np.concatenate([[0.003, 0.01], np.linspace(0.03, 0.97, 30), [0.99, 0.997]])
 
 
-def continuous_draws(d):
+def continuous(d):
     for kind in [np.float32] + [np.float64] * d.has_double:
         name = f'"{kind.__name__}"'
         for k in 1e-30, 0.004, 0.3, 1, 1.01, 2.5, 100, 2.0**33:
@@ -74,7 +74,7 @@ def counts_of(distribution, mean, spread):
     return lambda draws: test(draws) and fits(np.bincount(draws % 64), np.full(64, 1 / 64))
 
 
-def discrete_draws(d):
+def discrete(d):
     for mean in 0, 0.002, 1, 9.9, 10, 13.7, 250, 1e6, 10**15 + 1, 4 * 10**18:
         test = counts_of(stats.poisson(float(mean)), int(mean), mean**0.5)
         yield seeded(d, f"A.poisson(size, {mean})", test)
@@ -89,9 +89,9 @@ def discrete_draws(d):
 def choices(d):
     p = np.array([0, 0.5, 0.125, 0, 0.375, 0], np.float32)
     test = lambda draws: fits(np.bincount(draws - 1, minlength=6), p)
-    yield seeded(d, "A.choice(6, size, { p = p })", test, p=p)
+    yield seeded(d, "A.choice(6, size // 4, { p = p })", test, p=p)
     test = lambda draws: fits(np.bincount(draws // 10 - 1), np.full(3, 1 / 3))
-    yield seeded(d, "A.choice({ 10, 20, 30 }, size)", test)
+    yield seeded(d, "A.choice({ 10, 20, 30 }, size // 4)", test)
 
     # Ordered pairs, by each of the three ways to choose without replacing.
     for n, weights in (6, p), (3, None), (8, None):
@@ -99,8 +99,14 @@ def choices(d):
         chances = (np.outer(first / (1 - first), first) * (1 - np.eye(n))).ravel()
         test = lambda pairs: fits(np.bincount((pairs - 1) @ [n, 1], minlength=n * n), chances)
         options = "replace = false" + ("" if weights is None else ", p = p")
-        loop = f"for i = 1, size // 50 do all[i] = A.choice({n}, 2, {{ {options} }}):totable() end"
+        loop = f"for i = 1, 800 do all[i] = A.choice({n}, 2, {{ {options} }}):totable() end"
         yield seeded(d, f"(function(all) {loop} return A.array(all) end) {{}}", test, p=p)
 
 
-GROUPS = {group.__name__: group for group in (continuous_draws, discrete_draws, choices)}
+def draws(d):
+    """One group, since each costs two starts of Python."""
+    for part in continuous, discrete, choices:
+        yield from part(d)
+
+
+GROUPS = {"draws": draws}

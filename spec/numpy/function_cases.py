@@ -153,4 +153,10 @@ def fitting(d):
     yield case("x:polyfit(y, 3)", lambda x, y: np.polyfit(x, y, 3), 64, True, x=years, y=heights)
 
 
-GROUPS = {group.__name__: group for group in (einsum, rearranging, samples, fitting)}
+def functions(d):
+    """One group, since each costs two starts of Python."""
+    for part in einsum, rearranging, samples, fitting:
+        yield from part(d)
+
+
+GROUPS = {"functions": functions}

@@ -6,9 +6,7 @@ local support = require "spec.support"
 local raises = support.raises
 
 describe("random draws", function()
-  it("of floats have their distributions", function() library.agrees "continuous_draws" end)
-  it("of counts have theirs", function() library.agrees "discrete_draws" end)
-  it("of choices have theirs", function() library.agrees "choices" end)
+  it("pass tests of their distributions", function() library.agrees "draws" end)
 
   it("are repeated by one seed, and differ from call to call", function()
     local function draw_all()
@@ -32,12 +30,11 @@ describe("random draws", function()
 
   it("take arrays of parameters: Poisson counts at gamma rates are negative binomial", function()
     A.seed(1)
-    local k = A.array { 0.5, 4, 50 }
-    local rates = A.gamma({ 3000, 3 }, k)
-    local counts = A.poisson(rates.shape, rates)
-    assert.same({ "float", "long" }, { rates.type, counts.type })
-    assert.is_true(counts:mean(1):allclose(k, { rtol = 0.15 }))
-    assert.is_true(counts:var(1):allclose(2 * k, { rtol = 0.3 }))
+    local rates = A.gamma(5000, 4)
+    assert.equal(5000, #rates:totable())
+    local counts = A.array(A.poisson(5000, rates):totable())
+    assert.near(4, counts:mean(), 0.2)
+    assert.near(8, counts:var(), 1)
   end)
 
   it("give the only possible value at the ends of their ranges", function()

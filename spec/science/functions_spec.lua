@@ -5,9 +5,11 @@ local support = require "spec.support"
 
 local raises = support.raises
 
-describe("einsum", function()
-  it("agrees with NumPy", function() library.agrees "einsum" end)
+describe("NumPy agrees on", function()
+  it("einsum, windows, orders, slopes and fits", function() library.agrees "functions" end)
+end)
 
+describe("einsum", function()
   it("contracts in an order that keeps the products small", function()
     -- From the left, the first product would have 10^10 elements.
     local v = A.ones(100000, "long")
@@ -36,12 +38,6 @@ describe("einsum", function()
     raises("has 'k', but no operand does", A.einsum, "ij->k", m)
     raises("needs '...'", A.einsum, "...j->j", m)
   end)
-end)
-
-describe("NumPy agrees on", function()
-  it("windows, parts, diagonals and orders", function() library.agrees "rearranging" end)
-  it("slopes, integrals and weighted histograms", function() library.agrees "samples" end)
-  it("covariances and polynomials", function() library.agrees "fitting" end)
 end)
 
 describe("large integers keep their differences in", function()

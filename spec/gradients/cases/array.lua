@@ -5,17 +5,17 @@ exempt(
   "it takes no array of floats",
   [[zeros ones empty eye random normal integers permutation seed load decode frombuffer factorize
   fft.fftfreq fft.rfftfreq bitwise_and bitwise_or bitwise_xor invert left_shift right_shift finish
-  range linspace]]
+  range linspace exponential]]
 )
 exempt(
   "it gives no floats that depend on the elements",
   [[zeros_like ones_like empty_like broadcast_shapes can_cast finfo iinfo isdtype result_type
   all any allclose isclose isin isnan isinf isfinite signbit lt le gt ge eq ne logical_and
   logical_or logical_xor logical_not argmin argmax argsort count_nonzero nonzero searchsorted
-  linalg.matrix_rank]]
+  lexsort linalg.matrix_rank]]
 )
 exempt("it cuts the path on purpose", "item totable stop_gradient")
-exempt("it raises, since counts have no slope", "histogram")
+exempt("it raises, since a draw has no rule for its parameters", "gamma beta poisson binomial")
 exempt("it raises, since the bits leave the arrays", "save encode tobytes buffer view")
 exempt("it is what differentiates", "grad value_and_grad vjp jvp jacobian hessian")
 
@@ -68,7 +68,7 @@ each("reshape", "$(x, { 3, 2 })")
 each("expand_dims roll", "$(x, 1)")
 each("roll", "$(c, 1, 2)")
 each("squeeze", "$(x[{ { 1, 1 } }])")
-each("moveaxis", "$(x, 1, 2)")
+each("moveaxis swapaxes", "$(x, 1, 2)")
 each("broadcast_to", "$(v, { 2, 3 })")
 each("broadcast_arrays", "$(x, v)")
 each("meshgrid", "$(v, w)")
@@ -78,20 +78,32 @@ each("repeat repeat_", "$(x, 2, 1)", "$(v, { 2, 0, 1 })")
 each("take", "$(x, { 3, 1, 3 }, 2)")
 each("take_along_axis", "$(x, A.array { { 1, 1 }, { 3, 2 } }, 2)")
 each("tril triu", "$(m)")
+each("diag", "$(x)", "$(v, -1)")
+each("split", "$(x, { 2 }, 2)")
+each("sliding_window_view", "$(m, { 2, 2 })")
+each("choice", "A.seed(1) or $(x, 5)")
 each("pad", "$(x, 1)", '$(x, 1, "reflect")', '$(x, 2, "edge")', '$(x, 2, "wrap")')
 each("add_at min_at max_at", "$(x:copy(), { 2, 2 }, y)")
 each("bincount", "$(A.array { 2, 0, 2 }, { weights = v })")
+each("histogram", "($(A.array { 2, 0, 2 }, 2, { weights = v }))")
 each("tree_map", "$(A.multiply, { x, v }, { y, w })")
 
 -- Along axes
 each("sum prod min max mean var std median nansum nanmean nanmin nanmax", "$(x)", "$(x, 2)")
+each("logsumexp", "$(x)", "$(x, 2)")
 each("sum prod mean var", "$(c, 1)")
 each("nansum nanmean nanmin nanmax", "$(A.where(x:eq(x:max()), 0 / 0, x), 2)")
 each("cumsum cumprod sort", "$(x, 1)", "$(x, 2)")
 each("cumsum cumprod", "$(c, 2)")
 each("diff unique", "$(x)")
 each("quantile", "$(x, 0.3)", "$(x, { 0.1, 0.8 }, 2)")
-each("topk", "($(x, 2))")
+each("topk", "($(x, 2))", "($(x, 2, { largest = false }))")
+each("gradient", "$(x)", "$(x, v:cumsum(), { axis = 2, edge_order = 2 })")
+each("trapezoid", "$(x, v)", "$(x, y)")
+each("cov corrcoef", "$(x, v)", "$(c)")
+each("cov", "$(x, { aweights = v })")
+each("polyfit", "$(v + A.range(3), x.T, 1, { w = w })", "$(v + A.range(3), w, 3)")
+each("polyval", "$(v, x)")
 each("interp", "$(x, A.array({ 0, 0.5, 1 }, 'double') + v / 9, w)")
 each("convolve", "$(v, w)", '$(m, x, "same")', '$(c, d, "valid")')
 each("resample", "$(x, { 3, 5 })", '$(x, { 3, 2 }, "nearest")')
@@ -117,6 +129,7 @@ each("fft.fft fft.ifft", '$(c, 5, 1, "ortho")')
 -- Linear algebra
 each("matmul linalg.matmul", "$(x, m)", "$(x, v)", "$(v, m)", "$(c, d.T)", "$(A.stack { x, y }, m)")
 each("dot vecdot linalg.vecdot linalg.outer linalg.cross", "$(v, w)", "$(c[1], d[2])")
+each("einsum", '$("ij,jk,k", x, m, v)', '$("ii,...i->...", m, c)')
 each("tensordot linalg.tensordot", "$(x, m, 1)")
 each("linalg.diagonal linalg.trace linalg.inv linalg.det linalg.slogdet", "$(m)", "$(k)")
 each("linalg.norm linalg.vector_norm linalg.matrix_norm", "$(x)", "$(c)")

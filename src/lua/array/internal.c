@@ -11,6 +11,14 @@ static int is_array(lua_State *L) {
   return 1;
 }
 
+/* internal.is_for_host(a) -> whether it is small, and reading it needs nothing of the device */
+static int is_for_host(lua_State *L) {
+  clc_array *array = check_array(L, 1);
+  check(L, clc_place_node(array));
+  lua_pushboolean(L, clc_is_for_host(array));
+  return 1;
+}
+
 /* internal.operand(value, ...) -> the first as an array, with the defaults of them all */
 static int operand(lua_State *L) {
   if (has_complex(L)) return call_complex(L, NULL);
@@ -233,6 +241,7 @@ static int even_edges(lua_State *L) {
 }
 
 const entry array_internals[] = {{"is_array", is_array, 1},
+                                 {"is_for_host", is_for_host, 1},
                                  {"operand", operand, VARARG},
                                  {"type_info", type_info, 1},
                                  {"float_types", float_types, 0},

@@ -104,6 +104,7 @@ end
 ---@field bounds clcore.Array In a type that holds the elements, with the same of them in each bin.
 ---@field below integer How many are below all the values of that type.
 ---@field above integer And above.
+---@field width number? Of each bin, if they are even, and far wider than the gaps between floats.
 
 ---The least value of a type at or above each element; or unless `up`, the greatest at or below.
 ---@param edges clcore.Array
@@ -226,6 +227,9 @@ local function even_edges(a, count, low, high)
   end
   local edges = { shown = shown, bounds = shown, below = 0, above = 0 }
   if not is_whole then
+    local width, floats = (to - from) / count, A.finfo(edge_type)
+    local is_wide = width > 16 * floats.eps * max(abs(from), abs(to))
+    edges.width = is_wide and width > floats.smallest_normal and to - from < floats.max and width or nil
     -- An end that is an integer keeps out what it would let in once it is rounded.
     if first ~= last and (internal.rounds(first, a.type) or internal.rounds(last, a.type)) then
       local left = internal.beside({ first }, a, a.type, true)
@@ -240,19 +244,32 @@ local function even_edges(a, count, low, high)
   return edges
 end
 
+---How many bounds each element is at or above. Among even ones a division finds the nearest.
+---@param list clcore.Array
+---@param bounds clcore.Array
+---@param width number?
+---@return clcore.Array
+local function bounds_passed(list, bounds, width)
+  if not width then return internal.ops.search(bounds, list, { right = true }) end
+  local nearest = ((list - common.slice(bounds, 1, 1)) / width + 0.5):fmax(0):fmin(#bounds - 1)
+  nearest = nearest:astype "long"
+  return nearest + list:ge(internal.gather(bounds, nearest))
+end
+
 ---The sum of the weights in each bin.
 ---@param values clcore.Array
 ---@param bounds clcore.Array
+---@param width number?
 ---@param weights clcore.Array
 ---@return clcore.Array
-local function weigh_between(values, bounds, weights)
+local function weigh_between(values, bounds, width, weights)
   if internal.is_complex(weights) then
-    local real = weigh_between(values, bounds, weights:real())
-    return A.complex(real, weigh_between(values, bounds, weights:imag()))
+    local real = weigh_between(values, bounds, width, weights:real())
+    return A.complex(real, weigh_between(values, bounds, width, weights:imag()))
   end
   local count, list = bounds.count, values:astype(bounds.type):flatten()
-  local passed = internal.ops.search(bounds, list, { right = true })
-  local places = A.where(list:eq(common.slice(bounds, 1, -1)), count - 1, passed)
+  local is_last = list:eq(common.slice(bounds, 1, -1))
+  local places = A.where(is_last, count - 1, bounds_passed(list, bounds, width))
   -- Two more bins take what is outside.
   local sums = common.zeros(weights, count + 1)
   internal.ops.scatter(sums, weights:flatten(), places, nil, { combine = "sum" })
@@ -289,7 +306,7 @@ function F.histogram(a, bins, low, high, options)
   -- A bin that begins above the type's range is empty.
   local empty = max(edges.above - 1, 0)
   local bounds = edges.bounds[{ { 1, count - empty } }]
-  local counts = weights and weigh_between(values, bounds, weights:astype(sum_type))
+  local counts = weights and weigh_between(values, bounds, edges.width, weights:astype(sum_type))
     or internal.ops.count_between(values, bounds)
   return counts:pad { 0, empty }, edges.shown
 end

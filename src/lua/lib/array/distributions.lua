@@ -210,8 +210,10 @@ local function distinct_places(like, n, p)
     internal.refuse("cannot choose %d of %d without replacing them", count, available)
   end
   if p then
-    -- Each arrives after an exponential wait at the rate p, and the first are chosen.
-    local waits = library.exponential(n, { type = p.type, context = like.context })
+    -- Each arrives after an exponential wait at the rate p, and the first are chosen. The waits are
+    -- made as in samplers.lua, but of array functions, so that a few need no kernel.
+    local bits = library.integers(n, 0, math.maxinteger, placement) | 1
+    local waits = (bits:astype(p.type) / (-bits & math.maxinteger):astype(p.type)):log1p()
     return select(2, (p:log() - waits:log()):topk(count)) - 1
   end
   if count > n // 4 then return library.permutation(n, placement)[{ { 1, count } }] - 1 end

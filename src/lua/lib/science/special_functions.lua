@@ -10,6 +10,8 @@ local pi, sqrt, unpack = math.pi, math.sqrt, table.unpack
 ---@class clcore.special
 local special = {}
 
+local MOST_ON_HOST = 64
+
 local FILES = { erfinv = "normal", ndtr = "normal", ndtri = "normal" }
 FILES.j0, FILES.j1, FILES.i0, FILES.i1 = "bessel", "bessel", "bessel", "bessel"
 FILES.digamma, FILES.gammainc, FILES.gammaincc, FILES.betainc = "gamma", "gamma", "gamma", "gamma"
@@ -36,6 +38,32 @@ local SLOPES = {
   i1 = function(x, y) return special.i0(x) - over_x(y, x, 1) end,
 }
 
+---A few elements that the host has are done there, in plain Lua, which needs no build.
+---@param fn function
+---@param operands (clcore.Array|number)[]
+---@return clcore.Array?
+local function on_host(fn, operands)
+  local shape, model = {}, nil
+  for _, a in ipairs(operands) do
+    if type(a) ~= "number" then
+      shape, model = internal.broadcast(shape, a), a
+      local is_few = a.count > 0 and common.span(shape) <= MOST_ON_HOST
+      if not is_few or internal.is_differentiated(a) or not internal.is_for_host(a) then return end
+    end
+  end
+  local lists, results, at = {}, {}, {}
+  for i, a in ipairs(operands) do
+    lists[i] = type(a) ~= "number" and a:broadcast_to(shape):flatten():totable() or {}
+  end
+  for place = 1, common.span(shape) do
+    for i, a in ipairs(operands) do
+      at[i] = lists[i][place] or a
+    end
+    results[place] = fn(unpack(at))
+  end
+  return common.constant(model --[[@as clcore.Array]], results):reshape(shape)
+end
+
 ---@param name string
 ---@param ... any the operands
 ---@return any
@@ -43,7 +71,7 @@ local function apply(name, ...)
   local of_numbers, given = use("science/special_" .. FILES[name])[name], table.pack(...)
   local operands, result_type = {}, nil
   for i = 1, given.n do
-    operands[i] = type(given[i]) == "number" and given[i] + 0.0 or internal.operand(given[i], ...)
+    operands[i] = type(given[i]) == "number" and given[i] * 1.0 or internal.operand(given[i], ...)
   end
   for _, a in ipairs(operands) do
     if internal.is_array(a) then
@@ -60,6 +88,8 @@ local function apply(name, ...)
   end
   local function compute(...)
     local all = { ... }
+    local few = on_host(of_numbers "double", all)
+    if few then return few end
     all[#all + 1] = { precision = precision, type = precision }
     return A.map(of_numbers(precision), unpack(all))
   end
