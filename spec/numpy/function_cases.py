@@ -90,6 +90,13 @@ def samples(d):
         v=values,
         w=weights,
     )
+    edges = np.linspace(0.1, 0.8, 8).astype(np.float32)
+    yield case(
+        "(v:histogram(7, 0.1, 0.8, { weights = w }))",
+        lambda v, w: np.histogram(v, edges.astype(float), weights=w)[0],
+        v=np.concatenate([np.nextafter(edges, np.float32(to)) for to in (0, 1)] + [edges]),
+        w=1 << np.arange(24),
+    )
     f = d.finite((4, 5), f"uint8 {INEXACT}")
     x = np.cumsum(d.rng.integers(1, 9, 5)).astype(d.pick(f.real.dtype, np.int64))
     for order in 1, 2:

@@ -164,20 +164,21 @@ local function roles(left, right, uses)
   return stack, rows, inner, columns
 end
 
----Replaces two terms by their contraction: those that leave the fewest elements in all.
+---Replaces two terms by their contraction: those that need the fewest multiplications. Pairs that
+---share no label come last, since their product only grows.
 ---@param terms clcore.Term[]
 ---@param uses table<clcore.Label, integer>
 ---@param lengths table<clcore.Label, integer>
 local function contract_best_pair(terms, uses, lengths)
   local function size(labels) return common.span(look_up(labels, lengths)) end
-  local least, first, second = math.huge, 1, 2
+  local least, has_link, first, second = math.huge, false, 1, 2
   for j = 2, #terms do
     for i = 1, j - 1 do
-      local stack, rows, _, columns = roles(terms[i], terms[j], uses)
-      local growth = 1.0 * size(stack) * size(rows) * size(columns)
-        - (terms[i].array.count + terms[j].array.count)
-      if growth < least then
-        least, first, second = growth, i, j
+      local stack, rows, inner, columns = roles(terms[i], terms[j], uses)
+      local is_linked = #stack + #inner > 0
+      local cost = 1.0 * size(stack) * size(rows) * size(inner) * size(columns)
+      if is_linked and not has_link or is_linked == has_link and cost < least then
+        least, has_link, first, second = cost, is_linked, i, j
       end
     end
   end
