@@ -19,7 +19,9 @@ return function(inputs)
     row.name, row.title, row.python, row.run = name, name, python, run
     rows[#rows + 1] = row
   end
-  local function add_draw(name, python, mean, run) add(name, python, run, { check = has_mean(mean) }) end
+  local function add_draw(name, python, mean, run)
+    add(name, python, run, { check = has_mean(mean) })
+  end
 
   add(
     "einsum",
@@ -45,10 +47,16 @@ return function(inputs)
   add("trapezoid", "trapezoid(a)", function(v) return v.a:trapezoid() end)
   add("diag", "xp.diag(m[0])", function(v) return v.m[1]:diag() end)
   add("split", "xp.add(*xp.split(a, 2))", function(v) return A.add(v.a:split(2)) end)
-  add("swapaxes", "m.swapaxes(0, 1) + m.reshape(-1, len(m))", function(v) return v.m:swapaxes(1, 2) + v.m:reshape { -1, #v.m } end)
-  add("lexsort", "xp.lexsort(xp.stack((a, xp.floor(b * 99)))) + 1", function(v)
-    return A.lexsort { v.a, (v.b * 99):floor() }
-  end)
+  add(
+    "swapaxes",
+    "m.swapaxes(0, 1) + m.reshape(-1, len(m))",
+    function(v) return v.m:swapaxes(1, 2) + v.m:reshape { -1, #v.m } end
+  )
+  add(
+    "lexsort",
+    "xp.lexsort(xp.stack((a, xp.floor(b * 99)))) + 1",
+    function(v) return A.lexsort { v.a, (v.b * 99):floor() } end
+  )
   add("logsumexp", "scipy.special.logsumexp(m, 1)", function(v) return v.m:logsumexp(2) end)
   add(
     "weighted_histogram",
@@ -61,11 +69,26 @@ return function(inputs)
     function(v) return (v.a:topk(100, { largest = false })) end
   )
 
-  add_draw("exponential", "rng.standard_exponential(n, xp.float32)", 1, function() return A.exponential(n) end)
-  add_draw("gamma", "rng.standard_gamma(2.5, n, xp.float32)", 2.5, function() return A.gamma(n, 2.5) end)
+  add_draw(
+    "exponential",
+    "rng.standard_exponential(n, xp.float32)",
+    1,
+    function() return A.exponential(n) end
+  )
+  add_draw(
+    "gamma",
+    "rng.standard_gamma(2.5, n, xp.float32)",
+    2.5,
+    function() return A.gamma(n, 2.5) end
+  )
   add_draw("beta", "rng.beta(2, 3, n)", 0.4, function() return A.beta(n, 2, 3) end)
   add_draw("poisson", "rng.poisson(30 * a, n)", 15, function(v) return A.poisson(n, 30 * v.a) end)
-  add_draw("binomial", "rng.binomial(200, 0.3, n)", 60, function() return A.binomial(n, 200, 0.3) end)
+  add_draw(
+    "binomial",
+    "rng.binomial(200, 0.3, n)",
+    60,
+    function() return A.binomial(n, 200, 0.3) end
+  )
   add_draw("choice", "xp.random.choice(a, n)", 0.5, function(v) return A.choice(v.a, n) end)
 
   for _, name in ipairs { "erfinv", "ndtri" } do

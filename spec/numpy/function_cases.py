@@ -120,7 +120,7 @@ def samples(d):
 
 
 def fitting(d):
-    case, kind = d.case, d.type(f"int32 {INEXACT}")
+    case, kind = d.case, d.type(f"int64 {INEXACT}")
     m, v = d.finite((3, 30), kind), d.finite(30, kind)
     yield case(
         "m:cov(), v:cov(), A.cov(m.T, v, { rowvar = false, bias = true }), m:corrcoef(v)",
@@ -139,7 +139,7 @@ def fitting(d):
     yield case(
         "m[1][{ { 1, 4 } }]:polyval(v), A.polyval({ 1, 0, 2 }, v), A.polyval({}, v * 1.0)",
         lambda m, v: (np.polyval(m[0, :4], v), np.polyval([1, 0, 2], v), v * 0.0),
-        m=m.astype(np.int64) if kind == "int32" else m,
+        m=m,
         v=v,
     )
     degree = d.pick(0, 1, 2, 4)

@@ -56,6 +56,15 @@ describe("large integers keep their differences in", function()
   end)
 end)
 
+describe("corrcoef", function()
+  it(
+    "is right where the covariances are out of range",
+    function()
+      assert.near(1, A.corrcoef({ 1e30, 2e30, 4e30 }, { 1e-30, 2e-30, 4e-30 })[{ 1, 2 }], 1e-6)
+    end
+  )
+end)
+
 describe("logsumexp", function()
   it("of nothing is minus infinity", function()
     assert.equal(-math.huge, A.zeros(0):logsumexp())
@@ -78,7 +87,7 @@ describe("a wrong argument is named by", function()
     ["cov: the shapes"] = { A.cov, v, m },
     ["cov: fweights must be whole"] = { A.cov, v, { fweights = { 1, 1, 1, 0.5 } } },
     ["cov: aweights cannot be negative"] = { A.cov, v, { aweights = -v } },
-    ["polyfit: the degree cannot be -1"] = { A.polyfit, v, v, -1 },
+    ["polyfit: the degree must be from 0"] = { A.polyfit, v, v, -1 },
     ["polyfit: needs a list of x"] = { A.polyfit, v, m, 1 },
     ["polyfit: w needs a list of 4"] = { A.polyfit, v, v, 1, { w = { 1 } } },
     ["gradient: axis 1 needs at least 3"] = { A.gradient, m, { edge_order = 2 } },

@@ -4,9 +4,7 @@ local library = require "spec.support.library"
 local special = require "clcore.special"
 local support = require "spec.support"
 
-local function assert_close(expected, found, tolerance)
-  assert.near(1, found / expected, tolerance)
-end
+local function assert_close(expected, found, tolerance) assert.near(1, found / expected, tolerance) end
 
 describe("a special function", function()
   it("agrees with SciPy, in its tails too", function() library.agrees "special_functions" end)
@@ -47,6 +45,11 @@ describe("an incomplete function", function()
     end
   end)
 
+  it(
+    "of beta takes parameters whose sum overflows",
+    function() assert.near(0.5, special.betainc(1e308, 1e308, 0.5), 1e-12) end
+  )
+
   it("of beta tends to that of gamma", function()
     for _, a in ipairs { 1e-9, 0.5, 3, 31.5, 500 } do
       for _, x in ipairs { a / 2, a + 1.5 } do
@@ -55,9 +58,10 @@ describe("an incomplete function", function()
     end
   end)
 
-  it("keeps the digits of a tail that a tiny parameter makes small", function()
-    assert_close(1e-20 * math.log(10), special.betainc(1, 1e-20, 0.9), 1e-14)
-  end)
+  it(
+    "keeps the digits of a tail that a tiny parameter makes small",
+    function() assert_close(1e-20 * math.log(10), special.betainc(1, 1e-20, 0.9), 1e-14) end
+  )
 
   it("of beta is a step where a parameter is 0 or infinite", function()
     local function at_three(a, b)
@@ -73,7 +77,11 @@ describe("the gradient of", function()
   local POINTS = {
     digamma = { { -2.3, 0.1, 1.4616, 30 } },
     gammaincc = { { 0.3, 1, 3, 3, 1, 50, 50, 50 }, { 0.5, 1, 2, 5, 4, 45, 50, 60 } },
-    betainc = { { 0.5, 2, 2, 3, 40, 40 }, { 3, 0.5, 1, 2, 40, 70 }, { 0.1, 0.9, 0.3, 0.8, 0.5, 0.3 } },
+    betainc = {
+      { 0.5, 2, 2, 3, 40, 40 },
+      { 3, 0.5, 1, 2, 40, 70 },
+      { 0.1, 0.9, 0.3, 0.8, 0.5, 0.3 },
+    },
   }
 
   for name, points in pairs(POINTS) do
@@ -99,6 +107,14 @@ describe("the gradient of", function()
       end
     end)
   end
+
+  it("a Lua number leaves floats as they are", function()
+    local _, _, name = A.value_and_grad(function(x)
+      local y = special.ndtr(x) * A.ones(2)
+      return y:sum(), y.type
+    end)(0.3)
+    assert.equal("float", name)
+  end)
 
   it("a Bessel function of order 1 is a half at 0", function()
     assert.equal(0.5, A.grad(function(x) return special.j1(x):sum() end)(A.zeros(1))[1])

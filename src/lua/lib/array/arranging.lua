@@ -163,7 +163,8 @@ end
 ---@return clcore.Array ...
 function F.split(a, sections, axis)
   local along, parts = common.axis_or_last(a, axis or 1), {}
-  local length, given = a.shape[along], internal.is_array(sections) and sections:totable() or sections
+  local length, given =
+    a.shape[along], internal.is_array(sections) and sections:totable() or sections
   local starts = type(given) == "table" and common.numbers(given, "an index", internal.integer)
   local count = starts and #starts + 1 or internal.count(given, "the number of parts")
   if not starts and (count == 0 or length % count ~= 0) then
@@ -175,7 +176,8 @@ function F.split(a, sections, axis)
     local after = starts and (starts[i] or length + 1) or first + length // count
     if after == 0 then internal.refuse "indices start at 1, got 0" end
     after = after < 0 and max(length + 1 + after, 1) or after
-    parts[i], first = common.slice(a, along, after > first and { first, after - 1 } or { 1, 0 }), after
+    parts[i], first =
+      common.slice(a, along, after > first and { first, after - 1 } or { 1, 0 }), after
   end
   return unpack(parts)
 end

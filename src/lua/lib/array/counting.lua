@@ -229,7 +229,8 @@ local function even_edges(a, count, low, high)
   if not is_whole then
     local width, floats = (to - from) / count, A.finfo(edge_type)
     local is_wide = width > 16 * floats.eps * max(abs(from), abs(to))
-    edges.width = is_wide and width > floats.smallest_normal and to - from < floats.max and width or nil
+    edges.width = is_wide and width > floats.smallest_normal and to - from < floats.max and width
+      or nil
     -- An end that is an integer keeps out what it would let in once it is rounded.
     if first ~= last and (internal.rounds(first, a.type) or internal.rounds(last, a.type)) then
       local left = internal.beside({ first }, a, a.type, true)
@@ -289,7 +290,8 @@ function F.histogram(a, bins, low, high, options)
   ---@cast options -?
   local values, edges = a:astype(common.widened(a.type)), nil
   local weights = read_weights(a, options.weights)
-  local sum_type = weights and not common.is_whole(weights) and common.widened(weights.type) or "long"
+  local sum_type = weights and not common.is_whole(weights) and common.widened(weights.type)
+    or "long"
   if type(bins) ~= "table" and not internal.is_array(bins) then
     local count = internal.count(bins == nil and 10 or bins, "the number of bins")
     edges = even_edges(values, count, low, high)

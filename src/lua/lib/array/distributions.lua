@@ -66,7 +66,13 @@ local function check_range(value, what, most, may_be_zero)
   for _, x in ipairs(ends) do
     if not ((x > 0 or x == 0 and may_be_zero) and x <= most) then
       local least = may_be_zero and "from 0 to" or "above 0, and at most"
-      internal.refuse("%s must be %s %g, got %s", what, least, most, x == x and format("%g", x) or "NaN")
+      internal.refuse(
+        "%s must be %s %g, got %s",
+        what,
+        least,
+        most,
+        x == x and format("%g", x) or "NaN"
+      )
     end
   end
 end

@@ -2,7 +2,7 @@
 local A, internal, use = ...
 
 local common = use "common"
-local KEEP = common.KEEP
+local KEEP, MOST_DEGREE = common.KEEP, 1000
 
 ---@class clcore.CovarianceOptions
 ---@field rowvar? boolean Whether each variable is a row, as by default, or a column.
@@ -41,12 +41,12 @@ end
 ---@param rowvar boolean?
 ---@return clcore.Array
 local function variables(x, y, rowvar)
-  local all = { x, y }
+  local all, name = { x, y }, common.real_type(common.promote(x.type, (y or x).type))
   for i, a in ipairs(all) do
     if a.ndim > 2 then internal.refuse("needs one or two axes, got the shape %s", a) end
     a = a.ndim < 2 and a:reshape { 1, a.count } or rowvar == false and a.T or a
     -- Large integers would lose their differences as floats.
-    all[i] = common.is_whole(a) and a.count > 0 and a - a:mean(2, KEEP) or a
+    all[i] = common.is_whole(a) and name ~= "double" and a.count > 0 and a - a:mean(2, KEEP) or a
   end
   if y and all[1].shape[2] ~= all[2].shape[2] then
     internal.refuse("the shapes %s and %s have different numbers of observations", x, y)
@@ -98,7 +98,10 @@ end
 ---@return any
 function F.corrcoef(x, y, options)
   ---@cast options -?
-  local products = covariances(variables(x, y, options.rowvar), {})
+  local rows = variables(x, y, options.rowvar)
+  -- A scale changes nothing here, and this one keeps the products in range.
+  if rows.count > 0 then rows = rows / common.binade(rows:abs():max(2, KEEP)) end
+  local products = covariances(rows, {})
   local spreads = A.linalg.diagonal(products):real():sqrt()
   local plain = products / spreads:expand_dims(2) / spreads
   -- Rounding may take a quotient past 1.
@@ -165,7 +168,9 @@ end
 ---@return clcore.Array
 function F.polyfit(x, y, deg, options)
   ---@cast options -?
-  if deg < 0 then internal.refuse("the degree cannot be %d", deg) end
+  if deg < 0 or deg > MOST_DEGREE then
+    internal.refuse("the degree must be from 0 to %d, got %d", MOST_DEGREE, deg)
+  end
   if x.ndim ~= 1 or x.count == 0 or y.ndim < 1 or y.ndim > 2 or #x ~= #y then
     local message = "needs a list of x, not empty, and as many rows of y; got the shapes %s and %s"
     internal.refuse(message, x, y)

@@ -153,7 +153,7 @@ end
 function F.diag(a, k)
   if a.ndim == 2 then return A.linalg.diagonal(a, k) end
   if a.ndim ~= 1 then internal.refuse("needs a vector or a matrix, got the shape %s", a) end
-  k = k or 0
+  k = math.max(k or 0, -math.maxinteger)
   local by_column = a:pad { math.max(k, 0), math.max(-k, 0) }
   local columns, rows = common.count_up(a, #by_column), common.count_up(a, #by_column, 1)
   return A.where((columns - rows):eq(k), by_column, common.zeros(a, {}))

@@ -59,7 +59,11 @@ function F.logsumexp(a, axis, options)
     shift = A.where(most:isfinite(), most, 0)
   end
   local result = (wide - shift):exp():sum(axis, common.KEEP):log() + shift
-  return common.deliver(common.FLOATS[a.type] and result:astype(a.type) or result, axis, options or {})
+  return common.deliver(
+    common.FLOATS[a.type] and result:astype(a.type) or result,
+    axis,
+    options or {}
+  )
 end
 
 ---@param a any

@@ -18,7 +18,11 @@ local function series_of(order, reach, precision)
   end
   -- In powers of (x / reach)^2, since the coefficients of x^2 would be too small for floats.
   local scale = reach * reach
-  local series = densities.power_series(function(k) return coefficient(k) * scale ^ k end, 1, precision)
+  local series = densities.power_series(
+    function(k) return coefficient(k) * scale ^ k end,
+    1,
+    precision
+  )
   return function(square) return series(square / scale) end
 end
 

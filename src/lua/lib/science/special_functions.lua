@@ -16,6 +16,13 @@ local FILES = { erfinv = "normal", ndtr = "normal", ndtri = "normal" }
 FILES.j0, FILES.j1, FILES.i0, FILES.i1 = "bessel", "bessel", "bessel", "bessel"
 FILES.digamma, FILES.gammainc, FILES.gammaincc, FILES.betainc = "gamma", "gamma", "gamma", "gamma"
 
+---@param name string
+---@param precision clcore.Precision
+---@return fun(...: number): number
+local function of_numbers(name, precision)
+  return use("science/special_" .. FILES[name])[name](precision)
+end
+
 ---`y / x`, where y is the Bessel function of order 1 at x. Near 0 it is a series, for its slopes.
 ---@param y clcore.Array
 ---@param x clcore.Array
@@ -65,41 +72,45 @@ local function on_host(fn, operands)
 end
 
 ---@param name string
----@param ... any the operands
----@return any
-local function apply(name, ...)
-  local of_numbers, given = use("science/special_" .. FILES[name])[name], table.pack(...)
-  local operands, result_type = {}, nil
-  for i = 1, given.n do
-    operands[i] = type(given[i]) == "number" and given[i] * 1.0 or internal.operand(given[i], ...)
-  end
-  for _, a in ipairs(operands) do
-    if internal.is_array(a) then
-      if internal.is_complex(a) then internal.refuse("needs real numbers, got %s", a.type) end
-      local own = common.is_whole(a) and "float" or a.type
-      result_type = common.promote(result_type or own, own)
-    end
-  end
-  if not result_type then return of_numbers "double"(unpack(operands)) end
-
-  local precision = common.widened(result_type)
-  for i, a in ipairs(operands) do
-    operands[i] = internal.is_array(a) and a:astype(precision) or a
-  end
+---@param precision clcore.Precision
+---@param ... clcore.Array|number of that type
+---@return clcore.Array
+local function of_arrays(name, precision, ...)
   local function compute(...)
-    local all = { ... }
-    local few = on_host(of_numbers "double", all)
-    if few then return few end
-    all[#all + 1] = { precision = precision, type = precision }
-    return A.map(of_numbers(precision), unpack(all))
+    local operands = { ... }
+    local few = on_host(of_numbers(name, "double"), operands)
+    operands[#operands + 1] = { precision = precision, type = precision }
+    return few or A.map(of_numbers(name, precision), unpack(operands))
   end
-  if not (SLOPES[name] and internal.is_differentiated(operands[1])) then
-    return compute(unpack(operands)):astype(result_type)
-  end
+  if not (SLOPES[name] and internal.is_differentiated(...)) then return compute(...) end
   local function backward(call, g)
     return use("gradients/element_rules").chain(g, SLOPES[name](call[1], call.results[1]))
   end
-  return use("gradients/rules").call_with(name, compute, backward, operands[1]):astype(result_type)
+  return use("gradients/rules").call_with(name, compute, backward, ...)
+end
+
+---@param name string
+---@param ... any the operands
+---@return any
+local function apply(name, ...)
+  local operands, result_type, is_weak = table.pack(...), nil, true
+  for i = 1, operands.n do
+    if type(operands[i]) ~= "number" then
+      local a = internal.operand(operands[i], ...)
+      if internal.is_complex(a) then internal.refuse("needs real numbers, got %s", a.type) end
+      local own = common.is_whole(a) and "float" or a.type
+      operands[i], result_type = a, common.promote(result_type or own, own)
+      is_weak = is_weak and internal.is_weak(a)
+    end
+  end
+  local precision = common.widened(result_type or "double") --[[@as clcore.Precision]]
+  for i, a in ipairs(operands) do
+    operands[i] = type(a) == "number" and a * 1.0 or a:astype(precision)
+  end
+  if not result_type then return of_numbers(name, precision)(unpack(operands)) end
+  local result = of_arrays(name, precision, unpack(operands)):astype(result_type)
+  -- What stands for a Lua number in a gradient gives another, which leaves floats as they are.
+  return is_weak and internal.weaken(result) or result
 end
 
 ---The inverse of `erf`, for an `x` from -1 to 1.

@@ -118,14 +118,18 @@ local gamma_tails = for_each_precision(function(precision)
   local small, integral = tails_of_small(precision), tail_integral(precision)
   local excess, epsilon, depth = exp_excess(precision), EPSILON[precision], DEPTH[precision]
   return function(a, x)
-    if not (a >= 0 and x >= 0) or a == x and (a == 0 or a == huge) then return NAN * a * x, NAN * a * x end
+    if not (a >= 0 and x >= 0) or a == x and (a == 0 or a == huge) then
+      return NAN * a * x, NAN * a * x
+    end
     if a == 0 or x == huge then return 1.0, 0.0 end
     if a == huge then return 0.0, 1.0 end
     if x == 0 then
       local zero = x ^ a -- for its slope
       return zero, 1 - zero
     end
-    if a < 1 and x < 1 then return small(a, 0.0, x, a * (log(x) - log(11)) - log_gamma_ratio(1.0, a)) end
+    if a < 1 and x < 1 then
+      return small(a, 0.0, x, a * (log(x) - log(11)) - log_gamma_ratio(1.0, a))
+    end
 
     local front = peak(a) * exp(-deviance(a, x - a, 1.0, x)) -- x^a * exp(-x) / gamma(a + 1)
     local is_lower, tail = x < a, 0.0
@@ -200,6 +204,9 @@ M.betainc = for_each_precision(function(precision)
       return x == 0 and zero or 1 - zero
     end
 
+    if a + b == huge then
+      a, b = a / 2, b / 2 -- it is the same step
+    end
     -- How far a is above n * x, without the rounding of the sum or the product.
     local n, y = a + b, 1 - x
     local lack = fma(-n, x, a) - (min(a, b) - (n - max(a, b))) * x
@@ -210,7 +217,9 @@ M.betainc = for_each_precision(function(precision)
       a, b, x, y, lack = b, a, y, x, -lack
     end
     if a < 1 then
-      local power = a * (log_x + log((b + 10) / 11)) + log_gamma_ratio(b, a) - log_gamma_ratio(1.0, a)
+      local power = a * (log_x + log((b + 10) / 11))
+        + log_gamma_ratio(b, a)
+        - log_gamma_ratio(1.0, a)
       local lower, upper = small(a, x, b * x, power)
       return is_lower and lower or upper
     end
