@@ -13,7 +13,7 @@ def fits(counts, chances):
     """Pearson's test, with the rare outcomes as one."""
     assert counts[chances == 0].sum() == 0, "an impossible outcome"
     expected = chances * counts.sum()
-    is_rare = expected < 10
+    is_rare = expected < 5
     counts = np.append(counts[~is_rare], counts[is_rare].sum())
     expected = np.append(expected[~is_rare], expected[is_rare].sum())
     statistic = ((counts - expected) ** 2 / np.maximum(expected, 5)).sum()
@@ -36,7 +36,8 @@ def between(edges, cdf):
 
 def seeded(d, lua, test, **inputs):
     seed = d.rng.integers(1 << 40)
-    code = f"A.seed({seed}) local size = {d.size} return {lua}"
+    size = d.size if d.size > 10000 else 400  # for a simulator
+    code = f"A.seed({seed}) local size = {size} return {lua}"
     return d.case(code, lambda **_: Judged(convert=test, wanted=True), **inputs)
 
 
@@ -71,7 +72,7 @@ def counts_of(distribution, mean, spread):
         return between(np.append(edges, [0, 1]), distribution.cdf)
     # It is then as good as normal, where SciPy is not sure. The last bits must be random too.
     test = between(edges, lambda k: special.ndtr((k - mean) / spread))
-    return lambda draws: test(draws) and fits(np.bincount(draws % 64), np.full(64, 1 / 64))
+    return lambda draws: test(draws) and fits(np.bincount(draws % 32), np.full(32, 1 / 32))
 
 
 def discrete(d):

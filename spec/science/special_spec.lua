@@ -4,7 +4,7 @@ local library = require "spec.support.library"
 local special = require "clcore.special"
 local support = require "spec.support"
 
-local function assert_close(expected, found, tolerance) assert.near(1, found / expected, tolerance) end
+local function assert_close(wanted, found, share) assert.near(1, found / wanted, share) end
 
 describe("a special function", function()
   it("agrees with SciPy, in its tails too", function() library.agrees "special_functions" end)

@@ -158,7 +158,7 @@ end
 ---Cuts an array along an axis, the first by default: into so many equal parts, or before each of a
 ---list of indices.
 ---@param a clcore.ArrayLike
----@param sections integer|integer[]|clcore.Array
+---@param sections any a count; or the indices, as a list or an array
 ---@param axis? clcore.Axis
 ---@return clcore.Array ...
 function F.split(a, sections, axis)

@@ -11,7 +11,7 @@ local slice = common.slice
 ---@class clcore.ArrayFunctions
 local F = {}
 
----Later elements less earlier ones, as floats. Integers are neither rounded first, nor do they wrap.
+---Later elements less earlier ones, as floats. Integers are not rounded first, and do not wrap.
 ---@param a clcore.Array
 ---@param axis integer
 ---@param distance integer
@@ -105,7 +105,8 @@ end
 ---@return any
 function F.trapezoid(y, x, options)
   ---@cast options -?
-  local axis, steps = common.axis_or_last(y, options.axis), options.dx or 1
+  local axis = common.axis_or_last(y, options.axis)
+  local steps = options.dx or 1 ---@type number|clcore.Array
   local heights = y:astype(common.promote(common.promote(y.type, (x or y).type), "float"))
   if x and x.ndim == y.ndim and x.shape[axis] == y.shape[axis] then
     steps = differences(heights.type == "double" and x:astype "double" or x, axis, 1)

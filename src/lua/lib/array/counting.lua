@@ -10,7 +10,7 @@ local math_type = math.type
 ---@field minlength? integer The least number of bins.
 
 ---@class clcore.HistogramOptions
----@field weights? clcore.Array|number[] What each element counts for. Integers are summed as `long`.
+---@field weights? clcore.Array|number[] What each element counts for. Integers give `long`.
 
 ---@class clcore.ArrayFunctions
 local F = {}

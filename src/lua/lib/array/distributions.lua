@@ -18,7 +18,7 @@ local MOST_COUNT = 1 << 62
 ---@class (private) clcore.Draw
 ---@field like clcore.Array Zeros in the shape, the type and the context of the result.
 ---@field precision clcore.Precision
----@field [integer] clcore.Array|number The parameters.
+---@field [integer] any The parameters: arrays and numbers.
 
 ---@param shape clcore.Shape
 ---@param options clcore.Placement?
@@ -78,7 +78,7 @@ local function check_range(value, what, most, may_be_zero)
 end
 
 ---@param draw clcore.Draw
----@param value clcore.Array|number
+---@param value any an array or a number
 ---@return any
 local function as_real(draw, value)
   return type(value) == "number" and value + 0.0 or value:astype(draw.precision)
@@ -86,7 +86,7 @@ end
 
 ---@param draw clcore.Draw
 ---@param name string of its sampler
----@param ... clcore.Array|number
+---@param ... any arrays and numbers
 ---@return clcore.Array
 local function sample(draw, name, ...)
   local like, operands = draw.like, { ... }
@@ -107,7 +107,10 @@ end
 ---@param shape clcore.Shape
 ---@param options? clcore.Placement `float` by default
 ---@return clcore.Array
-function A.exponential(shape, options) return sample(new_draw(shape, options, true), "exponential") end
+function A.exponential(shape, options)
+  local draw = new_draw(shape, options, true)
+  return sample(draw, "exponential")
+end
 
 ---Random floats from the gamma distribution, with mean and variance `k`. Multiply them for a scale.
 ---@param shape clcore.Shape
@@ -166,13 +169,13 @@ function A.binomial(shape, n, p, options)
   if type(n) ~= "number" and not common.is_whole(n) then
     internal.refuse("n needs integers, got an array of %s", n.type)
   end
-  n = type(n) == "number" and internal.integer(n, "n") or n:astype "long"
+  local trials = type(n) == "number" and internal.integer(n, "n") or draw[1]:astype "long"
   if type(p) ~= "number" or draw.precision == "double" then
-    return sample(draw, "binomial", n, as_real(draw, p), 0.0)
+    return sample(draw, "binomial", trials, as_real(draw, p), 0.0)
   end
   -- Many trials need more digits of p than one float has.
   local high = string.unpack("f", string.pack("f", p))
-  return sample(draw, "binomial", n, high, p - high)
+  return sample(draw, "binomial", trials, high, p - high)
 end
 
 ---@param given any

@@ -76,9 +76,9 @@ local function covariances(rows, options)
   return centred:matmul((centred * weights).T:conj()) / divisor:maximum(0)
 end
 
----@param matrix clcore.Array
+---@param a clcore.Array
 ---@return any
-local function matrix_or_value(matrix) return matrix.count == 1 and common.single(matrix) or matrix end
+local function matrix_or_value(a) return a.count == 1 and common.single(a) or a end
 
 ---The covariance of each pair of variables, which are the rows of `x` and then those of `y`. One
 ---variable gives a Lua value.

@@ -157,7 +157,7 @@ function F.argsort(a, axis, options)
 end
 
 ---The indices, from 1, that sort stably by several keys. The last key counts first.
----@param keys clcore.ArrayLike[]|clcore.Array a list of arrays of one shape, or the rows of an array
+---@param keys clcore.ArrayLike[]|clcore.Array arrays of one shape, or the rows of an array
 ---@param axis? integer the last by default
 ---@return clcore.Array
 function F.lexsort(keys, axis)

@@ -4,8 +4,7 @@
 local _, _, use = ...
 
 local densities, device = use "densities", require "clcore.device"
-local abs, exp, floor, log, max, sqrt =
-  math.abs, math.exp, math.floor, math.log, math.max, math.sqrt
+local abs, exp, floor, max, sqrt = math.abs, math.exp, math.floor, math.max, math.sqrt
 local fma, log1p, random = device.fma, device.log1p, math.random
 
 local M = {}

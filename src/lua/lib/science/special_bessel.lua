@@ -1,5 +1,5 @@
 -- Bessel functions of the orders 0 and 1, as functions of a number for each precision. Near 0 they
--- are power series. Further out, what is left beside the wave or the exponential is fitted in 1 / x.
+-- are power series. Further out, the factor of the wave or the exponential is fitted in 1 / x.
 local _, _, use = ...
 
 local densities, fit = use "densities", use("science/special_fits").fit
@@ -27,8 +27,9 @@ local function series_of(order, reach, precision)
 end
 
 ---The P and Q for which J(x) is `sqrt(2 / (pi * x)) * (P * cos(phase) - Q * sin(phase))`. They are
----the parts of Hankel's integral, of `exp(-s^2) * s^(2 * order) * (1 + i * s^2 / (2 * x))^(order - 1/2)`.
----For so smooth a function the trapezoid rule has all the digits.
+---the parts of Hankel's integral over s, of
+---`exp(-s^2) * s^(2 * order) * (1 + i * s^2 / (2 * x))^(order - 1/2)`. For so smooth a function the
+---trapezoid rule has all the digits.
 ---@param order integer
 ---@param x number
 ---@return number, number

@@ -34,7 +34,7 @@ local function over_x(y, x, sign)
 end
 
 ---The derivative at x, where the result is y. The others are differentiated as they are written.
----@type table<string, fun(x: clcore.Array, y: clcore.Array): clcore.Array>
+---@type table<string, fun(x: clcore.Array, y: clcore.Array): any>
 local SLOPES = {
   erfinv = function(_, y) return sqrt(pi) / 2 * (y * y):exp() end,
   ndtr = function(x) return (x * x / -2):exp() / sqrt(2 * pi) end,

@@ -10,7 +10,7 @@ local _, _, use = ...
 
 local densities, device, fits = use "densities", require "clcore.device", use "science/special_fits"
 local for_each_precision, EPSILON = densities.for_each_precision, densities.EPSILON
-local abs, exp, huge, log, pi, sqrt = math.abs, math.exp, math.huge, math.log, math.pi, math.sqrt
+local exp, huge, log, pi, sqrt = math.exp, math.huge, math.log, math.pi, math.sqrt
 local expm1, fma, log1p, max, min = device.expm1, device.fma, device.log1p, math.max, math.min
 
 local M = {}
@@ -199,10 +199,9 @@ M.betainc = for_each_precision(function(precision)
     end
     if a == 0 or b == huge then return x > 0 and 1.0 or 0.0 end
     if b == 0 or a == huge then return x < 1 and 0.0 or 1.0 end
-    if x == 0 or x == 1 then
-      local zero = (x == 0 and b or a) * (x == 0 and x or 1 - x) ^ (x == 0 and a or b) -- for its slope
-      return x == 0 and zero or 1 - zero
-    end
+    -- These are 0 and 1, in forms that have their slopes.
+    if x == 0 then return b * x ^ a end
+    if x == 1 then return 1 - a * (1 - x) ^ b end
 
     if a + b == huge then
       a, b = a / 2, b / 2 -- it is the same step
