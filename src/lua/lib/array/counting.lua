@@ -9,6 +9,9 @@ local math_type = math.type
 ---@field weights? clcore.Array|number[] What each element counts for. The result is then of floats.
 ---@field minlength? integer The least number of bins.
 
+---@class clcore.HistogramOptions
+---@field weights? clcore.Array|number[] What each element counts for. Integers give `long`.
+
 ---@class clcore.ArrayFunctions
 local F = {}
 
@@ -40,6 +43,17 @@ local function count_bins(a)
   return most + 1
 end
 
+---@param a clcore.Array
+---@param given any
+---@return clcore.Array? a copy
+local function read_weights(a, given)
+  local weights = given ~= nil and internal.operand(given, a) or nil
+  if weights and internal.shape_text(weights) ~= internal.shape_text(a) then
+    internal.refuse("the weights have shape %s, but the array has shape %s", weights, a)
+  end
+  return weights
+end
+
 ---How often each of 0, 1, 2... occurs, so element 1 counts the zeros. With `weights`, their sums.
 ---@param a clcore.Array
 ---@param options? clcore.BincountOptions
@@ -50,10 +64,7 @@ function F.bincount(a, options)
     internal.refuse("needs integers, got an array of %s (histogram counts floats)", a.type)
   end
   local least = internal.count(options.minlength or 0, "minlength")
-  local values, weights = a:copy(), options.weights and internal.operand(options.weights, a)
-  if weights and internal.shape_text(weights) ~= internal.shape_text(a) then
-    internal.refuse("the weights have shape %s, but the array has shape %s", weights, a)
-  end
+  local values, weights = a:copy(), read_weights(a, options.weights)
   local bins = max(count_bins(values), least)
   if not weights and values.count > 0 then
     return internal.ops.count_values(values, { bins = bins })
@@ -93,6 +104,7 @@ end
 ---@field bounds clcore.Array In a type that holds the elements, with the same of them in each bin.
 ---@field below integer How many are below all the values of that type.
 ---@field above integer And above.
+---@field width number? Of each bin, if they are even, and far wider than the gaps between floats.
 
 ---The least value of a type at or above each element; or unless `up`, the greatest at or below.
 ---@param edges clcore.Array
@@ -215,6 +227,10 @@ local function even_edges(a, count, low, high)
   end
   local edges = { shown = shown, bounds = shown, below = 0, above = 0 }
   if not is_whole then
+    local width, floats = (to - from) / count, A.finfo(edge_type)
+    local is_wide = width > 16 * floats.eps * max(abs(from), abs(to))
+    edges.width = is_wide and width > floats.smallest_normal and to - from < floats.max and width
+      or nil
     -- An end that is an integer keeps out what it would let in once it is rounded.
     if first ~= last and (internal.rounds(first, a.type) or internal.rounds(last, a.type)) then
       local left = internal.beside({ first }, a, a.type, true)
@@ -229,16 +245,53 @@ local function even_edges(a, count, low, high)
   return edges
 end
 
+---How many bounds each element is at or above. Among even ones a division finds the nearest.
+---@param list clcore.Array
+---@param bounds clcore.Array
+---@param width number?
+---@return clcore.Array
+local function bounds_passed(list, bounds, width)
+  if not width then return internal.ops.search(bounds, list, { right = true }) end
+  local nearest = ((list - common.slice(bounds, 1, 1)) / width + 0.5):fmax(0):fmin(#bounds - 1)
+  nearest = nearest:astype "long"
+  return nearest + list:ge(internal.gather(bounds, nearest))
+end
+
+---The sum of the weights in each bin.
+---@param values clcore.Array
+---@param bounds clcore.Array
+---@param width number?
+---@param weights clcore.Array
+---@return clcore.Array
+local function weigh_between(values, bounds, width, weights)
+  if internal.is_complex(weights) then
+    local real = weigh_between(values, bounds, width, weights:real())
+    return A.complex(real, weigh_between(values, bounds, width, weights:imag()))
+  end
+  local count, list = bounds.count, values:astype(bounds.type):flatten()
+  local is_last = list:eq(common.slice(bounds, 1, -1))
+  local places = A.where(is_last, count - 1, bounds_passed(list, bounds, width))
+  -- Two more bins take what is outside.
+  local sums = common.zeros(weights, count + 1)
+  internal.ops.scatter(sums, weights:flatten(), places, nil, { combine = "sum" })
+  return sums[{ { 2, count } }]
+end
+
 ---Counts the elements into bins, each of which holds its left edge; the last holds both. Integers
 ---are compared with the edges exactly, though the edges that it gives are floats.
 ---@param a clcore.Array
 ---@param bins? integer|number[]|clcore.Array how many of equal width (10 by default), or the edges
 ---@param low? number|boolean the least element by default
 ---@param high? number|boolean the greatest element by default
+---@param options? clcore.HistogramOptions
 ---@return clcore.Array counts
 ---@return clcore.Array edges
-function F.histogram(a, bins, low, high)
+function F.histogram(a, bins, low, high, options)
+  ---@cast options -?
   local values, edges = a:astype(common.widened(a.type)), nil
+  local weights = read_weights(a, options.weights)
+  local sum_type = weights and not common.is_whole(weights) and common.widened(weights.type)
+    or "long"
   if type(bins) ~= "table" and not internal.is_array(bins) then
     local count = internal.count(bins == nil and 10 or bins, "the number of bins")
     edges = even_edges(values, count, low, high)
@@ -250,11 +303,13 @@ function F.histogram(a, bins, low, high)
   ---@cast edges -?
   local count = edges.shown.count
   if values.count == 0 or edges.below == count or edges.above == count then
-    return common.zeros(values, count - 1, "long"), edges.shown
+    return common.zeros(values, count - 1, sum_type), edges.shown
   end
   -- A bin that begins above the type's range is empty.
   local empty = max(edges.above - 1, 0)
-  local counts = internal.ops.count_between(values, edges.bounds[{ { 1, count - empty } }])
+  local bounds = edges.bounds[{ { 1, count - empty } }]
+  local counts = weights and weigh_between(values, bounds, edges.width, weights:astype(sum_type))
+    or internal.ops.count_between(values, bounds)
   return counts:pad { 0, empty }, edges.shown
 end
 
