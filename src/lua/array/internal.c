@@ -110,12 +110,6 @@ static int fetch(lua_State *L) {
   return return_read(L);
 }
 
-/* internal.is_on_host(a) -> whether small work on it is the host's */
-static int is_on_host(lua_State *L) {
-  lua_pushboolean(L, clc_is_for_host(check_first_part(L, 1)));
-  return 1;
-}
-
 /* internal.has_double(a) -> whether its device has */
 static int has_double(lua_State *L) {
   lua_pushboolean(L, check_first_part(L, 1)->engine->has_double);
@@ -259,7 +253,6 @@ const entry array_internals[] = {{"is_array", is_array, 1},
                                  {"gather", gather, VARARG},
                                  {"bound", bound, 2},
                                  {"fetch", fetch, 2},
-                                 {"is_on_host", is_on_host, 1},
                                  {"has_double", has_double, 1},
                                  {"element", element, 3},
                                  {"count", count, 2},

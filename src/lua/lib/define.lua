@@ -11,7 +11,7 @@
 -- cmake/array_library.cmake reads the annotations when building, and makes `declarations` of them.
 local library, internal, private, declarations = ...
 
-local concat, format, match, unpack = table.concat, string.format, string.match, table.unpack
+local concat, format, sub, unpack = table.concat, string.format, string.sub, table.unpack
 local ipairs, next, rawget, rawlen, type = ipairs, next, rawget, rawlen, type
 
 ---@class (private) clcore.Parameter
@@ -240,11 +240,11 @@ for _, declaration in ipairs(declarations) do
   local outside, inside = unpack(destinations[owner])
   local function call(...) return (loaded[file] or use(file))[name](...) end
   -- The binding hands "map" over to "map_function" if it is given one.
-  outside[name] = owner == "H" and call
-    or internal.define(match(name, "^(.*)_function$") or name, arity, call, owner == "F")
+  local shown = sub(name, -9) == "_function" and sub(name, 1, -10) or name
+  outside[name] = owner == "H" and call or internal.define(shown, arity, call, owner == "F")
   inside[name] = outside[name]
   -- A keyword of Lua's has a mark after it, and is also there without.
-  local bare = match(name, "^(.*)_$")
+  local bare = sub(name, -1) == "_" and sub(name, 1, -2)
   if bare then outside[bare] = internal.define(bare, arity, call, owner == "F") end
 end
 

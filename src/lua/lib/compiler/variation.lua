@@ -2,7 +2,7 @@
 -- the blocks in which each loop is in one piece.
 local use = ...
 
-local simplify, views = use "simplify", use "views"
+local simplify, statements, views = use "simplify", use "statements", use "views"
 
 ---@class (private) clcore.Variation
 ---@field order clcore.Block[]
@@ -12,6 +12,7 @@ local simplify, views = use "simplify", use "views"
 local M = {}
 
 local MOST_BLOCKS, MOST_INSTRS, MOST_PRIVATE = 800, 3000, 512
+local GATHER_COST = 6 -- in simple instructions
 
 ---@param loop clcore.Block
 ---@param block clcore.Block
@@ -114,6 +115,26 @@ local function can_have_lanes(blocks, uses)
   return can and count <= MOST_INSTRS and private <= MOST_PRIVATE
 end
 
+---Whether its loops do little but walk over a range of an array that is each lane's own, as in a
+---sparse product. In lanes each such load becomes 16, and all wait for the longest range.
+---@param found clcore.Variation
+---@param uses table<clcore.Value, integer>
+---@return boolean
+local function mostly_gathers(found, uses)
+  local gathers, others, has_count = 0, 0, {}
+  simplify.each_instr(found.order, function(instr, block)
+    if not block.loop or not uses[instr] then return end
+    has_count[block] = has_count[block] or instr.bounds ~= nil
+    local is_own_range = has_count[block.loop] and found.varies[block.loop]
+    if is_own_range and instr.memory and instr.memory.space == "global" and found.varies[instr] then
+      gathers = gathers + 1
+    elseif instr.op ~= "phi" and instr.op ~= "check" and instr.op ~= "inside" then
+      others = others + (statements.is_cheap(instr.op) and 1 or 2 * GATHER_COST)
+    end
+  end)
+  return GATHER_COST * gathers > others
+end
+
 ---Nil if the code is not fit to run in lanes.
 ---@param blocks clcore.Block[]
 ---@param uses table<clcore.Value, integer>
@@ -151,7 +172,7 @@ function M.find(blocks, uses, input_varies)
       if instr == block.exit then mark_loops(found, block, mark) end
     end)
   end
-  return found
+  return not mostly_gathers(found, uses) and found or nil
 end
 
 return M

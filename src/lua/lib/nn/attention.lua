@@ -158,7 +158,7 @@ function nn.attention(q, k, v, options)
   q = q * (options.scale or 1 / math.sqrt(math.max(width, 1)))
   local has_few = queries <= FEW_QUERIES
     or math.min(q.count, v.count) == 0
-    or scores.count <= MOST_HOST_SCORES and internal.is_on_host(A.stop_gradient(q))
+    or scores.count <= MOST_HOST_SCORES and internal.is_for_host(A.stop_gradient(q))
   local attend = (has_few or internal.is_differentiated(mask)) and by_scores or by_tiles
   local y = attend(q, k, v, mask, options.causal):astype(result)
   return has_heads and y or y:squeeze(1)
