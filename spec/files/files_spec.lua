@@ -316,6 +316,11 @@ describe("array files", function()
       raises("in all", A.load, folder .. "/many.npz")
     end)
 
+    it("hold Lua strings too", function()
+      local back = A.decode(A.encode({ format = "csr", none = "", x = A.array { 1 } }, "npz"))
+      assert.same({ "csr", "", 1 }, { back.format, back.none, back.x[1] })
+    end)
+
     it("need arrays by name, and else leave the old file", function()
       local path, a = sources.write(folder .. "/old.npz", "old"), A.zeros(1)
       raises("A.save(path, { name = array })", A.save, a, path)

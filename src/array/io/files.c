@@ -1,5 +1,6 @@
 #include "array/io/files.h"
 
+#include "array/io/matrix_market.h"
 #include "array/io/npz.h"
 #include "array/io/table.h"
 #include "core/base/room.h"
@@ -109,6 +110,7 @@ static clc_status load(clc_load_request *request, clc_contents *out) {
   CLC_TRY(clc_input_read(&request->input, most, &file));
   if (request->format == CLC_RAW)
     return clc_raw_decode(&file, request->table.type, request->is_complex, out);
+  if (request->format == CLC_MATRIX_MARKET) return clc_matrix_market_decode(&file, limits, out);
   if (request->format != CLC_PNG && !request->table.as_columns && clc_is_npy(file.data, file.size))
     request->format = CLC_NPY;
   if (request->format == CLC_NPY) return clc_npy_decode(&file, limits, out);
@@ -118,9 +120,20 @@ static clc_status load(clc_load_request *request, clc_contents *out) {
   return clc_table_decode(&file, request->format, &request->table, limits, out);
 }
 
+static void narrow_doubles(clc_member *member) {
+  if (member->refusal || member->npy.type != CLC_DOUBLE) return;
+  member->npy.type = CLC_FLOAT;
+  char *elements = member->elements;
+  for (size_t i = 0; i < member->npy.count; i++)
+    clc_number_store(CLC_FLOAT, clc_number_load(CLC_DOUBLE, elements + i * sizeof(double)),
+                     elements + i * sizeof(float));
+}
+
 clc_status clc_load(clc_load_request *request, clc_contents *out) {
   clc_status status = load(request, out);
   if (status) clc_contents_free(out);
+  for (size_t i = 0; request->narrows_doubles && i < out->count; i++)
+    narrow_doubles(&out->members[i]);
   return clc_input_blame(&request->input, status);
 }
 
@@ -151,6 +164,8 @@ static clc_status encode(clc_sink *sink, const clc_save_request *request,
                          const clc_contents *contents) {
   clc_file_format format = request->format;
   if (format == CLC_NPZ) return clc_npz_encode(sink, contents, request->compress);
+  if (format == CLC_MATRIX_MARKET)
+    return clc_matrix_market_encode(sink, contents, request->compress);
   if (clc_format_is_table(format)) return clc_table_encode(sink, format, contents);
   const clc_member *member = contents->members;
   if (format == CLC_NPY) return clc_npy_encode(sink, member);

@@ -19,6 +19,7 @@ typedef enum {
   CLC_WAV, /* these three are in the order of clc_sound_format */
   CLC_FLAC,
   CLC_OGG,
+  CLC_MATRIX_MARKET, /* only for clcore.sparse, so its ending is not known here */
   CLC_RAW /* nothing but elements; it has no ending */
 } clc_file_format;
 

@@ -257,9 +257,9 @@ clc_status clc_npy_header(const clc_npy *npy, clc_text *header) {
   enum { LENGTH_AT = MAGIC_SIZE + 2 };
   clc_text_add(header, magic, MAGIC_SIZE);
   clc_text_add(header, (char[]){1, 0, 0, 0}, 4);
-  clc_text_printf(header, "{'descr': '%c%c%u', 'fortran_order': False, 'shape': (",
-                  info->size == 1 ? '|' : host_order, is_complex ? 'c' : info->kind,
-                  is_complex ? 2 * info->size : info->size);
+  clc_text_printf(header, "{'descr': '%c%c%zu', 'fortran_order': False, 'shape': (",
+                  info->size == 1 ? '|' : host_order, npy->is_text ? 'S' : is_complex ? 'c' : info->kind,
+                  npy->is_text ? npy->text_length : (size_t)info->size << is_complex);
   for (unsigned axis = 0; axis < rank; axis++)
     clc_text_printf(header, "%s%zu", axis ? ", " : "", npy->shape.dims[axis]);
   clc_text_printf(header, "%s), }", rank == 1 ? "," : "");

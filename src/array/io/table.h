@@ -15,5 +15,9 @@ clc_status clc_table_decode(clc_text *file, clc_file_format format,
 /* The number of columns that an array is saved as, or an error if it is no table. */
 clc_status clc_table_width(const clc_shape *shape, size_t *out);
 
+/* Writes a number that reads back exactly, and gives its length. It needs the plain locale. */
+enum { CLC_CELL_SIZE = 32 };
+int clc_table_print_element(char cell[CLC_CELL_SIZE], clc_dtype type, const void *element);
+
 /* Writes one such array, under any `names`; or else members with names, which are all as long. */
 clc_status clc_table_encode(clc_sink *sink, clc_file_format format, const clc_contents *contents);

@@ -7,8 +7,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { CELL = 32 };
-
 clc_status clc_table_width(const clc_shape *shape, size_t *out) {
   *out = shape->rank == 2 ? shape->dims[1] : 1;
   if (*out && (shape->rank == 1 || shape->rank == 2)) return CLC_OK;
@@ -18,19 +16,19 @@ clc_status clc_table_width(const clc_shape *shape, size_t *out) {
 
 /* A float is written as the double that it equals, since that is what a table loads as. */
 static int print_real(char *cell, double value) {
-  if (isnan(value)) return snprintf(cell, CELL, "nan");
-  int length = snprintf(cell, CELL, "%.15g", value);
+  if (isnan(value)) return snprintf(cell, CLC_CELL_SIZE, "nan");
+  int length = snprintf(cell, CLC_CELL_SIZE, "%.15g", value);
   clc_numeral back;
   if (!clc_numeral_read(cell, length, '.', &back) || back.real != value)
-    length = snprintf(cell, CELL, "%.17g", value);
+    length = snprintf(cell, CLC_CELL_SIZE, "%.17g", value);
   if (strpbrk(cell, ".ei")) return length;
-  return length + snprintf(cell + length, CELL - length, ".0"); /* or it would load as a long */
+  return length + snprintf(cell + length, CLC_CELL_SIZE - length, ".0"); /* or it would load as a long */
 }
 
-static int print_element(char *cell, clc_dtype type, const void *element) {
+int clc_table_print_element(char cell[CLC_CELL_SIZE], clc_dtype type, const void *element) {
   clc_number number = clc_number_load(type, element);
   if (clc_dtype_is_float(type)) return print_real(cell, number.real);
-  return snprintf(cell, CELL, type == CLC_ULONG ? "%" PRIu64 : "%" PRId64, number.integer);
+  return snprintf(cell, CLC_CELL_SIZE, type == CLC_ULONG ? "%" PRIu64 : "%" PRId64, number.integer);
 }
 
 /* A column that is being written. */
@@ -70,12 +68,12 @@ static void add_text(const saving *job, column *from, bool must_show, clc_text *
 
 static void add_element(column *from, clc_text *line) {
   clc_dtype type = from->member->npy.type;
-  char cell[CELL];
+  char cell[CLC_CELL_SIZE];
   /* A matrix has only numbers. Columns by name each have a type of their own to keep. */
   if (type == CLC_BOOL && from->member->name)
     clc_text_printf(line, *from->next ? "True" : "False");
   else
-    clc_text_add(line, cell, print_element(cell, type, from->next));
+    clc_text_add(line, cell, clc_table_print_element(cell, type, from->next));
   from->next += from->stride;
 }
 

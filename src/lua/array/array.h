@@ -251,6 +251,10 @@ int assign_by_arrays(lua_State *L);
 /* As a[key] for a key with no array in it, but a single element stays an array. */
 int array_slice(lua_State *L);
 
+/* For the files of clcore.sparse; see load.c and save.c. */
+int load_matrix(lua_State *L);
+int save_matrix(lua_State *L);
+
 int array_tostring(lua_State *L);
 
 /* The module's prepare_array and prepared_array. */

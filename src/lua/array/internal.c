@@ -255,4 +255,6 @@ const entry array_internals[] = {{"is_array", is_array, 1},
                                  {"shape_text", shape_text, 1},
                                  {"integer_text", integer_text, 2},
                                  {"slice", array_slice, 2},
+                                 {"load_matrix", load_matrix, 3},
+                                 {"save_matrix", save_matrix, 3},
                                  {0}};

@@ -258,7 +258,7 @@ static int return_loaded(lua_State *L) {
   if (self->request.format != self->expected && lua_istable(L, OPTIONS))
     check_options(L, OPTIONS, COMMON_OPTIONS); /* it was a .npy file under another name */
   lua_settop(L, LOADING);
-  if (clc_format_is_archive(self->request.format) || self->request.table.as_columns) {
+  if (clc_format_is_archive(self->request.format) || self->request.format == CLC_MATRIX_MARKET || self->request.table.as_columns) {
     lua_newtable(L);
     lua_newtable(L);
     return return_by_name(L);
@@ -364,8 +364,8 @@ static bool opt_format(lua_State *L, clc_file_format *out) {
 
 /* The calls */
 
-/* With no path, the source is the bytes. */
-static int load_from(lua_State *L, const char *path, clc_file_format format) {
+/* With no path, the source is the bytes. With `may_narrow`, a device with no doubles gets floats. */
+static int load_from(lua_State *L, const char *path, clc_file_format format, bool may_narrow) {
   static const clc_class loading_class = {CLC_INTERNAL, sizeof(loading), 0, destroy_loading};
   luaL_checkstack(L, LUA_MINSTACK, NULL);
   bool has_options = lua_istable(L, OPTIONS);
@@ -395,11 +395,12 @@ static int load_from(lua_State *L, const char *path, clc_file_format format) {
   self->request = (clc_load_request){
       path ? (clc_input){keep_text(L, self, path)} : lend_bytes(L, LOADING, SOURCE, "the data"),
       format,
-      {clc_at_most(limit, context->max_alloc_size), limit, engine->has_double,
+      {clc_at_most(limit, context->max_alloc_size), limit, engine->has_double || may_narrow,
        limit == context->memory_size, keep_text(L, self, engine->device->name)},
       opt_boolean(L, OPTIONS, "orient", true),
       {wanted.type},
-      wanted.is_complex};
+      wanted.is_complex,
+      may_narrow && !engine->has_double};
   if (clc_format_is_table(format)) read_table_options(L, self, &self->request.table);
   return await_work(L, LOADING, load, return_loaded);
 }
@@ -409,7 +410,7 @@ static int array_load(lua_State *L) {
   const char *path = check_text(L, SOURCE, "the path");
   clc_file_format format = CLC_NPY;
   if (!opt_format(L, &format)) (void)clc_format_of_path(path, &format);
-  return load_from(L, path, format);
+  return load_from(L, path, format, false);
 }
 
 /* A.decode(bytes [, options]) -> as A.load */
@@ -424,12 +425,18 @@ static int array_decode(lua_State *L) {
          size ? "it does not begin as a NumPy file, a .safetensors file, a picture or a sound does; "
                 "for a table, give format = \"csv\""
               : "it is empty");
-  return load_from(L, NULL, format);
+  return load_from(L, NULL, format, false);
 }
 
 /* A.frombuffer(bytes, type or options) -> array */
 static int array_frombuffer(lua_State *L) {
-  return load_from(L, NULL, CLC_RAW);
+  return load_from(L, NULL, CLC_RAW, false);
+}
+
+/* internal.load_matrix(path, options, is_npz) -> the arrays of a sparse matrix's file, by name */
+int load_matrix(lua_State *L) {
+  clc_file_format format = lua_toboolean(L, 3) ? CLC_NPZ : CLC_MATRIX_MARKET;
+  return load_from(L, check_text(L, SOURCE, "the path"), format, true);
 }
 
 const entry load_functions[] = {

@@ -119,13 +119,32 @@ static void add_column(lua_State *L, saving *self, const char *name) {
   }
 }
 
-/* The same for a member of a .npz file. */
+static void *new_elements(lua_State *L, clc_member *member) {
+  member->elements = member->block = clc_room_allocate(clc_member_bytes(member));
+  if (!member->block) fail_core(L);
+  return member->block;
+}
+
+/* As NumPy's bytes, with no axes. Those are padded with zeros, so an empty string gets one. */
+static void add_string(lua_State *L, saving *self, const char *name, const char *text) {
+  size_t length = *text ? strlen(text) : 1;
+  clc_member *member = NULL;
+  check(L, clc_contents_add(&self->contents, name, &member));
+  member->npy = (clc_npy){CLC_UCHAR, .count = length, .is_text = true, .text_length = length};
+  memcpy(new_elements(L, member), text, length);
+}
+
+/* Adds the value on top as a member of a .npz file. */
 static void add_member(lua_State *L, saving *self, const char *name) {
   int value = lua_gettop(L);
+  check(L, clc_npz_check_name(name));
+  if (lua_type(L, value) == LUA_TSTRING) {
+    add_string(L, self, name, check_text(L, value, "a string in a .npz file"));
+    return;
+  }
   bool is_complex = false;
   clc_array *array = test_saved(L, value, &is_complex);
-  if (!array) fail(L, "'%.80s' must be an array, got %s", name, describe(L, value));
-  check(L, clc_npz_check_name(name));
+  if (!array) fail(L, "'%.80s' must be an array or a string, got %s", name, describe(L, value));
   add_array(L, self, name, for_numpy(L, array), is_complex);
 }
 
@@ -208,12 +227,6 @@ static void add_columns(lua_State *L, saving *self) {
 
 /* Filling the contents */
 
-static void *new_elements(lua_State *L, clc_member *member) {
-  member->elements = member->block = clc_room_allocate(clc_member_bytes(member));
-  if (!member->block) fail_core(L);
-  return member->block;
-}
-
 /* Stores the number on top. A list is of longs until it turns out to have a float. */
 static void store_number(lua_State *L, clc_member *member, size_t item) {
   clc_number *numbers = item ? member->elements : new_elements(L, member);
@@ -292,6 +305,7 @@ static int fill_contents(lua_State *L) {
       continue;
     }
     self->member++;
+    if (member->npy.is_text) continue;
     self->held_bytes += clc_member_bytes(member);
     push_step(L, read_member);
     lua_pushlightuserdata(L, member);
@@ -391,11 +405,12 @@ static int write_contents(lua_State *L) {
 
 /* With no path, it gives the bytes. */
 static int save_to(lua_State *L, const char *path, clc_file_format format) {
+  bool has_members = format == CLC_NPZ || format == CLC_MATRIX_MARKET;
   saving *self = push_saving(L,
                              clc_format_is_table(format)   ? "names timeout"
                              : clc_format_is_sound(format) ? "rate timeout"
                              : format == CLC_JPEG          ? "quality timeout"
-                             : format == CLC_NPZ           ? "compress timeout"
+                             : has_members ? "compress timeout"
                              : format == CLC_SAFETENSORS   ? "metadata timeout"
                                                            : "timeout",
                              write_contents);
@@ -406,7 +421,7 @@ static int save_to(lua_State *L, const char *path, clc_file_format format) {
     add_tree(L, self);
   else if (!lua_istable(L, VALUE))
     add_only_array(L, self);
-  else if (format == CLC_NPZ)
+  else if (has_members)
     add_all(L, self, "an array's name", add_member);
   else if (clc_format_is_table(format))
     add_columns(L, self);
@@ -443,6 +458,11 @@ static int array_encode(lua_State *L) {
   check(L, clc_format_named(check_text(L, TARGET, "the format"), &format));
   if (!lua_istable(L, VALUE) && format != CLC_SAFETENSORS) check_first_part(L, VALUE);
   return save_to(L, NULL, format);
+}
+
+/* internal.save_matrix(members, path, options) -> true; see array/io/matrix_market.h */
+int save_matrix(lua_State *L) {
+  return save_to(L, check_text(L, TARGET, "the path"), CLC_MATRIX_MARKET);
 }
 
 /* Elements as they are */
