@@ -118,9 +118,10 @@ describe("bfloat16", function()
     for _, type in ipairs { "bfloat16", "half" } do
       local rows = A.array({ { 0.25, 0.625, 0.375 }, { 0.875, 0.125, 0.75 } }, type)
       local row = A.array({ 0.375, 0.75, 0.5 }, type)
-      local slopes = A.grad(
-        function(p) return A.map(fn, p[1], p[2], options):abs():sum() end
-      ) { rows, row }
+      local slopes = A.grad(function(p) return A.map(fn, p[1], p[2], options):abs():sum() end) {
+        rows,
+        row,
+      }
       local sizes = slopes[1]:astype("float"):abs():sum() + slopes[2]:astype("float"):abs():sum()
       assert.near(5.32, sizes, 0.02)
     end

@@ -163,7 +163,10 @@ describe("a .safetensors file", function()
     raises("index", A.save, path, arrays)
     assert.same({ nil, "timeout" }, { A.save(path, large_arrays(), { timeout = 0 }) })
     assert.equal("old", sources.read(path))
-    assert.equal("kept.safetensors\n", (support.shell("ls -A " .. support.quote(scratch.path .. "/out"))))
+    assert.equal(
+      "kept.safetensors\n",
+      (support.shell("ls -A " .. support.quote(scratch.path .. "/out")))
+    )
   end)
 
   it("passes through a pipe #threads", function()
@@ -224,7 +227,10 @@ describe("a tree", function()
 
   it("keeps tensors that another program has added, and raises if its own are damaged", function()
     local function with(metadata)
-      return file(object('"__metadata__":' .. json.encode(metadata), entry("x", "U8", "", 0, 1)), "\9")
+      return file(
+        object('"__metadata__":' .. json.encode(metadata), entry("x", "U8", "", 0, 1)),
+        "\9"
+      )
     end
     local tree = A.decode(with { ["clcore.tree.step"] = "number 2" })
     assert.same({ 2, 9 }, { tree.step, tree.x:item() })

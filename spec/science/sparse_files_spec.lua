@@ -61,7 +61,7 @@ describe("a Matrix Market file", function()
   end)
 
   it("may have comments, a byte-order mark, CRLF and Fortran's numbers", function()
-    local text = "\u{FEFF}%%MatrixMarket MATRIX Coordinate Real General\r\n%\r\n\r\n   1   4   4\r\n"
+    local text = "\u{FEFF}%%MatrixMarket MATRIX Coordinate Real General\r\n%\r\n\r\n  1  4  4\r\n"
       .. "   1\t1  +1.5D+01\r\n% a note\r\n   1   2  2. % two\r\n 1 3 -Inf\r\n\r\n 1 4 -0.5000E-00"
     assert.same({ { 15, 2, -math.huge, -0.5 } }, dense(load(text)))
   end)
@@ -108,7 +108,8 @@ describe("a Matrix Market file", function()
       market("array complex hermitian", "2 2; 1 0; 2 3; 4 0"),
       market("array integer skew-symmetric", "3 3; 1; 2; 3"),
     }
-    local pieces = { "", " ", "\n", "\r", "%", "-", "+", ".", "e", "D", "0", "1", "7", "\0", "\255" }
+    local pieces =
+      { "", " ", "\n", "\r", "%", "-", "+", ".", "e", "D", "0", "1", "7", "\0", "\255" }
     local cases, loaded = math.tointeger(os.getenv "CLCORE_FUZZ_CASES" or 300), 0
     for _ = 1, cases do
       local text = samples[math.random(#samples)]
@@ -124,7 +125,8 @@ describe("a Matrix Market file", function()
 end)
 
 describe("sparse files, beside SciPy,", function()
-  local ROWS = { { 1, 0, 0, 2, 0, 0 }, { 0, 0, 0, 0, 0, 0 }, { 0, 3, 4, 0, 0, 5 }, { 6, 0, 0, 0, 0, 7 } }
+  local ROWS =
+    { { 1, 0, 0, 2, 0, 0 }, { 0, 0, 0, 0, 0, 0 }, { 0, 3, 4, 0, 0, 5 }, { 6, 0, 0, 0, 0, 7 } }
 
   local function python(code)
     local start = "import numpy as np, scipy.io as io, scipy.sparse as sp\n"

@@ -29,6 +29,8 @@ static clc_status decode_sound(const clc_text *file, const clc_limits *limits, c
   return clc_contents_take(out, CLC_FLOAT, &shape, sound.samples);
 }
 
+_Static_assert((int)CLC_TENSOR_AXES == (int)CLC_MAX_RANK, "a tensor's shape is an array's");
+
 static clc_status add_tensor(const clc_tensor *tensor, const clc_limits *limits,
                              clc_contents *out) {
   clc_member *member = NULL;

@@ -18,7 +18,7 @@ typedef struct {
   bool orient;             /* turn a picture upright, as its Exif data says */
   clc_table_options table; /* its `type` is also that of raw elements */
   bool is_complex;         /* those are pairs */
-  bool narrows_doubles; /* to floats, as the device has none, though the limits say otherwise */
+  bool narrows_doubles;    /* to floats, as the device has none, though the limits say otherwise */
   clc_reader reader;       /* between the parts; the caller has to close it */
 } clc_load_request;
 

@@ -7,9 +7,19 @@
 static const struct {
   const char *ending;
   clc_file_format format;
-} endings[] = {{"npy", CLC_NPY},   {"npz", CLC_NPZ}, {"png", CLC_PNG},   {"jpg", CLC_JPEG},
-               {"jpeg", CLC_JPEG}, {"csv", CLC_CSV}, {"tsv", CLC_TSV},   {"txt", CLC_TXT},
-               {"dat", CLC_TXT},   {"wav", CLC_WAV}, {"flac", CLC_FLAC}, {"ogg", CLC_OGG}, {"safetensors", CLC_SAFETENSORS}};
+} endings[] = {{"npy", CLC_NPY},
+               {"npz", CLC_NPZ},
+               {"png", CLC_PNG},
+               {"jpg", CLC_JPEG},
+               {"jpeg", CLC_JPEG},
+               {"csv", CLC_CSV},
+               {"tsv", CLC_TSV},
+               {"txt", CLC_TXT},
+               {"dat", CLC_TXT},
+               {"wav", CLC_WAV},
+               {"flac", CLC_FLAC},
+               {"ogg", CLC_OGG},
+               {"safetensors", CLC_SAFETENSORS}};
 
 /* Not strcasecmp, which follows the locale. */
 static bool is_ending(const char *text, const char *ending) {

@@ -20,7 +20,7 @@ typedef enum {
   CLC_FLAC,
   CLC_OGG,
   CLC_MATRIX_MARKET, /* only for clcore.sparse, so its ending is not known here */
-  CLC_RAW /* nothing but elements; it has no ending */
+  CLC_RAW            /* nothing but elements; it has no ending */
 } clc_file_format;
 
 /* It holds only arrays by name. */

@@ -17,7 +17,7 @@ typedef enum { GENERAL, SYMMETRIC, SKEW, HERMITIAN } symmetry_kind;
 static const char *const banners[] = {"%%matrixmarket", "%matrixmarket", NULL};
 static const char *const objects[] = {"matrix", NULL};
 static const char *const layouts[] = {"coordinate", "array", NULL};
-static const char *const fields[] = {"real",    "integer", "unsigned-integer", "complex", "pattern",
+static const char *const fields[] = {"real",   "integer", "unsigned-integer", "complex", "pattern",
                                      "double", NULL};
 static const char *const symmetries[] = {"general", "symmetric", "skew-symmetric", "hermitian",
                                          NULL};

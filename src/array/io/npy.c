@@ -258,7 +258,10 @@ clc_status clc_npy_header(const clc_npy *npy, clc_text *header) {
   clc_text_add(header, magic, MAGIC_SIZE);
   clc_text_add(header, (char[]){1, 0, 0, 0}, 4);
   clc_text_printf(header, "{'descr': '%c%c%zu', 'fortran_order': False, 'shape': (",
-                  info->size == 1 ? '|' : host_order, npy->is_text ? 'S' : is_complex ? 'c' : info->kind,
+                  info->size == 1 ? '|' : host_order,
+                  npy->is_text ? 'S'
+                  : is_complex ? 'c'
+                               : info->kind,
                   npy->is_text ? npy->text_length : (size_t)info->size << is_complex);
   for (unsigned axis = 0; axis < rank; axis++)
     clc_text_printf(header, "%s%zu", axis ? ", " : "", npy->shape.dims[axis]);

@@ -22,7 +22,8 @@ static int print_real(char *cell, double value) {
   if (!clc_numeral_read(cell, length, '.', &back) || back.real != value)
     length = snprintf(cell, CLC_CELL_SIZE, "%.17g", value);
   if (strpbrk(cell, ".ei")) return length;
-  return length + snprintf(cell + length, CLC_CELL_SIZE - length, ".0"); /* or it would load as a long */
+  return length +
+         snprintf(cell + length, CLC_CELL_SIZE - length, ".0"); /* or it would load as a long */
 }
 
 int clc_table_print_element(char cell[CLC_CELL_SIZE], clc_dtype type, const void *element) {

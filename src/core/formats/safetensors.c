@@ -101,7 +101,7 @@ static clc_status read_shape(const json_t *shape, unsigned bits, clc_tensor *ten
   tensor->rank = json_array_size(shape);
   for (size_t axis = 0, length; axis < tensor->rank; axis++) {
     if (!read_count(shape, axis, &length)) return CLC_FAIL("has a length that is no count");
-    if (axis < CLC_MAX_RANK) tensor->dims[axis] = length;
+    if (axis < CLC_TENSOR_AXES) tensor->dims[axis] = length;
     is_empty |= !length;
     if (__builtin_mul_overflow(nbytes, length ? length : 1, &nbytes) || nbytes > INT64_MAX)
       return CLC_FAIL("has a shape that is too large");
@@ -134,7 +134,8 @@ static clc_status read_metadata(json_t *entries, clc_text *out) {
   if (!json_is_object(entries) && !json_is_null(entries))
     return CLC_FAIL("its metadata must be strings by name");
   for (void *at = json_object_iter(entries); at; at = json_object_iter_next(entries, at)) {
-    const char *key = json_object_iter_key(at), *text = json_string_value(json_object_iter_value(at));
+    const char *key = json_object_iter_key(at),
+               *text = json_string_value(json_object_iter_value(at));
     if (!text) return CLC_FAIL("its metadata %s is no string", clc_excerpt_of(key).text);
     clc_text_add(out, key, strlen(key) + 1);
     clc_text_add(out, text, strlen(text) + 1);

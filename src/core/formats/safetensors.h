@@ -7,13 +7,14 @@
 
 #include "core/base/file.h"
 #include "core/base/sink.h"
-#include "core/runtime/type.h"
+
+enum { CLC_TENSOR_AXES = 8 };
 
 typedef struct {
   char *name;
-  const char *type; /* as arrays name it, such as "cfloat"; NULL if they have no such type */
+  const char *type;      /* as arrays name it, such as "cfloat"; NULL if they have no such type */
   clc_excerpt_text code; /* the file's word for that, for messages */
-  size_t rank, dims[CLC_MAX_RANK]; /* the rank may be greater, and the rest are then left out */
+  size_t rank, dims[CLC_TENSOR_AXES]; /* the rank may be greater, and the rest are then left out */
   size_t begin, end;               /* in bytes, from the end of the header */
 } clc_tensor;
 

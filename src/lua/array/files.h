@@ -1,4 +1,4 @@
-/* What load.c and save.c share. */
+/* What the files that load and save share. */
 #pragma once
 
 #include "array/io/files.h"
@@ -7,6 +7,12 @@
 
 /* Pushes an array of the member's elements, which it takes away. */
 void push_member(lua_State *L, clc_engine *engine, clc_member *member);
+
+/* Pushes a member of NumPy's strings: lists that are nested as its shape is, or one string. */
+void push_strings(lua_State *L, const clc_member *member);
+
+/* Pushes the names of a table's columns, if it has any, and returns how many values that is. */
+int push_names(lua_State *L, const clc_text *names);
 
 /* Replaces the top two values by the two results of a private function of the library, which must
  * not wait. If the first is nil, it gives the second, which is a message; else NULL. */

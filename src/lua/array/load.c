@@ -88,63 +88,11 @@ static void push_loaded(lua_State *L, const loading *self, clc_member *member) {
   push_as(L, peek_object(L, ENGINE), member, wanted);
 }
 
-static uint32_t character_at(const clc_member *member, size_t i) {
-  return member->npy.type == CLC_UINT ? ((const uint32_t *)member->elements)[i]
-                                      : ((const uint8_t *)member->elements)[i];
-}
-
-static void push_string(lua_State *L, const clc_member *member, size_t index) {
-  size_t length = member->npy.text_length, start = index * length;
-  while (length && !character_at(member, start + length - 1))
-    length--;
-  luaL_Buffer text;
-  luaL_buffinit(L, &text);
-  for (size_t i = start; i < start + length; i++) {
-    uint32_t code = character_at(member, i);
-    if (member->npy.type != CLC_UINT || code < 0x80) {
-      luaL_addchar(&text, (char)code);
-    } else {
-      lua_pushfstring(L, "%U", (long)code);
-      luaL_addvalue(&text);
-    }
-  }
-  luaL_pushresult(&text);
-}
-
-/* Pushes nested lists for the axes from `axis` on. `first` is the index of their first string. */
-static void push_strings(lua_State *L, const clc_member *member, unsigned axis, size_t first) {
-  const clc_shape *shape = &member->npy.shape;
-  luaL_checkstack(L, LUA_MINSTACK, NULL);
-  if (axis == shape->rank) {
-    push_string(L, member, first);
-    return;
-  }
-  size_t step = 1;
-  for (unsigned other = 0; other < shape->rank; other++)
-    if (member->npy.fortran_order ? other < axis : other > axis) step *= shape->dims[other];
-  lua_newtable(L);
-  for (size_t i = 0; i < shape->dims[axis]; i++) {
-    push_strings(L, member, axis + 1, first + i * step);
-    lua_rawseti(L, -2, (lua_Integer)i + 1);
-  }
-}
-
 /* The __index of an archive's table. Its upvalue has the errors by name. */
 static int raise_refusal(lua_State *L) {
   lua_settop(L, 2);
   if (lua_rawget(L, lua_upvalueindex(1)) == LUA_TNIL) return 1;
   return luaL_error(L, "%s", lua_tostring(L, -1));
-}
-
-/* Pushes the names of a table's columns, if it has any, and returns how many values that is. */
-static int push_names(lua_State *L, const clc_text *names) {
-  if (!names->size) return 0;
-  lua_newtable(L);
-  for (size_t at = 0, column = 1; at < names->size; at += strlen(names->data + at) + 1) {
-    lua_pushstring(L, names->data + at);
-    lua_rawseti(L, -2, (lua_Integer)column++);
-  }
-  return 1;
 }
 
 /* Adds some more of a column's strings to its list, which is on top once it has been begun. Returns
@@ -230,7 +178,7 @@ static int return_by_name(lua_State *L) {
       lua_pushfstring(L, "cannot load %s from %s: %s", clc_excerpt_of(member->name).text,
                       push_source(L, self), member->refusal);
     else if (member->npy.is_text)
-      push_strings(L, member, 0, 0);
+      push_strings(L, member);
     else if (!member->is_list)
       push_loaded(L, self, member);
     else if (!extend_list(L, self, member))
@@ -258,7 +206,8 @@ static int return_loaded(lua_State *L) {
   if (self->request.format != self->expected && lua_istable(L, OPTIONS))
     check_options(L, OPTIONS, COMMON_OPTIONS); /* it was a .npy file under another name */
   lua_settop(L, LOADING);
-  if (clc_format_is_archive(self->request.format) || self->request.format == CLC_MATRIX_MARKET || self->request.table.as_columns) {
+  if (clc_format_is_archive(self->request.format) || self->request.format == CLC_MATRIX_MARKET ||
+      self->request.table.as_columns) {
     lua_newtable(L);
     lua_newtable(L);
     return return_by_name(L);
@@ -364,7 +313,8 @@ static bool opt_format(lua_State *L, clc_file_format *out) {
 
 /* The calls */
 
-/* With no path, the source is the bytes. With `may_narrow`, a device with no doubles gets floats. */
+/* With no path, the source is the bytes. With `may_narrow`, a device with no doubles gets floats.
+ */
 static int load_from(lua_State *L, const char *path, clc_file_format format, bool may_narrow) {
   static const clc_class loading_class = {CLC_INTERNAL, sizeof(loading), 0, destroy_loading};
   luaL_checkstack(L, LUA_MINSTACK, NULL);
@@ -422,9 +372,10 @@ static int array_decode(lua_State *L) {
   if (!opt_format(L, &format) && !clc_format_of_bytes(lua_tostring(L, SOURCE), size, &format) &&
       !(lua_istable(L, OPTIONS) && push_option(L, OPTIONS, "as")))
     fail(L, "cannot load the data: %s",
-         size ? "it does not begin as a NumPy file, a .safetensors file, a picture or a sound does; "
-                "for a table, give format = \"csv\""
-              : "it is empty");
+         size
+             ? "it does not begin as a NumPy file, a .safetensors file, a picture or a sound does; "
+               "for a table, give format = \"csv\""
+             : "it is empty");
   return load_from(L, NULL, format, false);
 }
 

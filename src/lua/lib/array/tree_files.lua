@@ -1,8 +1,8 @@
 -- A tree as the tensors and the metadata of a .safetensors file.
 --
 -- A tensor's name is its keys with dots between them, and a list's counted from 0, as PyTorch has
--- it. That does not tell a list from keys like "0", or a key with a dot from two keys. So unless the
--- tree is only arrays by name, the metadata has an entry for each leaf and empty table:
+-- it. That does not tell a list from keys like "0", or a key with a dot from two keys. So unless
+-- the tree is only arrays by name, the metadata has an entry for each leaf and empty table:
 --
 --   clcore.tree.layers[1].w   tensor layers.0.w
 --   clcore.tree.step          number 12
@@ -156,7 +156,8 @@ end
 ---@param value any
 ---@return boolean was_free
 local function place(top, path, value)
-  local parent, key, at = top, 1, #ROOT + 1
+  local parent, at = top, #ROOT + 1
+  local key = 1 ---@type string|integer?
   for _ = 0, MOST_DEPTH do
     if at > #path then
       local was_free = parent[key] == nil

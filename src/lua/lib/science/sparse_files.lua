@@ -36,7 +36,9 @@ end
 local function member(file, name, rank)
   local a = rawget(file.members, name)
   if not internal.is_array(a) then refuse(file, "it has no array '%s'", name) end
-  if a.ndim ~= rank then refuse(file, "its '%s' needs %d axes, and has the shape %s", name, rank, a) end
+  if a.ndim ~= rank then
+    refuse(file, "its '%s' needs %d axes, and has the shape %s", name, rank, a)
+  end
   return a
 end
 
@@ -86,9 +88,7 @@ local LAYOUTS = {
 
 function LAYOUTS.csr.read(file, data) return compressed_rows(file, data, file.height, file.width) end
 
-function LAYOUTS.csc.read(file, data)
-  return compressed_rows(file, data, file.width, file.height).T
-end
+function LAYOUTS.csc.read(file, data) return compressed_rows(file, data, file.width, file.height).T end
 
 function LAYOUTS.coo.read(file, data)
   local rows, columns = indices(file, "row", file.height), indices(file, "col", file.width)
@@ -178,7 +178,11 @@ function sparse.save(path, m, options)
   if ends_in(path, "%.npz") then
     local members =
       { format = "csr", shape = shape, data = values, indices = columns - 1, indptr = offsets - 1 }
-    return A.save(path, members, { compress = options.compress ~= false, timeout = options.timeout })
+    return A.save(
+      path,
+      members,
+      { compress = options.compress ~= false, timeout = options.timeout }
+    )
   end
   local is_packed = ends_in(path, "%.mtx%.gz")
   if not is_packed and not ends_in(path, "%.mtx") then
