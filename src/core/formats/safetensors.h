@@ -15,7 +15,7 @@ typedef struct {
   const char *type;      /* as arrays name it, such as "cfloat"; NULL if they have no such type */
   clc_excerpt_text code; /* the file's word for that, for messages */
   size_t rank, dims[CLC_TENSOR_AXES]; /* the rank may be greater, and the rest are then left out */
-  size_t begin, end;               /* in bytes, from the end of the header */
+  size_t begin, end;                  /* in bytes, from the end of the header */
 } clc_tensor;
 
 /* Start from {0}. It owns the names. */

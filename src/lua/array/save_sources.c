@@ -34,7 +34,7 @@ clc_array *for_numpy(lua_State *L, clc_array *array) {
 }
 
 void add_array(lua_State *L, clc_contents *contents, const char *name, clc_array *array,
-                      bool is_complex) {
+               bool is_complex) {
   clc_member *member = NULL;
   check(L, clc_contents_add(contents, name, &member));
   clc_member_describe(member, array->type, &array->shape);

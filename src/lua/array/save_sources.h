@@ -1,4 +1,5 @@
-/* From the values that a script saves to the members of a file, whose elements save.c then reads. */
+/* From the values that a script saves to the members of a file, whose elements save.c then reads.
+ */
 #pragma once
 
 #include "lua/array/files.h"

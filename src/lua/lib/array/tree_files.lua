@@ -157,7 +157,7 @@ end
 ---@return boolean was_free
 local function place(top, path, value)
   local parent, at = top, #ROOT + 1
-  local key = 1 ---@type string|integer?
+  local key = 1 ---@type any
   for _ = 0, MOST_DEPTH do
     if at > #path then
       local was_free = parent[key] == nil

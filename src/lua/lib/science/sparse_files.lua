@@ -76,27 +76,23 @@ local function compressed_rows(file, values, height, width)
   return making.csr(values, columns, offsets, { height, width })
 end
 
----Each of SciPy's layouts: the rank of its `data`, and what makes a matrix of those.
----@type table<string, { rank: integer, read: fun(file: clcore.SparseFile, data: clcore.Array): any }>
-local LAYOUTS = {
-  csr = { rank = 1 },
-  csc = { rank = 1 },
-  coo = { rank = 1 },
-  dia = { rank = 2 },
-  bsr = { rank = 3 },
-}
+---The axes of `data` in each of SciPy's layouts.
+local RANKS = { csr = 1, csc = 1, coo = 1, dia = 2, bsr = 3 }
 
-function LAYOUTS.csr.read(file, data) return compressed_rows(file, data, file.height, file.width) end
+---@type table<string, fun(file: clcore.SparseFile, data: clcore.Array): clcore.SparseMatrix>
+local read = {}
 
-function LAYOUTS.csc.read(file, data) return compressed_rows(file, data, file.width, file.height).T end
+function read.csr(file, data) return compressed_rows(file, data, file.height, file.width) end
 
-function LAYOUTS.coo.read(file, data)
+function read.csc(file, data) return compressed_rows(file, data, file.width, file.height).T end
+
+function read.coo(file, data)
   local rows, columns = indices(file, "row", file.height), indices(file, "col", file.width)
   return making.coo(data, rows, columns, { file.height, file.width })
 end
 
 -- Each row of the data is a diagonal, with its elements under their columns.
-function LAYOUTS.dia.read(file, data)
+function read.dia(file, data)
   local offsets = integers(file, "offsets")
   if #offsets ~= #data then refuse(file, "it has %d offsets for %d diagonals", #offsets, #data) end
   local columns = (common.count_up(data, data.shape[2]) + 1):broadcast_to(data.shape)
@@ -106,7 +102,7 @@ function LAYOUTS.dia.read(file, data)
 end
 
 -- Compressed rows whose entries are dense blocks.
-function LAYOUTS.bsr.read(file, data)
+function read.bsr(file, data)
   local count, tall, wide = table.unpack(data.shape)
   if tall * wide == 0 or file.height % tall ~= 0 or file.width % wide ~= 0 then
     refuse(file, "its blocks of %d by %d do not divide the matrix", tall, wide)
@@ -124,25 +120,25 @@ function LAYOUTS.bsr.read(file, data)
 end
 
 ---@param path string
----@param pattern string
+---@param ending string
 ---@return boolean
-local function ends_in(path, pattern) return string.find(string.lower(path), pattern .. "$") ~= nil end
+local function ends_in(path, ending) return string.lower(string.sub(path, -#ending)) == ending end
 
----Reads SciPy's `.npz` file in any of its layouts, or else a Matrix Market file, which may be packed
----by gzip.
+---Reads SciPy's `.npz` file in any of its layouts, or else a Matrix Market file, which may be
+---packed by gzip.
 ---@param path string
 ---@param options? clcore.SparseLoadOptions
 ---@return clcore.SparseMatrix?
 ---@return "timeout"?
 function sparse.load(path, options)
   ---@cast options -?
-  local is_npz, most = ends_in(path, "%.npz"), options.max_bytes
+  local is_npz, most = ends_in(path, ".npz"), options.max_bytes
   local limits = { context = options.context, max_bytes = most, timeout = options.timeout }
   local members, late = internal.load_matrix(path, limits, is_npz)
   if not members then return nil, late end
   local file = { path = path, members = members }
   local name = type(members) == "table" and rawget(members, "format")
-  if is_npz and not LAYOUTS[name] then
+  if is_npz and not read[name] then
     refuse(file, "it has no sparse matrix as SciPy saves one; A.load reads arrays")
   end
 
@@ -155,9 +151,9 @@ function sparse.load(path, options)
     refuse(file, "its shape {%d, %d} is past the limit", file.height, file.width)
   end
 
-  local values = is_npz and member(file, "data", LAYOUTS[name].rank) or members.values
+  local values = is_npz and member(file, "data", RANKS[name]) or members.values
   values = values:astype(options.type or values.type)
-  if is_npz then return LAYOUTS[name].read(file, values) end
+  if is_npz then return read[name](file, values) end
   return making.coo(values, members.rows, members.columns, { file.height, file.width })
 end
 
@@ -175,7 +171,7 @@ function sparse.save(path, m, options)
   -- SciPy's matrices have no floats of 16 bits.
   local values, columns, offsets = m.data:astype(common.widened(m.type)), m.indices, m.indptr
   local shape = common.constant(values, m.shape, "long")
-  if ends_in(path, "%.npz") then
+  if ends_in(path, ".npz") then
     local members =
       { format = "csr", shape = shape, data = values, indices = columns - 1, indptr = offsets - 1 }
     return A.save(
@@ -184,8 +180,8 @@ function sparse.save(path, m, options)
       { compress = options.compress ~= false, timeout = options.timeout }
     )
   end
-  local is_packed = ends_in(path, "%.mtx%.gz")
-  if not is_packed and not ends_in(path, "%.mtx") then
+  local is_packed = ends_in(path, ".mtx.gz")
+  if not is_packed and not ends_in(path, ".mtx") then
     internal.refuse("the name must end in .npz, .mtx or .mtx.gz, got '%s'", path)
   end
   if options.compress ~= nil then internal.refuse "compress goes only with a .npz file" end
