@@ -154,9 +154,10 @@ describe("a random file", function()
     for i = 1, cases do
       local damaged = i % 4 == 0 and damage(bytes, words)
         or ("<s8"):pack(damage(header, words)) .. bytes:sub(start)
-      local result = try("/a.safetensors", damaged)
-      loaded = loaded + (result and 1 or 0)
-      assert(not result or size(result) <= size(tree), damaged)
+      local ok, result = pcall(A.decode, damaged, { format = "safetensors" })
+      loaded = loaded + (ok and 1 or 0)
+      assert(ok or result:find "cannot load the data: %a[^%c]+$" and utf8.len(result), result)
+      assert(size(result) <= size(tree), damaged)
     end
     assert.is_true(loaded > 0 and loaded < cases / 2)
   end)
