@@ -57,9 +57,9 @@ local function network(p, x, training)
   return nn.linear(nn.dropout(x, 0.25, training), p[4].weight, p[4].bias)
 end
 
-local loss_and_slopes = A.value_and_grad(function(p, chosen)
-  return nn.cross_entropy(network(p, pictures[chosen], true), labels[chosen])
-end)
+local loss_and_slopes = A.value_and_grad(
+  function(p, chosen) return nn.cross_entropy(network(p, pictures[chosen], true), labels[chosen]) end
+)
 
 local optimiser, losses, batches = nn.adamw { weight_decay = 0.05 }, {}, #pictures // BATCH
 for epoch = 1, epochs do
@@ -68,13 +68,15 @@ for epoch = 1, epochs do
     -- The rate rises for the first fifth of the steps, and then falls to 0.
     local done = (#losses + 0.5) / (epochs * batches)
     optimiser.lr = 0.003 * math.min(done / 0.2, (1 - done) / 0.8)
-    local loss, slopes = loss_and_slopes(params, order[{ { (batch - 1) * BATCH + 1, batch * BATCH } }])
+    local loss, slopes =
+      loss_and_slopes(params, order[{ { (batch - 1) * BATCH + 1, batch * BATCH } }])
     params, losses[#losses + 1] = optimiser:step(params, slopes), loss:item()
   end
   local right = 0
   for first = 1, #test_pictures, BATCH do
     local some = { { first, first + BATCH - 1 } }
-    right = right + network(params, test_pictures[some], false):argmax(2):eq(test_labels[some]):sum()
+    right = right
+      + network(params, test_pictures[some], false):argmax(2):eq(test_labels[some]):sum()
   end
   print(("epoch %d: %.1f%% of the test set"):format(epoch, 100 * right / #test_pictures))
 end

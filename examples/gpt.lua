@@ -53,16 +53,23 @@ local function model(p, tokens)
 end
 
 local all = A.frombuffer(text, "uchar")
-local loss_and_slopes = A.value_and_grad(function(p, places)
-  return nn.cross_entropy(model(p, all[places]:astype "long" + 1), all[places + 1]:astype "long" + 1)
-end)
+local loss_and_slopes = A.value_and_grad(
+  function(p, places)
+    return nn.cross_entropy(
+      model(p, all[places]:astype "long" + 1),
+      all[places + 1]:astype "long" + 1
+    )
+  end
+)
 
 for step in cl.progress(steps) do
   local starts = A.integers({ BATCH, 1 }, 0, #text - LENGTH - 1)
   local loss, slopes = loss_and_slopes(params, starts + A.range(LENGTH))
   optimiser.lr = 0.4 / width * math.min(10 * step / steps, 1.05 - step / steps, 1)
   params = optimiser:step(params, (nn.clip_grad_norm(slopes, 1)))
-  if step == steps then print(("loss %.2f after %d steps"):format(loss:item(), optimiser.state.step)) end
+  if step == steps then
+    print(("loss %.2f after %d steps"):format(loss:item(), optimiser.state.step))
+  end
 end
 if steps > 0 then A.save(path, { params = params, state = optimiser.state }) end
 
@@ -71,6 +78,7 @@ local TEMPERATURE, written = 0.5, text:sub(1, LENGTH)
 for _ = 1, 4 * LENGTH do
   local latest = A.frombuffer(written:sub(-LENGTH), "uchar"):astype "long" + 1
   local logits = model(params, latest:expand_dims(1))[{ 1, -1 }]
-  written = written .. string.char((logits / TEMPERATURE - (-A.random(256):log()):log()):argmax() - 1)
+  written = written
+    .. string.char((logits / TEMPERATURE - (-A.random(256):log()):log()):argmax() - 1)
 end
 print(written)

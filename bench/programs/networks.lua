@@ -65,12 +65,14 @@ local function prefill(type)
   return function()
     local length, width = 4096 // shrink // shrink, 1024 // shrink
     local model = layers(2, width, type)
-    return { noise({ 1, length, width }, 7):astype(type) }, function(x)
-      for _, w in ipairs(model) do
-        x = block(x, w)
-      end
-      return nn.rms_norm(x, EPS):abs()
-    end, true
+    return { noise({ 1, length, width }, 7):astype(type) },
+      function(x)
+        for _, w in ipairs(model) do
+          x = block(x, w)
+        end
+        return nn.rms_norm(x, EPS):abs()
+      end,
+      true
   end
 end
 program("prefill_float", 5, prefill "float")
@@ -83,12 +85,14 @@ local function denoise(type)
     for i = 1, 8 do
       taps[i] = weight({ 64, 64, 3, 3 }, i, type)
     end
-    return { noise({ 1, side, side, 64 }, 9):astype(type) }, function(x)
-      for _, w in ipairs(taps) do
-        x = nn.relu(nn.conv(x, w, { padding = 1 }) + 0.1)
-      end
-      return x
-    end, true
+    return { noise({ 1, side, side, 64 }, 9):astype(type) },
+      function(x)
+        for _, w in ipairs(taps) do
+          x = nn.relu(nn.conv(x, w, { padding = 1 }) + 0.1)
+        end
+        return x
+      end,
+      true
   end
 end
 program("denoise_float", 5, denoise "float")
@@ -111,11 +115,13 @@ local function training(type)
       end
       return nn.cross_entropy(nn.linear(nn.rms_norm(x, EPS), p.embed):astype "float", following)
     end)
-    return { A.zeros {} }, function()
-      local loss, slopes = loss_and_slopes(params)
-      params = optimiser:step(params, slopes)
-      return loss
-    end, true
+    return { A.zeros {} },
+      function()
+        local loss, slopes = loss_and_slopes(params)
+        params = optimiser:step(params, slopes)
+        return loss
+      end,
+      true
   end
 end
 program("training_float", 5, training "float")

@@ -49,17 +49,24 @@ describe("attention", function()
   it("by tiles gives what the scores give, with shared heads, a mask and empty rows", function()
     local queries, keys = table.unpack(support.simulated() and { 24, 14 } or { 150, 140 })
     local q, k, v = A.normal { 2, queries, 20 }, A.normal { 1, keys, 20 }, A.normal { 1, keys, 9 }
-    local mask = A.where(A.random({ queries, keys }):lt(0.8), A.normal { queries, keys }, -math.huge)
+    local mask =
+      A.where(A.random({ queries, keys }):lt(0.8), A.normal { queries, keys }, -math.huge)
     mask[20], mask[21] = -math.huge, -1e9
     local is_early = A.range(keys):le(A.range(queries):expand_dims(2) - 10)
     local both = A.where(is_early, mask, -math.huge)
-    local expected, found = with_gradients(function(...)
-      return in_pieces((...), select(2, ...), select(3, ...), both)
-    end, q, k, v)
+    local expected, found = with_gradients(
+      function(...) return in_pieces((...), select(2, ...), select(3, ...), both) end,
+      q,
+      k,
+      v
+    )
     local launches = arrays.launches(function()
-      found = with_gradients(function(a, b, c)
-        return nn.attention(on_device(a), b, c, { causal = true, mask = mask })
-      end, q, k, v)
+      found = with_gradients(
+        function(a, b, c) return nn.attention(on_device(a), b, c, { causal = true, mask = mask }) end,
+        q,
+        k,
+        v
+      )
       A.eval(table.unpack(found))
     end)
     assert.equal(4, launches.attention)
@@ -73,13 +80,16 @@ describe("attention", function()
     local q, ones = A.normal({ 1, length, 16 }):eval(), A.ones { 1, length, 9 }
     local mask = A.zeros(length)
     local before = support.settled_stats()
-    local value, slopes = A.value_and_grad(function(x)
-      return nn.attention(x, x, ones, { mask = mask }):sum()
-    end)(q)
+    local value, slopes = A.value_and_grad(
+      function(x) return nn.attention(x, x, ones, { mask = mask }):sum() end
+    )(q)
     assert.near(9 * length, value:item(), 1)
     assert.near(0, read(slopes):abs():max(), 1e-3)
     local after = cl.stats()
-    local grown = after.device_bytes + after.pooled_bytes - before.device_bytes - before.pooled_bytes
+    local grown = after.device_bytes
+      + after.pooled_bytes
+      - before.device_bytes
+      - before.pooled_bytes
     assert.is_true(grown < length * length)
   end)
 
@@ -117,9 +127,13 @@ describe("a convolution", function()
       local w = A.normal { groups * n, channels, 3, 3 } / 8
       local expected, found = with_gradients(function(a, b) return by_taps(a, b, groups) end, x, w)
       local launches = arrays.launches(function()
-        found = with_gradients(function(a, b)
-          return nn.conv(on_device(a), b, { stride = 2, padding = 1, groups = groups })
-        end, x, w)
+        found = with_gradients(
+          function(a, b)
+            return nn.conv(on_device(a), b, { stride = 2, padding = 1, groups = groups })
+          end,
+          x,
+          w
+        )
         A.eval(table.unpack(found))
       end)
       assert.is_true(launches.conv >= 1)

@@ -15,7 +15,10 @@ describe("a layer", function()
     local taps = A.array { { { { 1, 0 } }, { { 0, 100 } } } }
     assert.same({ 401, 603, 1007, 1209 }, nn.conv(picture, taps):flatten():totable())
     assert.same({ 9, 10 }, nn.max_pool(picture, 2):flatten():totable())
-    assert.same({ 1, 2, 3, 6 }, nn.conv_transpose({ { 1 }, { 3 } }, { { { 1, 2 } } }, { stride = 2 }):flatten():totable())
+    assert.same(
+      { 1, 2, 3, 6 },
+      nn.conv_transpose({ { 1 }, { 3 } }, { { { 1, 2 } } }, { stride = 2 }):flatten():totable()
+    )
   end)
 
   it("names what is wrong with its arguments", function()
@@ -59,7 +62,9 @@ describe("dropout", function()
 end)
 
 describe("an optimiser", function()
-  local slopes_of = A.grad(function(p) return (p.layers[1].w - 3):square():sum() + (p.b + 1) ^ 2 end)
+  local slopes_of = A.grad(
+    function(p) return (p.layers[1].w - 3):square():sum() + (p.b + 1) ^ 2 end
+  )
 
   local function train(optimiser, params, steps)
     for _ = 1, steps do
@@ -71,7 +76,8 @@ describe("an optimiser", function()
   for name, options in pairs { sgd = { lr = 0.05, momentum = 0.5 }, adam = { lr = 0.2 } } do
     it(name .. " finds a minimum, and goes on from a file as if it had not stopped", function()
       local folder <close> = sources.folder()
-      local first, second, path = nn[name](options), nn[name](options), folder.path .. "/s.safetensors"
+      local first, second, path =
+        nn[name](options), nn[name](options), folder.path .. "/s.safetensors"
       local params = train(first, { layers = { { w = A.zeros(2) } }, b = 0 }, 5)
       A.save(path, { params = params, state = first.state })
       local saved = A.load(path)

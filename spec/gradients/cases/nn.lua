@@ -11,7 +11,10 @@ each("nn.linear", "$(x, m, v)")
 each("nn.flatten", "$(A.stack { x, y })")
 each("nn.dropout", "A.seed(1) or $(x, 0.3)")
 each("nn.rope", "$(x.T, { interleaved = true, offset = 2 })")
-each("nn.max_pool nn.avg_pool", "$(A.stack({ x, y }):expand_dims(4), 2, { stride = 1, padding = 1 })")
+each(
+  "nn.max_pool nn.avg_pool",
+  "$(A.stack({ x, y }):expand_dims(4), 2, { stride = 1, padding = 1 })"
+)
 each("nn.conv", "$(A.stack { x.T, y.T }, A.stack({ y, z }, 2), { padding = 2, stride = 2 })")
 each("nn.conv_transpose", "$(A.stack { x.T, y.T }, A.stack { y, z }, { stride = 2 })")
 each("nn.conv nn.conv_transpose", "$(x, m:expand_dims(2), { groups = 3, padding = 1, bias = v })")

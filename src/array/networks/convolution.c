@@ -1,13 +1,14 @@
 /* Convolution as a product of matrices, one of which is the windows of `in` and is never stored.
  *
  * `in` has the shape { batch, z, y, x, channels }. The windows begin at `counts` positions along
- * those three axes, `strides` apart. `taps` { phases, taps, 4 } has the ints x, y, z and 0 that lead
- * from there to each of a window's elements, which are zeros outside `in`. Each of `groups` has its
- * own share of the channels. A window's `depth` is its taps times that share.
+ * those three axes, `strides` apart. `taps` { phases, taps, 4 } has the ints x, y, z and 0 that
+ * lead from there to each of a window's elements, which are zeros outside `in`. Each of `groups`
+ * has its own share of the channels. A window's `depth` is its taps times that share.
  *
- * convolution(in, taps, weights { phases, groups, depth, n }) gives { phases, positions, groups * n }.
- * With a `chunk`, convolution(in, taps, g { positions, groups * n }) is the gradient for the weights of
- * one phase. It gives { parts, groups, depth, n }, with the sums over each chunk of the positions. */
+ * convolution(in, taps, weights { phases, groups, depth, n }) gives { phases, positions, groups * n
+ * }. With a `chunk`, convolution(in, taps, g { positions, groups * n }) is the gradient for the
+ * weights of one phase. It gives { parts, groups, depth, n }, with the sums over each chunk of the
+ * positions. */
 #include "array/host/multiply.h"
 #include "array/networks/tiles.h"
 #include "embedded.h"
@@ -66,9 +67,9 @@ static clc_status launch(const clc_call *call) {
                            given->chunk ? given->chunk : s.depth, defines, &kernels));
 
   const size_t *dims = in[IN].shape.dims, *counts = given->counts.dims, *by = given->strides.dims;
-  const size_t wide[16] = {dims[3],   dims[2],     dims[1],   dims[0],       counts[2], counts[1],
-                           counts[0], s.positions, by[2],     by[1],         by[0],     1,
-                           s.taps,    s.channels,  s.n,       given->groups};
+  const size_t wide[16] = {dims[3],   dims[2],     dims[1], dims[0],      counts[2], counts[1],
+                           counts[0], s.positions, by[2],   by[1],        by[0],     1,
+                           s.taps,    s.channels,  s.n,     given->groups};
   int32_t geometry[16];
   for (size_t i = 0; i < 16; i++)
     geometry[i] = (int32_t)wide[i];
@@ -112,11 +113,11 @@ static clc_status compute(const clc_host_call *call) {
         const char *window = in + ((size_t)place + group * s.channels) * size;
         size_t weights = ((part * given->groups + group) * s.depth + tap * s.channels) * line;
         size_t result = (row * given->groups + group) * line;
-        loops->multiply_rows(
-            given->chunk ? &(clc_host_product){s.channels, s.n, 1, window, other + result,
-                                               out + weights, 1, 1, (int64_t)s.n, 1, true}
-                         : &(clc_host_product){1, s.n, s.channels, window, other + weights,
-                                               out + result, 0, 1, (int64_t)s.n, 1, true});
+        loops->multiply_rows(given->chunk
+                                 ? &(clc_host_product){s.channels, s.n, 1, window, other + result,
+                                                       out + weights, 1, 1, (int64_t)s.n, 1, true}
+                                 : &(clc_host_product){1, s.n, s.channels, window, other + weights,
+                                                       out + result, 0, 1, (int64_t)s.n, 1, true});
       }
     }
   return CLC_OK;

@@ -90,7 +90,8 @@ end
 function nn.softplus(x, beta, threshold)
   local result, wide = floats(x)
   local scaled = wide * (beta or 1)
-  return A.where(scaled:gt(threshold or 20), wide, scaled:exp():log1p() / (beta or 1)):astype(result)
+  return A.where(scaled:gt(threshold or 20), wide, scaled:exp():log1p() / (beta or 1))
+    :astype(result)
 end
 
 ---`exp(x)`, scaled to a sum of 1 along an axis, which is the last by default.

@@ -74,7 +74,9 @@ end
 local function backward(call, g)
   local q, k, v, mask, is_causal = table.unpack(call, 1, 5)
   if internal.is_differentiated(q, k, v, g) then
-    local function plain(...) return by_scores((...), select(2, ...), select(3, ...), mask, is_causal) end
+    local function plain(...)
+      return by_scores((...), select(2, ...), select(3, ...), mask, is_causal)
+    end
     return select(2, A.vjp(plain, q, k, v))(g)
   end
   local y, most, total = table.unpack(call.results)
@@ -95,7 +97,8 @@ end
 -- The greatest score and the total stay apart. Their joint logarithm would lose the total beside a
 -- score such as -1e9.
 local by_tiles = operands.with_rule("attention", function(q, k, v, mask, is_causal)
-  local sums, most, total = run("output", { stacked(q).mT, stacked(k), stacked(v) }, q, mask, is_causal)
+  local sums, most, total =
+    run("output", { stacked(q).mT, stacked(k), stacked(v) }, q, mask, is_causal)
   total = A.where(total:eq(0), 1, total)
   return (sums / total:expand_dims(-1)):reshape(ending(q.shape, 1, v.shape[v.ndim])), most, total
 end, backward)

@@ -132,8 +132,13 @@ end
 ---@return clcore.Array
 local function convolve(x, weights, geometry)
   local counts = geometry.counts
-  return sum_windows(x, { offsets_of(geometry) }, weights:expand_dims(1), counts, geometry.strides)
-    :reshape { #x, counts[1], counts[2], counts[3], geometry.groups * weights.shape[4] }
+  return sum_windows(x, { offsets_of(geometry) }, weights:expand_dims(1), counts, geometry.strides):reshape {
+    #x,
+    counts[1],
+    counts[2],
+    counts[3],
+    geometry.groups * weights.shape[4],
+  }
 end
 
 ---The results whose positions leave one remainder by the strides are a phase. Each phase is a plain
@@ -221,25 +226,39 @@ local function for_weights(x, g, geometry)
   return parts:sum(1):reshape(shape)
 end
 
-convolve = operands.with_rule("conv", convolve, function(call, g)
-  return call.wants[1] and transpose(g, call[2], call[3]),
-    call.wants[2] and for_weights(call[1], g, call[3])
-end)
+convolve = operands.with_rule(
+  "conv",
+  convolve,
+  function(call, g)
+    return call.wants[1] and transpose(g, call[2], call[3]),
+      call.wants[2] and for_weights(call[1], g, call[3])
+  end
+)
 
-transpose = operands.with_rule("conv_transpose", transpose, function(call, g)
-  return call.wants[1] and convolve(g, call[2], call[3]),
-    call.wants[2] and for_weights(g, call[1], call[3])
-end)
+transpose = operands.with_rule(
+  "conv_transpose",
+  transpose,
+  function(call, g)
+    return call.wants[1] and convolve(g, call[2], call[3]),
+      call.wants[2] and for_weights(g, call[1], call[3])
+  end
+)
 
-for_weights = operands.with_rule("conv", for_weights, function(call, g)
-  return call.wants[1] and transpose(call[2], g, call[3]),
-    call.wants[2] and convolve(call[1], g, call[3])
-end)
+for_weights = operands.with_rule(
+  "conv",
+  for_weights,
+  function(call, g)
+    return call.wants[1] and transpose(call[2], g, call[3]),
+      call.wants[2] and convolve(call[1], g, call[3])
+  end
+)
 
 ---@param list integer[]
 ---@param filler integer
 ---@return integer[] with three items
-local function in_space(list, filler) return table.move(list, 1, #list, 4 - #list, { filler, filler }) end
+local function in_space(list, filler)
+  return table.move(list, 1, #list, 4 - #list, { filler, filler })
+end
 
 ---@param x clcore.Array
 ---@param weight clcore.Array
@@ -263,7 +282,8 @@ local function read_geometry(x, weight, options, is_transposed)
       internal.refuse "output_padding must be less than the stride or the dilation"
     end
     before[axis] = is_same and reach // 2 or before[axis]
-    found[axis] = is_transposed and (length - 1) * stride - 2 * before[axis] + reach + extra[axis] + 1
+    found[axis] = is_transposed
+        and (length - 1) * stride - 2 * before[axis] + reach + extra[axis] + 1
       or is_same and length
       or (length + 2 * before[axis] - reach - 1) // stride + 1
     if sizes[axis] < 1 or found[axis] < 1 then
@@ -307,7 +327,8 @@ local function layer(x, weight, options, is_transposed)
   local geometry = read_geometry(x, weight, options, is_transposed)
   local from = is_transposed and geometry.counts or geometry.lengths
   local to = is_transposed and geometry.lengths or geometry.counts
-  local batch, channels = x.ndim == rank + 2 and #x or nil, is_transposed and columns * groups or rows
+  local batch, channels =
+    x.ndim == rank + 2 and #x or nil, is_transposed and columns * groups or rows
   operands.check_vector(bias, "the bias", channels)
   local y = (is_transposed and transpose or convolve)(
     wide:reshape { batch or 1, from[1], from[2], from[3], x.shape[x.ndim] },

@@ -48,8 +48,9 @@ end
 ---@param options? clcore.CrossEntropyOptions
 ---@return any
 function nn.cross_entropy(logits, labels, options)
-  options, labels = options or {}, internal.is_array(labels) and labels
-    or A.array(labels, { context = logits.context })
+  options, labels =
+    options or {},
+    internal.is_array(labels) and labels or A.array(labels, { context = logits.context })
   ---@cast labels clcore.Array
   local result, wide, weight = operands.floats(logits, options.weight)
   local last = common.axis_or_last(logits)

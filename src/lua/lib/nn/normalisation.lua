@@ -59,7 +59,11 @@ end
 ---@param options? clcore.NormOptions
 ---@return clcore.Array
 function nn.layer_norm(x, options)
-  return normalised(x, options or {}, function(wide, eps) return (standardise(wide, x.ndim, eps)) end)
+  return normalised(
+    x,
+    options or {},
+    function(wide, eps) return (standardise(wide, x.ndim, eps)) end
+  )
 end
 
 ---Divides each row of the last axis by its root mean square.
@@ -83,7 +87,8 @@ function nn.group_norm(x, num_groups, options)
   local shape = x.shape
   if not num_groups then internal.refuse "needs num_groups" end
   if #shape < 2 or num_groups < 1 or shape[#shape] % num_groups ~= 0 then
-    local message = "needs the shape {batch, ..., channels} with %d equal groups of channels, got %s"
+    local message =
+      "needs the shape {batch, ..., channels} with %d equal groups of channels, got %s"
     internal.refuse(message, num_groups, x)
   end
   return normalised(x, options or {}, function(wide, eps)

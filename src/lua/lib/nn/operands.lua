@@ -15,7 +15,9 @@ function M.floats(...)
   for i = 2, all.n do
     result = all[i] and common.promote(result, all[i].type) or result
   end
-  if common.real_type(result) ~= result then internal.refuse "needs real numbers, not complex ones" end
+  if common.real_type(result) ~= result then
+    internal.refuse "needs real numbers, not complex ones"
+  end
   result = common.FLOATS[result] and result or "float"
   for i = 1, all.n do
     all[i] = all[i] and all[i]:astype(common.widened(result))

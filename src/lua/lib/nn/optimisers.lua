@@ -46,12 +46,15 @@ local function take_step(self, params, grads)
   if not update then internal.refuse "needs an optimiser; call it with a colon" end
   if grads == nil then internal.refuse "needs the parameters and their gradients" end
   local state, lr, olds, made, results = self.state, self.lr, {}, {}, {}
-  if type(lr) ~= "number" then internal.refuse("lr needs a number, got %s", internal.describe(lr)) end
+  if type(lr) ~= "number" then
+    internal.refuse("lr needs a number, got %s", internal.describe(lr))
+  end
   if type(state) ~= "table" or not math.type(state.step) then
     internal.refuse "the state is not an optimiser's"
   end
   for i, name in ipairs(state.step > 0 and names or {}) do
-    olds[i] = state[name] or internal.refuse("the state has no '%s'; is it another optimiser's?", name)
+    olds[i] = state[name]
+      or internal.refuse("the state has no '%s'; is it another optimiser's?", name)
   end
   trees.map("step", function(p, g, ...)
     if not is_array(g) then
@@ -105,17 +108,22 @@ end
 ---@return clcore.Optimiser
 function nn.sgd(options)
   options = options or {}
-  local momentum, decay = amount(options.momentum, "momentum", 0), amount(options.weight_decay, "weight_decay", 0)
+  local momentum, decay =
+    amount(options.momentum, "momentum", 0), amount(options.weight_decay, "weight_decay", 0)
   local dampening = amount(options.dampening, "dampening", 0, 1)
   if options.nesterov and (momentum == 0 or dampening > 0) then
     internal.refuse "nesterov needs a momentum, and no dampening"
   end
-  return new_optimiser(options.lr, { momentum > 0 and "momentum" or nil }, function(lr, _, p, g, velocity)
-    g = decay > 0 and g + decay * p or g
-    if momentum == 0 then return p - lr * g end
-    velocity = velocity and momentum * velocity + (1 - dampening) * g or g:copy()
-    return p - lr * (options.nesterov and g + momentum * velocity or velocity), velocity
-  end)
+  return new_optimiser(
+    options.lr,
+    { momentum > 0 and "momentum" or nil },
+    function(lr, _, p, g, velocity)
+      g = decay > 0 and g + decay * p or g
+      if momentum == 0 then return p - lr * g end
+      velocity = velocity and momentum * velocity + (1 - dampening) * g or g:copy()
+      return p - lr * (options.nesterov and g + momentum * velocity or velocity), velocity
+    end
+  )
 end
 
 ---@param options clcore.AdamOptions
@@ -172,9 +180,13 @@ function nn.clip_grad_norm(grads, max_norm, norm_type)
   local all = norms[1] and A.stack(norms) or A.zeros(1)
   local total = order == math.huge and all:max(1) or all:sum(1) ^ (1 / order)
   local factor = (max_norm / (total + 1e-6)):minimum(1)
-  return trees.map("clip_grad_norm", function(g)
-    return is_array(g) and internal.outlast((g * factor):astype((operands.floats(g)))) or g
-  end, grads),
+  return trees.map(
+    "clip_grad_norm",
+    function(g)
+      return is_array(g) and internal.outlast((g * factor):astype((operands.floats(g)))) or g
+    end,
+    grads
+  ),
     total
 end
 

@@ -48,8 +48,13 @@ local function read_windows(x, size, options)
     local count = (room + (options.ceil_mode and stride - 1 or 0)) // stride + 1
     if (count - 1) * stride >= length + padding then count = count - 1 end
     if count < 1 then internal.refuse("axis %d of %s is shorter than a window", i + 1, x) end
-    all[i] =
-      { size = sizes[i], stride = stride, padding = padding, dilation = dilations[i], count = count }
+    all[i] = {
+      size = sizes[i],
+      stride = stride,
+      padding = padding,
+      dilation = dilations[i],
+      count = count,
+    }
   end
   return all
 end
