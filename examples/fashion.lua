@@ -57,9 +57,10 @@ local function network(p, x, training)
   return nn.linear(nn.dropout(x, 0.25, training), p[4].weight, p[4].bias)
 end
 
-local loss_and_slopes = A.value_and_grad(
-  function(p, chosen) return nn.cross_entropy(network(p, pictures[chosen], true), labels[chosen]) end
-)
+local loss_and_slopes = A.value_and_grad(function(p, chosen)
+  local logits = network(p, pictures[chosen], true)
+  return nn.cross_entropy(logits, labels[chosen])
+end)
 
 local optimiser, losses, batches = nn.adamw { weight_decay = 0.05 }, {}, #pictures // BATCH
 for epoch = 1, epochs do

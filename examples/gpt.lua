@@ -7,18 +7,19 @@ local nn = require "clcore.nn"
 
 local source <close> = assert(io.open(assert(arg[1], "name a text file"), "rb"))
 local text = source:read "a"
-local steps, path = math.tointeger(arg[2] or 1000), arg[3] or "gpt.safetensors"
-local width = math.tointeger(arg[4] or 128)
+local steps, path = assert(math.tointeger(arg[2] or 1000)), arg[3] or "gpt.safetensors"
+local width = assert(math.tointeger(arg[4] or 128))
 local LAYERS, HEADS, BATCH, LENGTH = math.max(width // 32, 1), 4, width // 8, width // 2
 assert(#text > LENGTH, ("the text needs more than %d bytes"):format(LENGTH))
 
 ---@param rows integer
 ---@param columns integer
 ---@return clcore.Array
-local function matrix(rows, columns) return A.normal { rows, columns } * (0.5 / math.sqrt(columns)) end
+local function matrix(rows, columns) return A.normal { rows, columns } / math.sqrt(4 * columns) end
 
 local saved <close> = io.open(path)
-local optimiser, params = nn.adamw { betas = { 0.9, 0.99 } }, nil
+local optimiser = nn.adamw { betas = { 0.9, 0.99 } }
+local params
 A.seed(1)
 if saved then
   local checkpoint = A.load(path)

@@ -53,7 +53,7 @@ describe("attention", function()
       A.where(A.random({ queries, keys }):lt(0.8), A.normal { queries, keys }, -math.huge)
     mask[20], mask[21] = -math.huge, -1e9
     local is_early = A.range(keys):le(A.range(queries):expand_dims(2) - 10)
-    local both = A.where(is_early, mask, -math.huge)
+    local both, options = A.where(is_early, mask, -math.huge), { causal = true, mask = mask }
     local expected, found = with_gradients(
       function(...) return in_pieces((...), select(2, ...), select(3, ...), both) end,
       q,
@@ -62,7 +62,7 @@ describe("attention", function()
     )
     local launches = arrays.launches(function()
       found = with_gradients(
-        function(a, b, c) return nn.attention(on_device(a), b, c, { causal = true, mask = mask }) end,
+        function(a, b, c) return nn.attention(on_device(a), b, c, options) end,
         q,
         k,
         v

@@ -46,13 +46,14 @@ static clc_status launch(const clc_call *call) {
   size_t needed = given->gives == FOR_OUTPUT   ? MOST
                   : given->gives == FOR_VALUES ? OWN_G
                                                : DELTA + 1;
-  const clc_input *mask = call->input_count > needed ? &in[needed] : NULL;
+  bool has_mask = call->input_count > needed;
+  const clc_input *mask = &in[needed];
   size_t rows = clc_at_most(clc_round_up(result[1], 16), MOST_WIDTH);
 
   CLC_TEXT(defines);
   clc_text_printf(&defines,
                   "#define GIVES %u\n#define ROWS %zu\n#define MASK %d\n#define EXP %s%s\n",
-                  given->gives, rows, mask ? 1 + (mask->shape.dims[2] > 1) : 0,
+                  given->gives, rows, has_mask ? 1 + (mask->shape.dims[2] > 1) : 0,
                   call->engine->cpu_shaped ? "clc_exp_" : "exp",
                   call->engine->cpu_shaped ? clc_dtypes[call->type].name : "");
   if (call->engine->cpu_shaped) clc_generate_math(&defines, call->engine, 16, "/* math.cl */");
@@ -71,17 +72,17 @@ static clc_status launch(const clc_call *call) {
                             used[OWN_G] ? (int32_t)in[OWN_G].shape.dims[1] : 0,
                             (int32_t)(result[0] / in[OWN].shape.dims[0]),
                             (int32_t)(result[0] / in[OTHER].shape.dims[0]),
-                            mask ? (int32_t)mask->shape.dims[1] : 0};
+                            has_mask ? (int32_t)mask->shape.dims[1] : 0};
   size_t tiles =
       result[0] * clc_divide_up(result[1], rows) * clc_divide_up(result[2], OWN_PER_TILE);
-  return CLC_LAUNCH(call->engine, kernels, "attention", tiles, CLC_READS(used[OWN]),
-                    CLC_READS(used[OTHER]), CLC_READS(used[MIXED]), CLC_READS(used[MOST]),
-                    CLC_READS(used[OWN_G]), CLC_READS(used[OTHER_G]), CLC_READS(used[DELTA]),
-                    CLC_READS(mask ? mask->stored : NULL), CLC_READS(mask ? mask[1].stored : NULL),
-                    CLC_WRITES(call->outputs[0]), CLC_WRITES(call->outputs[1]),
-                    CLC_WRITES(call->outputs[2]), ((clc_arg){.size = sizeof sizes, .bytes = sizes}),
-                    CLC_INT_ARG(given->is_causal),
-                    CLC_INT_ARG((call->outputs[1] != NULL) | (call->outputs[2] != NULL) << 1));
+  return CLC_LAUNCH(
+      call->engine, kernels, "attention", tiles, CLC_READS(used[OWN]), CLC_READS(used[OTHER]),
+      CLC_READS(used[MIXED]), CLC_READS(used[MOST]), CLC_READS(used[OWN_G]),
+      CLC_READS(used[OTHER_G]), CLC_READS(used[DELTA]), CLC_READS(has_mask ? mask->stored : NULL),
+      CLC_READS(has_mask ? mask[1].stored : NULL), CLC_WRITES(call->outputs[0]),
+      CLC_WRITES(call->outputs[1]), CLC_WRITES(call->outputs[2]),
+      ((clc_arg){.size = sizeof sizes, .bytes = sizes}), CLC_INT_ARG(given->is_causal),
+      CLC_INT_ARG((call->outputs[1] != NULL) | (call->outputs[2] != NULL) << 1));
 }
 
 const clc_operation clc_attention_operation = {

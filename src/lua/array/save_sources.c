@@ -106,6 +106,11 @@ static void add_member(lua_State *L, clc_contents *contents, const char *name) {
 static void add_all(lua_State *L, clc_contents *contents, const char *what,
                     void (*add)(lua_State *L, clc_contents *contents, const char *name)) {
   int key = lua_gettop(L) + 1;
+  /* As a table it holds only its values. */
+  if (luaL_getmetafield(L, VALUE, "__name") == LUA_TSTRING &&
+      !strcmp(lua_tostring(L, key), "sparse matrix"))
+    fail(L, "a sparse matrix needs a file of its own, from sparse.save");
+  lua_settop(L, key - 1);
   for (lua_pushnil(L); lua_next(L, VALUE); drop_holders(L, key))
     add(L, contents, check_text(L, key, what));
   if (contents->count)

@@ -88,6 +88,8 @@ local function flatten(flat, value, path, name, depth)
   elseif kind ~= "table" then
     local message = "%s must be an array, a number, a string, a boolean or a table, got %s"
     return format(message, "tree" .. string.sub(path, #ROOT + 1), internal.describe(value))
+  elseif rawget(internal.metatable(value) or {}, "__name") == "sparse matrix" then
+    return "a sparse matrix needs a file of its own, from sparse.save"
   elseif depth == MOST_DEPTH then
     return "a table holds itself, or is nested too deeply"
   elseif next(value) == nil then

@@ -19,7 +19,7 @@ local byte, sub, unpack = string.byte, string.sub, string.unpack
 ---@field locals { name: string?, first: integer, last: integer }[] In scope between those words.
 ---@field code? clcore.Op[] This and the rest are added by decode.lua.
 ---@field hidden integer
----@field loops table<integer, clcore.BytecodeLoop>
+---@field loops table<integer, clcore.CodeLoop>
 ---@field live table<integer, table<integer, boolean>>
 
 ---@class (private) clcore.Dump

@@ -41,8 +41,8 @@ local constant, format, pure = ir.constant, string.format, ir.pure
 ---@field views table<clcore.Node, clcore.Value>
 ---@field captures clcore.Captures
 ---@field data table The memory of the captured lists.
----@field unrolled table<clcore.BytecodeLoop, clcore.Refusal> Why each could not be rolled.
----@field hints table<clcore.BytecodeLoop, table<string, table>> What changed in each, by its frame's calls.
+---@field unrolled table<clcore.CodeLoop, clcore.Refusal> Why each could not be rolled.
+---@field hints table<clcore.CodeLoop, table<string, table>> What changed in each, by frame.
 ---@field repeats number How often the current op is unrolled.
 ---@field unrolls_all boolean Every loop of known length, which keeps more values constant.
 ---@field call fun(c: clcore.Compilation, fn: clcore.Value, arguments: table): clcore.Value ...

@@ -18,7 +18,7 @@ local constant, max = ir.constant, math.max
 ---@field key any What else it needs: an operator, an upvalue's number, a prototype.
 ---@field is_label boolean?
 
----@class (private) clcore.BytecodeLoop
+---@class (private) clcore.CodeLoop
 ---@field first integer
 ---@field last integer
 ---@field op clcore.Op That jumps back last.
@@ -315,7 +315,7 @@ end
 ---A loop runs from the target of a jump back to the last such jump. With `goto` two may overlap,
 ---and the first then grows to hold the second.
 ---@param code clcore.Op[]
----@return table<integer, clcore.BytecodeLoop>
+---@return table<integer, clcore.CodeLoop>
 local function find_loops(code)
   local loops = {}
   for pc, op in ipairs(code) do

@@ -114,7 +114,7 @@ end
 ---The index, the stop and the step of a numeric loop. One of ipairs over a table that the function
 ---has made counts as such.
 ---@param c clcore.Compilation
----@param loop clcore.BytecodeLoop
+---@param loop clcore.CodeLoop
 ---@param path clcore.State
 ---@return any ...
 local function counters(c, loop, path)
@@ -145,7 +145,7 @@ end
 ---Runs the body from the current state. Gives the paths that have left it, and the one that goes
 ---back.
 ---@param c clcore.Compilation
----@param loop clcore.BytecodeLoop
+---@param loop clcore.CodeLoop
 ---@param waiting clcore.Pending?
 ---@return clcore.Pending, clcore.State?
 local function iterate(c, loop, waiting)
@@ -237,7 +237,7 @@ local function change(c, phis, ref)
 end
 
 ---@param c clcore.Compilation
----@param loop clcore.BytecodeLoop
+---@param loop clcore.CodeLoop
 ---@param head clcore.State at the entry
 ---@param back clcore.State? after one iteration from there
 ---@param size integer before that
@@ -306,7 +306,7 @@ end
 
 ---Goes on from the current state. `refusal` is why the loop cannot be rolled.
 ---@param c clcore.Compilation
----@param loop clcore.BytecodeLoop
+---@param loop clcore.CodeLoop
 ---@param pending clcore.Pending
 ---@param refusal clcore.Refusal?
 local function unroll(c, loop, pending, refusal)
@@ -336,7 +336,7 @@ end
 
 ---Leaves no current state, unless it has only run the first iteration, in which a table has grown.
 ---@param c clcore.Compilation
----@param loop clcore.BytecodeLoop
+---@param loop clcore.CodeLoop
 ---@param pending clcore.Pending
 ---@param may_peel boolean
 local function roll_or_unroll(c, loop, pending, may_peel)
@@ -387,7 +387,7 @@ end
 ---Runs a loop from the current state, which may be nil, and adds the paths that leave it to
 ---`pending`.
 ---@param c clcore.Compilation
----@param loop clcore.BytecodeLoop
+---@param loop clcore.CodeLoop
 ---@param pending clcore.Pending
 function M.run(c, loop, pending)
   -- A goto may enter in the middle. That iteration stays apart.

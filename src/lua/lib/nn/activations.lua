@@ -14,7 +14,7 @@ local nn = {}
 
 local sigmoid = operands.with_rule(
   "sigmoid",
-  function(x) return 1 / (1 + (-x):exp()) end,
+  function(x) return 1 / (1 + x:negative():exp()) end,
   function(call, g) return g * call.results[1] * (1 - call.results[1]) end
 )
 

@@ -1,11 +1,11 @@
--- The attention of clcore.nn. Where the scores are few it is array code, and else it is the kernel of
--- array/networks/attention.c, which never stores them.
+-- The attention of clcore.nn. Where the scores are few it is array code, and else it is the kernel
+-- of array/networks/attention.c, which never stores them.
 local A, internal, use = ...
 
 local common, operands = use "common", use "nn/operands"
 local ending, span, KEEP = common.ending, common.span, common.KEEP
 
--- So few queries have no more scores than the keys have elements, and cannot fill the kernel's tiles.
+-- The scores of so few are linear in the length, and would not fill the kernel's tiles.
 local FEW_QUERIES = 8
 local MOST_HOST_SCORES = 1 << 14
 
@@ -14,7 +14,7 @@ local nn = {}
 
 ---@class clcore.AttentionOptions
 ---@field causal? boolean The last query sees every key, and each before it sees one fewer.
----@field mask? clcore.ArrayLike Broadcasts to `{ ..., heads, queries, keys }`. Bools say what a query may see; floats are added to the scores.
+---@field mask? clcore.ArrayLike Bools for what each query may see, or floats to add to its scores.
 ---@field scale? number Multiplies the scores; one over the root of the width by default.
 
 ---Here `q`, `k` and `v` have the same axes before their heads.
@@ -49,7 +49,7 @@ local function stacked(a)
 end
 
 ---@param gives string
----@param inputs clcore.Array[]
+---@param inputs any[]
 ---@param q clcore.Array
 ---@param mask clcore.Array?
 ---@param is_causal boolean?
@@ -70,7 +70,7 @@ end
 
 ---@param call clcore.Call
 ---@param g clcore.Array
----@return clcore.Array? ...
+---@return any ...
 local function backward(call, g)
   local q, k, v, mask, is_causal = table.unpack(call, 1, 5)
   if internal.is_differentiated(q, k, v, g) then
@@ -127,7 +127,7 @@ local function aligned(...)
   for i, a in ipairs(all) do
     all[i] = a:broadcast_to(ending(batch, 0, table.unpack(ends[i])))
   end
-  return table.unpack(all)
+  return all[1], all[2], all[3]
 end
 
 ---For each query, the mean of the values, weighted by the softmax of its products with the keys.
@@ -140,9 +140,9 @@ end
 ---@return clcore.Array
 function nn.attention(q, k, v, options)
   options = options or {}
-  local result, has_heads, mask = nil, math.max(q.ndim, k.ndim, v.ndim) > 2, options.mask
-  result, q, k, v = operands.floats(q, k, v)
-  q, k, v = aligned(q, k, v)
+  local result, has_heads = operands.floats(q, k, v), math.max(q.ndim, k.ndim, v.ndim) > 2
+  local mask = options.mask
+  q, k, v = aligned(select(2, operands.floats(q, k, v)))
   local queries, width = q.shape[q.ndim - 1], q.shape[q.ndim]
   local scores = common.zeros(q, ending(q.shape, 1, k.shape[k.ndim - 1]), "bool")
   if mask then
@@ -158,7 +158,7 @@ function nn.attention(q, k, v, options)
     mask = mask.type == "bool" and A.where(mask, 0.0, -math.huge) or mask
     mask = mask:astype(q.type):reshape(shape)
   end
-  q = q * (options.scale or 1 / math.sqrt(math.max(width, 1)))
+  q = q * (options.scale or (1 / math.sqrt(math.max(width, 1))))
   local has_few = queries <= FEW_QUERIES
     or math.min(q.count, v.count) == 0
     or scores.count <= MOST_HOST_SCORES and internal.is_for_host(A.stop_gradient(q))

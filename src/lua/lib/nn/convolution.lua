@@ -1,6 +1,6 @@
 -- The convolutions of clcore.nn. A convolution, its transpose and the gradient for its weights are
 -- each other's derivatives, and all are array/networks/convolution.c. Here every array has three
--- axes of space, and weights are { groups, taps, channels, n }, for one group's channels and results.
+-- axes of space, and weights are { groups, taps, channels, n }, for a group's channels and results.
 local A, internal, use = ...
 
 local common, operands = use "common", use "nn/operands"
@@ -36,7 +36,7 @@ local nn = {}
 ---@field dilations integer[]
 ---@field groups integer
 
----Calls `fn(i, z, y, x)` for each point of a box, in row-major order. The last three are from 0.
+---Calls `fn` for each point of a box, with its number and its z, y and x from 0.
 ---@param box integer[]
 ---@param fn fun(i: integer, at: integer[])
 local function each_point(box, fn)
@@ -46,7 +46,7 @@ local function each_point(box, fn)
 end
 
 ---@param geometry clcore.ConvGeometry
----@return integer[][] x, y, z and 0 for each tap
+---@return integer[][] offsets for each tap: x, y, z and 0
 local function offsets_of(geometry)
   local all = {}
   each_point(geometry.sizes, function(tap, at)
@@ -132,13 +132,9 @@ end
 ---@return clcore.Array
 local function convolve(x, weights, geometry)
   local counts = geometry.counts
-  return sum_windows(x, { offsets_of(geometry) }, weights:expand_dims(1), counts, geometry.strides):reshape {
-    #x,
-    counts[1],
-    counts[2],
-    counts[3],
-    geometry.groups * weights.shape[4],
-  }
+  local sums =
+    sum_windows(x, { offsets_of(geometry) }, weights:expand_dims(1), counts, geometry.strides)
+  return sums:reshape { #x, counts[1], counts[2], counts[3], geometry.groups * weights.shape[4] }
 end
 
 ---The results whose positions leave one remainder by the strides are a phase. Each phase is a plain
@@ -161,13 +157,13 @@ local function transpose(g, weights, geometry)
     phases[phase], chosen[phase] = {}, {}
   end
   for tap, offset in ipairs(offsets_of(geometry)) do
-    local phase, back = 0, { 0, 0, 0, 0 }
+    local phase, back, is_used = 0, { 0, 0, 0, 0 }, true
     for axis, stride in ipairs(geometry.strides) do
       local rest = offset[4 - axis] % stride
-      phase = phase and rest < periods[axis] and phase * periods[axis] + rest
+      phase, is_used = phase * periods[axis] + rest, is_used and rest < periods[axis]
       back[4 - axis] = -(offset[4 - axis] // stride)
     end
-    if phase then
+    if is_used then
       table.insert(phases[phase + 1], back)
       table.insert(chosen[phase + 1], tap - 1)
       most = math.max(most, #chosen[phase + 1])
@@ -330,9 +326,10 @@ local function layer(x, weight, options, is_transposed)
   local batch, channels =
     x.ndim == rank + 2 and #x or nil, is_transposed and columns * groups or rows
   operands.check_vector(bias, "the bias", channels)
+  taps = taps:reshape { groups, rows // groups, columns, span(geometry.sizes) }
   local y = (is_transposed and transpose or convolve)(
     wide:reshape { batch or 1, from[1], from[2], from[3], x.shape[x.ndim] },
-    taps:reshape({ groups, rows // groups, columns, span(geometry.sizes) }):transpose { 1, 4, 3, 2 },
+    taps:transpose { 1, 4, 3, 2 },
     geometry
   )
   local shape = common.ending(table.move(to, 4 - rank, 3, batch and 2 or 1, { batch }), 0, channels)

@@ -7,7 +7,7 @@ local common, operands = use "common", use "nn/operands"
 local nn = {}
 
 ---@class clcore.RopeOptions
----@field interleaved? boolean Must be given. With true an element's partner is its neighbour, as in llama2.c; with false it is half a row away, as in Hugging Face's models.
+---@field interleaved? boolean Must be given: whether a pair is neighbours, or half a row apart.
 ---@field offset? integer How many positions come before the first; 0 by default.
 ---@field base? number 10,000 by default.
 
@@ -63,7 +63,7 @@ function nn.rope(x, options)
   if #shape < 2 or shape[#shape] % 2 == 1 then
     internal.refuse("needs the shape {..., length, width} with an even width, got %s", x)
   end
-  if not (base > 0) then internal.refuse("the base must be positive, got %s", tostring(base)) end
+  if base <= 0 then internal.refuse("the base must be positive, got %g", base) end
   local length, half, speeds = shape[#shape - 1], shape[#shape] // 2, {}
   for i = 1, half do
     speeds[i] = base ^ ((1 - i) / half)

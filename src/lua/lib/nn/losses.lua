@@ -61,14 +61,14 @@ function nn.cross_entropy(logits, labels, options)
   local fits = table.concat(wanted, " ") == table.concat(labels.shape, " ")
   if not fits or not (has_chances or common.is_whole(labels) or rows == 0) then
     internal.refuse(
-      "needs an integer label for each row of the logits %s, or a float for each logit; got %s of %s",
+      "needs an integer label for each row of the logits %s, or a float for each; got %s of %s",
       logits,
       labels,
       labels.type
     )
   end
   operands.check_vector(weight, "the weight", classes)
-  local terms = -activations.log_softmax(wide)
+  local terms = activations.log_softmax(wide):negative()
   terms = weight and terms * weight or terms
   if has_chances then
     if options.ignore_index then internal.refuse "ignore_index needs integer labels" end
@@ -94,7 +94,7 @@ end
 -- -log(sigmoid(x)), whose parts have kinks at 0 that cancel.
 local surprise = operands.with_rule(
   "binary_cross_entropy_with_logits",
-  function(x) return (-x:abs()):exp():log1p() - x:minimum(0) end,
+  function(x) return x:abs():negative():exp():log1p() - x:minimum(0) end,
   function(call, g) return -g * activations.sigmoid(-call[1]) end
 )
 

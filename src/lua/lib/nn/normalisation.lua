@@ -10,7 +10,7 @@ local nn = {}
 ---@class clcore.NormOptions
 ---@field weight? clcore.ArrayLike Multiplies each channel of the result.
 ---@field bias? clcore.ArrayLike Is then added to it.
----@field eps? number Is added to the variance. 1e-5 by default, but in `rms_norm` the machine epsilon of the type that it computes in.
+---@field eps? number Is added to the variance; 1e-5 by default, or the type's own in `rms_norm`.
 
 ---@class clcore.BatchNormOptions
 ---@field weight? clcore.ArrayLike Multiplies each channel of the result.
@@ -18,7 +18,7 @@ local nn = {}
 ---@field eps? number Is added to the variance; 1e-5 by default.
 ---@field running_mean? clcore.Array Each channel's mean over earlier batches.
 ---@field running_var? clcore.Array Each channel's variance over earlier batches.
----@field training? boolean Uses the batch's own mean and variance, and moves those two arrays towards them.
+---@field training? boolean Uses the batch's own statistics, and moves those two towards them.
 ---@field momentum? number How far they move; 0.1 by default.
 
 ---Applies the weight and the bias to what `normalise` makes of `x` in its computed type.
@@ -116,7 +116,7 @@ function nn.batch_norm(x, options)
   local running_mean, running_var = options.running_mean, options.running_var
   local momentum = operands.amount(options.momentum, "momentum", 0.1, 1)
   if x.ndim < 2 then internal.refuse("needs the shape {batch, ..., channels}, got %s", x) end
-  if not running_mean ~= not running_var then
+  if (running_mean == nil) ~= (running_var == nil) then
     internal.refuse "needs both running_mean and running_var, or neither"
   end
   local count, channels = common.span(x.shape, 1, x.ndim - 1), x.shape[x.ndim]

@@ -18,12 +18,12 @@ local nn = {}
 ---@field lr? number The learning rate; 0.001 by default.
 ---@field betas? number[] How slowly the two moments change; `{ 0.9, 0.999 }` by default.
 ---@field eps? number Is added to the divisor; 1e-8 by default.
----@field weight_decay? number 0 by default, but 0.01 in `adamw`, which takes it from the parameters and not through the gradient.
+---@field weight_decay? number 0 by default, but 0.01 in `adamw`, where it bypasses the moments.
 
 ---What `nn.sgd`, `nn.adam` and `nn.adamw` give.
 ---@class clcore.Optimiser
 ---@field lr number The learning rate, which you may change between steps.
----@field state table A tree with the count of steps and the moments. Save it and put it back to go on later.
+---@field state table A tree with the count of steps and the moments, to save and to put back.
 local Optimiser = {}
 
 ---@type function
@@ -94,9 +94,11 @@ end
 
 step = internal.define("step", 3, take_step, false)
 
+---`update` gets the rate, the step's number, a parameter, its gradient, and its moments, which are
+---nil at first. It gives the new parameter and moments.
 ---@param lr number?
 ---@param moments string[] their names in the state
----@param update function from the rate, the step's number, a parameter, its gradient and its moments, which are nil at first, to the new parameter and moments
+---@param update function
 ---@return clcore.Optimiser
 local function new_optimiser(lr, moments, update)
   local kind = { __name = "optimiser", __index = Optimiser, moments = moments, update = update }
@@ -168,7 +170,7 @@ function nn.adamw(options) return adam(options or {}, true) end
 function nn.clip_grad_norm(grads, max_norm, norm_type)
   local norms, order = {}, norm_type or 2
   amount(max_norm, "max_norm", 0)
-  if not (order > 0) then internal.refuse("norm_type must be positive, got %s", tostring(order)) end
+  if order <= 0 then internal.refuse("norm_type must be positive, got %g", order) end
   local function norm_of(a)
     if order == math.huge then return a:abs():max(1) end
     return order == 2 and a:square():sum(1) or (a:abs() ^ order):sum(1)

@@ -72,7 +72,9 @@ local function windows(x, axis, of, outside)
     widths[each] = each == axis and { of.padding, math.max(length - of.padding - x.shape[axis], 0) }
       or { 0, 0 }
   end
-  if widths[axis][1] + widths[axis][2] > 0 then x = x:pad(widths, { value = outside }) end
+  if widths[axis][1] + widths[axis][2] > 0 then
+    x = x:pad(widths, "constant", { value = outside })
+  end
   local shape, parts = x.shape, {}
   shape[axis] = of.size
   table.insert(shape, axis, of.count)
