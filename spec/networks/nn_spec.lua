@@ -90,6 +90,14 @@ describe("an optimiser", function()
     end)
   end
 
+  it("takes Lua numbers as parameters and as gradients", function()
+    local clipped, norm = nn.clip_grad_norm({ a = 3, b = 4 }, 2.5)
+    assert.equal(5, norm:item())
+    assert.near(-0.5, nn.sgd({ lr = 1 }):step({ a = 1, b = 1 }, clipped).a:item(), 1e-6)
+    assert.equal(0, nn.sgd({ lr = 0.5 }):step(1, 2):item())
+    assert.same({}, nn.adam():step({}, {}))
+  end)
+
   it("refuses gradients or a state that do not fit, and keeps its own", function()
     local adam, params = nn.adam(), { w = A.zeros(2) }
     adam:step(params, params)

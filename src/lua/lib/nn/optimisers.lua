@@ -57,6 +57,7 @@ local function take_step(self, params, grads)
       or internal.refuse("the state has no '%s'; is it another optimiser's?", name)
   end
   trees.map("step", function(p, g, ...)
+    g = type(g) == "number" and internal.operand(g + 0.0, is_array(p) and p or g) or g
     if not is_array(g) then
       results[#results + 1] = { p, 0, 0 }
       return
@@ -76,7 +77,7 @@ local function take_step(self, params, grads)
       made[#made + 1] = internal.outlast(a)
     end
   end, params, grads, table.unpack(olds))
-  A.eval(table.unpack(made))
+  if made[1] then A.eval(table.unpack(made)) end
 
   local function tree_of(place)
     local i = 0
@@ -175,9 +176,12 @@ function nn.clip_grad_norm(grads, max_norm, norm_type)
     if order == math.huge then return a:abs():max(1) end
     return order == 2 and a:square():sum(1) or (a:abs() ^ order):sum(1)
   end
-  trees.map("clip_grad_norm", function(g)
-    if not is_array(g) or g.count == 0 then return end
-    norms[#norms + 1] = norm_of(select(2, operands.floats(g:flatten())))
+  grads = trees.map("clip_grad_norm", function(g)
+    g = type(g) == "number" and A.array(g + 0.0) or g
+    if is_array(g) and g.count > 0 then
+      norms[#norms + 1] = norm_of(select(2, operands.floats(g:flatten())))
+    end
+    return g
   end, grads)
   local all = norms[1] and A.stack(norms) or A.zeros(1)
   local total = order == math.huge and all:max(1) or all:sum(1) ^ (1 / order)
