@@ -6,7 +6,7 @@ target_include_directories(lua_and_opencl INTERFACE src)
 target_link_libraries(lua_and_opencl INTERFACE lua_module opencl Threads::Threads ${system_libraries})
 
 if(WIN32)
-  set(left_out spec/native/no_images.c spec/native/temporary_files.c)
+  set(left_out spec/native/no_images.c)
 endif()
 
 # Builds each FOLDER/NAME.c that matches GLOB as NAME, or with MODULE as NAME.so or NAME.dll.
@@ -43,5 +43,7 @@ if(WIN32)
   build_each(GLOB spec/wine/ffmpeg.c)
 else()
   build_each(MODULE GLOB bench/*.c LINK lua_and_opencl)
+  # With no OpenCL, which the interpreter would then load before the shim.
+  build_each(MODULE GLOB spec/sanitizer/*.c LINK ${CMAKE_DL_LIBS})
 endif()
 build_each(GLOB examples/*.c LINK lua_and_opencl ${LUA_LIBRARY})

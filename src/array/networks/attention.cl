@@ -171,7 +171,7 @@ KERNEL attention(global const T *restrict own, global const T *restrict other,
 #endif
 
 #if SERIAL
-    const V *weights = scores;
+    private const V *weights = scores;
 #else
     EACH(r, SHARE) weights[(ITEM_Y * SHARE + r) * ACROSS + ITEM_X] = scores[r];
 #endif

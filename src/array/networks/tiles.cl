@@ -93,8 +93,8 @@ INLINE void multiply(V *sums, int rows, int height, SHARED const V *a, int row_s
     _Pragma("unroll 1") for (int first = 0; first < VECTORS; first += BLOCK_VECTORS) {
       V block[BLOCK_ROWS][BLOCK_VECTORS], *at = sums + row * VECTORS + first;
       EACH(r, BLOCK_ROWS) EACH(v, BLOCK_VECTORS) block[r][v] = at[r * VECTORS + v];
-      const T *factor = factors + row * row_stride;
-      const V *line = b + first;
+      private const T *factor = factors + row * row_stride;
+      private const V *line = b + first;
       _Pragma("unroll 1") for (int left = LESSER(depth, DEPTH); left > 0; left--) {
         EACH(r, BLOCK_ROWS) EACH(v, BLOCK_VECTORS) block[r][v] += factor[r * row_stride] * line[v];
         factor += step_stride, line += VECTORS;
