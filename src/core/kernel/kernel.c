@@ -133,6 +133,8 @@ clc_status clc_kernel_send(cl_kernel handle, const clc_kernel *kernel, size_t i,
                            const void *object) {
   const clc_param *param = &kernel->signature->params[i];
   cl_uint place = kernel->binding ? kernel->binding->places[i] : (cl_uint)i;
+  /* Each launch sets the record of faults, and some drivers refuse a null pointer till then. */
+  if (kernel->checks && !place) return CLC_OK;
   void *memory = object ? clc_object_handle(object) : NULL;
   size_t size = param->kind == CLC_PARAM_VALUE ? param->type->size : sizeof memory;
   if (param->kind == CLC_PARAM_LOCAL) memcpy(&size, value, sizeof size);

@@ -60,7 +60,7 @@ local function build(self, variant, code)
     { options = self.rounds_exactly and "-w -cl-fp32-correctly-rounded-divide-sqrt" or "-w" }
   )
   code.kernel = code.checks
-      and internal.checking(kernel:bind { faults = internal.loaded.clcore.null })
+      and internal.checking(internal.checking(kernel):bind { faults = internal.loaded.clcore.null })
     or kernel
 end
 
