@@ -1,6 +1,6 @@
 #include "array/numerics/lapack.h"
 
-#include "array/primitives/openblas.h"
+#include "array/products/openblas.h"
 #include "core/base/room.h"
 #include "core/runtime/job.h"
 

@@ -1,4 +1,4 @@
-#include "array/primitives/product.h"
+#include "array/products/product.h"
 
 #include "embedded.h"
 

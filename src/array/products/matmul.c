@@ -9,7 +9,7 @@
 #include "array/graph/reduce.h"
 #include "array/graph/view.h"
 #include "array/host/multiply.h"
-#include "array/primitives/product.h"
+#include "array/products/product.h"
 
 static clc_shape batch_of(const clc_array *array) {
   clc_shape batch = array->shape;

@@ -1,5 +1,5 @@
 /* Choosing among the shapes of product_nvidia.cl. */
-#include "array/primitives/product.h"
+#include "array/products/product.h"
 #include "embedded.h"
 
 enum {

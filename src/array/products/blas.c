@@ -1,7 +1,7 @@
 /* Products on a CPU, by OpenBLAS. */
-#include "array/primitives/product.h"
+#include "array/products/product.h"
 
-#include "array/primitives/openblas.h"
+#include "array/products/openblas.h"
 #include "core/memory/native.h"
 
 /* From cblas.h, for numbers of type T and integers of type I */

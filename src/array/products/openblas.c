@@ -1,4 +1,4 @@
-#include "array/primitives/openblas.h"
+#include "array/products/openblas.h"
 
 #include "core/base/process.h"
 
