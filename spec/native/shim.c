@@ -4,6 +4,7 @@
  * It fails the Nth call, tells the ledger of references, and plays drivers that a machine lacks. */
 #include "core/base/opencl.h"
 
+#include "parts/emulator.h"
 #include "parts/ledger.h"
 #include "parts/parts.h"
 #include "shim_calls.h"
@@ -34,6 +35,8 @@ static void *find_real(const char *name) {
   X(NO_DOUBLE, "no double")                                                                        \
   X(NVIDIA, "NVIDIA")                                                                              \
   X(NO_PTX, "an H100 whose driver builds no PTX")                                                  \
+  X(EMULATED, "an H100 whose instructions are emulated") \
+  X(NO_HOPPER, "a driver that takes no edited PTX") \
   X(COARSE_SIN, "a GPU with a coarse native_sin")                                                  \
   X(OTHER_VENDOR, "another vendor")                                                                \
   X(LATE_FAILURE, "a late failure")                                                                \
@@ -59,6 +62,10 @@ static char empty_platform;
 static char namesake_platform, namesake_device;
 static atomic_long waits;
 static atomic_bool bare_launch_failed;
+
+static bool is_h100(void) {
+  return playing[NO_PTX] || playing[EMULATED];
+}
 
 typedef void(CL_CALLBACK *listener)(const char *, const void *, size_t, void *);
 static listener _Atomic last_listener;
@@ -284,7 +291,7 @@ cl_int clGetPlatformInfo(cl_platform_id platform, cl_uint id, size_t size, void 
     return answer(id == CL_PLATFORM_VERSION ? "OpenCL 1.1 Mesa" : "Clover", size, out, needed);
   if (playing[OLD] && id == CL_PLATFORM_VERSION) return answer("OpenCL 1.2 ", size, out, needed);
   if (playing[OTHER_VENDOR] && id == CL_PLATFORM_VENDOR) return answer("Other", size, out, needed);
-  if (playing[NO_PTX] && id == CL_PLATFORM_VENDOR) return answer("NVIDIA", size, out, needed);
+  if (is_h100() && id == CL_PLATFORM_VENDOR) return answer("NVIDIA", size, out, needed);
   if (playing[NVIDIA] && id == CL_PLATFORM_NAME) {
     /* The real name stays in it: Oclgrind's quirks are still there, and two drivers must differ. */
     char name[256] = "NVIDIA CUDA, played by ";
@@ -312,13 +319,13 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_uint id, size_t size, void *out, 
   bool is_namesake = device == (cl_device_id)&namesake_device;
   if (is_namesake && id == CL_DEVICE_NAME) return answer("Arc", size, out, needed);
   if (is_namesake) REAL(clGetDeviceIDs)(first_platform(), CL_DEVICE_TYPE_ALL, 1, &device, NULL);
-  if (playing[NO_PTX] && id == CL_DEVICE_EXTENSIONS) {
+  if (is_h100() && id == CL_DEVICE_EXTENSIONS) {
     char list[8192] = "cl_nv_device_attribute_query ";
     REAL(clGetDeviceInfo)(device, id, sizeof list - strlen(list), list + strlen(list), NULL);
     return answer(list, size, out, needed);
   }
   bool is_major = id == CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV;
-  if (playing[NO_PTX] && (is_major || id == CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV))
+  if (is_h100() && (is_major || id == CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV))
     return *(cl_uint *)out = is_major ? 9 : 0, CL_SUCCESS;
   cl_int code = REAL(clGetDeviceInfo)(device, id, size, out, needed);
   if (code || !out) return code;
@@ -373,6 +380,7 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const ch
                                      const size_t *lengths, cl_int *code) {
   cl_int failure = fault(__func__);
   if (failure) return refuse(failure, code);
+  if (playing[EMULATED]) return gain(emulator_from_source(context, count, texts, lengths, code), __func__);
   const char *prefix = playing[NO_DOUBLE] ? "#undef cl_khr_fp64\n#define double no_such_type\n"
                        : playing[NO_PTX]  ? "#define __asm__ no_such_instruction\n"
                        : playing[COARSE_SIN]
@@ -384,6 +392,23 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const ch
   const char *both[] = {prefix, texts[0]};
   size_t sizes[] = {strlen(both[0]), lengths && lengths[0] ? lengths[0] : strlen(texts[0])};
   return gain(REAL(clCreateProgramWithSource)(context, 2, both, sizes, code), __func__);
+}
+
+cl_program clCreateProgramWithBinary(cl_context context, cl_uint count, const cl_device_id *devices,
+                                     const size_t *sizes, const unsigned char **binaries,
+                                     cl_int *statuses, cl_int *code) {
+  cl_int failure = fault(__func__);
+  if (failure) return refuse(failure, code);
+  if (!playing[EMULATED] || !emulator_is_binary(binaries[0], sizes[0]))
+    return gain(REAL(clCreateProgramWithBinary)(context, count, devices, sizes, binaries, statuses, code), __func__);
+  if (playing[NO_HOPPER]) return refuse(CL_INVALID_BINARY, code);
+  return gain(REAL(clCreateProgramWithSource)(context, 1, (const char **)binaries, sizes, code), __func__);
+}
+
+cl_int clGetProgramInfo(cl_program program, cl_uint id, size_t size, void *out, size_t *needed) {
+  FAIL_HERE();
+  if (playing[EMULATED] && emulator_gives_binary(program, id, out)) return CL_SUCCESS;
+  return REAL(clGetProgramInfo)(program, id, size, out, needed);
 }
 
 void *clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment) {
@@ -433,6 +458,12 @@ static int shim_play(lua_State *L) {
   return 0;
 }
 
+/* shim.rewrite(old, new): in the sources for an H100 whose instructions are emulated. */
+static int shim_rewrite(lua_State *L) {
+  emulator_add_rewrite(luaL_checkstring(L, 1), luaL_checkstring(L, 2));
+  return 0;
+}
+
 /* shim.waits() -> how often clWaitForEvents has been called */
 static int shim_waits(lua_State *L) {
   lua_pushinteger(L, waits);
@@ -456,7 +487,7 @@ static int shim_notify(lua_State *L) {
 
 int luaopen_shim(lua_State *L) {
   static const luaL_Reg functions[] = {{"fail", shim_fail},
-                                       {"stop", shim_stop},
+                                       {"stop", shim_stop}, {"rewrite", shim_rewrite},
                                        {"refuse_builds", shim_refuse_builds},
                                        {"hold_builds", shim_hold_builds},
                                        {"held", ledger_held},

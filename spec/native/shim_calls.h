@@ -27,7 +27,6 @@ typedef void(CL_CALLBACK *build_callback)(cl_program, void *);
   X(clGetMemObjectInfo, 5, cl_mem, cl_uint, ANSWER)                                                \
   X(clGetPipeInfo, 5, cl_mem, cl_uint, ANSWER)                                                     \
   X(clGetProgramBuildInfo, 6, cl_program, cl_device_id, cl_uint, ANSWER)                           \
-  X(clGetProgramInfo, 5, cl_program, cl_uint, ANSWER)                                              \
   X(clGetSamplerInfo, 5, cl_sampler, cl_uint, ANSWER)                                              \
   X(clGetSupportedImageFormats, 6, cl_context, cl_mem_flags, cl_uint, cl_uint, cl_image_format *,  \
     cl_uint *)                                                                                     \
@@ -74,8 +73,6 @@ typedef void(CL_CALLBACK *build_callback)(cl_program, void *);
   X(cl_kernel, clCreateKernel, 3, cl_program, const char *, cl_int *)                              \
   X(cl_mem, clCreatePipe, 6, cl_context, cl_mem_flags, cl_uint, cl_uint,                           \
     const cl_pipe_properties *, cl_int *)                                                          \
-  X(cl_program, clCreateProgramWithBinary, 7, cl_context, cl_uint, const cl_device_id *, SIZES,    \
-    const unsigned char **, cl_int *, cl_int *)                                                    \
   X(cl_program, clCreateProgramWithIL, 4, cl_context, const void *, size_t, cl_int *)              \
   X(cl_sampler, clCreateSampler, 5, cl_context, cl_bool, cl_uint, cl_uint, cl_int *)               \
   X(cl_event, clCreateUserEvent, 2, cl_context, cl_int *)                                          \

@@ -12,3 +12,4 @@
   const uint##W bits##_of_float = as_uint##W(value);                                               \
   bits = convert_ushort##W(bfloat16_ROUND(bits##_of_float))
 #define bfloat16_DECODE(W, bits) as_float##W(convert_uint##W(bits) << 16)
+#define bfloat16_PTX "bf16"

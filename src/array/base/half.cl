@@ -1,5 +1,6 @@
 /* The narrow float `half`. LOAD_ALL and STORE_ALL move a whole vector; see codegen/lanes.cl.
- * ENCODE rounds W floats into the ushorts `bits`, and DECODE gives those as floats. */
+ * ENCODE rounds W floats into the ushorts `bits`, and DECODE gives those as floats. PTX is its name
+ * in NVIDIA's instructions. */
 #define half_LOAD(from, at) vload_half(0, (from) + (at))
 #define half_STORE(value, to, at) vstore_half(value, 0, (to) + (at))
 #if CPU_SHAPED
@@ -21,3 +22,4 @@
 #endif
 #define half_ENCODE(W, value, bits) vstore_half##W(value, 0, (private half *)&bits)
 #define half_DECODE(W, bits) vload_half##W(0, (private half *)&bits)
+#define half_PTX "f16"

@@ -1,6 +1,7 @@
 #include "array/eval/kernels.h"
 
 #include "array/codegen/declare.h"
+#include "array/eval/hopper.h"
 #include "core/program/plain_build.h"
 #include "core/program/program.h"
 #include "core/runtime/discard.h"
@@ -27,16 +28,18 @@ static const clc_class kernels_class = {CLC_INTERNAL, sizeof(clc_kernels), 0, de
                                         NULL};
 
 typedef struct {
+  clc_text text;
+  const char *name;
+  size_t group, hopper_bytes;
+} choice;
+
+typedef struct {
   clc_kernels *kernels; /* the job's thread fills in their second part */
   clc_engine traits;    /* a copy, for its plain members */
   clc_cache_slot cache;
-  clc_text text, log;
+  clc_text log;
   bool skips_header;
-  struct {
-    clc_text text; /* empty if the same text serves */
-    const char *name;
-    size_t group;
-  } portable;
+  choice choices[CLC_MOST_SOURCES], *current, *last;
 } build;
 
 /* On the job's thread */
@@ -47,7 +50,7 @@ static void write_source(const build *job, clc_text *out) {
   clc_text_printf(out, "#pragma clang diagnostic ignored \"-Weverything\"\n"
                        "#pragma OPENCL FP_CONTRACT OFF\n");
   if (engine->has_double) clc_text_printf(out, "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n");
-  if (job->skips_header) clc_declare_built_ins(out, job->text.data, engine->has_double);
+  if (job->skips_header) clc_declare_built_ins(out, job->current->text.data, engine->has_double);
   /* PoCL compiles for the size of a launch in any case, and forgets a kernel that requires one. */
   bool requires_group = !engine->context->quirks.compiles_at_launch;
   clc_text_printf(out,
@@ -55,7 +58,7 @@ static void write_source(const build *job, clc_text *out) {
                   "#define KERNEL kernel %s void\n",
                   job->kernels->group, engine->cpu_shaped, job->kernels->has_ptx ? engine->ptx : 0,
                   requires_group ? "__attribute__((reqd_work_group_size(GROUP, 1, 1)))" : "");
-  clc_text_add(out, job->text.data, job->text.size);
+  clc_text_add(out, job->current->text.data, job->current->text.size);
 }
 
 static clc_status compile(build *job) {
@@ -67,8 +70,11 @@ static clc_status compile(build *job) {
   CLC_TRY(clc_text_check(&source));
   CLC_TRY(clc_text_check(&options));
   clc_text_free(&job->log);
-  return clc_plain_build(job->traits.context, &job->cache, source.data, options.data, &job->log,
-                         &job->kernels->program);
+  CLC_TRY(clc_plain_build(job->traits.context, &job->cache, source.data, options.data, &job->log,
+                          &job->kernels->program));
+  if (!job->current->hopper_bytes) return CLC_OK;
+  return clc_rebuild_for_hopper(&job->traits.context->target, options.data,
+                                job->current->hopper_bytes, &job->kernels->program);
 }
 
 /* Sets `*fits` to whether the device can run them all in their group. */
@@ -113,13 +119,9 @@ static void forget_program(clc_kernels *kernels) {
 }
 
 /* An older driver does not know every instruction that its card has. */
-static void give_up_ptx(build *job) {
-  job->kernels->has_ptx = false;
-  if (!job->portable.text.size) return;
-  clc_text_free(&job->text);
-  job->text = job->portable.text;
-  job->portable.text = (clc_text){0};
-  job->kernels->group = job->portable.group;
+static void use_fewer_instructions(build *job) {
+  if (job->current < job->last) job->kernels->group = (++job->current)->group;
+  job->kernels->has_ptx = job->current < job->last;
 }
 
 static clc_status compile_until_it_fits(build *job) {
@@ -131,7 +133,7 @@ static clc_status compile_until_it_fits(build *job) {
       continue;
     }
     if (status && kernels->has_ptx) {
-      give_up_ptx(job);
+      use_fewer_instructions(job);
       continue;
     }
     CLC_TRY(status);
@@ -155,8 +157,8 @@ static void run_build(void *data) {
 static void free_build(void *data) {
   build *job = data;
   clc_cache_slot_free(&job->cache);
-  clc_text_free(&job->text);
-  clc_text_free(&job->portable.text);
+  for (size_t i = 0; i < CLC_MOST_SOURCES; i++)
+    clc_text_free(&job->choices[i].text);
   clc_text_free(&job->log);
   clc_release(job->kernels);
   free(job);
@@ -165,8 +167,8 @@ static void free_build(void *data) {
 static void finish_build(void *data, clc_event *event) {
   build *job = data;
   (void)event;
-  if (job->portable.name && !job->kernels->has_ptx)
-    snprintf(job->kernels->name, sizeof job->kernels->name, "%s", job->portable.name);
+  if (job->current != job->choices)
+    snprintf(job->kernels->name, sizeof job->kernels->name, "%s", job->current->name);
 }
 
 static clc_status write_text(const clc_kernel_source *source, clc_text *out) {
@@ -184,11 +186,11 @@ static clc_status start_build(clc_engine *engine, const clc_kernel_source *sourc
                  .skips_header =
                      engine->context->quirks.compiles_at_launch && !source->has_unknown_code};
   clc_cache_locate(&job->cache);
-  clc_status status = write_text(source, &job->text);
-  if (!status && source->portable) {
-    job->portable.name = source->portable->name;
-    job->portable.group = source->portable->group;
-    status = write_text(source->portable, &job->portable.text);
+  clc_status status = CLC_OK;
+  job->current = job->choices;
+  for (choice *each = job->choices; !status && source; each++, source = source->next) {
+    *(job->last = each) = (choice){{0}, source->name, source->group, source->hopper_bytes};
+    status = write_text(source, &each->text);
   }
   if (!status) status = clc_job_start(engine->context, &build_class, job, &kernels->build);
   if (status)

@@ -11,17 +11,21 @@ typedef enum {
   CLC_GROUPS_OF_ONE   /* for a source with one form for its group, and one for a lone work-item */
 } clc_fallback;
 
-/* The text follows codegen/prelude.cl. If it does not build with NVIDIA's instructions, it is built
- * again with PTX as 0. That happens after its launches were issued, so it must then do the same
- * work with the same arguments and the same number of groups. */
+enum { CLC_MOST_SOURCES = 3 };
+
+/* The text follows codegen/prelude.cl. If it does not build with NVIDIA's instructions, the `next`
+ * is built. The last of several has PTX as 0, and so has the second try of one that is alone. That
+ * happens after its launches were issued, so it must then do the same work with the same arguments
+ * and the same number of groups. */
 typedef struct clc_kernel_source {
   const char *head; /* made for the occasion, such as some #define lines */
   const char *body; /* static, so that it is known by its address; may be NULL */
-  const char *name; /* of the kernel, if there is just one; static in `portable` */
+  const char *name; /* of the kernel, if there is just one; static in `next` */
   size_t group;
   clc_fallback fallback;
   bool has_unknown_code; /* of the script's, which may use any built-in function */
-  const struct clc_kernel_source *portable; /* optional: what to build then, in its place */
+  size_t hopper_bytes;   /* of local memory, if it is for hopper.h */
+  const struct clc_kernel_source *next;
 } clc_kernel_source;
 
 typedef struct {

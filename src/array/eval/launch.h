@@ -22,6 +22,7 @@ typedef struct {
 #define CLC_WRITES(stored) ((clc_arg){.array = (stored), .written = true})
 #define CLC_INT_ARG(number) ((clc_arg){.size = 4, .value.narrow = (int32_t)(number)})
 #define CLC_LONG_ARG(number) ((clc_arg){.size = 8, .value.wide = (int64_t)(number)})
+#define CLC_VECTOR_ARG(list) ((clc_arg){.size = sizeof(list), .bytes = (list)})
 
 static inline clc_arg clc_number_arg(clc_dtype type, clc_number number) {
   clc_arg arg = {.size = clc_dtypes[type].size};

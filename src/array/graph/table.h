@@ -12,7 +12,7 @@
   X(gather) X(interleave) X(deinterleave) X(assign) X(matmul)
 
 /* Those that only a route makes. */
-#define CLC_ROUTED_OPERATIONS(X) X(product)
+#define CLC_ROUTED_OPERATIONS(X) X(product) X(window_product)
 
 /* Those that lib/array calls, as ops.NAME(inputs..., { attributes }). */
 #define CLC_LIBRARY_OPERATIONS(X)                                                                  \

@@ -3,9 +3,9 @@
  * tile. A SERIAL one keeps all of it, and takes a block that fits in its registers at a time. */
 #pragma OPENCL FP_CONTRACT ON
 
-#define EACH(i, count) _Pragma("unroll") for (int i = 0; i < (count); i++)
-#define LESSER(a, b) ((a) < (b) ? (a) : (b))
-#define GREATER(a, b) ((a) > (b) ? (a) : (b))
+#define SERIAL (GROUP == 1)
+#define T_SIZE (SIZE == 8 ? 8 : 4)
+#undef LANES /* of an epilogue */
 
 #if SERIAL
 #define LANES 16
@@ -17,7 +17,7 @@
 #else
 #define LANES 4
 #define ACROSS (COLUMNS / LANES)
-#define DEPTH (64 / SIZE)
+#define DEPTH (64 / T_SIZE)
 #define SHARED local
 #define SYNC barrier(CLK_LOCAL_MEM_FENCE)
 #define EACH_ROW EACH
@@ -31,7 +31,7 @@
 /* Of this work-item's vector v */
 #define FIRST_COLUMN(v) ((ITEM_X * VECTORS + (v)) * LANES)
 
-typedef struct __attribute__((packed, aligned(SIZE))) {
+typedef struct __attribute__((packed, aligned(T_SIZE))) {
   V all;
 } unaligned;
 
@@ -48,39 +48,38 @@ INLINE V load(global const T *from, int count) {
   return part.all;
 }
 
-INLINE void store(V value, global T *to, int count) {
-  if (count >= LANES) {
-    ((global unaligned *)to)->all = value;
-    return;
-  }
-  const lanes part = {value};
-  EACH_ROW(lane, LANES) if (lane < count) to[lane] = part.each[lane];
+/* The same from an operand, whose elements are `step` apart. */
+INLINE V fetch(global const IN *from, long step, int count) {
+  if (SIZE > 2 && step == 1) return load((global const T *)from, count);
+  lanes part = {0};
+  EACH_ROW(lane, LANES) if (lane < count) part.each[lane] = FETCH(from + lane * step);
+  return part.all;
 }
 
 /* Fills `lines` of `length` from a matrix that has `height` and `width` left, and with zeros. */
-INLINE void stage(SHARED V *to, int lines, int length, global const T *from, long stride, int height,
-                  int width) {
+INLINE void stage(SHARED V *to, int lines, int length, global const IN *from, long stride, long step,
+                  int height, int width) {
 #if SERIAL
   for (int line = 0; line < LESSER(lines, height + 15 & ~15); line++, from += stride)
-    if (line < height && width >= length)
-      EACH(v, length / LANES) *to++ = load(from + v * LANES, LANES);
+    if (line < height && width >= length && SIZE > 2 && step == 1)
+      EACH(v, length / LANES) *to++ = load((global const T *)from + v * LANES, LANES);
     else
       EACH_ROW(v, length / LANES)
-        *to++ = line < height && v * LANES < width ? load(from + v * LANES, width - v * LANES) : 0;
+        *to++ = line < height && v * LANES < width ? fetch(from + v * LANES * step, step, width - v * LANES) : 0;
 #else
   for (int i = ITEM; i < lines * length / LANES; i += GROUP) {
     const int line = i / (length / LANES), at = i % (length / LANES) * LANES;
-    to[i] = load(from + line * stride + at, line < height ? width - at : 0);
+    to[i] = fetch(from + line * stride + at * step, step, line < height ? width - at : 0);
   }
 #endif
 }
 
 #if defined __AVX512F__
-#define BLOCK_VECTORS LESSER(VECTORS, 16 / SIZE)
-#define BLOCK_ROWS LESSER(64 / SIZE / BLOCK_VECTORS, 8)
+#define BLOCK_VECTORS LESSER(VECTORS, 16 / T_SIZE)
+#define BLOCK_ROWS LESSER(64 / T_SIZE / BLOCK_VECTORS, 8)
 #else
 #define BLOCK_VECTORS 1
-#define BLOCK_ROWS (16 / SIZE)
+#define BLOCK_ROWS (16 / T_SIZE)
 #endif
 
 /* Adds the product of `a` and `b` to this work-item's share of a tile of `rows`. Only its first
@@ -112,11 +111,3 @@ INLINE void multiply(V *sums, int rows, int height, SHARED const V *a, int row_s
 #define TILE(name, rows)                                                                           \
   V name[(rows) / DOWN * VECTORS];                                                                 \
   EACH_ROW(i, (rows) / DOWN * VECTORS) name[i] = 0
-
-INLINE void store_tile(const V *sums, int rows, global T *to, long stride, int height, int width) {
-  EACH_ROW(r, rows / DOWN) EACH(v, VECTORS) {
-    const int row = ITEM_Y * (rows / DOWN) + r;
-    if (row < height && FIRST_COLUMN(v) < width)
-      store(sums[r * VECTORS + v], to + row * stride + FIRST_COLUMN(v), width - FIRST_COLUMN(v));
-  }
-}

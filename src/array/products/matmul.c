@@ -114,8 +114,8 @@ static clc_status route(const clc_array *node, clc_array **out) {
   clc_shape batch;
   CLC_TRY(measure(node->inputs, &p, &batch));
   bool has_vector = p.m == 1 || p.n == 1;
-  /* Of the narrow floats, only halves have kernels of their own, and only on a GPU. */
-  if (p.type != CLC_HALF || has_vector || p.engine->cpu_shaped) p.type = clc_dtype_widened(p.type);
+  /* Narrow floats have kernels of their own only on a GPU. */
+  if (has_vector || p.engine->cpu_shaped) p.type = clc_dtype_widened(p.type);
   CLC_AUTO clc_array *left = NULL;
   CLC_AUTO clc_array *right = NULL;
   CLC_AUTO clc_array *product = NULL;

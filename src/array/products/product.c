@@ -70,17 +70,24 @@ static void choose_stand_in(const clc_product *p, const clc_product_kernel *nvid
   define_tiled(out, across, quads, is_double ? 8 : 16, false);
 }
 
-static void choose_kernel(const clc_product *p, clc_product_kernel *out) {
-  if (clc_choose_nvidia_product(p, out)) return;
+/* Gives how many there are. Each stands in for the one before, if that fails to build. */
+static size_t choose_kernels(const clc_product *p, clc_product_kernel out[CLC_MOST_SOURCES]) {
+  size_t count = p->kernel ? 0 : clc_choose_nvidia_products(p, out);
   bool is_small = p->m * p->n <= SMALL_RESULT || p->engine->group_size < 16;
-  (is_small ? choose_direct : choose_tiled)(p, out);
+  if (p->kernel)
+    *out = *p->kernel;
+  else if (count)
+    choose_stand_in(p, out, &out[count]);
+  else
+    (is_small && !p->windows ? choose_direct : choose_tiled)(p, out);
+  return count + 1;
 }
 
 size_t clc_product_chunk(const clc_product *p) {
-  if (p->k <= LONGEST_UNSPLIT || clc_blas_takes(p)) return p->k;
-  clc_product_kernel kernel;
-  choose_kernel(p, &kernel);
-  size_t parts = kernel.fill / count_tiles(p, &kernel);
+  if (p->k <= LONGEST_UNSPLIT || (!p->windows && clc_blas_takes(p))) return p->k;
+  clc_product_kernel choices[CLC_MOST_SOURCES];
+  choose_kernels(p, choices);
+  size_t parts = choices->fill / count_tiles(p, choices);
   /* The parts may take as much memory as the operands do. */
   size_t for_accuracy =
       clc_at_most(clc_divide_up(p->k, LONGEST_CHUNK), p->k / clc_at_most(p->m, p->n));
@@ -147,46 +154,87 @@ static void find_strides(clc_product *p, const clc_input *a, const clc_input *b)
   }
 }
 
+void clc_define_factors(clc_text *out, clc_dtype type) {
+  const clc_dtype_info *info = &clc_dtypes[type];
+  bool is_real = clc_dtype_is_float(type);
+  /* Integers are taken as unsigned, where overflow is defined. */
+  clc_text_printf(out, "#define IN %s\n#define T %s\n#define SIZE %u\n",
+                  is_real ? clc_dtype_stored(type)->name : clc_bits_name(type),
+                  is_real ? clc_dtype_computed(type)->name : clc_bits_name(type), info->size);
+  if (info->narrow_code)
+    clc_text_printf(out, "%s#define NARROW(name) %s_##name\n#define FETCH(from) %s_LOAD(from, 0)\n",
+                    info->narrow_code, info->name, info->name);
+  else
+    clc_text_printf(out, "#define FETCH(from) *(from)\n");
+}
+
 /* `out` points into `head`. */
 static clc_status write_source(const clc_product *p, const clc_product_kernel *kernel,
                                clc_text *head, clc_kernel_source *out) {
   const clc_epilogue *epilogue = p->call->epilogue;
-  bool is_real = clc_dtype_is_float(p->type);
-  /* Integers are taken as unsigned, where overflow is defined. */
   clc_text_add(head, epilogue->source, strlen(epilogue->source));
+  clc_define_factors(head, p->type);
   clc_text_printf(
       head,
-      "#define IN %s\n#define T %s\n#define RESULT %s\n#define KIND '%c'\n#define SIZE %u\n"
-      "#define BATCH_AXES %u\n#define ROWS %zu\n#define COLUMNS %zu\n"
-      "#define A_INNER_MAJOR %d\n#define B_INNER_MAJOR %d\n%s",
-      is_real ? clc_dtypes[p->type].name : clc_bits_name(p->type),
-      is_real ? clc_dtype_computed(p->type)->name : clc_bits_name(p->type),
-      clc_dtype_computed(p->type)->name, clc_dtypes[p->type].kind, clc_dtypes[p->type].size,
-      p->batch_axes, kernel->rows, kernel->columns, clc_factor_is_inner_major(&p->a),
-      clc_factor_is_inner_major(&p->b), kernel->defines);
-  clc_text_add(head, clc_embedded_product_cl, strlen(clc_embedded_product_cl));
+      "#define RESULT %s\n#define KIND '%c'\n#define BATCH_AXES %u\n#define WINDOWS %d\n"
+      "#define ROWS %zu\n#define COLUMNS %zu\n"
+      "#define A_INNER_MAJOR %d\n#define B_INNER_MAJOR %d\n%s%s%s",
+      clc_dtype_computed(p->type)->name, clc_dtypes[p->type].kind, p->batch_axes,
+      p->windows != NULL, kernel->rows, kernel->columns, clc_factor_is_inner_major(&p->a),
+      clc_factor_is_inner_major(&p->b), kernel->defines, clc_embedded_product_cl,
+      p->windows ? clc_embedded_product_windows_cl : "");
+  for (size_t i = 0; i < CLC_LENGTH(kernel->needs) && kernel->needs[i]; i++)
+    clc_text_printf(head, "%s", kernel->needs[i]);
   *out = (clc_kernel_source){head->data,
                              kernel->source,
                              kernel->name,
                              kernel->group,
                              kernel->tile_for_each_item ? CLC_MORE_GROUPS : CLC_SMALLER_GROUPS,
-                             epilogue->has_unknown_code};
+                             epilogue->has_unknown_code,
+                             kernel->hopper_bytes};
   return clc_text_check(head);
 }
 
-static clc_status get_kernels(const clc_product *p, const clc_product_kernel *kernel,
+static clc_status get_kernels(const clc_product *p, const clc_product_kernel *choices, size_t count,
                               clc_kernels **out) {
-  CLC_TEXT(head);
-  CLC_TEXT(portable_head);
-  clc_kernel_source source, portable;
-  CLC_TRY(write_source(p, kernel, &head, &source));
-  if (kernel->source == clc_embedded_product_nvidia_cl) {
-    clc_product_kernel stand_in;
-    choose_stand_in(p, kernel, &stand_in);
-    CLC_TRY(write_source(p, &stand_in, &portable_head, &portable));
-    source.portable = &portable;
+  clc_text heads[CLC_MOST_SOURCES] = {0};
+  clc_kernel_source sources[CLC_MOST_SOURCES];
+  clc_status status = CLC_OK;
+  for (size_t i = 0; !status && i < count; i++) {
+    status = write_source(p, &choices[i], &heads[i], &sources[i]);
+    if (i) sources[i - 1].next = &sources[i];
   }
-  return clc_kernels_get(p->engine, &source, out);
+  if (!status) status = clc_kernels_get(p->engine, sources, out);
+  for (size_t i = 0; i < count; i++)
+    clc_text_free(&heads[i]);
+  return status;
+}
+
+clc_status clc_product_launch(const clc_product *p) {
+  const clc_epilogue *epilogue = p->call->epilogue;
+  clc_product_kernel choices[CLC_MOST_SOURCES];
+  size_t count = choose_kernels(p, choices);
+  if (!*epilogue->kernels) CLC_TRY(get_kernels(p, choices, count, epilogue->kernels));
+  size_t tiles = count_tiles(p, choices) * clc_divide_up(p->k, p->chunk);
+  const size_t sizes[8] = {p->m, p->n, p->k, p->chunk, p->batch, tiles};
+  const int64_t strides[8] = {p->a.offset, p->a.outer_stride, p->a.inner_stride, 0,
+                              p->b.offset, p->b.outer_stride, p->b.inner_stride};
+  const void *const vectors[] = {sizes, strides, p->batch_dims, p->a.batch_strides,
+                                 p->b.batch_strides};
+  clc_arg args[5 + CLC_LENGTH(vectors) + epilogue->count], *arg = args;
+  *arg++ = CLC_READS(p->a.stored);
+  *arg++ = CLC_READS(p->b.stored);
+  for (size_t i = 0; i < (p->batch_axes ? CLC_LENGTH(vectors) : 2); i++)
+    *arg++ = (clc_arg){.size = sizeof strides, .bytes = vectors[i]};
+  if (p->windows) {
+    *arg++ = CLC_READS(p->windows->taps);
+    *arg++ = CLC_VECTOR_ARG(p->windows->geometry);
+    *arg++ = CLC_VECTOR_ARG(p->windows->reciprocals);
+  }
+  arg = clc_put(arg, epilogue->args, epilogue->count * sizeof *arg);
+  size_t each = !choices->tile_for_each_item ? 1 : p->engine->cpu_shaped ? 64 : choices->group;
+  return clc_launch(p->engine, *epilogue->kernels, NULL, clc_divide_up(tiles, each), args,
+                    (size_t)(arg - args));
 }
 
 static clc_status launch(const clc_call *call) {
@@ -195,27 +243,7 @@ static clc_status launch(const clc_call *call) {
   p.chunk = *(const size_t *)call->attributes;
   p.call = call;
   find_strides(&p, a, b);
-  if (!call->epilogue) return clc_blas_multiply(&p);
-
-  clc_product_kernel kernel;
-  clc_kernels **kernels = call->epilogue->kernels;
-  choose_kernel(&p, &kernel);
-  if (!*kernels) CLC_TRY(get_kernels(&p, &kernel, kernels));
-  size_t tiles = count_tiles(&p, &kernel) * clc_divide_up(p.k, p.chunk);
-  const size_t sizes[8] = {p.m, p.n, p.k, p.chunk, p.batch, tiles};
-  const int64_t strides[8] = {p.a.offset, p.a.outer_stride, p.a.inner_stride, 0,
-                              p.b.offset, p.b.outer_stride, p.b.inner_stride};
-  const void *const vectors[] = {sizes, strides, p.batch_dims, p.a.batch_strides,
-                                 p.b.batch_strides};
-  clc_arg args[2 + CLC_LENGTH(vectors) + call->epilogue->count], *arg = args;
-  *arg++ = CLC_READS(a->stored);
-  *arg++ = CLC_READS(b->stored);
-  for (size_t i = 0; i < (p.batch_axes ? CLC_LENGTH(vectors) : 2); i++)
-    *arg++ = (clc_arg){.size = sizeof strides, .bytes = vectors[i]};
-  arg = clc_put(arg, call->epilogue->args, call->epilogue->count * sizeof *arg);
-  size_t each = !kernel.tile_for_each_item ? 1 : call->engine->cpu_shaped ? 64 : kernel.group;
-  return clc_launch(call->engine, *kernels, NULL, clc_divide_up(tiles, each), args,
-                    (size_t)(arg - args));
+  return call->epilogue ? clc_product_launch(&p) : clc_blas_multiply(&p);
 }
 
 const clc_operation clc_product_operation = {"product",

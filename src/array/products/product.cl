@@ -5,12 +5,6 @@
 #define T4 JOIN(T, 4)
 #define EACH(i, count) _Pragma("unroll") for (int i = 0; i < (count); i++)
 
-#if KIND == 'f' && SIZE == 2
-#define FETCH(from) vload_half(0, from)
-#else
-#define FETCH(from) *(from)
-#endif
-
 #if KIND == 'b'
 #define MULTIPLY_ADD(a, b, sum) ((sum) | ((a) & (b)))
 #elif KIND == 'f'
@@ -30,15 +24,27 @@
 #endif
 #define PRODUCT_PARAMETERS                                                                         \
   global const IN *restrict a, global const IN *restrict b, long8 sizes,                           \
-      long8 steps BATCH_PARAMETERS EPILOGUE_PARAMETERS
+      long8 steps BATCH_PARAMETERS WINDOW_PARAMETERS EPILOGUE_PARAMETERS
 
 #define M ((clc_index)sizes.s0)
 #define N ((clc_index)sizes.s1)
 #define TILES ((clc_count)sizes.s5)
-#define A_OUTER steps.s1
-#define A_INNER steps.s2
 #define B_OUTER steps.s5
 #define B_INNER steps.s6
+
+/* LEFT is an element of the left operand, by its place in the tile. See product_windows.cl. */
+#if WINDOWS
+#define WINDOW_PARAMETERS , global const int4 *restrict taps, int16 geometry, uint8 reciprocals
+#define A_OUTER 0
+#define A_INNER 0
+#define LEFT(outer, inner) fetch_left(&seen, outer, inner)
+#else
+#define WINDOW_PARAMETERS
+#define FIND_WINDOWS
+#define A_OUTER steps.s1
+#define A_INNER steps.s2
+#define LEFT(outer, inner) FETCH(a_start + (outer) * A_OUTER + (inner) * A_INNER)
+#endif
 
 #define BATCH_AXIS(i)                                                                              \
   {                                                                                                \
@@ -70,7 +76,8 @@
   FIND_MATRIX                                                                                      \
   const int depth = LESSER(sizes.s2 - (long)stretch * sizes.s3, sizes.s3);                         \
   a_start += (long)stretch * sizes.s3 * A_INNER;                                                   \
-  b_start += (long)stretch * sizes.s3 * B_INNER
+  b_start += (long)stretch * sizes.s3 * B_INNER;                                                   \
+  FIND_WINDOWS
 
 /* By their place in the tile. */
 #define EPILOGUE(row, column, four)                                                                  \

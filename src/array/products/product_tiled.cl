@@ -19,13 +19,18 @@
 #define OUTER(j, extent, inner_major) (inner_major ? (ITEM + j * GROUP) / DEPTH : (ITEM + j * GROUP) % extent)
 #define INNER(j, extent, inner_major) (inner_major ? (ITEM + j * GROUP) % DEPTH : (ITEM + j * GROUP) / extent)
 
-#define BRING(held, from, outer_step, inner_step, count, extent, inner_major)                      \
+#define BRING(held, element, count, extent, inner_major)                                           \
   EACH(j, SHARE(extent)) {                                                                         \
     const int outer = OUTER(j, extent, inner_major), inner = INNER(j, extent, inner_major);        \
     const bool inside = outer < LESSER(count, extent) && inner < LESSER(depth - next, DEPTH);      \
-    held[j] = inside ? FETCH(from + outer * outer_step + inner * inner_step) : 0;                  \
-  }                                                                                                \
-  from += DEPTH * inner_step
+    held[j] = inside ? element : 0;                                                                \
+  }
+
+#if WINDOWS
+#define NEXT_LEFT LEFT(row + outer, next + inner)
+#else
+#define NEXT_LEFT FETCH(a_next + outer * A_OUTER + inner * A_INNER)
+#endif
 
 #define PUT(held, to, extent, inner_major)                                                         \
   EACH(j, SHARE(extent)) if (extent * DEPTH % GROUP == 0 || ITEM + j * GROUP < extent * DEPTH)     \
@@ -45,8 +50,9 @@ KERNEL matmul_tiled(PRODUCT_PARAMETERS) {
     EACH(r, 4 * QUADS) EACH(q, QUADS) sums[r][q] = 0;
 
     EACH_STRETCH {
-      BRING(a_held, a_next, A_OUTER, A_INNER, height - row, PIECE_ROWS, A_INNER_MAJOR);
-      BRING(b_held, b_next, B_OUTER, B_INNER, width - column, PIECE_COLUMNS, B_INNER_MAJOR);
+      BRING(a_held, NEXT_LEFT, height - row, PIECE_ROWS, A_INNER_MAJOR);
+      BRING(b_held, FETCH(b_next + outer * B_OUTER + inner * B_INNER), width - column, PIECE_COLUMNS, B_INNER_MAJOR);
+      a_next += DEPTH * A_INNER, b_next += DEPTH * B_INNER;
       if (next) EACH(i, DEPTH) {
         T4 from_b[QUADS];
         EACH(q, QUADS) from_b[q] = b_steps[i][x + q * ACROSS];

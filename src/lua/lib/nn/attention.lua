@@ -17,20 +17,21 @@ local nn = {}
 ---@field mask? clcore.ArrayLike Bools for what each query may see, or floats to add to its scores.
 ---@field scale? number Multiplies the scores; one over the root of the width by default.
 
----Here `q`, `k` and `v` have the same axes before their heads.
+---Here `q`, `k` and `v` have the same type, and the same axes before their heads.
 ---@param q clcore.Array
 ---@param k clcore.Array
 ---@param v clcore.Array
----@param mask clcore.Array? floats
----@param is_causal boolean?
+---@param options clcore.AttentionOptions with a scale, and a mask of floats if any
 ---@return clcore.Array
-local function by_scores(q, k, v, mask, is_causal)
+local function by_scores(q, k, v, options)
+  local result, mask = q.type, options.mask
+  q, k, v = select(2, operands.floats(q, k, v))
   local queries, width, keys = q.shape[q.ndim - 1], q.shape[q.ndim], k.shape[k.ndim - 1]
   local rows = q.shape[q.ndim - 2] // math.max(k.shape[k.ndim - 2], 1) * queries
-  local scores = q:reshape(ending(k.shape, 2, rows, width)):matmul(k.mT)
+  local scores = (q * options.scale):reshape(ending(k.shape, 2, rows, width)):matmul(k.mT)
   scores = scores:reshape(ending(q.shape, 1, keys))
   scores = mask and scores + mask or scores
-  if is_causal and queries > 1 then
+  if options.causal and queries > 1 then
     local is_seen = common.count_up(q, keys):le(common.count_up(q, queries, 1) + (keys - queries))
     scores = A.where(is_seen, scores, -math.huge)
   end
@@ -38,7 +39,7 @@ local function by_scores(q, k, v, mask, is_causal)
   local weights = (most and scores - A.where(most:eq(-math.huge), 0, most) or scores):exp()
   local total = weights:sum(-1, KEEP)
   weights = (weights / A.where(total:eq(0), 1, total)):reshape(ending(k.shape, 2, rows, keys))
-  return weights:matmul(v):reshape(ending(q.shape, 1, v.shape[v.ndim]))
+  return weights:matmul(v):reshape(ending(q.shape, 1, v.shape[v.ndim])):astype(result)
 end
 
 ---@param a clcore.Array
@@ -51,19 +52,19 @@ end
 ---@param gives string
 ---@param inputs any[]
 ---@param q clcore.Array
----@param mask clcore.Array?
----@param is_causal boolean?
+---@param options clcore.AttentionOptions
 ---@return clcore.Array { heads, own, n }, and the kernel's other results
 ---@return clcore.Array
 ---@return clcore.Array
-local function run(gives, inputs, q, mask, is_causal)
+local function run(gives, inputs, q, options)
+  local mask = options.mask
   if mask then
     local planes = common.count_up(q, span(mask.shape, 1, mask.ndim - 2))
     local owns_queries = gives == "output" or gives == "queries"
     inputs[#inputs + 1] = owns_queries and stacked(mask).mT or stacked(mask)
     inputs[#inputs + 1] = planes:reshape(ending(mask.shape, 2)):broadcast_to(ending(q.shape, 2))
   end
-  inputs[#inputs + 1] = { gives = gives, is_causal = is_causal }
+  inputs[#inputs + 1] = { gives = gives, is_causal = options.causal, type = common.widened(q.type), scale = options.scale }
   local sums, most, total = internal.ops.attention(table.unpack(inputs))
   return sums.mT, most, total
 end
@@ -72,35 +73,34 @@ end
 ---@param g clcore.Array
 ---@return any ...
 local function backward(call, g)
-  local q, k, v, mask, is_causal = table.unpack(call, 1, 5)
+  local q, k, v, options = table.unpack(call, 1, 4)
   if internal.is_differentiated(q, k, v, g) then
-    local function plain(...)
-      return by_scores((...), select(2, ...), select(3, ...), mask, is_causal)
-    end
+    local function plain(a, b, c) return by_scores(a, b, c, options) end
     return select(2, A.vjp(plain, q, k, v))(g)
   end
-  local y, most, total = table.unpack(call.results)
+  local y, most, share = table.unpack(call.results)
   local queries, keys, values = stacked(q), stacked(k), stacked(v)
-  g = stacked(g) / total:expand_dims(-1)
-  local delta = (g * stacked(y)):sum(-1)
-  local function gradient(gives, of, inputs)
-    local sums, shape = run(gives, inputs, q, mask, is_causal), stacked(of).shape
+  g = stacked(g):astype(q.type)
+  local delta = (g:astype(share.type) * stacked(y)):sum(-1)
+  local function gradient(gives, of, own, other, mixed, ...)
+    local sums, shape = run(gives, { own.mT, other, mixed, most, share, ... }, q, options), stacked(of).shape
     table.insert(shape, 2, #sums // shape[1])
-    return (shape[2] > 1 and sums:reshape(shape):sum(2) or sums):reshape(of.shape)
+    sums = shape[2] > 1 and sums:reshape(shape):sum(2) or sums
+    return (gives == "values" and sums or sums * options.scale):astype(of.type):reshape(of.shape)
   end
   local wants = call.wants
-  return wants[1] and gradient("queries", q, { queries.mT, keys, keys, most, g.mT, values, delta }),
-    wants[2] and gradient("keys", k, { keys.mT, queries, queries, most, values.mT, g, delta }),
-    wants[3] and gradient("values", v, { keys.mT, queries, g, most })
+  return wants[1] and gradient("queries", q, queries, keys, keys, g.mT, values, delta),
+    wants[2] and gradient("keys", k, keys, queries, queries, values.mT, g, delta),
+    wants[3] and gradient("values", v, keys, queries, g)
 end
 
 -- The greatest score and the total stay apart. Their joint logarithm would lose the total beside a
 -- score such as -1e9.
-local by_tiles = operands.with_rule("attention", function(q, k, v, mask, is_causal)
-  local sums, most, total =
-    run("output", { stacked(q).mT, stacked(k), stacked(v) }, q, mask, is_causal)
+local by_tiles = operands.with_rule("attention", function(q, k, v, options)
+  local sums, most, total = run("output", { stacked(q).mT, stacked(k), stacked(v) }, q, options)
   total = A.where(total:eq(0), 1, total)
-  return (sums / total:expand_dims(-1)):reshape(ending(q.shape, 1, v.shape[v.ndim])), most, total
+  local y = (sums / total:expand_dims(-1)):astype(q.type)
+  return y:reshape(ending(q.shape, 1, v.shape[v.ndim])), most, 1 / total
 end, backward)
 
 ---Gives them the same axes before their heads.
@@ -142,7 +142,7 @@ function nn.attention(q, k, v, options)
   options = options or {}
   local result, has_heads = operands.floats(q, k, v), math.max(q.ndim, k.ndim, v.ndim) > 2
   local mask = options.mask
-  q, k, v = aligned(select(2, operands.floats(q, k, v)))
+  q, k, v = aligned(q:astype(result), k:astype(result), v:astype(result))
   local queries, width = q.shape[q.ndim - 1], q.shape[q.ndim]
   local scores = common.zeros(q, ending(q.shape, 1, k.shape[k.ndim - 1]), "bool")
   if mask then
@@ -156,14 +156,14 @@ function nn.attention(q, k, v, options)
       internal.refuse(message, scores, mask, mask.type)
     end
     mask = mask.type == "bool" and A.where(mask, 0.0, -math.huge) or mask
-    mask = mask:astype(q.type):reshape(shape)
+    mask = mask:astype(common.widened(result)):reshape(shape)
   end
-  q = q * (options.scale or (1 / math.sqrt(math.max(width, 1))))
+  local scale = options.scale or (1 / math.sqrt(math.max(width, 1)))
   local has_few = queries <= FEW_QUERIES
     or math.min(q.count, v.count) == 0
     or scores.count <= MOST_HOST_SCORES and internal.is_for_host(A.stop_gradient(q))
   local attend = (has_few or internal.is_differentiated(mask)) and by_scores or by_tiles
-  local y = attend(q, k, v, mask, options.causal):astype(result)
+  local y = attend(q, k, v, { mask = mask, causal = options.causal, scale = scale })
   return has_heads and y or y:squeeze(1)
 end
 

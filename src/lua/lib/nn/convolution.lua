@@ -1,6 +1,6 @@
 -- The convolutions of clcore.nn. A convolution, its transpose and the gradient for its weights are
--- each other's derivatives, and all are array/networks/convolution.c. Here every array has three
--- axes of space, and weights are { groups, taps, channels, n }, for a group's channels and results.
+-- each other's derivatives, and all are array/networks/convolution.c. Here every array has one type
+-- and three axes of space, and weights are { groups, taps, channels, n }, for a group's channels and results.
 local A, internal, use = ...
 
 local common, operands = use "common", use "nn/operands"
@@ -105,23 +105,24 @@ local function sum_windows(x, phases, weights, counts, strides)
   local shape = { #phases, #x * span(counts), groups * n }
   if x.count == 0 or weights.count == 0 then return common.zeros(x, shape) end
   if not is_depthwise(x, groups, #phases * taps) then
-    return internal.ops.convolution(
+    local sums = internal.ops.convolution(
       x,
       common.constant(x, phases, "int"),
       weights:reshape { #phases, groups, taps * channels, n },
       { counts = counts, strides = strides, groups = groups }
     )
+    return sums:moveaxis(2, 3):reshape(shape)
   end
-  local sums = {}
+  local sums, wide = {}, common.widened(x.type)
   -- Not a view, so that each tap's weights are consecutive, as the channels are.
-  weights = (weights:moveaxis(2, 4):squeeze(3) * 1):eval()
+  weights = (weights:moveaxis(2, 4):squeeze(3):astype(wide) * 1):eval()
   for phase, offsets in ipairs(phases) do
     local seen = shifted(x, offsets, counts, strides)
-    local sum = common.zeros(x, { #x, counts[1], counts[2], counts[3], groups, n })
+    local sum = common.zeros(x, { #x, counts[1], counts[2], counts[3], groups, n }, wide)
     for tap = 1, #seen do
       sum = sum + seen[tap] * internal.slice(weights, { phase, tap })
     end
-    sums[phase] = sum
+    sums[phase] = sum:astype(x.type)
   end
   return A.stack(sums):reshape(shape)
 end
@@ -197,29 +198,21 @@ local function for_weights(x, g, geometry)
   local offsets, counts, groups = offsets_of(geometry), geometry.counts, geometry.groups
   local shape = { groups, #offsets, x.shape[5] // groups, g.shape[5] // groups }
   if x.count == 0 or g.count == 0 then return common.zeros(x, shape) end
-  local positions = #x * span(counts)
   if is_depthwise(x, groups, #offsets) then
-    local sums, grouped = {}, g:reshape(common.ending(g.shape, 1, groups, shape[4]))
+    local sums = {}
+    local grouped = g:astype(common.widened(g.type)):reshape(common.ending(g.shape, 1, groups, shape[4]))
     for tap, seen in ipairs(shifted(x, offsets, counts, geometry.strides)) do
       sums[tap] = (seen * grouped):sum { 1, 2, 3, 4 }
     end
-    return A.stack(sums, 2):reshape(shape)
+    return A.stack(sums, 2):astype(x.type):reshape(shape)
   end
-  -- Enough parts to keep the device busy, and none so long that its rounding piles up.
-  local tiles = groups * -(-shape[2] * shape[3] // 128) * -(-shape[4] // 64)
-  local chunk = positions * tiles // (8 * x.context.device.max_compute_units)
-  local parts = internal.ops.convolution(
+  local sums = internal.ops.convolution(
     x,
     common.constant(x, { offsets }, "int"),
-    g:reshape { positions, g.shape[5] },
-    {
-      counts = counts,
-      strides = geometry.strides,
-      groups = groups,
-      chunk = math.min(math.max(chunk, 256), 4096) // 64 * 64,
-    }
+    g:reshape { #x * span(counts), g.shape[5] },
+    { counts = counts, strides = geometry.strides, groups = groups, for_weights = true }
   )
-  return parts:sum(1):reshape(shape)
+  return sums:reshape(shape)
 end
 
 convolve = operands.with_rule(
@@ -305,7 +298,8 @@ end
 ---@param is_transposed boolean
 ---@return clcore.Array
 local function layer(x, weight, options, is_transposed)
-  local result, wide, taps, bias = operands.floats(x, weight, options.bias)
+  local bias = options.bias
+  local result = operands.floats(x, weight, bias)
   local rank, groups, rows, columns = weight.ndim - 2, options.groups or 1, unpack(weight.shape)
   local layout = is_transposed and "{in, out / groups, ...}" or "{out, in / groups, ...}"
   if groups < 1 then internal.refuse("groups must be at least 1, got %d", groups) end
@@ -326,14 +320,14 @@ local function layer(x, weight, options, is_transposed)
   local batch, channels =
     x.ndim == rank + 2 and #x or nil, is_transposed and columns * groups or rows
   operands.check_vector(bias, "the bias", channels)
-  taps = taps:reshape { groups, rows // groups, columns, span(geometry.sizes) }
+  local taps = weight:astype(result):reshape { groups, rows // groups, columns, span(geometry.sizes) }
   local y = (is_transposed and transpose or convolve)(
-    wide:reshape { batch or 1, from[1], from[2], from[3], x.shape[x.ndim] },
+    x:astype(result):reshape { batch or 1, from[1], from[2], from[3], x.shape[x.ndim] },
     taps:transpose { 1, 4, 3, 2 },
     geometry
   )
   local shape = common.ending(table.move(to, 4 - rank, 3, batch and 2 or 1, { batch }), 0, channels)
-  return (bias and y + bias or y):reshape(shape):astype(result)
+  return (bias and y + bias:astype(result) or y):reshape(shape)
 end
 
 ---Convolves `{ batch, ..., in }` along its 1 to 3 middle axes. `weight` is

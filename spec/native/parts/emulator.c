@@ -1,0 +1,72 @@
+#include "emulator.h"
+
+#include "parts.h"
+
+#include <assert.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define REAL(name) ((__typeof__(name) *)loader_function(#name))
+
+static const char target[] = "// .target sm_90";
+
+enum { MOST_REWRITES = 2 };
+static struct {
+  char *old, *new;
+} rewrites[MOST_REWRITES];
+static size_t rewrite_count;
+
+/* Each Lua state of a process gives the same ones. */
+void emulator_add_rewrite(const char *old, const char *new) {
+  if (rewrite_count == MOST_REWRITES) return;
+  rewrites[rewrite_count].old = strdup(old);
+  rewrites[rewrite_count++].new = strdup(new);
+}
+
+/* Replaces `removed` bytes at `at`, and frees `text`. */
+static char *splice(char *text, size_t at, size_t removed, const char *new) {
+  size_t size = strlen(text) + strlen(new) + 1;
+  char *out = malloc(size);
+  assert(out);
+  snprintf(out, size, "%.*s%s%s", (int)at, text, new, text + at + removed);
+  free(text);
+  return out;
+}
+
+cl_program emulator_from_source(cl_context context, cl_uint count, const char **texts,
+                                const size_t *lengths, cl_int *code) {
+  assert(count == 1);
+  size_t length = lengths && lengths[0] ? lengths[0] : strlen(texts[0]);
+  char *text = calloc(length + 1, 1);
+  assert(text);
+  memcpy(text, texts[0], length);
+  for (size_t i = 0; i < rewrite_count; i++) {
+    const char *old = rewrites[i].old, *found = strstr(text, old);
+    if (found) text = splice(text, (size_t)(found - text), strlen(old), rewrites[i].new);
+  }
+  if (strstr(text, "#define HOPPER 1")) text = splice(splice(text, 0, 0, "\n"), 0, 0, target);
+  cl_program program =
+      REAL(clCreateProgramWithSource)(context, 1, (const char *[]){text}, NULL, code);
+  free(text);
+  return program;
+}
+
+bool emulator_gives_binary(cl_program program, cl_uint id, void *out) {
+  size_t size = 0;
+  if (!out || (id != CL_PROGRAM_BINARY_SIZES && id != CL_PROGRAM_BINARIES) ||
+      REAL(clGetProgramInfo)(program, CL_PROGRAM_SOURCE, 0, NULL, &size) || !size)
+    return false;
+  unsigned char *source = malloc(size);
+  assert(source);
+  REAL(clGetProgramInfo)(program, CL_PROGRAM_SOURCE, size, source, NULL);
+  bool gives = emulator_is_binary(source, size);
+  if (gives && id == CL_PROGRAM_BINARY_SIZES) *(size_t *)out = size - 1;
+  if (gives && id == CL_PROGRAM_BINARIES) memcpy(*(void **)out, source, size - 1);
+  free(source);
+  return gives;
+}
+
+bool emulator_is_binary(const unsigned char *bytes, size_t size) {
+  return size >= strlen(target) && !memcmp(bytes, target, strlen(target));
+}
