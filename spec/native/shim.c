@@ -399,9 +399,9 @@ cl_program clCreateProgramWithBinary(cl_context context, cl_uint count, const cl
                                      cl_int *statuses, cl_int *code) {
   cl_int failure = fault(__func__);
   if (failure) return refuse(failure, code);
+  if (playing[NO_HOPPER] && is_for_hopper(binaries[0], sizes[0])) return refuse(CL_INVALID_BINARY, code);
   if (!playing[EMULATED] || !emulator_is_binary(binaries[0], sizes[0]))
     return gain(REAL(clCreateProgramWithBinary)(context, count, devices, sizes, binaries, statuses, code), __func__);
-  if (playing[NO_HOPPER]) return refuse(CL_INVALID_BINARY, code);
   return gain(REAL(clCreateProgramWithSource)(context, 1, (const char **)binaries, sizes, code), __func__);
 }
 

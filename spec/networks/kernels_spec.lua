@@ -33,6 +33,17 @@ local function assert_near(expected, found, tolerance)
   end
 end
 
+-- A kernel's name depends on the device.
+local function count(launches, ...)
+  local sum = 0
+  for name, calls in pairs(launches) do
+    for _, start in ipairs { ... } do
+      sum = sum + (name:find(start, 1, true) == 1 and calls or 0)
+    end
+  end
+  return sum
+end
+
 before_each(function() A.seed(1) end)
 
 describe("attention", function()
@@ -69,7 +80,7 @@ describe("attention", function()
       )
       A.eval(table.unpack(found))
     end)
-    assert.equal(4, launches.attention)
+    assert.equal(4, count(launches, "attention"))
     assert_near(expected, found, 1e-4)
     assert.equal(0, read(found[1])[{ {}, { 1, 10 } }]:abs():max())
   end)
@@ -136,8 +147,7 @@ describe("a convolution", function()
         )
         A.eval(table.unpack(found))
       end)
-      assert.is_true(launches.conv >= 1)
-      assert.equal(1, launches.conv_weights)
+      assert.is_true(count(launches, "convolve", "matmul") >= 2)
       assert_near(expected, found, 1e-4)
     end)
   end

@@ -1,5 +1,6 @@
--- For LUA_INIT, on Intel's CPU runtime: every Lua process then has an H100, whose own instructions
--- are done in OpenCL C.
+-- For LUA_INIT, on Intel's CPU runtime: every Lua process then has an H100, whose matrix kernels
+-- run with their instructions done in OpenCL C. Its other kernels are the portable ones, since
+-- some reductions come out wrong on that runtime's sub-groups of 32.
 local shim = require "shim"
 
 local root = debug.getinfo(1, "S").source:match "^@(.*)spec/support/"

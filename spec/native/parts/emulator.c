@@ -9,7 +9,9 @@
 
 #define REAL(name) ((__typeof__(name) *)loader_function(#name))
 
-static const char target[] = "// .target sm_90";
+#define TARGET "// .target sm_90"
+static const char unedited[] = TARGET "\n//sm_90a #define IS_EDITED\n"
+                                      "#ifndef IS_EDITED\nkernel void nothing(int x) {}\n#else\n";
 
 enum { MOST_REWRITES = 2 };
 static struct {
@@ -41,11 +43,16 @@ cl_program emulator_from_source(cl_context context, cl_uint count, const char **
   char *text = calloc(length + 1, 1);
   assert(text);
   memcpy(text, texts[0], length);
-  for (size_t i = 0; i < rewrite_count; i++) {
-    const char *old = rewrites[i].old, *found = strstr(text, old);
-    if (found) text = splice(text, (size_t)(found - text), strlen(old), rewrites[i].new);
+  bool has_all = true;
+  for (size_t i = 0; i < rewrite_count; i++)
+    has_all &= strstr(text, rewrites[i].old) != NULL;
+  for (size_t i = 0; has_all && i < rewrite_count; i++) {
+    const char *old = rewrites[i].old;
+    text = splice(text, (size_t)(strstr(text, old) - text), strlen(old), rewrites[i].new);
   }
-  if (strstr(text, "#define HOPPER 1")) text = splice(splice(text, 0, 0, "\n"), 0, 0, target);
+  if (!has_all) text = splice(text, 0, 0, "#define __asm__ no_such_instruction\n");
+  if (strstr(text, "#define HOPPER 1"))
+    text = splice(splice(text, strlen(text), 0, "\n#endif\n"), 0, 0, unedited);
   cl_program program =
       REAL(clCreateProgramWithSource)(context, 1, (const char *[]){text}, NULL, code);
   free(text);
@@ -68,5 +75,13 @@ bool emulator_gives_binary(cl_program program, cl_uint id, void *out) {
 }
 
 bool emulator_is_binary(const unsigned char *bytes, size_t size) {
-  return size >= strlen(target) && !memcmp(bytes, target, strlen(target));
+  return size >= strlen(TARGET) && !memcmp(bytes, TARGET, strlen(TARGET));
+}
+
+bool is_for_hopper(const unsigned char *bytes, size_t size) {
+  static const char target[] = TARGET "a";
+  const char *wanted = target + strlen("// ");
+  for (size_t at = 0; at + strlen(wanted) <= size; at++)
+    if (!memcmp(bytes + at, wanted, strlen(wanted))) return true;
+  return false;
 }

@@ -6,7 +6,7 @@
 
 #include <stdbool.h>
 
-/* Before the first build. */
+/* Before the first build. A source that lacks an `old` gets no instructions. */
 void emulator_add_rewrite(const char *old, const char *new);
 
 cl_program emulator_from_source(cl_context context, cl_uint count, const char **texts,
@@ -16,3 +16,6 @@ cl_program emulator_from_source(cl_context context, cl_uint count, const char **
 bool emulator_gives_binary(cl_program program, cl_uint id, void *out);
 
 bool emulator_is_binary(const unsigned char *bytes, size_t size);
+
+/* Whether a binary, of a real card or not, has been edited for Hopper. */
+bool is_for_hopper(const unsigned char *bytes, size_t size);

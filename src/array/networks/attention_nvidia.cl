@@ -117,12 +117,19 @@ INLINE float exponential(float power) {
 #define OVER_ROW(value, combine) EACH(bit, 2) value = combine(value, as_float(shuffle_from(as_uint(value), LANE ^ 1 << bit)))
 #define SUM(a, b) ((a) + (b))
 
-/* A number of each query, for a score. */
+/* A lane holds two queries' numbers: those of its own rows, or else of two of the tile's columns. */
 #if OWNS_QUERIES
-#define OF_QUERY(all, held) held[r / 2]
+#define QUERY(i) LESSER(AT_OWN(i), width - 1)
+#define OF_QUERY(held) held[r / 2]
 #else
-#define OF_QUERY(all, held) all[first_query + LESSER(first + AT_COLUMN, OTHER_LENGTH - 1)]
+#define QUERY(i) LESSER(first + i * WARP + LANE, OTHER_LENGTH - 1)
+#define OF_QUERY(held) as_float(shuffle_from(as_uint(held[j / 4]), AT_COLUMN % WARP))
 #endif
+#define HOLD_QUERIES                                                                               \
+  EACH(i, 2) {                                                                                     \
+    most[i] = all_most[first_query + QUERY(i)], share[i] = all_share[first_query + QUERY(i)];      \
+    if (HAS_SLOPES) delta[i] = all_delta[first_query + QUERY(i)];                                  \
+  }
 
 KERNEL attention_nvidia(ATTENTION_PARAMETERS) {
 #if HOPPER
@@ -148,10 +155,9 @@ KERNEL attention_nvidia(ATTENTION_PARAMETERS) {
   hold(held_g, own_g + left * own_g_strides.s3, own_g_strides, G_WIDTH, width);
 #endif
   float sums[BLOCKS][4] = {0}, most[2] = {-INFINITY, -INFINITY}, total[2] = {0}, share[2], delta[2];
-  if (GIVES == 2) EACH(lower, 2) {
-    const long at = first_query + LESSER(AT_OWN(lower), width - 1);
-    most[lower] = all_most[at], share[lower] = all_share[at], delta[lower] = all_delta[at];
-  }
+#if GIVES == 2
+  HOLD_QUERIES
+#endif
 
   _Pragma("unroll 1") for (int first = begin, at = 0; first < end; first += OTHERS, at = STAGE_BYTES - at) {
     local const uchar *const stage = memory + at;
@@ -161,6 +167,7 @@ KERNEL attention_nvidia(ATTENTION_PARAMETERS) {
 #endif
     barrier(CLK_LOCAL_MEM_FENCE);
     BRING(memory + STAGE_BYTES - at, first + OTHERS);
+    if (!OWNS_QUERIES) HOLD_QUERIES
 
     float scores[OTHERS / 8][4];
     find_scores(scores, held, stage, WIDTH);
@@ -186,12 +193,15 @@ KERNEL attention_nvidia(ATTENTION_PARAMETERS) {
     EACH(j, BLOCKS) EACH(r, 4) sums[j][r] *= fade[r / 2];
     EACH_SCORE total[r / 2] += scores[j][r] = exponential(scores[j][r] - highest[r / 2]);
 #else
-    EACH_SCORE scores[j][r] = exponential(scores[j][r] - OF_QUERY(all_most, most)) * OF_QUERY(all_share, share);
+    EACH_SCORE scores[j][r] = exponential(scores[j][r] - OF_QUERY(most)) * OF_QUERY(share);
 #endif
 #if HAS_SLOPES
     float slopes[OTHERS / 8][4];
     find_scores(slopes, held_g, stage + TILE_BYTES(WIDTH), G_WIDTH);
-    EACH_SCORE if (scores[j][r] != 0) scores[j][r] *= slopes[j][r] - OF_QUERY(all_delta, delta);
+    EACH_SCORE {
+      const float slope = slopes[j][r] - OF_QUERY(delta);
+      if (scores[j][r] != 0) scores[j][r] *= slope;
+    }
 #endif
     add_weighted(sums, scores, stage + (HAS_SLOPES ? 0 : TILE_BYTES(WIDTH)));
   }

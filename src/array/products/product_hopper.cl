@@ -2,7 +2,8 @@
  * team computes 64 rows. The instruction reads both operands from local memory. */
 
 #define TEAM_START (ITEM / (4 * WARP) * 64 * 128)
-#define AWAIT_GROUP                                                                                \
+#define AWAIT(all_but)                                                                             \
+  AWAIT_COPIES(all_but);                                                                           \
   PUBLISH_WRITES;                                                                                  \
   barrier(CLK_LOCAL_MEM_FENCE)
 
@@ -57,7 +58,8 @@ INLINE void put_parts(local uchar *operand, int outer, int inner, float4 four) {
 
 #define PUT_STAGE(stage)                                                                           \
   EACH_FOUR(ROWS, A_INNER_MAJOR) put_parts(stage, outer, inner, a_held[j]);                        \
-  EACH_FOUR(COLUMNS, B_INNER_MAJOR) put_parts(stage + BYTES(ROWS), outer, inner, b_held[j])
+  EACH_FOUR(COLUMNS, B_INNER_MAJOR) put_parts(stage + BYTES(ROWS), outer, inner, b_held[j]);       \
+  PUBLISH_WRITES
 #endif
 
 KERNEL matmul_hopper(PRODUCT_PARAMETERS) {
@@ -73,7 +75,7 @@ KERNEL matmul_hopper(PRODUCT_PARAMETERS) {
   PUT_STAGE(memory);
   FETCH_STAGE;
   _Pragma("unroll 1") for (int left = depth, at = 0; left > 0; left -= DEPTH) {
-    AWAIT_GROUP;
+    barrier(CLK_LOCAL_MEM_FENCE);
     BEGIN_WIDE(part_sums);
     /* The small terms come first, where they lose the least. */
     EACH(term, 3) EACH(step, 4)
@@ -93,8 +95,7 @@ KERNEL matmul_hopper(PRODUCT_PARAMETERS) {
   _Pragma("unroll 1") for (int at = 0; at < (STAGES - 1) * STAGE_BYTES; at += STAGE_BYTES) {
     BRING(memory + at);
   }
-  AWAIT_COPIES(STAGES - 2);
-  AWAIT_GROUP;
+  AWAIT(STAGES - 2);
   _Pragma("unroll 1") for (int left = depth, at = 0, used = (STAGES - 1) * STAGE_BYTES; left > 0; left -= DEPTH) {
     BEGIN_WIDE(sums);
     EACH(step, 4)
@@ -102,8 +103,7 @@ KERNEL matmul_hopper(PRODUCT_PARAMETERS) {
                     describe_step(memory + at + BYTES(ROWS), B_INNER_MAJOR, step), !B_INNER_MAJOR);
     END_BATCH_OF_WIDE;
     AWAIT_WIDE(1);
-    AWAIT_COPIES(STAGES - 3);
-    AWAIT_GROUP;
+    AWAIT(STAGES - 3);
     IF_WHOLE(memory + used) BRING(memory + used);
     used = at;
     at = at < (STAGES - 1) * STAGE_BYTES ? at + STAGE_BYTES : 0;

@@ -96,7 +96,7 @@ INLINE float power_of_two(float power) {
 #endif
 
 /* After a work-item's writes to local memory, and before the barrier that lets the instruction read them. */
-#define PUBLISH_WRITES __asm__ volatile(FOR_HOPPER("fence.proxy.async;") ::: "memory")
+#define PUBLISH_WRITES __asm__ volatile(FOR_HOPPER("fence.proxy.async.shared::cta;") ::: "memory")
 
 /* The sums are not to be touched from BEGIN_WIDE until HOLD_WIDE, which follows the wait. */
 #define BEGIN_WIDE(sums) __asm__ volatile(FOR_HOPPER("wgmma.fence.sync.aligned;") : SUMS((sums)) :: "memory")
