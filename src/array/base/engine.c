@@ -9,6 +9,7 @@ static void destroy_engine(void *object) {
   clc_engine *engine = object;
   if (engine->siblings) clc_list_remove(engine->siblings, &engine->link);
   clc_lru_clear(&engine->schedules);
+  clc_lru_clear(&engine->generated);
   clc_lru_clear(&engine->programs);
   clc_lru_clear(&engine->plans);
   clc_text_free(&engine->key);

@@ -154,7 +154,7 @@ void clc_define_parameters(clc_writer *w, const char *name, bool typed) {
   EMIT(w, "#define %s ", name);
   for (size_t i = 0; i < code->pointer_count; i++) {
     const clc_array *node = w->plan->entries[code->pointers[i].slot].node;
-    EMIT(w, "%s", i || !is_kernel ? ", " : "");
+    clc_text_put(w->out, i || !is_kernel ? ", " : "");
     if (typed)
       EMIT(w, "global %s%s *%s", code->pointers[i].written ? "" : "const ",
            clc_dtype_stored(node->type)->name, is_kernel ? "restrict " : "");

@@ -109,7 +109,7 @@ static void copy_stem(clc_token word, char *out) {
 
 void clc_declare_built_ins(clc_text *out, const char *source, bool has_double) {
   CLC_TEXT(seen);
-  clc_text_printf(&seen, "%s", "");
+  clc_text_put(&seen, "");
   clc_text_printf(out, "#define CLC_BUILT_IN __attribute__((overloadable))\n");
   for (const char *at = source; *at && !seen.failed;) {
     clc_token word = {CLC_TOKEN_WORD, at, 0};

@@ -37,7 +37,7 @@ static void write_functions(clc_writer *w, clc_text *out) {
   CLC_EACH_ID (i, plan)
     count += function_of(plan, &plan->instrs[i], &all[count]);
   qsort(all, count, sizeof *all, compare_functions);
-  clc_text_printf(out, "%s", "");
+  clc_text_put(out, "");
   for (unsigned i = 0; i < count; i++) {
     if (distinct && !compare_functions(&all[distinct - 1], &all[i])) continue;
     clc_phrase name = clc_phrase_of("clc_op%u", distinct);
@@ -139,15 +139,16 @@ static void write_head(clc_writer *w, const char *functions) {
     bool is_used = false;
     CLC_EACH_INSTR (instr, plan)
       is_used |= instr->type == type;
-    if (is_used && clc_dtypes[type].narrow_code) EMIT(w, "%s", clc_dtypes[type].narrow_code);
+    if (is_used && clc_dtypes[type].narrow_code) clc_text_put(w->out, clc_dtypes[type].narrow_code);
   }
   clc_generate_math(w->out, plan->engine, plan->loops.lanes, functions);
   const char *index = clc_dtypes[clc_writer_index_type(w)].name;
-  EMIT(w, "%s#define clc_index %s\n#define clc_count u%s\n#define LANES %u\n#define ADJACENT %d\n",
-       functions, index, index, plan->loops.lanes, plan->loops.adjacent);
-  EMIT(w, "#define STOPS_AT_JUMPS %d\n#define WHOLE_ROWS %d\n#define PREFETCHES %d\n%s",
-       plan->loops.stops_at_jumps, plan->tiling.whole_rows, plan->tiling.prefetches,
-       clc_embedded_lanes_cl);
+  clc_text_put(w->out, functions);
+  EMIT(w, "#define clc_index %s\n#define clc_count u%s\n#define LANES %u\n#define ADJACENT %d\n",
+       index, index, plan->loops.lanes, plan->loops.adjacent);
+  EMIT(w, "#define STOPS_AT_JUMPS %d\n#define WHOLE_ROWS %d\n#define PREFETCHES %d\n",
+       plan->loops.stops_at_jumps, plan->tiling.whole_rows, plan->tiling.prefetches);
+  clc_text_put(w->out, clc_embedded_lanes_cl);
   clc_text_add(&w->code->scalars, padding, -w->code->scalars.size % CLC_PACK_BYTES);
   clc_define_parameters(w, plan->is_epilogue ? "EPILOGUE_PARAMETERS" : "PARAMETERS", true);
   if (!plan->is_epilogue) return;

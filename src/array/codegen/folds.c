@@ -88,7 +88,7 @@ void clc_define_folds(clc_writer *w) {
   w->code->folds = true;
   w->code->finishing_groups = region ? tiling->outer_tiles : 0;
   w->code->partial_bytes = accumulators * region * sizeof(uint64_t);
-  EMIT(w, "%s", clc_embedded_fold_cl);
+  clc_text_put(w->out, clc_embedded_fold_cl);
 }
 
 /* Along X, the lanes past the end are replaced by the identity. */

@@ -30,9 +30,9 @@ void clc_expand(clc_text *source, const char *code, const char *name, clc_dtype 
     if (mark[1] == 'U') filled = vector_of(clc_dtype_of('u', size), lanes);
     if (mark[1] == 'S') filled = with_lanes(clc_dtype_mask(type)->name, lanes);
     const char *text = mark[1] == 'E' ? clc_dtypes[type].name : filled.text;
-    clc_text_printf(source, "%s", mark[1] == 'N' ? name : text);
+    clc_text_put(source, mark[1] == 'N' ? name : text);
   }
-  clc_text_printf(source, "%s", code);
+  clc_text_put(source, code);
 }
 
 static void expand(clc_text *source, const char *code, clc_dtype type, unsigned lanes) {
@@ -160,10 +160,11 @@ void clc_generate_math(clc_text *source, const clc_engine *engine, unsigned lane
                   "#define WIDTH %u\n#define HAS_DOUBLE %d\n#define ANY(x) %s(x)\n"
                   "#define WIDE(name) JOIN(name, %s)\n",
                   lanes, engine->has_double, lanes > 1 ? "any" : "", with_lanes("", lanes).text);
-  for (int wide = engine->has_double; wide >= 0; wide--)
-    clc_text_printf(source,
-                    "#define REAL %s\n#define IS_DOUBLE %d\n%s#undef REAL\n#undef IS_DOUBLE\n",
-                    wide ? "double" : "float", wide, clc_embedded_math_cl);
+  for (int wide = engine->has_double; wide >= 0; wide--) {
+    clc_text_printf(source, "#define REAL %s\n#define IS_DOUBLE %d\n", wide ? "double" : "float", wide);
+    clc_text_put(source, clc_embedded_math_cl);
+    clc_text_put(source, "#undef REAL\n#undef IS_DOUBLE\n");
+  }
   clc_text_printf(source, "#undef R\n#undef K\n#undef Bits\n#undef BIAS\n#undef WIDTH\n#undef ANY\n"
                           "#undef WIDE\n#undef PICK\n#undef MATH\n#undef OVER\n#undef FRACTION\n");
 }

@@ -9,7 +9,7 @@ static size_t replace_all(clc_text *text, const char *old, const char *new) {
   const char *rest = before.data ? before.data : "";
   for (const char *found; (found = strstr(rest, old)); rest = found + strlen(old), count++)
     clc_text_printf(text, "%.*s%s", (int)(found - rest), rest, new);
-  clc_text_printf(text, "%s", rest);
+  clc_text_put(text, rest);
   return count;
 }
 

@@ -202,7 +202,7 @@ static clc_status start_build(clc_engine *engine, const clc_kernel_source *sourc
 
 clc_status clc_kernels_get(clc_engine *engine, const clc_kernel_source *source, clc_kernels **out) {
   clc_text *key = clc_text_clear(&engine->key);
-  clc_text_add(key, source->head, strlen(source->head));
+  clc_text_put(key, source->head);
   clc_text_add(key, (const uintptr_t[]){(uintptr_t)source->body, source->group},
                2 * sizeof(uintptr_t));
   CLC_TRY(clc_text_check(key));

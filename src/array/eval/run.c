@@ -89,7 +89,7 @@ static clc_status have_tickets(clc_engine *engine, size_t count) {
 
 static clc_status launch_fold(clc_engine *engine, const clc_dispatch *dispatch, clc_arg *args,
                               size_t count) {
-  const clc_code *code = &dispatch->code;
+  const clc_code *code = &dispatch->generated->code;
   CLC_AUTO clc_array *partials = NULL;
   clc_shape shape = clc_shape_1d(code->partial_bytes);
   bool takes_tickets = code->finishing_groups && engine->ptx;
@@ -115,7 +115,7 @@ static clc_status upload_bytecode(const runner *self, const clc_code *code, clc_
 }
 
 static clc_status run_kernel(runner *self, const clc_dispatch *dispatch) {
-  const clc_code *code = &dispatch->code;
+  const clc_code *code = &dispatch->generated->code;
   size_t count = count_args(code);
   clc_arg args[count + MOST_FOLD_ARGS];
   char scalars[code->scalars.size];
@@ -133,7 +133,7 @@ static clc_status run_kernel(runner *self, const clc_dispatch *dispatch) {
 /* The other dispatches */
 
 static clc_status run_with_epilogue(runner *self, const clc_dispatch *dispatch, clc_call call) {
-  const clc_code *code = &dispatch->code;
+  const clc_code *code = &dispatch->generated->code;
   clc_arg args[count_args(code)];
   char scalars[code->scalars.size];
   CLC_TRY(write_args(self, code, scalars, args));
@@ -188,7 +188,7 @@ static clc_status run_primitive(runner *self, const clc_dispatch *dispatch) {
   clc_array *results[count], *outputs[count];
   clc_call call = {self->engine, node->attributes,      prepared, node->type,
                    inputs,       dispatch->input_count, outputs};
-  if (dispatch->code.source.size) return run_with_epilogue(self, dispatch, call);
+  if (dispatch->generated) return run_with_epilogue(self, dispatch, call);
 
   for (unsigned i = 0; i < count; i++)
     results[i] = outputs[i] = NULL;
@@ -246,8 +246,8 @@ static clc_status run_dispatches(runner *self) {
                                                                     : run_command)(self, dispatch);
     if (profiled) memcpy(runtime->origin, calling, sizeof calling);
     CLC_TRY(status);
-    for (size_t k = 0; k < dispatch->code.pointer_count; k++)
-      free_if_dead(self, dispatch->code.pointers[k].slot, i);
+    for (size_t k = 0; dispatch->generated && k < dispatch->generated->code.pointer_count; k++)
+      free_if_dead(self, dispatch->generated->code.pointers[k].slot, i);
     for (size_t k = 0; k < dispatch->input_count; k++)
       free_if_dead(self, dispatch->inputs[k].location.slot, i);
   }

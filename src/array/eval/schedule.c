@@ -10,7 +10,7 @@ static void destroy_schedule(void *object) {
   clc_schedule *schedule = object;
   for (clc_dispatch *dispatch = schedule->dispatches;
        dispatch < schedule->dispatches + schedule->dispatch_count; dispatch++) {
-    clc_code_free(&dispatch->code);
+    clc_release(dispatch->generated);
     clc_release(dispatch->kernels);
     free(dispatch->inputs);
     free(dispatch->computed);
@@ -60,26 +60,16 @@ static clc_status generate(maker *self, clc_output *first, clc_dispatch *dispatc
   bool interprets = self->s.decisions[first->entry].is_loop && work < self->most_interpreted &&
                     clc_plan_can_be_interpreted(plan);
   if (interprets) self->schedule->interpreted += work;
-  CLC_TRY(clc_code_generate(plan, interprets, &dispatch->code));
-  for (size_t i = 0; i < dispatch->code.pointer_count; i++)
-    note_use(self->schedule, dispatch->code.pointers[i].slot, dispatch->code.pointers[i].written);
+  CLC_TRY(clc_generated_get(plan, interprets, &dispatch->generated));
+  dispatch->kernels = clc_retain(dispatch->generated->kernels);
+  const clc_code *code = &dispatch->generated->code;
+  for (size_t i = 0; i < code->pointer_count; i++)
+    note_use(self->schedule, code->pointers[i].slot, code->pointers[i].written);
   for (unsigned i = 0; i < plan->visit_count; i++) {
     unsigned entry = plan->visits[i].entry;
     CLC_TRY(note_computed(dispatch, entry));
     self->s.decisions[entry].stays_unrolled |= clc_node_depends_on_order(plan->entries[entry].node);
   }
-  return CLC_OK;
-}
-
-static clc_status add_kernel(maker *self, clc_output *output, clc_dispatch *dispatch) {
-  CLC_TRY(generate(self, output, dispatch));
-  clc_code *code = &dispatch->code;
-  CLC_TRY(
-      clc_kernels_get(self->s.plan->engine,
-                      &(clc_kernel_source){code->source.data, NULL, code->name, code->group_size,
-                                           CLC_SMALLER_GROUPS, !code->is_plain},
-                      &dispatch->kernels));
-  clc_text_free(&code->source);
   return CLC_OK;
 }
 
@@ -103,7 +93,7 @@ static clc_status add_dispatch(maker *self, clc_dispatch_kind kind, clc_output *
   if (!dispatch) return CLC_NO_MEMORY;
   *dispatch = (clc_dispatch){kind, output->entry, output->target};
   CLC_TRY(note_computed(dispatch, output->entry));
-  if (kind == CLC_KERNEL_DISPATCH) return add_kernel(self, output, dispatch);
+  if (kind == CLC_KERNEL_DISPATCH) return generate(self, output, dispatch);
   if (kind == CLC_COPY_DISPATCH) CLC_TRY(add_input(self, dispatch, node));
   if (kind == CLC_PRIMITIVE_DISPATCH) {
     unsigned needs = 0;
@@ -182,10 +172,10 @@ clc_status clc_schedule_create(const clc_subgraph *graph, const clc_goal *goal,
   CLC_AUTO_FREE clc_plan *plan = malloc(sizeof *plan);
   if (schedule) schedule->slots = calloc(graph->count, sizeof *schedule->slots);
   if (!schedule || !schedule->slots || !decisions || !counts || !plan) return CLC_FAIL_MEMORY();
+  memset(plan, 0, offsetof(clc_plan, instrs));
   plan->engine = engine;
   plan->entries = graph->entries;
   plan->decisions = decisions;
-  plan->visit_count = 0;
 
   maker self = {{graph->entries, decisions, counts, counts + graph->count, .plan = plan},
                 schedule,

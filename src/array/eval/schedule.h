@@ -3,8 +3,7 @@
  * its index. */
 #pragma once
 
-#include "array/codegen/code.h"
-#include "array/eval/kernels.h"
+#include "array/eval/generated.h"
 #include "array/eval/outputs.h"
 
 /* Why an evaluation is made, which decides what it keeps besides its roots. */
@@ -32,7 +31,7 @@ typedef struct {
   clc_dispatch_kind kind;
   unsigned entry;       /* of its first output */
   clc_location target;  /* of that */
-  clc_code code;        /* of a kernel, or of a primitive's epilogue */
+  clc_generated *generated; /* of a kernel, or of a primitive's epilogue; else NULL */
   clc_kernels *kernels; /* of that code */
   clc_operand *inputs;  /* of a primitive or a copy */
   unsigned *computed;   /* the entries that it works on, from `entry` */

@@ -105,11 +105,12 @@ static void write_head(const clc_call *call, size_t rows, clc_text *out) {
   clc_define_factors(out, in[OWN].stored->type);
   clc_text_printf(out,
                   "#define GIVES %u\n#define ROWS %zu\n#define COLUMNS %d\n#define MASK %d\n"
-                  "#define WIDTH %zu\n#define G_WIDTH %zu\n#define N %zu\n%s",
+                  "#define WIDTH %zu\n#define G_WIDTH %zu\n#define N %zu\n",
                   given->gives, rows, OWN_PER_TILE,
                   call->input_count > needed ? 1 + (in[needed].shape.dims[2] > 1) : 0,
                   in[OWN].shape.dims[1], needed > OWN_G ? in[OWN_G].shape.dims[1] : 0,
-                  in[MIXED].shape.dims[2], clc_embedded_attention_cl);
+                  in[MIXED].shape.dims[2]);
+  clc_text_put(out, clc_embedded_attention_cl);
 }
 
 static clc_status write_tiled(const clc_call *call, size_t rows, clc_text *head,
@@ -117,8 +118,9 @@ static clc_status write_tiled(const clc_call *call, size_t rows, clc_text *head,
   clc_engine *engine = call->engine;
   if (engine->cpu_shaped) clc_generate_math(head, engine, 16, "/* math.cl */");
   write_head(call, rows, head);
-  clc_text_printf(head, "#define EXP %s%s\n%s", engine->cpu_shaped ? "clc_exp_" : "exp",
-                  engine->cpu_shaped ? clc_dtypes[call->type].name : "", clc_embedded_tiles_cl);
+  clc_text_printf(head, "#define EXP %s%s\n", engine->cpu_shaped ? "clc_exp_" : "exp",
+                  engine->cpu_shaped ? clc_dtypes[call->type].name : "");
+  clc_text_put(head, clc_embedded_tiles_cl);
   *out = (clc_kernel_source){head->data, clc_embedded_attention_tiled_cl, "attention",
                              clc_can_cooperate(engine) ? CLC_GROUP : 1, CLC_GROUPS_OF_ONE};
   return clc_text_check(head);
@@ -131,8 +133,10 @@ static clc_status add_nvidia(const clc_call *call, size_t rows, bool is_wide, cl
   while (!is_wide && others * bytes > DECLARABLE_BYTES)
     others /= 2;
   write_head(call, rows, head);
-  clc_text_printf(head, "#define OTHERS %zu\n#define HOPPER %d\n#define WIDE 64\n%s%s", others,
-                  is_wide, clc_embedded_matrix_cl, clc_embedded_ptx_cl);
+  clc_text_printf(head, "#define OTHERS %zu\n#define HOPPER %d\n#define WIDE 64\n", others,
+                  is_wide);
+  clc_text_put(head, clc_embedded_matrix_cl);
+  clc_text_put(head, clc_embedded_ptx_cl);
   clc_kernel_source *next = (*first)--;
   **first = (clc_kernel_source){head->data,
                                 clc_embedded_attention_nvidia_cl,

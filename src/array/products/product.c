@@ -172,19 +172,20 @@ void clc_define_factors(clc_text *out, clc_dtype type) {
 static clc_status write_source(const clc_product *p, const clc_product_kernel *kernel,
                                clc_text *head, clc_kernel_source *out) {
   const clc_epilogue *epilogue = p->call->epilogue;
-  clc_text_add(head, epilogue->source, strlen(epilogue->source));
+  clc_text_put(head, epilogue->source);
   clc_define_factors(head, p->type);
   clc_text_printf(
       head,
       "#define RESULT %s\n#define KIND '%c'\n#define BATCH_AXES %u\n#define WINDOWS %d\n"
       "#define ROWS %zu\n#define COLUMNS %zu\n"
-      "#define A_INNER_MAJOR %d\n#define B_INNER_MAJOR %d\n%s%s%s",
+      "#define A_INNER_MAJOR %d\n#define B_INNER_MAJOR %d\n%s",
       clc_dtype_computed(p->type)->name, clc_dtypes[p->type].kind, p->batch_axes,
       p->windows != NULL, kernel->rows, kernel->columns, clc_factor_is_inner_major(&p->a),
-      clc_factor_is_inner_major(&p->b), kernel->defines, clc_embedded_product_cl,
-      p->windows ? clc_embedded_product_windows_cl : "");
+      clc_factor_is_inner_major(&p->b), kernel->defines);
+  clc_text_put(head, clc_embedded_product_cl);
+  if (p->windows) clc_text_put(head, clc_embedded_product_windows_cl);
   for (size_t i = 0; i < CLC_LENGTH(kernel->needs) && kernel->needs[i]; i++)
-    clc_text_printf(head, "%s", kernel->needs[i]);
+    clc_text_put(head, kernel->needs[i]);
   *out = (clc_kernel_source){head->data,
                              kernel->source,
                              kernel->name,

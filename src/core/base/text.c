@@ -26,16 +26,20 @@ void clc_text_add(clc_text *text, const void *bytes, size_t size) {
   text->data[text->size] = '\0';
 }
 
+/* The C library is slow to count what does not fit, so the first try has room for most texts. */
 void clc_text_printf(clc_text *text, const char *format, ...) {
-  va_list args;
-  va_start(args, format);
-  int size = vsnprintf(NULL, 0, format, args);
-  va_end(args);
-  if (!clc_text_reserve(text, size < 0 ? SIZE_MAX : (size_t)size)) return;
-  va_start(args, format);
-  vsnprintf(text->data + text->size, (size_t)size + 1, format, args);
-  va_end(args);
-  text->size += (size_t)size;
+  for (size_t room = 256; clc_text_reserve(text, room);) {
+    va_list args;
+    va_start(args, format);
+    int size = vsnprintf(text->data + text->size, text->capacity - text->size, format, args);
+    va_end(args);
+    if (size >= 0 && (size_t)size < text->capacity - text->size) {
+      text->size += (size_t)size;
+      return;
+    }
+    text->data[text->size] = '\0';
+    room = size < 0 ? SIZE_MAX : (size_t)size;
+  }
 }
 
 char *clc_printed(const char *format, ...) {

@@ -14,6 +14,9 @@ typedef struct {
 bool clc_text_reserve(clc_text *text, size_t size);
 
 void clc_text_add(clc_text *text, const void *bytes, size_t size);
+static inline void clc_text_put(clc_text *text, const char *string) {
+  clc_text_add(text, string, strlen(string));
+}
 void clc_text_printf(clc_text *text, const char *format, ...) CLC_PRINTF(2);
 clc_status clc_text_check(const clc_text *text);
 void clc_text_free(clc_text *text);
