@@ -64,6 +64,16 @@ static int like(lua_State *L) {
   return 1;
 }
 
+/* internal.zeros(near, shape, type) -> zeros of a real type, in the context of that array */
+static int zeros(lua_State *L) {
+  clc_shape shape = check_shape(L, 2);
+  clc_dtype type = check_dtype(L, 3);
+  clc_engine *engine = check_first_part(L, 1)->engine;
+  check(L, clc_engine_supports(engine, type));
+  check(L, clc_array_constant(engine, type, &shape, (clc_number){0}, new_array(L)));
+  return 1;
+}
+
 /* internal.positions(like) -> the longs 0, 1, 2... in its shape */
 static int positions(lua_State *L) {
   const clc_array *model = check_first_part(L, 1);
@@ -263,7 +273,7 @@ const entry array_internals[] = {{"is_array", is_array, 1},
                                  {"even_edges", even_edges, 4},
                                  {"shape_text", shape_text, 1},
                                  {"integer_text", integer_text, 2},
-                                 {"slice", array_slice, 2},
+                                 {"slice", array_slice, 2}, {"slice_packed", array_slice_packed, 2}, {"assign_packed", array_assign_packed, 3}, {"zeros", zeros, 3},
                                  {"load_matrix", load_matrix, 3},
                                  {"save_matrix", save_matrix, 3},
                                  {0}};

@@ -7,8 +7,9 @@
 #include "array/graph/view.h"
 #include "core/kernel/kernel.h"
 
-/* Its address is the registry's key for `internal.taping`, whose fields tape.lua sets. */
-static const char taping_key;
+/* Their addresses are the registry's keys for `internal.taping`, whose fields tape.lua sets, for its
+ * `open`, and for the shapes that are in use. */
+static const char taping_key, open_key, shapes_key;
 
 static void push_taping(lua_State *L, const char *field) {
   luaL_checkstack(L, LUA_MINSTACK, NULL);
@@ -21,7 +22,8 @@ bool is_on_open_tape(lua_State *L, const clc_variable *variable) {
   if (variable->parts[0])
     return is_on_open_tape(L, variable->parts[0]) || is_on_open_tape(L, variable->parts[1]);
   if (!variable->taped.id) return false;
-  push_taping(L, "open");
+  luaL_checkstack(L, 2, NULL);
+  lua_rawgetp(L, LUA_REGISTRYINDEX, &open_key);
   bool is_open = lua_rawgeti(L, -1, variable->taped.set) != LUA_TNIL;
   lua_pop(L, 2);
   return is_open;
@@ -79,24 +81,6 @@ static void append_integer(lua_State *L, lua_Integer value) {
   lua_rawseti(L, -2, (lua_Integer)lua_rawlen(L, -2) + 1);
 }
 
-/* As a script would write it. */
-static void push_key(lua_State *L, const clc_slices *slices) {
-  lua_createtable(L, (int)slices->count, 0);
-  for (unsigned axis = 0; axis < slices->count; axis++) {
-    const clc_slice *slice = &slices->each[axis];
-    lua_Integer from = (lua_Integer)slice->start + 1;
-    if (slice->drop) {
-      lua_pushinteger(L, from);
-    } else {
-      lua_createtable(L, 3, 0);
-      append_integer(L, from);
-      append_integer(L, from + ((lua_Integer)slice->count - 1) * slice->stride);
-      append_integer(L, slice->stride);
-    }
-    lua_rawseti(L, -2, axis + 1);
-  }
-}
-
 /* Those of a bound operation that its rule needs, with axes from 1; or nil. */
 static void push_attributes(lua_State *L, const clc_request *request) {
   const clc_operation *operation = request->operation;
@@ -107,7 +91,7 @@ static void push_attributes(lua_State *L, const clc_request *request) {
   CLC_REDUCTIONS(X)
 #undef X
   if (operation == &clc_slice_operation || operation == &clc_assign_operation) {
-    push_key(L, given);
+    push_packed_key(L, given);
   } else if (is_reduction) {
     lua_newtable(L);
     for (unsigned axis = 0; axis < rank; axis++)
@@ -135,9 +119,11 @@ void record_operation(lua_State *L, const clc_request *request, int first, int t
   const clc_operation *operation = request->operation;
   int count = (int)request->input_count, top = lua_gettop(L);
   if (!has_differentiated(L, first, first + count - 1)) return;
-  int results = 1 + (int)operation->more_results;
+  int results = 1 + (int)operation->more_results, at = operation->updates ? first : top - results + 1;
+  const clc_variable *result = peek_variable(L, at);
   push_taping(L, "record");
   lua_pushstring(L, operation->name);
+  lua_pushboolean(L, result && result->value && clc_dtype_is_float(result->value->type));
   lua_createtable(L, count, 0);
   for (int i = 0; i < count; i++) {
     int type = lua_type(L, first + i);
@@ -153,9 +139,12 @@ void record_operation(lua_State *L, const clc_request *request, int first, int t
     lua_pushvalue(L, table);
   else
     push_attributes(L, request);
-  for (int i = 0; i < results; i++)
-    lua_pushvalue(L, operation->updates ? first : top - results + 1 + i);
-  lua_call(L, 3 + results, 0);
+  lua_createtable(L, results, 0);
+  for (int i = 0; i < results; i++) {
+    lua_pushvalue(L, at + i);
+    lua_rawseti(L, -2, i + 1);
+  }
+  lua_call(L, 5, 0);
 }
 
 /* For the result on top. One that is the input itself needs no record. */
@@ -216,45 +205,46 @@ static int any_is_differentiated(lua_State *L) {
   return 1;
 }
 
-/* internal.source(value) -> { id, set, type, shape } of a differentiated real array, or false */
+/* Pushes its type and its shape. Equal shapes are one table, which must not be changed. */
+static void push_form(lua_State *L, const clc_array *value) {
+  const clc_shape *shape = &value->shape;
+  lua_pushstring(L, clc_dtypes[value->type].name);
+  lua_rawgetp(L, LUA_REGISTRYINDEX, &shapes_key);
+  lua_pushlstring(L, (const char *)shape->dims, shape->rank * sizeof *shape->dims);
+  if (lua_rawget(L, -2) == LUA_TNIL) {
+    lua_pop(L, 1);
+    lua_createtable(L, (int)shape->rank, 0);
+    for (unsigned axis = 0; axis < shape->rank; axis++)
+      append_integer(L, (lua_Integer)shape->dims[axis]);
+    lua_pushlstring(L, (const char *)shape->dims, shape->rank * sizeof *shape->dims);
+    lua_pushvalue(L, -2);
+    lua_rawset(L, -4);
+  }
+  lua_remove(L, -2);
+}
+
+/* internal.form(a) -> type, shape */
+static int form(lua_State *L) {
+  push_form(L, check_first_part(L, 1));
+  return 2;
+}
+
+/* internal.source(value) -> id, set, type, shape of a real array that has been on a tape */
 static int source(lua_State *L) {
   const clc_variable *variable = peek_variable(L, 1);
-  if (!variable || !variable->value || !is_on_open_tape(L, variable))
-    return lua_pushboolean(L, false), 1;
-  const clc_array *value = variable->value;
-  lua_createtable(L, 0, 4);
-  set_integer(L, "id", variable->taped.id);
-  set_integer(L, "set", variable->taped.set);
-  lua_pushstring(L, clc_dtypes[value->type].name);
-  lua_setfield(L, -2, "type");
-  lua_createtable(L, (int)value->shape.rank, 0);
-  for (unsigned axis = 0; axis < value->shape.rank; axis++)
-    append_integer(L, (lua_Integer)value->shape.dims[axis]);
-  lua_setfield(L, -2, "shape");
-  return 1;
+  if (!variable || !variable->value || !variable->taped.id) return 0;
+  lua_pushinteger(L, variable->taped.id);
+  lua_pushinteger(L, variable->taped.set);
+  push_form(L, variable->value);
+  return 4;
 }
 
-/* internal.matches(a, source) -> whether it has the type and the shape of that */
-static int matches(lua_State *L) {
-  const clc_array *array = check_first_part(L, 1);
-  lua_getfield(L, 2, "type");
-  lua_getfield(L, 2, "shape");
-  bool is_same = !strcmp(lua_tostring(L, 3), clc_dtypes[array->type].name) &&
-                 lua_rawlen(L, 4) == array->shape.rank;
-  for (unsigned axis = 0; is_same && axis < array->shape.rank; axis++) {
-    lua_rawgeti(L, 4, axis + 1);
-    is_same = lua_tointeger(L, -1) == (lua_Integer)array->shape.dims[axis];
-  }
-  lua_pushboolean(L, is_same);
-  return 1;
-}
-
-/* internal.mark(a, id, set) -> a, which takes that place on the tapes if it is of floats */
+/* internal.mark(a, id, set) -> whether it is of floats, and so takes that place on the tapes */
 static int mark(lua_State *L) {
   clc_variable *variable = check_real(L);
-  if (clc_dtype_is_float(variable->value->type))
-    variable->taped = (clc_taped){lua_tointeger(L, 2), lua_tointeger(L, 3)};
-  lua_settop(L, 1);
+  bool is_float = clc_dtype_is_float(variable->value->type);
+  if (is_float) variable->taped = (clc_taped){lua_tointeger(L, 2), lua_tointeger(L, 3)};
+  lua_pushboolean(L, is_float);
   return 1;
 }
 
@@ -331,7 +321,7 @@ static int chain(lua_State *L) {
 void set_tape_internals(lua_State *L) {
   static const entry functions[] = {{"is_differentiated", any_is_differentiated, VARARG},
                                     {"source", source, 1},
-                                    {"matches", matches, 2},
+                                    {"form", form, 1},
                                     {"mark", mark, 3},
                                     {"outlast", outlast, 1},
                                     {"keep", keep, 1},
@@ -344,7 +334,11 @@ void set_tape_internals(lua_State *L) {
                                     {0}};
   set_entries(L, functions);
   lua_newtable(L);
+  push_private(L, "shapes", "v");
+  lua_rawsetp(L, LUA_REGISTRYINDEX, &shapes_key);
   push_private(L, "open tapes", "v");
+  lua_pushvalue(L, -1);
+  lua_rawsetp(L, LUA_REGISTRYINDEX, &open_key);
   lua_setfield(L, -2, "open");
   lua_pushvalue(L, -1);
   lua_rawsetp(L, LUA_REGISTRYINDEX, &taping_key);

@@ -84,17 +84,6 @@ local CHECKS = {
   boolean = of_kind "boolean",
 }
 
----@param parameter clcore.Parameter
----@param value any
----@param what string
----@param values any[]
----@return any
-local function checked(parameter, value, what, values)
-  local check = CHECKS[parameter.type]
-  if not check or (value == nil and parameter.optional) then return value end
-  return check(value, what, values)
-end
-
 ---@param value any
 ---@return boolean
 local function is_options(value)
@@ -115,7 +104,10 @@ local function with_checks(fn, parameters)
   for _, field in ipairs(fields or {}) do
     names[#names + 1] = field.name
   end
-  local allowed = concat(names, " ")
+  local allowed, checks = concat(names, " "), {}
+  for i, parameter in ipairs(parameters) do
+    checks[i] = CHECKS[parameter.type]
+  end
 
   return function(...)
     local values, last, given = { ... }, count, nil
@@ -126,17 +118,25 @@ local function with_checks(fn, parameters)
       given, values[last] = values[last], nil
     end
     if given ~= nil then internal.options(given, allowed) end
-    for i, parameter in ipairs(parameters) do
+    for i = 1, count do
+      local value, check = values[i], checks[i]
       if given and named[i] and rawget(given, named[i]) ~= nil then
-        if values[i] ~= nil then internal.refuse("the %s is given twice", named[i]) end
-        values[i] = rawget(given, named[i])
+        if value ~= nil then internal.refuse("the %s is given twice", named[i]) end
+        value = rawget(given, named[i])
       end
-      values[i] = checked(parameter, values[i], words[i], values)
+      if check and (value ~= nil or not parameters[i].optional) then
+        values[i] = check(value, words[i], values)
+      end
     end
     if fields then
       local options = {}
-      for _, field in ipairs(given and fields or options) do
-        options[field.name] = checked(field, rawget(given or {}, field.name), field.name, values)
+      for i = 1, given and #fields or 0 do
+        local field = fields[i]
+        local value, check = rawget(given or options, field.name), CHECKS[field.type]
+        if check and (value ~= nil or not field.optional) then
+          value = check(value, field.name, values)
+        end
+        options[field.name] = value
       end
       values[count] = options
     end

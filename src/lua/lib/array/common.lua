@@ -45,6 +45,7 @@ end
 ---@param second string
 ---@return clcore.ArrayType
 function M.promote(first, second)
+  if first == second then return first --[[@as clcore.ArrayType]] end
   local real = internal.promote(M.real_type(first), M.real_type(second))
   if M.real_type(first) == first and M.real_type(second) == second then return real end
   return real == "double" and "cdouble" or "cfloat"
@@ -69,7 +70,9 @@ end
 ---@param name string? that of `near` by default
 ---@return clcore.Array
 function M.zeros(near, shape, name)
-  return internal.like(shape, { context = near.context }, name or near.type)
+  name = name or near.type
+  if M.real_type(name) == name then return internal.zeros(near, shape, name) end
+  return internal.like(shape, { context = near.context }, name)
 end
 
 ---Packed operands as arrays, each in the context and the precision of the others.

@@ -12,7 +12,7 @@ local M = { RULES = R, COMPOSITE = {} }
 local MOST_SUMMED_TAPS = 64
 
 for _, name in ipairs { "cast", "broadcast", "fit" } do
-  R[name] = { each = tapes.IDENTITY.each }
+  R[name] = { each = tapes.IDENTITY.each, passes = tapes.IDENTITY.passes }
 end
 
 R.reshape = { each = function(entry, _, g) return g:reshape(entry.sources[1].shape) end }
@@ -61,26 +61,26 @@ R.deinterleave = {
 -- A large slice is padded with zeros, which fuses. A small one is added in place, so that a loop
 -- over the rows does not make a whole array for each.
 R.slice = {
-  all = function(entry, cotangents, pass)
-    local g, source = cotangents[1], entry.sources[1]
+  each = function(entry, _, g, pass)
+    local source = entry.sources[1]
     if 2 * g.count <= span(source.shape) then
       return backward.add_piece(pass, source, entry.attributes, g)
     end
-    local padded = common.zeros(g, source.shape)
-    padded[entry.attributes] = g
-    return { padded }
+    local padded = internal.zeros(g, source.shape, source.type)
+    internal.assign_packed(padded, entry.attributes, g)
+    return padded
   end,
 }
 
 R.assign = {
   updates = true,
   each = function(entry, i, g)
-    local part = internal.slice(g, entry.attributes)
+    local part = internal.slice_packed(g, entry.attributes)
     if i == 2 then return part end
     local is_whole = part.count == g.count
     part:release()
     if is_whole then return nil end
-    g[entry.attributes] = 0
+    internal.assign_packed(g, entry.attributes, 0)
     return g
   end,
 }

@@ -15,14 +15,16 @@ local common, tapes = use "common", use "gradients/tape"
 local M = {}
 
 local MOST_PIECES = 32
+local form = internal.form
 
 ---A cotangent in the type and the shape of its value.
 ---@param g clcore.Array
 ---@param source clcore.Taped
 ---@return clcore.Array
 local function conform(g, source)
-  if internal.matches(g, source) then return g end
-  local own, shape, axes = g.shape, source.shape, {}
+  local name, own = form(g)
+  if own == source.shape and name == source.type then return g end
+  local shape, axes = source.shape, {}
   for axis, length in ipairs(own) do
     axes[#axes + 1] = length ~= 1 and (shape[#shape - #own + axis] or 1) == 1 and axis or nil
   end
@@ -47,36 +49,33 @@ local function own_total(pass, source, near)
 end
 
 ---@param pass clcore.Pass
----@param source clcore.Taped
-local function write_pieces(pass, source)
-  local pieces, arrays = pass.pieces[source.id], {}
-  pass.pieces[source.id] = nil
+---@param id integer
+local function write_pieces(pass, id)
+  local pieces, arrays = pass.pieces[id], {}
+  pass.pieces[id] = nil
   for i, piece in ipairs(pieces) do
     arrays[i] = piece.g
   end
   -- Together, so that they share their work.
   if arrays[2] then A.eval(table.unpack(arrays)) end
-  local is_new, total = not pass.totals[source.id], own_total(pass, source, arrays[1])
+  local is_new, total = not pass.totals[id], own_total(pass, pieces.source, arrays[1])
   for i, piece in ipairs(pieces) do
-    total[piece.key] = is_new and i == 1 and piece.g or internal.slice(total, piece.key) + piece.g
+    local sum = is_new and i == 1 and piece.g or internal.slice_packed(total, piece.key) + piece.g
+    internal.assign_packed(total, piece.key, sum)
   end
 end
 
 ---Adds to a slice of a total, later. A loop that reads the same slice each time writes it once.
 ---@param pass clcore.Pass
 ---@param source clcore.Taped
----@param key table
+---@param key string packed
 ---@param g clcore.Array
 function M.add_piece(pass, source, key, g)
-  local words, pieces = {}, pass.pieces[source.id] or {}
-  for i, item in ipairs(key) do
-    words[i] = type(item) == "table" and table.concat(item, ":") or item
-  end
-  local text = table.concat(words, " ")
-  local piece = pieces[text] or { key = key }
+  local pieces = pass.pieces[source.id] or { source = source }
+  local piece = pieces[key] or { key = key }
   pieces[#pieces + 1] = not piece.g and piece or nil
-  pass.pieces[source.id], pieces[text], piece.g = pieces, piece, piece.g and piece.g + g or g
-  if #pieces == MOST_PIECES then write_pieces(pass, source) end
+  pass.pieces[source.id], pieces[key], piece.g = pieces, piece, piece.g and piece.g + g or g
+  if #pieces == MOST_PIECES then write_pieces(pass, source.id) end
 end
 
 ---Adds to the cotangent of a value, if that is on the tape.
@@ -94,11 +93,10 @@ end
 
 ---The whole cotangent of a value, which the pass then forgets; or nil if nothing has led to it.
 ---@param pass clcore.Pass
----@param source clcore.Taped
+---@param id integer
 ---@return clcore.Array?, boolean? is_own
-local function take(pass, source)
-  local id = source.id
-  if pass.pieces[id] then write_pieces(pass, source) end
+local function take(pass, id)
+  if pass.pieces[id] then write_pieces(pass, id) end
   local total, is_own = pass.totals[id], pass.is_own[id]
   pass.totals[id], pass.is_own[id] = nil, nil
   return total, is_own
@@ -119,14 +117,15 @@ local function apply(pass, entry)
     end
     return
   end
-  local g, is_own = take(pass, entry.outputs[1] --[[@as clcore.Taped]])
+  local g, is_own = take(pass, entry.outputs[1] --[[@as integer]])
   if not g then return end
   if rule.updates and not is_own then g = g:copy() end
   for i = #sources, 1, -1 do
     local source = sources[i]
     if source and source.set.has[tape] then
       if rule.add then return rule.add(entry, g, own_total(pass, source, g)) end
-      M.add(pass, source, rule.each(entry, i, g), rule.updates and i == 1)
+      local share = rule.passes and rule.passes[i] and g or rule.each(entry, i, g, pass)
+      M.add(pass, source, share, rule.updates and i == 1)
     end
   end
 end
@@ -171,7 +170,7 @@ function M.run(name, tape, outputs, cotangents, inputs, is_last)
   end
   M.sweep(pass, tape.entries, is_last)
   for i, input in ipairs(inputs) do
-    gradients[i] = take(pass, input)
+    gradients[i] = take(pass, input.id)
   end
   if next(pass.totals) or next(pass.pieces) then
     internal.fail(name, "a value has left a checkpoint in another way than as its result")

@@ -27,11 +27,13 @@ local function mix(hash, value)
     end
     return mix(hash, value.fingerprint or value.shift)
   end
-  local bits = type(value) == "number" and string.unpack("j", string.pack("n", value))
-    or type(value) == "string" and string.unpack("j", value .. "        ")
-    or 0
-  hash = (hash ~ bits) * 0x9e3779b97f4a7c15
-  return hash ~ hash >> 29
+  local bytes = type(value) == "number" and string.pack("n", value)
+    or (type(value) == "string" and value or "") .. "        "
+  for at = 1, #bytes - 7, 8 do
+    hash = (hash ~ string.unpack("j", bytes, at)) * 0x9e3779b97f4a7c15
+    hash = hash ~ hash >> 29
+  end
+  return hash
 end
 
 ---What two runs must have in common: a hash of the operations, their Lua numbers and the earlier
@@ -103,7 +105,8 @@ function RULE.all(entry, cotangents, pass)
   end
   for i = 1, #outputs do
     local g = cotangents[i]
-    if not is_same or g and not (outputs[i] and internal.matches(g, outputs[i])) then break end
+    local output, name, shape = outputs[i], internal.form(g or results[i])
+    if not is_same or g and not (output and output.type == name and output.shape == shape) then break end
     if g and g.count > 0 then
       pass.differs = differs(results[i], entry.kept[-i]) | (pass.differs or false)
     end
@@ -148,7 +151,7 @@ local function collapse(tape, call, results)
   end
   for i, result in ipairs(results) do
     local output = tapes.source(result)
-    outputs[i] = output and output.id > call.start and output.set.has[tape] and output or false
+    outputs[i] = output and output.id > call.start and output.set.has[tape] and output.id or false
     kept[-i] = outputs[i] and internal.keep(result) or nil
   end
   while entries[first] do

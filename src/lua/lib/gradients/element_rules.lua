@@ -67,22 +67,22 @@ local function each(entry, i, g)
   return formula
     and formula(
       g,
-      operand(name, 1, kept[1], g),
-      operand(name, 2, kept[2], g),
-      operand(name, 3, kept[3], g),
+      kept[1] and operand(name, 1, kept[1], g),
+      kept[2] and operand(name, 2, kept[2], g),
+      kept[3] and operand(name, 3, kept[3], g),
       kept[-1]
     )
 end
 
 for name, formulas in next, partials.FORMULAS do
-  local keeps = {}
+  local keeps, passes = {}, {}
   for i, text in ipairs(formulas) do
-    keeps[i] = {}
+    keeps[i], passes[i] = {}, text == "g"
     for letter, place in next, PLACES do
       keeps[i][#keeps[i] + 1] = text and partials.uses(text, letter) and place or nil
     end
   end
-  M.RULES[name] = { name = name, keeps = keeps, each = each }
+  M.RULES[name] = { name = name, keeps = keeps, each = each, passes = passes }
 
   -- For a function that is composed of others, as those of complex numbers are.
   M.COMPOSITE[name] = function(call, g)

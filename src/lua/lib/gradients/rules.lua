@@ -45,18 +45,15 @@ end
 internal.taping.accepted, internal.taping.readers = accepted, set_of "item totable"
 
 ---@param name string of an operation
+---@param is_float boolean whether its first result is
 ---@param inputs any[]
 ---@param attributes any
----@param ... clcore.Array its results
-function internal.taping.record(name, inputs, attributes, ...)
-  local choose = array_rules.CHOICES[name]
-  local rule = element_rules.RULES[name]
-    or array_rules.RULES[name]
-    or choose and choose(attributes, inputs)
-  if not rule and (name == "reinterpret" or not common.is_whole((...))) then
-    internal.no_rule "it"
-  end
-  if rule and not common.is_whole((...)) then tapes.record(rule, inputs, attributes, { ... }) end
+---@param results clcore.Array[]
+function internal.taping.record(name, is_float, inputs, attributes, results)
+  local rule = element_rules.RULES[name] or array_rules.RULES[name]
+  rule = rule or array_rules.CHOICES[name] and array_rules.CHOICES[name](attributes, inputs)
+  if not rule and (name == "reinterpret" or is_float) then internal.no_rule "it" end
+  if rule and is_float then tapes.record(rule, inputs, attributes, results) end
 end
 
 ---@param entry clcore.Entry

@@ -24,23 +24,26 @@ local drop, keep, mark, source_of = internal.drop, internal.keep, internal.mark,
 ---@field id integer
 ---@field set clcore.TapeSet
 ---@field type clcore.ArrayType
----@field shape integer[]
+---@field shape integer[] Shared by all of that shape.
 
 ---@class (private) clcore.Entry
 ---@field id integer Greater than that of each value before it.
 ---@field rule clcore.Rule
 ---@field attributes any
 ---@field sources (clcore.Taped|false)[] For each input; false unless it is differentiated.
----@field outputs (clcore.Taped|false)[] The same for the results.
+---@field outputs (integer|false)[] The same for the results, by their ids.
 ---@field kept table<integer, any> Inputs by their place, and results by minus theirs.
 ---@field users integer The tapes that have it.
+
+---@alias clcore.InputRule fun(entry: clcore.Entry, i: integer, g: clcore.Array, pass: clcore.Pass): any
 
 ---How the cotangents of an operation's results give those of its inputs. It has one of the three
 ---functions. What they give may have axes that the input was broadcast along, and another type.
 ---@class (private) clcore.Rule
 ---@field name string
 ---@field keeps? integer[][]|"inputs"|"all" What the cotangent of each input needs in `kept`.
----@field each? fun(entry: clcore.Entry, i: integer, g: clcore.Array): any From the last input down.
+---@field each? clcore.InputRule From the last input down.
+---@field passes? boolean[] The inputs for which that would give `g` as it is.
 ---@field all? fun(entry: clcore.Entry, cotangents: table, pass: clcore.Pass): table?
 ---@field add? fun(entry: clcore.Entry, g: clcore.Array, total: clcore.Array) For the last source.
 ---@field updates? boolean It changes `g` in place, to give the cotangent of its first input.
@@ -106,18 +109,19 @@ end
 ---@param value any
 ---@return clcore.Taped|false
 function M.source(value)
-  local source = source_of(value)
-  if source then source.set = open[source.set] end
-  return source
+  local id, number, name, shape = source_of(value)
+  local set = open[number]
+  return set and { id = id, set = set, type = name, shape = shape } or false
 end
 
----@param entry clcore.Entry
+---@param kept table<integer, any>
 ---@param place integer
 ---@param value any
-local function keep_at(entry, place, value)
-  if entry.kept[place] == nil then
-    entry.kept[place] = type(value) == "userdata" and keep(value) or value
-  end
+---@return table<integer, any> kept
+local function keep_at(kept, place, value)
+  kept = kept == NONE and { nil, nil } or kept
+  if kept[place] == nil then kept[place] = type(value) == "userdata" and keep(value) or value end
+  return kept
 end
 
 ---Records an operation if an input is differentiated, which its results of floats then are too.
@@ -126,16 +130,7 @@ end
 ---@param attributes any
 ---@param results clcore.Array[]
 function M.record(rule, inputs, attributes, results)
-  local sources, outputs, set, is_one = {}, {}, nil, true
-  local entry = {
-    id = serial + 1,
-    rule = rule,
-    attributes = attributes,
-    sources = sources,
-    outputs = outputs,
-    kept = {},
-    users = 0,
-  }
+  local sources, kept, keeps, set, is_one = { false, nil }, NONE, rule.keeps, nil, true
   for i = 1, #inputs do
     local source = M.source(inputs[i])
     sources[i] = source
@@ -145,31 +140,42 @@ function M.record(rule, inputs, attributes, results)
   end
   if not set then return end
   set = is_one and set.is_all_open and set or union(sources)
+  local id, keeps_inputs, outputs = serial + 1, type(keeps) == "string", { false }
   for i = 1, #results do
-    outputs[i] = M.source(mark(results[i], M.new_id(), set.number))
+    local own = M.new_id()
+    outputs[i] = mark(results[i], own, set.number) and own
   end
-  local keeps = rule.keeps
   for i = 1, #inputs do
-    if type(keeps) == "string" or type(inputs[i]) == "number" then keep_at(entry, i, inputs[i]) end
-    local places = type(keeps) == "table" and sources[i] and keeps[i] or NONE
+    if keeps_inputs or type(inputs[i]) == "number" then kept = keep_at(kept, i, inputs[i]) end
+    local places = keeps and not keeps_inputs and sources[i] and keeps[i] or NONE
     for k = 1, #places do
-      keep_at(entry, places[k], inputs[places[k]] or results[-places[k]])
+      kept = keep_at(kept, places[k], inputs[places[k]] or results[-places[k]])
     end
   end
   for i = 1, keeps == "all" and #results or 0 do
-    keep_at(entry, -i, results[i])
+    kept = keep_at(kept, -i, results[i])
   end
-  for _, tape in ipairs(set) do
-    tape.entries[#tape.entries + 1], entry.users = entry, entry.users + 1
+  local entry = {
+    id = id,
+    rule = rule,
+    attributes = attributes,
+    sources = sources,
+    outputs = outputs,
+    kept = kept,
+    users = #set,
+  }
+  for i = 1, #set do
+    local entries = set[i].entries
+    entries[#entries + 1] = entry
   end
 end
 
 ---Takes the last entry off a list. What it kept is released, unless another tape has it too.
 ---@param entries clcore.Entry[]
 function M.pop(entries)
-  local entry = table.remove(entries)
-  entry.users = entry.users - 1
-  if entry.users > 0 then return end
+  local entry = entries[#entries]
+  entries[#entries], entry.users = nil, entry.users - 1
+  if entry.users > 0 or entry.kept == NONE then return end
   for _, value in next, entry.kept do
     if type(value) == "userdata" then drop(value) end
   end
@@ -177,7 +183,7 @@ end
 
 ---The rule of an operation that only changes its input's type, or broadcasts it.
 ---@type clcore.Rule
-M.IDENTITY = { name = "identity", each = function(_, _, g) return g end }
+M.IDENTITY = { name = "identity", passes = { true }, each = function(_, _, g) return g end }
 
 ---Puts a real array of floats on a tape, as a value that nothing before it there has led to.
 ---@param tape clcore.Tape

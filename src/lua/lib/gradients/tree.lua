@@ -27,24 +27,41 @@ local function is_before(a, b)
   return tostring(a) < tostring(b)
 end
 
+---In one order on every run, so that the kernels are the same.
+---@param branch table
+---@return any[]
+local function keys_of(branch)
+  local keys, count, is_list, has_only_names = {}, 0, true, true
+  for key in next, branch do
+    count = count + 1
+    keys[count], is_list = key, is_list and key == count
+    has_only_names = has_only_names and type(key) == "string"
+  end
+  if not is_list then table.sort(keys, not has_only_names and is_before or nil) end
+  return keys
+end
+
+---@param key any
+---@param ... table
+---@return any ... what each has there
+local function items_at(key, ...)
+  if ... then return rawget(..., key), items_at(key, select(2, ...)) end
+end
+
 ---@param name string
 ---@param fn function
----@param trees { n: integer }
 ---@param path any[] the keys that lead here
+---@param first any
+---@param ... any the other trees
 ---@return any
-local function map(name, fn, trees, path)
-  local first, keys, result = trees[1], {}, {}
-  if not is_branch(first) then return (fn(table.unpack(trees, 1, trees.n))) end
+local function map(name, fn, path, first, ...)
+  if not is_branch(first) then return (fn(first, ...)) end
   if #path == MOST_DEPTH then
     internal.fail(name, "a table holds itself, or is nested too deeply")
   end
-  for key in next, first do
-    keys[#keys + 1] = key
-  end
-  -- In one order on every run, so that the kernels are the same.
-  table.sort(keys, is_before)
-  for i = 2, trees.n do
-    local other, count = trees[i], 0
+  local keys, result, depth = keys_of(first), {}, #path + 1
+  for i = 1, select("#", ...) do
+    local other, count = select(i, ...), 0
     for key in next, is_branch(other) and other or REAL do
       count = count + (rawget(first, key) ~= nil and 1 or math.huge)
     end
@@ -59,15 +76,12 @@ local function map(name, fn, trees, path)
       )
     end
   end
-  for _, key in ipairs(keys) do
-    local items = { n = trees.n }
-    for i = 1, trees.n do
-      items[i] = rawget(trees[i], key)
-    end
-    path[#path + 1] = key
-    result[key] = map(name, fn, items, path)
-    path[#path] = nil
+  for i = 1, #keys do
+    local key = keys[i]
+    path[depth] = key
+    result[key] = map(name, fn, path, rawget(first, key), items_at(key, ...))
   end
+  path[depth] = nil
   return setmetatable(result, internal.metatable(first))
 end
 
@@ -76,7 +90,7 @@ end
 ---@param fn function
 ---@param ... any
 ---@return any
-function M.map(name, fn, ...) return map(name, fn, table.pack(...), {}) end
+function M.map(name, fn, ...) return map(name, fn, {}, ...) end
 
 ---The real arrays in a tree, of which a complex one has two, and a tree with their places.
 ---@param name string

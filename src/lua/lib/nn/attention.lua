@@ -140,9 +140,9 @@ end
 ---@return clcore.Array
 function nn.attention(q, k, v, options)
   options = options or {}
-  local result, has_heads = operands.floats(q, k, v), math.max(q.ndim, k.ndim, v.ndim) > 2
+  local result, has_heads = operands.result_type(q, k, v), math.max(q.ndim, k.ndim, v.ndim) > 2
   local mask = options.mask
-  q, k, v = aligned(q:astype(result), k:astype(result), v:astype(result))
+  q, k, v = aligned(operands.converted(result, q, k, v))
   local queries, width = q.shape[q.ndim - 1], q.shape[q.ndim]
   local scores = common.zeros(q, ending(q.shape, 1, k.shape[k.ndim - 1]), "bool")
   if mask then

@@ -36,25 +36,18 @@ local nn = {}
 ---@field dilations integer[]
 ---@field groups integer
 
----Calls `fn` for each point of a box, with its number and its z, y and x from 0.
----@param box integer[]
----@param fn fun(i: integer, at: integer[])
-local function each_point(box, fn)
-  for i = 0, span(box) - 1 do
-    fn(i + 1, { i // (box[2] * box[3]), i // box[3] % box[2], i % box[3] })
-  end
-end
-
 ---@param geometry clcore.ConvGeometry
 ---@return integer[][] offsets for each tap: x, y, z and 0
 local function offsets_of(geometry)
-  local all = {}
-  each_point(geometry.sizes, function(tap, at)
-    all[tap] = { 0, 0, 0, 0 }
-    for axis = 1, 3 do
-      all[tap][4 - axis] = at[axis] * geometry.dilations[axis] - geometry.before[axis]
+  local all, sizes, steps, before = {}, geometry.sizes, geometry.dilations, geometry.before
+  for z = 0, sizes[1] - 1 do
+    for y = 0, sizes[2] - 1 do
+      for x = 0, sizes[3] - 1 do
+        all[#all + 1] =
+          { x * steps[3] - before[3], y * steps[2] - before[2], z * steps[1] - before[1], 0 }
+      end
     end
-  end)
+  end
   return all
 end
 
@@ -299,7 +292,7 @@ end
 ---@return clcore.Array
 local function layer(x, weight, options, is_transposed)
   local bias = options.bias
-  local result = operands.floats(x, weight, bias)
+  local result = operands.result_type(x, weight, bias)
   local rank, groups, rows, columns = weight.ndim - 2, options.groups or 1, unpack(weight.shape)
   local layout = is_transposed and "{in, out / groups, ...}" or "{out, in / groups, ...}"
   if groups < 1 then internal.refuse("groups must be at least 1, got %d", groups) end

@@ -17,13 +17,14 @@ local nn = {}
 ---@param bias? clcore.ArrayLike
 ---@return clcore.Array
 function nn.linear(x, weight, bias)
-  local result = operands.floats(x, weight, bias)
+  local result = operands.result_type(x, weight, bias)
   if weight.ndim ~= 2 or x.shape[x.ndim] ~= weight.shape[2] then
     internal.refuse("needs the shapes {..., in} and {out, in}, got %s and %s", x, weight)
   end
   operands.check_vector(bias, "the bias", #weight)
-  local product = x:astype(result):matmul(weight:astype(result).T)
-  return bias and product + bias:astype(result) or product
+  x, weight, bias = operands.converted(result, x, weight, bias)
+  local product = x:matmul(weight.T)
+  return bias and product + bias or product
 end
 
 ---Sets each element to 0 with the chance `p`, 0.5 by default, and scales the others to keep the

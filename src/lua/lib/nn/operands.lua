@@ -5,24 +5,40 @@ local common = use "common"
 
 local M = {}
 
----The type of a layer's result, and then its operands in the type that it is computed in. So one of
----16 bits is rounded once, at the end. An operand after the first may be nil.
+---The type of a layer's result. An operand after the first may be nil.
+---@param first clcore.Array
+---@param ... clcore.Array?
+---@return clcore.ArrayType
+function M.result_type(first, ...)
+  local result = first.type
+  for i = 1, select("#", ...) do
+    local other = select(i, ...)
+    result = other and common.promote(result, other.type) or result
+  end
+  if common.FLOATS[result] then return result end
+  if common.real_type(result) ~= result then
+    internal.refuse "needs real numbers, not complex ones"
+  end
+  return "float"
+end
+
+---That type, and then the operands in the type that it is computed in. So a result of 16 bits is
+---rounded once, at the end.
 ---@param ... clcore.Array?
 ---@return clcore.ArrayType
 ---@return clcore.Array ...
 function M.floats(...)
-  local all, result = table.pack(...), (...).type
-  for i = 2, all.n do
-    result = all[i] and common.promote(result, all[i].type) or result
-  end
-  if common.real_type(result) ~= result then
-    internal.refuse "needs real numbers, not complex ones"
-  end
-  result = common.FLOATS[result] and result or "float"
-  for i = 1, all.n do
-    all[i] = all[i] and all[i]:astype(common.widened(result))
-  end
-  return result, table.unpack(all, 1, all.n)
+  local result = M.result_type(...)
+  return result, M.converted(common.widened(result), ...)
+end
+
+---@param name clcore.ArrayType
+---@param ... clcore.Array?
+---@return clcore.Array ... in that type
+function M.converted(name, ...)
+  if select("#", ...) == 0 then return end
+  local a = ...
+  return a and a.type ~= name and a:astype(name) or a, M.converted(name, select(2, ...))
 end
 
 ---As `common.with_rule`, for a rule that stands beside its function.

@@ -189,7 +189,7 @@ function nn.clip_grad_norm(grads, max_norm, norm_type)
   return trees.map(
     "clip_grad_norm",
     function(g)
-      return is_array(g) and internal.outlast((g * factor):astype((operands.floats(g)))) or g
+      return is_array(g) and internal.outlast((g * factor):astype(operands.result_type(g))) or g
     end,
     grads
   ),

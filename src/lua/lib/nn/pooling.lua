@@ -109,7 +109,7 @@ local greatest = operands.with_rule(
 ---@param options? clcore.MaxPoolOptions
 ---@return clcore.Array
 function nn.max_pool(x, size, options)
-  operands.floats(x)
+  operands.result_type(x)
   local all = read_windows(x, size, options or {})
   local least = x.type == "bool" and 0 or common.is_whole(x) and A.iinfo(x).min or -math.huge
   for i = #all, 1, -1 do
