@@ -441,6 +441,39 @@ describe("a loop #kernels", function()
     assert.equal(150, u:sum())
   end)
 
+  it("that writes a column from the one before takes a launch for each", function()
+    local u, kept = A.map("x", { x = A.ones { 300, 9 } }):eval(), {}
+    local _, count = launches(function()
+      for k = 2, 9 do
+        kept[k] = u[{ {}, k - 1 }]
+        u[{ {}, k }] = kept[k] * 2
+      end
+    end)
+    assert.equal(8, count)
+    u[{ {}, { 1, -1, 2 } }] = 0
+    assert.same({ 0, 2, 0, 8, 0, 32, 0, 128, 0 }, u[300]:totable())
+    assert.same({ 1, 2, 128 }, { kept[2][300], kept[3][1], kept[9][7] })
+  end)
+
+  it("of writes leaves every earlier slice as it was", function()
+    local function range(length)
+      local from, to = math.random(length), math.random(length)
+      return math.random(3) == 1 and from or { from, to, (to < from and -1 or 1) * math.random(2) }
+    end
+    for _ = 1, 20 do
+      local u, slices = A.map("x", { x = A.range(4 * 5 * 6, "int") }):reshape({ 4, 5, 6 }):eval(), {}
+      local model = A.range(4 * 5 * 6, "int"):reshape { 4, 5, 6 }
+      for round = 1, 4 do
+        local read, written = { range(4), range(5), { math.random(6) } }, { range(4), range(5), range(6) }
+        slices[round] = { u[read], model[read]:totable() }
+        u[written], model[written] = -round, -round
+      end
+      for _, slice in ipairs(slices) do
+        assert.same(slice[2], slice[1]:totable())
+      end
+    end
+  end)
+
   large("that writes a line made of picked lines does not copy the array", function()
     local u, picked = A.ones({ 1000, 1000 }):eval(), A.array { 1, 2, 3 }
     u[1] = 1

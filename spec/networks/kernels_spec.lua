@@ -130,6 +130,14 @@ describe("a convolution", function()
     return sum:moveaxis(1, 2):reshape { #x, side, side, #w }
   end
 
+  it("adds its bias and an activation in the same kernel", function()
+    local x, w = on_device(A.ones { 2, 3, 5, 4 }):eval(), A.ones({ 8, 4, 3, 3 }):eval()
+    local y = nn.relu(nn.conv(x, w, { bias = A.range(8, "float") - 20, padding = 1 }))
+    local function launched(a) return (select(2, arrays.launches(function() a:eval() end))) end
+    assert.equal(launched(nn.conv(x, w, { padding = 1 })), launched(y))
+    assert.same({ 0, 0, 0, 0, 1, 2, 3, 4 }, y[{ 2, 1, 1 }]:totable())
+  end)
+
   for _, case in ipairs { { 2, 16, 20, 19 }, { 1, 3, 70, 21 } } do
     local groups, channels, n, side = table.unpack(case)
     it(("of %d channels to %d gives the sums of its taps"):format(channels, n), function()

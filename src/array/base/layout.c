@@ -61,3 +61,28 @@ bool clc_layout_compose(const clc_layout *outer, const clc_shape *space, const c
   *out = both;
   return true;
 }
+
+typedef struct {
+  int64_t least, most;
+} range;
+
+/* Of the remainders of its positions by `period`. */
+static range find_remainders(const clc_layout *layout, const clc_shape *shape, int64_t period) {
+  range found = {layout->offset % period, layout->offset % period};
+  for (unsigned axis = 0; axis < shape->rank; axis++) {
+    int64_t stride = layout->strides[axis];
+    if (stride % period)
+      *(stride < 0 ? &found.least : &found.most) += stride * ((int64_t)shape->dims[axis] - 1);
+  }
+  return found.least < 0 || found.most >= period ? (range){0, period - 1} : found;
+}
+
+bool clc_layouts_are_apart(const clc_shape *whole, const clc_layout *a, const clc_shape *a_shape,
+                           const clc_layout *b, const clc_shape *b_shape) {
+  int64_t period = 1;
+  for (unsigned axis = whole->rank; axis-- && (period *= (int64_t)whole->dims[axis]);) {
+    range first = find_remainders(a, a_shape, period), second = find_remainders(b, b_shape, period);
+    if (first.most < second.least || second.most < first.least) return true;
+  }
+  return false;
+}

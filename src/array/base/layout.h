@@ -18,6 +18,10 @@ bool clc_layout_is_dense(const clc_layout *layout, const clc_shape *shape);
 
 bool clc_layout_equal(const clc_layout *a, const clc_layout *b, const clc_shape *shape);
 
+/* Whether two layouts in a row-major array of shape `whole` are sure to share no element. */
+bool clc_layouts_are_apart(const clc_shape *whole, const clc_layout *a, const clc_shape *a_shape,
+                           const clc_layout *b, const clc_shape *b_shape);
+
 /* A row-major position is a number in a mixed radix, with one digit for each run of axes that a
  * layout steps through evenly. */
 typedef struct {

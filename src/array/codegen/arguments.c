@@ -134,8 +134,11 @@ clc_phrase clc_writer_stride(clc_writer *w, const clc_term *term) {
 
 unsigned clc_writer_pointer(clc_writer *w, const clc_instr *access) {
   clc_code *code = w->code;
-  for (unsigned i = 0; i < code->pointer_count; i++)
-    if (code->pointers[i].slot == access->slot) return i;
+  for (unsigned i = 0; i < code->pointer_count; i++) {
+    if (code->pointers[i].slot != access->slot) continue;
+    code->pointers[i].written |= access->kind == CLC_IR_STORE;
+    return i;
+  }
   clc_pointer *added = CLC_APPEND(code->pointers, code->pointer_count);
   if (!added) return w->status = CLC_NO_MEMORY, 0;
   *added = (clc_pointer){access->slot, access->kind == CLC_IR_STORE};

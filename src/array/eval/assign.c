@@ -20,15 +20,32 @@ static bool is_intermediate(const clc_array *selection) {
   return selection->form == CLC_VIEW && selection->object.refs == selection->selections.count;
 }
 
-/* The cost, in elements, of copying out all the views and gathers of an array; or some number above
+/* The elements that a write changes; or NULL where that may be any. */
+typedef struct {
+  clc_shape shape;
+  clc_layout layout;
+} region;
+
+/* Whether a view has none of those. It can then stay, and the written value may be computed from
+ * it. Each write looks at all views, so with many they are copied out as others are. */
+static bool is_spared(const clc_array *selection, const region *written) {
+  const clc_array *array = selection->inputs[0];
+  return written && array->selections.count <= CLC_MOST_SPARED_VIEWS &&
+         selection->form == CLC_VIEW && clc_record_of(selection)->place == CLC_ON_DEVICE &&
+         clc_layouts_are_apart(&array->shape, &selection->layout, &selection->shape,
+                               &written->layout, &written->shape);
+}
+
+/* The cost, in elements, of copying out the views and gathers of an array; or some number above
  * `most`. A product's private view cannot be copied once it has been read; see node.h. */
-static size_t cost_of_selections(const clc_array *array, size_t most) {
+static size_t cost_of_selections(const clc_array *array, const region *written, size_t most) {
   size_t cost = 0;
   CLC_EACH (clc_array, selection, &array->selections, use_link) {
+    if (is_spared(selection, written)) continue;
     const clc_record *record = clc_record_of(selection);
     bool stays = record->place != CLC_ON_DEVICE || (record->is_private && record->was_computed);
     cost += record->place != CLC_ON_HOST && is_intermediate(selection)
-                ? cost_of_selections(selection, most)
+                ? cost_of_selections(selection, NULL, most)
             : stays ? most + 1
                     : selection->count + CLC_LAUNCH_ELEMENTS;
     if (cost > most) break;
@@ -38,22 +55,39 @@ static size_t cost_of_selections(const clc_array *array, size_t most) {
 
 /* Views and gathers do not count as sharing if copying them is cheaper than copying the array. They
  * are often garbage, such as the rows that a loop has read. */
-bool clc_array_is_shared(const clc_array *array) {
-  return array->form == CLC_STORED && (array->object.refs != 1 + array->selections.count ||
-                                       cost_of_selections(array, array->count) > array->count);
+static bool is_shared(const clc_array *array, const region *written) {
+  return array->form == CLC_STORED &&
+         (array->object.refs != 1 + array->selections.count ||
+          cost_of_selections(array, written, array->count) > array->count);
 }
 
-static clc_status add_selections(clc_subgraph *graph, const clc_array *array) {
+bool clc_array_is_shared(const clc_array *array, const clc_slices *slices) {
+  region written;
+  if (slices) clc_slice_region(&array->shape, slices, &written.shape, &written.layout);
+  return is_shared(array, slices ? &written : NULL);
+}
+
+static clc_status add_selections(clc_subgraph *graph, const clc_array *array,
+                                 const region *written) {
   CLC_EACH (clc_array, selection, &array->selections, use_link)
-    CLC_TRY(is_intermediate(selection) ? add_selections(graph, selection)
-                                       : clc_subgraph_add(graph, selection));
+    if (!is_spared(selection, written))
+      CLC_TRY(is_intermediate(selection) ? add_selections(graph, selection, NULL)
+                                         : clc_subgraph_add(graph, selection));
   return CLC_OK;
 }
 
-static clc_status store_selections(const clc_array *array) {
+static clc_status store_selections(const clc_array *array, const region *written) {
   CLC_SUBGRAPH(graph);
-  CLC_TRY(add_selections(&graph, array));
+  CLC_TRY(add_selections(&graph, array, written));
   return clc_execute(&graph, CLC_STORE_ROOTS(CLC_FOR_SCRIPT), NULL);
+}
+
+/* Whether nothing but the caller would see the write. */
+static bool is_alone(const clc_array *array, const region *written) {
+  size_t spared = 0;
+  CLC_EACH (clc_array, selection, &array->selections, use_link)
+    spared += is_spared(selection, written);
+  return array->form == CLC_STORED && array->object.refs == 1 + spared;
 }
 
 /* Writes `value` to `layout` in `target`, which is stored. */
@@ -85,7 +119,7 @@ static clc_status own_on_host(clc_array **array) {
   return CLC_OK;
 }
 
-static clc_status own_on_device(clc_array **array) {
+static clc_status own_on_device(clc_array **array, const region *written) {
   if (clc_is_lazy_on(*array, CLC_ON_HOST) || ((*array)->form == CLC_STORED && !(*array)->buffer)) {
     CLC_TRY(own_on_host(array));
     CLC_TRY(clc_array_have_buffer(*array));
@@ -96,9 +130,9 @@ static clc_status own_on_device(clc_array **array) {
     if (clc_node_is_reshape(lazy) && lazy->inputs[0]->object.refs == 1)
       clc_node_become(lazy, lazy->inputs[0]);
   }
-  if ((*array)->form == CLC_STORED && !clc_array_is_shared(*array))
-    CLC_TRY(store_selections(*array));
-  if ((*array)->form != CLC_STORED || (*array)->object.refs > 1) {
+  if ((*array)->form == CLC_STORED && !is_shared(*array, written))
+    CLC_TRY(store_selections(*array, written));
+  if (!is_alone(*array, written)) {
     CLC_AUTO clc_array *old = clc_retain(*array);
     CLC_AUTO clc_array *copy = NULL;
     clc_layout dense = clc_layout_dense(&old->shape);
@@ -110,12 +144,16 @@ static clc_status own_on_device(clc_array **array) {
   return CLC_OK;
 }
 
-clc_status clc_array_own(clc_array **array) {
+static clc_status own_region(clc_array **array, const region *written) {
   CLC_TRY(clc_place_node(*array));
-  CLC_TRY(own_on_device(array));
+  CLC_TRY(own_on_device(array, written));
   clc_node_set_host(*array, NULL);
   clc_record_of(*array)->reads = 0;
   return CLC_OK;
+}
+
+clc_status clc_array_own(clc_array **array) {
+  return own_region(array, NULL);
 }
 
 static clc_status write_on_host(clc_array **target, const clc_layout *layout, clc_array *value) {
@@ -136,7 +174,7 @@ static clc_status write_with_window(clc_array **target, const clc_layout *layout
   const clc_elements *window = NULL;
   size_t size = clc_dtypes[number->type].size;
   CLC_AUTO clc_array *shared = (*target)->object.refs > 1 ? clc_retain(*target) : NULL;
-  CLC_TRY(own_on_device(target));
+  CLC_TRY(own_on_device(target, NULL));
   CLC_AUTO clc_array *own = clc_retain(*target);
   if (shared && (window = shared->host)) {
     CLC_TRY(clc_elements_take(own->object.runtime, &own->engine->host_pool, window->count, size,
@@ -216,7 +254,7 @@ static clc_status write_on_device(clc_array **target, const clc_slices *slices,
     CLC_AUTO clc_array *lazy = clc_retain(*target);
     CLC_TRY(clc_array_evaluate(lazy));
   }
-  CLC_TRY(clc_array_own(target));
+  CLC_TRY(own_region(target, &(region){value->shape, *layout}));
   CLC_AUTO clc_array *own = clc_retain(*target);
   return write_into(own, layout, value);
 }

@@ -7,8 +7,9 @@
 
 #include "array/graph/view.h"
 
-/* Whether a write would first have to copy all the stored elements. Garbage may be the cause. */
-bool clc_array_is_shared(const clc_array *array);
+/* Whether a write would first have to copy all the stored elements. Garbage may be the cause.
+ * With NULL for `slices`, it may be a write to any element. */
+bool clc_array_is_shared(const clc_array *array, const clc_slices *slices);
 
 /* Makes `*array` stored in a buffer and nowhere else, and the caller's alone. */
 clc_status clc_array_own(clc_array **array);

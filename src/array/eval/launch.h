@@ -84,7 +84,7 @@ clc_status clc_launch_with_tickets(clc_engine *engine, clc_kernels *kernels, siz
  * that is NULL. For a command that is not made here. */
 clc_status clc_pass_builds_on(const clc_arg *args, size_t count, clc_event *build);
 
-/* Runs of elements. The two arrays of a copy differ, and `count` is of `from`'s type. */
+/* Runs of elements. The two runs of a copy do not overlap, and `count` is of `from`'s type. */
 clc_status clc_copy_run(const clc_array *from, size_t from_at, clc_array *to, size_t to_at,
                         size_t count);
 clc_status clc_fill_run(clc_array *to, size_t at, size_t count, clc_number number);

@@ -5,9 +5,9 @@
  * lead from there to each of a window's elements, which are zeros outside `in`. Each of `groups`
  * has its own share of the channels. A window's `depth` is its taps times that share.
  *
- * convolution(in, taps, weights { phases, groups, depth, n }) gives { phases, groups, positions, n
- * }. With `for_weights`, convolution(in, taps, g { positions, groups * n }) is the gradient for the
- * weights of one phase, in their shape. Its route is the primitive `window_product`, which takes
+ * convolution(in, taps, weights { phases, groups, depth, n }) gives { phases, groups, batch, z, y,
+ * x, n }, for the positions. With `for_weights`, convolution(in, taps, g { positions, groups * n })
+ * is the gradient for the weights of one phase, in their shape. Its route is the primitive `window_product`, which takes
  * the inner axis a `chunk` at a time, as product.h's does. */
 #include "array/graph/operands.h"
 #include "array/graph/reduce.h"
@@ -42,9 +42,11 @@ static sizes measure_nodes(const options *given, clc_array *const *in) {
   return measure(given, &in[IN]->shape, &in[TAPS]->shape, &in[OTHER]->shape);
 }
 
-static clc_shape shape_of(const options *given, const sizes *s) {
-  return (clc_shape){
-      4, {s->phases, given->groups, given->for_weights ? s->depth : s->positions, s->n}};
+/* An epilogue takes only work in the result's own shape, so the positions keep their axes. */
+static clc_shape shape_of(const options *given, const sizes *s, const clc_array *in) {
+  const size_t *counts = given->counts.dims;
+  if (given->for_weights) return (clc_shape){4, {s->phases, given->groups, s->depth, s->n}};
+  return (clc_shape){7, {s->phases, given->groups, in->shape.dims[0], counts[0], counts[1], counts[2], s->n}};
 }
 
 /* `out` points to `windows`, and on a CPU to `own`. */
@@ -76,12 +78,14 @@ static clc_product as_product(clc_engine *engine, clc_dtype type, const options 
 static clc_status product_rule(const clc_request *request, clc_array **out) {
   const options *given = request->attributes;
   sizes s = measure_nodes(given, request->inputs);
-  clc_result result = {request->inputs[IN]->type, shape_of(given, &s)};
+  clc_result result = {request->inputs[IN]->type, shape_of(given, &s, request->inputs[IN])};
   size_t parts = clc_divide_up(given->for_weights ? s.positions : s.depth, given->chunk);
-  const size_t *dims = result.shape.dims;
-  if (parts > 1)
-    result = (clc_result){clc_dtype_widened(result.type),
-                          {5, {parts, dims[0], dims[1], dims[2], dims[3]}}};
+  if (parts > 1) {
+    clc_shape *shape = &result.shape;
+    memmove(shape->dims + 1, shape->dims, shape->rank++ * sizeof *shape->dims);
+    shape->dims[0] = parts;
+    result.type = clc_dtype_widened(result.type);
+  }
   return clc_add_nodes(request, &result, out);
 }
 
@@ -151,7 +155,7 @@ static clc_status rule(const clc_request *request, clc_array **out) {
   sizes s = measure_nodes(given, request->inputs);
   if (s.positions > INT32_MAX / 2 || s.depth > INT32_MAX / 2 || s.n > INT32_MAX / 2)
     return CLC_FAIL("a convolution may have at most 2^30 positions, or elements in a window");
-  clc_result result = {in->type, shape_of(given, &s)};
+  clc_result result = {in->type, shape_of(given, &s, in)};
   size_t count = 0;
   CLC_TRY(clc_shape_count(&result.shape, &count));
   CLC_TRY(clc_storage_check_size(in->engine->context, count * clc_dtypes[in->type].size));

@@ -31,8 +31,8 @@ clc_status clc_template_get(clc_engine *engine, const clc_template *code, clc_ke
   CLC_TEXT(head);
   const clc_snippet *snippet = code->snippet;
   if (snippet) clc_snippet_write(snippet, "combine", "", &head);
-  clc_text_printf(&head, "%s%s", code->items == CLC_COOPERATING ? clc_embedded_group_cl : "",
-                  defines);
+  if (code->items == CLC_COOPERATING) clc_text_put(&head, clc_embedded_group_cl);
+  clc_text_put(&head, defines);
   CLC_TRY(clc_text_check(&head));
   size_t group = code->items == CLC_COOPERATING ? (clc_can_cooperate(engine) ? CLC_GROUP : 1)
                  : code->items == CLC_LONG_RUNS ? engine->group_size

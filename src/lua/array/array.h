@@ -179,7 +179,7 @@ int throttle_arrays(lua_State *L, clc_engine *engine, int count);
 /* Before a write in place, to spare a copy of the array. What shares its elements may be only
  * garbage, or the `value` that is to be written, if that is not NULL. This collects the one and
  * evaluates the other. */
-void free_for_writing(lua_State *L, int index, clc_array *value);
+void free_for_writing(lua_State *L, int index, const clc_slices *slices, clc_array *value);
 
 /* Pushes a holder of a context's engine. NULL is for the default context. */
 clc_engine *push_engine(lua_State *L, clc_context *context);

@@ -74,18 +74,18 @@ int return_written(lua_State *L) {
   return throttle_arrays(L, check_first_part(L, 1)->engine, 0);
 }
 
-void free_for_writing(lua_State *L, int index, clc_array *value) {
+void free_for_writing(lua_State *L, int index, const clc_slices *slices, clc_array *value) {
   const clc_array *array = check_array(L, index);
   /* A copy moves about this many bytes in the time that the collector takes for one. */
   size_t worth = clc_array_bytes(array) / (array->engine->context->on_cpu ? 16 : 256);
   if (clc_array_bytes(array) < CLC_COLLECTOR_STEP_BYTES || clc_is_for_host(array) ||
-      !clc_array_is_shared(array))
+      !clc_array_is_shared(array, slices))
     return;
   if (value && value->input_count && value->count <= array->count / 4) {
     check(L, clc_arrays_compute(&value, 1));
-    if (!clc_array_is_shared(check_array(L, index))) return;
+    if (!clc_array_is_shared(check_array(L, index), slices)) return;
   }
   clc_array_store_summaries(check_array(L, index));
-  if (clc_array_is_shared(check_array(L, index))) collect_garbage(L, 0);
-  if (clc_array_is_shared(check_array(L, index))) collect_garbage(L, worth);
+  if (clc_array_is_shared(check_array(L, index), slices)) collect_garbage(L, 0);
+  if (clc_array_is_shared(check_array(L, index), slices)) collect_garbage(L, worth);
 }

@@ -169,7 +169,7 @@ static int assign(lua_State *L, clc_array **target, const clc_slices *slices) {
   clc_array room;
   clc_array *value = lua_type(L, 3) == LUA_TNUMBER ? weak_number(L, 3, (*target)->engine, &room)
                                                    : check_assigned(L, 3, *target);
-  if (clc_array_is_written_in_place(*target, slices)) free_for_writing(L, 1, value);
+  if (clc_array_is_written_in_place(*target, slices)) free_for_writing(L, 1, slices, value);
   clc_array *inputs[] = {*target, value};
   const clc_request request = {&clc_assign_operation, inputs, 2, slices};
   check(L, clc_operate(&request, target));

@@ -88,7 +88,7 @@ static int apply_operation(lua_State *L) {
   const clc_operation *operation = current_operation(L);
   int count = count_inputs(L), table = count + 1, holder = count + 2;
   lua_settop(L, holder);
-  if (operation->updates) free_for_writing(L, 1, NULL);
+  if (operation->updates) free_for_writing(L, 1, NULL, NULL);
   const clc_array *first = check_array(L, 1);
   clc_engine *engine = first->engine;
   clc_dtype type = first->type;

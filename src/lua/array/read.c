@@ -124,7 +124,7 @@ static clc_array *stored_argument(lua_State *L, int index) {
 
 clc_event *prepare_array_argument(lua_State *L, int index, bool writes) {
   clc_variable *complex = test_complex(L, index);
-  if (writes && !complex) free_for_writing(L, index, NULL);
+  if (writes && !complex) free_for_writing(L, index, NULL, NULL);
   clc_array **value = writes ? check_writable(L, index) : NULL;
   check(L, complex  ? store_pairs(complex, writes)
            : writes ? clc_array_own(value)

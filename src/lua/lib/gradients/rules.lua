@@ -35,7 +35,7 @@ local accepted = set_of [[
   sum prod min max argmin argmax any all reduce matmul dot to fetch
   __index __newindex slice fit gather reshape flatten expand_dims squeeze transpose T mT
   broadcast_to roll concatenate stack array full operand typed copy eval
-  type nbytes is_complex join parts pairs from_pairs __tostring
+  type nbytes is_complex join parts pairs from_pairs __tostring slice_packed assign_packed
 ]]
 for _, names in ipairs { element_rules.RULES, internal.ops } do
   for name in next, names do

@@ -104,7 +104,7 @@ local function sum_windows(x, phases, weights, counts, strides)
       weights:reshape { #phases, groups, taps * channels, n },
       { counts = counts, strides = strides, groups = groups }
     )
-    return sums:moveaxis(2, 3):reshape(shape)
+    return (groups > 1 and sums:moveaxis(2, 6) or sums):reshape(shape)
   end
   local sums, wide = {}, common.widened(x.type)
   -- Not a view, so that each tap's weights are consecutive, as the channels are.
