@@ -11,12 +11,13 @@ local peers = require "bench.arrays.peers"
 local device = cl.default().device
 local on_gpu = device.type == "gpu"
 local rival = on_gpu and "torch" or "numpy"
-local NUMPY_NAMES = { half = "float16", float = "float32", double = "float64" }
+local NUMPY_NAMES =
+  { half = "float16", bfloat16 = "bfloat16", float = "float32", double = "float64" }
 
 -- The type; m, k and n; how many there are; and the target on a GPU.
 local SHAPES = {
-  { "float", 4096, 4096, 4096, 1, 1 },
-  { "half", 4096, 4096, 4096, 1, 2 },
+  { "float", 4096, 4096, 4096, 1, 0.7 },
+  { "half", 4096, 4096, 4096, 1, 1.2 },
   { "double", 4096, 4096, 4096, 1, 1.5 },
   { "float", 1000, 1000, 1000, 1, 1.2 },
   { "float", 256, 784, 256, 1, 1.2 },
@@ -29,6 +30,7 @@ local SHAPES = {
   { "float", 1024, 64, 1024, 64 },
   { "float", 32, 32, 32, 1 << 14 },
   { "float", 512, 1 << 16, 512, 1 },
+  on_gpu and { "bfloat16", 4096, 4096, 4096, 1, 1.2 } or nil, -- NumPy has no such type
 }
 
 local function factor(side, type, shape)
@@ -70,7 +72,7 @@ for number, shape in ipairs(SHAPES) do
       python = left .. " @ " .. right,
       check = function(product)
         own_error = relative_error(product, reference(a, b))
-        assert(own_error < (type == "half" and 1e-3 or 1e-5), title .. " is wrong")
+        assert(own_error < (({ half = 1e-3, bfloat16 = 8e-3 })[type] or 1e-5), title .. " is wrong")
       end,
     }, inputs, available)
     report:ratio(

@@ -76,6 +76,8 @@ class Inputs(dict):
         side, dtype, *shape = name.split("_")
         shape, is_complex = [int(length) for length in shape], dtype == "complex64"
         values = floats(math.prod(shape) << is_complex, 2 if side == "right" else 1) - np.float32(0.5)
+        if dtype == "bfloat16":
+            return self.upload(values.reshape(shape)).bfloat16()
         values = (values.view(dtype) if is_complex else values.astype(dtype)).reshape(shape)
         return self.upload(values @ values.T + np.eye(shape[0]) if side == "definite" else values)
 

@@ -15,6 +15,19 @@ describe("bincount", function()
     assert.same({ 4, 0, 1.5 }, sums:totable())
   end)
 
+  it("sums by the same bins again, and by new ones once they are changed", function()
+    local count = helpers.size(3000, 600)
+    local bins, weights = (A.range(count) * 7 % 5):astype("int"):eval(), A.range(count, "float")
+    local function by_masks()
+      return A.where(bins:eq(A.range(0, 4):expand_dims(2)), weights, 0):sum(2):totable()
+    end
+    for round = 1, 5 do
+      if round == 4 then bins[{ { 1, 400 } }] = 3 end
+      weights = weights + round
+      assert.same(by_masks(), bins:bincount({ weights = weights }):totable())
+    end
+  end)
+
   it("is right for few bins and for many", function()
     for _, top in ipairs { 2, 5000 } do
       local list, expected = helpers.integers(helpers.size(100001, 2501), 0, top), {}

@@ -461,10 +461,12 @@ describe("a loop #kernels", function()
       return math.random(3) == 1 and from or { from, to, (to < from and -1 or 1) * math.random(2) }
     end
     for _ = 1, 20 do
-      local u, slices = A.map("x", { x = A.range(4 * 5 * 6, "int") }):reshape({ 4, 5, 6 }):eval(), {}
+      local u, slices =
+        A.map("x", { x = A.range(4 * 5 * 6, "int") }):reshape({ 4, 5, 6 }):eval(), {}
       local model = A.range(4 * 5 * 6, "int"):reshape { 4, 5, 6 }
       for round = 1, 4 do
-        local read, written = { range(4), range(5), { math.random(6) } }, { range(4), range(5), range(6) }
+        local read, written =
+          { range(4), range(5), { math.random(6) } }, { range(4), range(5), range(6) }
         slices[round] = { u[read], model[read]:totable() }
         u[written], model[written] = -round, -round
       end

@@ -35,8 +35,8 @@ static void *find_real(const char *name) {
   X(NO_DOUBLE, "no double")                                                                        \
   X(NVIDIA, "NVIDIA")                                                                              \
   X(NO_PTX, "an H100 whose driver builds no PTX")                                                  \
-  X(EMULATED, "an H100 whose instructions are emulated") \
-  X(NO_HOPPER, "a driver that takes no edited PTX") \
+  X(EMULATED, "an H100 whose instructions are emulated")                                           \
+  X(NO_HOPPER, "a driver that takes no edited PTX")                                                \
   X(COARSE_SIN, "a GPU with a coarse native_sin")                                                  \
   X(OTHER_VENDOR, "another vendor")                                                                \
   X(LATE_FAILURE, "a late failure")                                                                \
@@ -380,7 +380,8 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const ch
                                      const size_t *lengths, cl_int *code) {
   cl_int failure = fault(__func__);
   if (failure) return refuse(failure, code);
-  if (playing[EMULATED]) return gain(emulator_from_source(context, count, texts, lengths, code), __func__);
+  if (playing[EMULATED])
+    return gain(emulator_from_source(context, count, texts, lengths, code), __func__);
   const char *prefix = playing[NO_DOUBLE] ? "#undef cl_khr_fp64\n#define double no_such_type\n"
                        : playing[NO_PTX]  ? "#define __asm__ no_such_instruction\n"
                        : playing[COARSE_SIN]
@@ -399,10 +400,14 @@ cl_program clCreateProgramWithBinary(cl_context context, cl_uint count, const cl
                                      cl_int *statuses, cl_int *code) {
   cl_int failure = fault(__func__);
   if (failure) return refuse(failure, code);
-  if (playing[NO_HOPPER] && is_for_hopper(binaries[0], sizes[0])) return refuse(CL_INVALID_BINARY, code);
+  if (playing[NO_HOPPER] && is_for_hopper(binaries[0], sizes[0]))
+    return refuse(CL_INVALID_BINARY, code);
   if (!playing[EMULATED] || !emulator_is_binary(binaries[0], sizes[0]))
-    return gain(REAL(clCreateProgramWithBinary)(context, count, devices, sizes, binaries, statuses, code), __func__);
-  return gain(REAL(clCreateProgramWithSource)(context, 1, (const char **)binaries, sizes, code), __func__);
+    return gain(
+        REAL(clCreateProgramWithBinary)(context, count, devices, sizes, binaries, statuses, code),
+        __func__);
+  return gain(REAL(clCreateProgramWithSource)(context, 1, (const char **)binaries, sizes, code),
+              __func__);
 }
 
 cl_int clGetProgramInfo(cl_program program, cl_uint id, size_t size, void *out, size_t *needed) {
@@ -487,7 +492,8 @@ static int shim_notify(lua_State *L) {
 
 int luaopen_shim(lua_State *L) {
   static const luaL_Reg functions[] = {{"fail", shim_fail},
-                                       {"stop", shim_stop}, {"rewrite", shim_rewrite},
+                                       {"stop", shim_stop},
+                                       {"rewrite", shim_rewrite},
                                        {"refuse_builds", shim_refuse_builds},
                                        {"hold_builds", shim_hold_builds},
                                        {"held", ledger_held},

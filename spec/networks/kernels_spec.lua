@@ -133,7 +133,9 @@ describe("a convolution", function()
   it("adds its bias and an activation in the same kernel", function()
     local x, w = on_device(A.ones { 2, 3, 5, 4 }):eval(), A.ones({ 8, 4, 3, 3 }):eval()
     local y = nn.relu(nn.conv(x, w, { bias = A.range(8, "float") - 20, padding = 1 }))
-    local function launched(a) return (select(2, arrays.launches(function() a:eval() end))) end
+    local function launched(a)
+      return (select(2, arrays.launches(function() a:eval() end)))
+    end
     assert.equal(launched(nn.conv(x, w, { padding = 1 })), launched(y))
     assert.same({ 0, 0, 0, 0, 1, 2, 3, 4 }, y[{ 2, 1, 1 }]:totable())
   end)

@@ -15,15 +15,21 @@ describe("attention with the matrix instructions #kernels", function()
     on_hopper(("gives in %s what doubles give, as do its gradients"):format(type), function()
       local queries, keys = 70, 135
       local function normal(...) return A.normal({ ... }):astype(type):eval() end
-      local q, k, v = normal(queries, 2, width):moveaxis(1, 2), normal(1, keys, width), normal(1, keys, n)
+      local q, k, v =
+        normal(queries, 2, width):moveaxis(1, 2), normal(1, keys, width), normal(1, keys, n)
       local g, options = normal(2, queries, n), { causal = wanted.causal }
       if wanted.mask then
-        options.mask = A.where(A.random({ queries, keys }):lt(0.8), A.normal { queries, keys }, -math.huge)
+        options.mask =
+          A.where(A.random({ queries, keys }):lt(0.8), A.normal { queries, keys }, -math.huge)
         options.mask[20] = -math.huge
       end
       local function with_gradients(wide)
-        local y, back = A.vjp(function(a, b, c) return nn.attention(a, b, c, options) end,
-          q:astype(wide), k:astype(wide), v:astype(wide))
+        local y, back = A.vjp(
+          function(a, b, c) return nn.attention(a, b, c, options) end,
+          q:astype(wide),
+          k:astype(wide),
+          v:astype(wide)
+        )
         return { y, back(g:astype(wide)) }
       end
       local found

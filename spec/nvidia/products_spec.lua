@@ -63,19 +63,27 @@ describe("a convolution with the matrix instructions #kernels", function()
     { "float", 2, 8, 5, "matmul_nvidia" },
   } do
     local type, groups, channels, n, kernel = table.unpack(case)
-    on_hopper(("is exact for %d channels of %s, as are its gradients"):format(channels, type), function()
-      local x = draw({ nvidia.units, 13, 21, groups * channels }, type)
-      local w, options = draw({ groups * n, channels, 3, 3 }, type), { stride = { 1, 2 }, padding = 1, groups = groups }
-      local found, back = A.vjp(function(a, b) return nn.conv(a, b, options) end, x, w)
-      assert.equal(1, count(kernel, found))
-      local expected, plain_back =
-        A.vjp(function(a, b) return by_taps(a, b, groups) end, x:astype "float", w:astype "float")
-      local g = draw(found.shape, type)
-      local slopes = { back(g) }
-      assert_exact(expected, found)
-      for i, slope in ipairs { plain_back(g:astype "float") } do
-        assert_exact(slope, slopes[i])
+    on_hopper(
+      ("is exact for %d channels of %s, as are its gradients"):format(channels, type),
+      function()
+        local x = draw({ nvidia.units, 13, 21, groups * channels }, type)
+        local w, options =
+          draw({ groups * n, channels, 3, 3 }, type),
+          { stride = { 1, 2 }, padding = 1, groups = groups }
+        local found, back = A.vjp(function(a, b) return nn.conv(a, b, options) end, x, w)
+        assert.equal(1, count(kernel, found))
+        local expected, plain_back = A.vjp(
+          function(a, b) return by_taps(a, b, groups) end,
+          x:astype "float",
+          w:astype "float"
+        )
+        local g = draw(found.shape, type)
+        local slopes = { back(g) }
+        assert_exact(expected, found)
+        for i, slope in ipairs { plain_back(g:astype "float") } do
+          assert_exact(slope, slopes[i])
+        end
       end
-    end)
+    )
   end
 end)

@@ -14,7 +14,9 @@ local is_hopper = device.platform:info().vendor:find "NVIDIA"
 -- Gives an `it` for tests that need the card.
 function M.on_hopper(it, pending)
   return function(name, test)
-    if not is_hopper then return it(name, function() pending "the device is no H100 or H200" end) end
+    if not is_hopper then
+      return it(name, function() pending "the device is no H100 or H200" end)
+    end
     it(name, function()
       A.seed(1)
       test()

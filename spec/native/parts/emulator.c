@@ -14,9 +14,7 @@ static const char unedited[] = TARGET "\n//sm_90a #define IS_EDITED\n"
                                       "#ifndef IS_EDITED\nkernel void nothing(int x) {}\n#else\n";
 
 enum { MOST_REWRITES = 2 };
-static struct {
-  char *old, *new;
-} rewrites[MOST_REWRITES];
+static struct { char *old, *new; } rewrites[MOST_REWRITES];
 static size_t rewrite_count;
 
 /* Each Lua state of a process gives the same ones. */

@@ -84,7 +84,8 @@ enum {
 
   /* A view of less than this share of an array is copied, so as not to keep the array alive. */
   CLC_SMALL_VIEW_SHARE = 8,
-  /* Views of an array that a write compares with its own elements, to leave those that it misses. */
+  /* Views of an array that a write compares with its own elements, to leave those that it misses.
+   */
   CLC_MOST_SPARED_VIEWS = 256,
   /* Elements that are copied in the time of a launch. It weighs copying an array before a write
    * against copying out each of its views. */

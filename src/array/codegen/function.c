@@ -161,7 +161,8 @@ void clc_generate_math(clc_text *source, const clc_engine *engine, unsigned lane
                   "#define WIDE(name) JOIN(name, %s)\n",
                   lanes, engine->has_double, lanes > 1 ? "any" : "", with_lanes("", lanes).text);
   for (int wide = engine->has_double; wide >= 0; wide--) {
-    clc_text_printf(source, "#define REAL %s\n#define IS_DOUBLE %d\n", wide ? "double" : "float", wide);
+    clc_text_printf(source, "#define REAL %s\n#define IS_DOUBLE %d\n", wide ? "double" : "float",
+                    wide);
     clc_text_put(source, clc_embedded_math_cl);
     clc_text_put(source, "#undef REAL\n#undef IS_DOUBLE\n");
   }

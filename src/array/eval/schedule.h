@@ -29,12 +29,12 @@ typedef struct {
 /* One kernel, primitive, copy or fill. */
 typedef struct {
   clc_dispatch_kind kind;
-  unsigned entry;       /* of its first output */
-  clc_location target;  /* of that */
+  unsigned entry;           /* of its first output */
+  clc_location target;      /* of that */
   clc_generated *generated; /* of a kernel, or of a primitive's epilogue; else NULL */
-  clc_kernels *kernels; /* of that code */
-  clc_operand *inputs;  /* of a primitive or a copy */
-  unsigned *computed;   /* the entries that it works on, from `entry` */
+  clc_kernels *kernels;     /* of that code */
+  clc_operand *inputs;      /* of a primitive or a copy */
+  unsigned *computed;       /* the entries that it works on, from `entry` */
   size_t input_count, computed_count;
 } clc_dispatch;
 

@@ -60,7 +60,8 @@ struct clc_array {
   clc_buffer *buffer;
   clc_elements *host; /* all of them if there is no buffer; else any that have been read */
   /* Kept for a loop that uses it again: the `sums` of a mask (primitives/pick.c), or NULL; and with
-   * those how many it picks. Of integers, `tally` is the bins that they need, or 0 if unknown. */
+   * those how many it picks. Of integers, `tally` is the bins that they need, or 0 if unknown, and
+   * `sums` may have them sorted (lib/array/counting.lua). */
   clc_array *sums;
   size_t tally;
   struct clc_builds *builds; /* that have to succeed for the elements to be right; or NULL */

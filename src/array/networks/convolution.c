@@ -7,8 +7,8 @@
  *
  * convolution(in, taps, weights { phases, groups, depth, n }) gives { phases, groups, batch, z, y,
  * x, n }, for the positions. With `for_weights`, convolution(in, taps, g { positions, groups * n })
- * is the gradient for the weights of one phase, in their shape. Its route is the primitive `window_product`, which takes
- * the inner axis a `chunk` at a time, as product.h's does. */
+ * is the gradient for the weights of one phase, in their shape. Its route is the primitive
+ * `window_product`, which takes the inner axis a `chunk` at a time, as product.h's does. */
 #include "array/graph/operands.h"
 #include "array/graph/reduce.h"
 #include "array/host/multiply.h"
@@ -46,7 +46,8 @@ static sizes measure_nodes(const options *given, clc_array *const *in) {
 static clc_shape shape_of(const options *given, const sizes *s, const clc_array *in) {
   const size_t *counts = given->counts.dims;
   if (given->for_weights) return (clc_shape){4, {s->phases, given->groups, s->depth, s->n}};
-  return (clc_shape){7, {s->phases, given->groups, in->shape.dims[0], counts[0], counts[1], counts[2], s->n}};
+  return (clc_shape){
+      7, {s->phases, given->groups, in->shape.dims[0], counts[0], counts[1], counts[2], s->n}};
 }
 
 /* `out` points to `windows`, and on a CPU to `own`. */
@@ -100,9 +101,8 @@ static void find_reciprocal(size_t divisor, uint32_t *out) {
 
 static clc_windows describe_windows(const options *given, const sizes *s, const clc_input *in) {
   const size_t *dims = in[IN].shape.dims, *counts = given->counts.dims, *by = given->strides.dims;
-  const size_t geometry[] = {dims[3],   dims[2],   dims[1], 0,           counts[2],
-                             counts[1], counts[0], 0,       by[2],       by[1],
-                             by[0],     1,         s->taps, s->channels, given->groups};
+  const size_t geometry[] = {dims[3], dims[2], dims[1], 0, counts[2], counts[1],   counts[0],    0,
+                             by[2],   by[1],   by[0],   1, s->taps,   s->channels, given->groups};
   clc_windows windows = {in[TAPS].stored};
   for (size_t i = 0; i < CLC_LENGTH(geometry); i++)
     windows.geometry[i] = (int32_t)geometry[i];
@@ -175,9 +175,10 @@ static clc_status route(const clc_array *node, clc_array **out) {
   CLC_AUTO clc_array *sum = NULL;
   CLC_TRY(clc_array_cast(node->inputs[IN], type, &in));
   CLC_TRY(clc_array_cast(node->inputs[OTHER], type, &other));
-  CLC_TRY(clc_operate(&(clc_request){&clc_window_product_operation,
-                                     (clc_array *[]){in, node->inputs[TAPS], other}, INPUTS, &given},
-                      &parts));
+  CLC_TRY(
+      clc_operate(&(clc_request){&clc_window_product_operation,
+                                 (clc_array *[]){in, node->inputs[TAPS], other}, INPUTS, &given},
+                  &parts));
   if (given.chunk < p.k)
     CLC_TRY(clc_operate_on(&clc_sum_operation, parts, &(clc_reduction){1}, &sum));
   return clc_array_cast(sum ? sum : parts, node->type, out);
@@ -222,14 +223,13 @@ static clc_status compute(const clc_host_call *call) {
         const char *window = in + ((size_t)place + group * s.channels) * size;
         size_t matrix = phase * given->groups + group;
         size_t weights = (matrix * s.depth + tap * s.channels) * line;
-        loops->multiply_rows(
-            given->for_weights
-                ? &(clc_host_product){s.channels, s.n, 1, window,
-                                      other + (at * given->groups + group) * line, out + weights, 1,
-                                      1, (int64_t)s.n, 1, true}
-                : &(clc_host_product){1, s.n, s.channels, window, other + weights,
-                                      out + (matrix * s.positions + at) * line, 0, 1, (int64_t)s.n,
-                                      1, true});
+        loops->multiply_rows(given->for_weights
+                                 ? &(clc_host_product){s.channels, s.n, 1, window,
+                                                       other + (at * given->groups + group) * line,
+                                                       out + weights, 1, 1, (int64_t)s.n, 1, true}
+                                 : &(clc_host_product){1, s.n, s.channels, window, other + weights,
+                                                       out + (matrix * s.positions + at) * line, 0,
+                                                       1, (int64_t)s.n, 1, true});
       }
     }
   return clc_end_product(call, wide);

@@ -5,7 +5,9 @@
  * combined.
  *
  * A CPU takes the elements in turn. Elsewhere equal places are brought together by a sort, which
- * needs no atomics and gives the same bits on every run. */
+ * needs no atomics and gives the same bits on every run. A caller that keeps the sort's results
+ * gives both in place of `places`, with `is_sorted`: a row of the sorted places and one of where
+ * each came from, of longs or ints. That is only for combining, on the device. */
 #include "array/eval/assign.h"
 #include "array/host/compute.h"
 #include "array/primitives/template.h"
@@ -20,6 +22,7 @@ enum { CPU_SPAN = 4096, CPU_COLUMNS = 256, LEAST_CHUNK = 256 };
 typedef struct {
   unsigned combine;
   bool is_distinct; /* no two places are equal */
+  bool is_sorted;
 } options;
 
 typedef struct {
@@ -47,10 +50,13 @@ static clc_status get_kernels(const clc_call *call, bool in_turn, bool is_sorted
   return clc_template_get(
       call->engine, &(clc_template){clc_embedded_scatter_cl, CLC_LONG_RUNS}, out,
       "#define %s%s\n#define T %s\n#define combine(a, b) (T)(%s)\n#define COLUMNS %d\n"
-      "#define SORTED %d\n#define COMPENSATED %d\n#define IN_DOUBLE %d\n%s",
+      "#define INDEX %s\n#define ORDER_AT %s\n#define SORTED %d\n#define COMPENSATED %d\n#define "
+      "IN_DOUBLE %d\n%s",
       puts ? "PUTS" : "ADDS", in_turn ? "_IN_TURN" : "",
       compensates || how > SUM ? clc_dtype_stored(call->type)->name : clc_bits_name(call->type),
-      combinations[how], call->input_count > COLUMNS, is_sorted, compensates,
+      combinations[how], call->input_count > COLUMNS,
+      clc_dtypes[call->inputs[PLACES].stored->type].name,
+      ((const options *)call->attributes)->is_sorted ? "count" : "0", is_sorted, compensates,
       compensates && call->type == CLC_FLOAT && call->engine->has_double,
       puts ? "" : clc_embedded_running_cl);
 }
@@ -88,13 +94,17 @@ static clc_status add_sorted(const scatter *self) {
 static clc_status launch(const clc_call *call) {
   const options *given = call->attributes;
   const clc_input *in = call->inputs;
-  bool in_turn = !given->is_distinct && call->engine->cpu_shaped,
+  bool in_turn = !given->is_distinct && !given->is_sorted && call->engine->cpu_shaped,
        sorts = !given->is_distinct && !in_turn;
   CLC_AUTO clc_kernels *kernels = NULL;
   CLC_AUTO clc_array *sorted = NULL;
   CLC_AUTO clc_array *order = NULL;
   CLC_TRY(get_kernels(call, in_turn, sorts, &kernels));
-  if (sorts) CLC_TRY(clc_sort_places(&in[PLACES], in[TARGET].count - 1, &sorted, &order));
+  size_t count = in[PLACES].count >> given->is_sorted;
+  if (given->is_sorted)
+    sorted = clc_retain(in[PLACES].stored), order = clc_retain(in[PLACES].stored);
+  else if (sorts)
+    CLC_TRY(clc_sort_places(&in[PLACES], in[TARGET].count - 1, &sorted, &order));
   size_t span = call->engine->cpu_shaped ? CPU_SPAN : 1;
   const scatter self = {call->engine,
                         kernels,
@@ -103,8 +113,8 @@ static clc_status launch(const clc_call *call) {
                         clc_optional_input(call, COLUMNS),
                         sorts ? sorted : in[PLACES].stored,
                         order,
-                        in[PLACES].count,
-                        in[VALUES].count / in[PLACES].count,
+                        count,
+                        in[VALUES].count / count,
                         span,
                         clc_groups_for(kernels, clc_divide_up(in[VALUES].count, span))};
   if (in_turn) return write_in_turn(&self, given->combine == REPLACE, sums_floats(call));
@@ -173,7 +183,9 @@ static clc_status compute(const clc_host_call *call) {
 }
 
 static double host_work(const clc_array *node) {
-  unsigned how = ((const options *)node->attributes)->combine;
+  const options *given = node->attributes;
+  if (given->is_sorted) return INFINITY;
+  unsigned how = given->combine;
   bool is_quick = how == REPLACE || (how == SUM && clc_dtype_is_float(node->type));
   return (double)node->inputs[VALUES]->count * (is_quick ? 5 : 32);
 }
@@ -182,7 +194,7 @@ const clc_operation clc_scatter_operation = {
     "scatter",
     clc_update_rule,
     CLC_ATTRIBUTES(options, CLC_CHOICE(options, combine, "replace", "sum", "min", "max"),
-                   CLC_FIELD(options, is_distinct)),
+                   CLC_FIELD(options, is_distinct), CLC_FIELD(options, is_sorted)),
     .updates = true,
     .launch = launch,
     .compute = compute,

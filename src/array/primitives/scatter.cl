@@ -1,7 +1,7 @@
 /* Moving elements of T from a dense [count][inner] to scattered parts of an array; see scatter.c. */
 
 #define COMMON_PARAMETERS                                                                          \
-  global T *restrict out, global const T *restrict values, global const long *restrict places,     \
+  global T *restrict out, global const T *restrict values, global const INDEX *restrict places,     \
       global const long *restrict columns, ulong count, ulong inner
 
 #define PLACE (places[j] + (COLUMNS ? columns[c] : c))
@@ -23,7 +23,7 @@
 #ifdef PUTS
 
 /* order[j] is the row of `values`, from 1, that came with places[j]. */
-KERNEL scatter_put(COMMON_PARAMETERS, global const long *restrict order, ulong span) {
+KERNEL scatter_put(COMMON_PARAMETERS, global const INDEX *restrict order, ulong span) {
   BEGIN;
   EACH_ELEMENT {
     if (!SORTED || j + 1 == count || places[j + 1] != places[j])
@@ -78,17 +78,18 @@ KERNEL scatter_add(COMMON_PARAMETERS, ulong span, global running *restrict sums,
  * up a long run of equal places alone, the list is cut into chunks: scatter_lead sums the run that
  * each chunk starts with, and scatter_add uses those sums where a run goes on into later chunks. */
 
-running add_run(running sum, global const T *values, global const long *places,
-                global const long *order, long place, ulong from, ulong end, ulong inner) {
+running add_run(running sum, global const T *values, global const INDEX *places,
+                global const INDEX *order, long place, ulong from, ulong end, ulong inner) {
   for (ulong j = from; j < end && places[j] == place; j++)
     sum = extend(sum, values[(order[j] - 1) * inner]);
   return sum;
 }
 
 KERNEL scatter_lead(global T *restrict leads, global const T *restrict values,
-                    global const long *restrict places, global const long *restrict order,
+                    global const INDEX *restrict places, global const INDEX *restrict order,
                     ulong count, ulong inner, ulong chunk) {
   BEGIN;
+  order += ORDER_AT;
   ulong id = GLOBAL_ITEM, from = id / inner * chunk;
   if (from >= count) return;
   ulong end = min(count, from + chunk);
@@ -97,9 +98,10 @@ KERNEL scatter_lead(global T *restrict leads, global const T *restrict values,
   leads[id] = add_run(first, values, places, order, places[from], from + 1, end, inner).value;
 }
 
-KERNEL scatter_add(COMMON_PARAMETERS, global const long *restrict order, ulong span,
+KERNEL scatter_add(COMMON_PARAMETERS, global const INDEX *restrict order, ulong span,
                    global const T *restrict leads, ulong chunk) {
   BEGIN;
+  order += ORDER_AT;
   EACH_ELEMENT {
     if (j && places[j - 1] == places[j]) continue;
     ulong next = j / chunk + 1;

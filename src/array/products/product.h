@@ -18,7 +18,8 @@ typedef struct {
   uint32_t reciprocals[8];
 } clc_windows;
 
-/* How a kernel shares out the result. Its .cl file follows product.cl, and then those it `needs`. */
+/* How a kernel shares out the result. Its .cl file follows product.cl, and then those it `needs`.
+ */
 typedef struct {
   const char *source, *name;
   size_t rows, columns; /* of a tile */
@@ -34,7 +35,7 @@ typedef struct {
   clc_engine *engine;
   clc_dtype type; /* of the operands */
   size_t m, n, k, batch;
-  const clc_windows *windows;       /* optional; `a` then has only its order and its batch's strides */
+  const clc_windows *windows; /* optional; `a` then has only its order and its batch's strides */
   const clc_product_kernel *kernel; /* optional: the caller's own */
 
   /* At the launch */
@@ -51,8 +52,8 @@ size_t clc_product_chunk(const clc_product *p);
 /* For a call that has an epilogue. */
 clc_status clc_product_launch(const clc_product *p);
 
-/* Defines, for a kernel that reads elements of `type`: IN, their SIZE, FETCH(pointer), the type T of
- * their sums, and NARROW(NAME) for the macros of half.cl. */
+/* Defines, for a kernel that reads elements of `type`: IN, their SIZE, FETCH(pointer), the type T
+ * of their sums, and NARROW(NAME) for the macros of half.cl. */
 void clc_define_factors(clc_text *out, clc_dtype type);
 
 /* Whether neighbours along the inner axis lie closer than along the outer. */

@@ -7,8 +7,8 @@
  *   } */
 #pragma once
 
-#include "array/graph/view.h"
 #include "array/graph/table.h"
+#include "array/graph/view.h"
 #include "lua/support/options.h"
 #include "lua/support/value.h"
 

@@ -79,7 +79,8 @@ static void unpack_key(lua_State *L, clc_slices *slices) {
   memcpy(words, lua_tostring(L, 2), slices->count * sizeof *words);
   for (unsigned axis = 0; axis < slices->count; axis++) {
     const int64_t *word = words[axis];
-    slices->each[axis] = (clc_slice){(size_t)word[0], (size_t)word[1], word[2] ? word[2] : 1, !word[2]};
+    slices->each[axis] =
+        (clc_slice){(size_t)word[0], (size_t)word[1], word[2] ? word[2] : 1, !word[2]};
   }
 }
 

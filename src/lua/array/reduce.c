@@ -124,6 +124,9 @@ static bool may_round(const clc_array *operand, clc_dtype type) {
 
 /* a:matmul(b) -> array */
 static int array_matmul(lua_State *L) {
+  for (int index = 1; index <= 2; index++) /* a sparse matrix */
+    if (lua_istable(L, index) && luaL_getmetafield(L, index, "__matmul") != LUA_TNIL)
+      return call_with_all(L);
   if (has_complex(L)) return call_complex(L, NULL);
   join_list(L, 1, CLC_NO_DTYPE);
   join_list(L, 2, CLC_NO_DTYPE);

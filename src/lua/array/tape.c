@@ -7,8 +7,8 @@
 #include "array/graph/view.h"
 #include "core/kernel/kernel.h"
 
-/* Their addresses are the registry's keys for `internal.taping`, whose fields tape.lua sets, for its
- * `open`, and for the shapes that are in use. */
+/* Their addresses are the registry's keys for `internal.taping`, whose fields tape.lua sets, for
+ * its `open`, and for the shapes that are in use. */
 static const char taping_key, open_key, shapes_key;
 
 static void push_taping(lua_State *L, const char *field) {
@@ -119,7 +119,8 @@ void record_operation(lua_State *L, const clc_request *request, int first, int t
   const clc_operation *operation = request->operation;
   int count = (int)request->input_count, top = lua_gettop(L);
   if (!has_differentiated(L, first, first + count - 1)) return;
-  int results = 1 + (int)operation->more_results, at = operation->updates ? first : top - results + 1;
+  int results = 1 + (int)operation->more_results,
+      at = operation->updates ? first : top - results + 1;
   const clc_variable *result = peek_variable(L, at);
   push_taping(L, "record");
   lua_pushstring(L, operation->name);

@@ -45,7 +45,9 @@ end
 ---@param second string
 ---@return clcore.ArrayType
 function M.promote(first, second)
-  if first == second then return first --[[@as clcore.ArrayType]] end
+  if first == second then
+    return first --[[@as clcore.ArrayType]]
+  end
   local real = internal.promote(M.real_type(first), M.real_type(second))
   if M.real_type(first) == first and M.real_type(second) == second then return real end
   return real == "double" and "cdouble" or "cfloat"

@@ -54,6 +54,19 @@ local function read_weights(a, given)
   return weights
 end
 
+---For a scatter with `is_sorted`. It is kept with the value, for a loop that sums by the same bins.
+---@param a clcore.Array
+---@param bins integer
+---@return clcore.Array
+local function sorted_bins(a, bins)
+  if not internal.sums(a) then
+    local list, index = a:flatten(), max(bins, a.count) < 1 << 31 and "int" or "long"
+    local order = list:argsort()
+    internal.tally(a, nil, A.stack({ list[order]:astype(index), order:astype(index) }):eval())
+  end
+  return internal.sums(a)
+end
+
 ---How often each of 0, 1, 2... occurs, so element 1 counts the zeros. With `weights`, their sums.
 ---@param a clcore.Array
 ---@param options? clcore.BincountOptions
@@ -65,6 +78,7 @@ function F.bincount(a, options)
   end
   local least = internal.count(options.minlength or 0, "minlength")
   local values, weights = a:copy(), read_weights(a, options.weights)
+  local comes_again = values.type ~= "bool" and internal.tally(values)
   local bins = max(count_bins(values), least)
   if not weights and values.count > 0 then
     return internal.ops.count_values(values, { bins = bins })
@@ -73,15 +87,13 @@ function F.bincount(a, options)
   local sum_type = weights and (weights.type == "double" and "double" or "float") or "long"
   local sums = common.zeros(values, bins, sum_type)
   if not weights or values.count == 0 then return sums end
-  local places = values:astype("long"):flatten()
+  local is_cpu = select(2, internal.traits(a.context))
+  local is_sorted = comes_again
+    and not (is_cpu or internal.is_differentiated(weights) or internal.is_for_host(values))
+  local places = is_sorted and sorted_bins(values, bins) or values:astype("long"):flatten()
   local function add_up(totals, terms)
-    internal.ops.scatter(
-      totals,
-      terms:astype(totals.type):flatten(),
-      places,
-      nil,
-      { combine = "sum" }
-    )
+    terms = terms:astype(totals.type):flatten()
+    internal.ops.scatter(totals, terms, places, nil, { combine = "sum", is_sorted = is_sorted })
     return totals
   end
   if not exact.is_rounded(weights, sums) then return add_up(sums, weights) end

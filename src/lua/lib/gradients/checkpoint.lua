@@ -106,7 +106,9 @@ function RULE.all(entry, cotangents, pass)
   for i = 1, #outputs do
     local g = cotangents[i]
     local output, name, shape = outputs[i], internal.form(g or results[i])
-    if not is_same or g and not (output and output.type == name and output.shape == shape) then break end
+    if not is_same or g and not (output and output.type == name and output.shape == shape) then
+      break
+    end
     if g and g.count > 0 then
       pass.differs = differs(results[i], entry.kept[-i]) | (pass.differs or false)
     end

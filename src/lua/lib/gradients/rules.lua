@@ -4,7 +4,6 @@ local _, internal, use = ...
 local array_rules, element_rules = use "gradients/array_rules", use "gradients/element_rules"
 local matrix_rules, tapes, trees =
   use "gradients/matrix_rules", use "gradients/tape", use "gradients/tree"
-local common = use "common"
 
 ---A call of a function that has a rule of its own. The rule gets it, and then the cotangent of each
 ---result or nil. It gives the gradient for each argument, or nil for zeros.

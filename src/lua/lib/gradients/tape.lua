@@ -35,7 +35,7 @@ local drop, keep, mark, source_of = internal.drop, internal.keep, internal.mark,
 ---@field kept table<integer, any> Inputs by their place, and results by minus theirs.
 ---@field users integer The tapes that have it.
 
----@alias clcore.InputRule fun(entry: clcore.Entry, i: integer, g: clcore.Array, pass: clcore.Pass): any
+---@alias clcore.InputRule fun(e: clcore.Entry, i: integer, g: clcore.Array, p: clcore.Pass): any
 
 ---How the cotangents of an operation's results give those of its inputs. It has one of the three
 ---functions. What they give may have axes that the input was broadcast along, and another type.
@@ -130,7 +130,10 @@ end
 ---@param attributes any
 ---@param results clcore.Array[]
 function M.record(rule, inputs, attributes, results)
-  local sources, kept, keeps, set, is_one = { false, nil }, NONE, rule.keeps, nil, true
+  -- Tables with room for the usual counts need not grow.
+  ---@type (clcore.Taped|false)[], (integer|false)[]
+  local sources, outputs = { false, nil }, { false }
+  local kept, keeps, set, is_one = NONE, rule.keeps, nil, true
   for i = 1, #inputs do
     local source = M.source(inputs[i])
     sources[i] = source
@@ -140,7 +143,7 @@ function M.record(rule, inputs, attributes, results)
   end
   if not set then return end
   set = is_one and set.is_all_open and set or union(sources)
-  local id, keeps_inputs, outputs = serial + 1, type(keeps) == "string", { false }
+  local id, keeps_inputs = serial + 1, type(keeps) == "string"
   for i = 1, #results do
     local own = M.new_id()
     outputs[i] = mark(results[i], own, set.number) and own

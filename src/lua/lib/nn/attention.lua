@@ -25,7 +25,7 @@ local nn = {}
 ---@return clcore.Array
 local function by_scores(q, k, v, options)
   local result, mask = q.type, options.mask
-  q, k, v = select(2, operands.floats(q, k, v))
+  q, k, v = operands.converted(common.widened(result), q, k, v)
   local queries, width, keys = q.shape[q.ndim - 1], q.shape[q.ndim], k.shape[k.ndim - 1]
   local rows = q.shape[q.ndim - 2] // math.max(k.shape[k.ndim - 2], 1) * queries
   local scores = (q * options.scale):reshape(ending(k.shape, 2, rows, width)):matmul(k.mT)
@@ -64,7 +64,12 @@ local function run(gives, inputs, q, options)
     inputs[#inputs + 1] = owns_queries and stacked(mask).mT or stacked(mask)
     inputs[#inputs + 1] = planes:reshape(ending(mask.shape, 2)):broadcast_to(ending(q.shape, 2))
   end
-  inputs[#inputs + 1] = { gives = gives, is_causal = options.causal, type = common.widened(q.type), scale = options.scale }
+  inputs[#inputs + 1] = {
+    gives = gives,
+    is_causal = options.causal,
+    type = common.widened(q.type),
+    scale = options.scale,
+  }
   local sums, most, total = internal.ops.attention(table.unpack(inputs))
   return sums.mT, most, total
 end
@@ -83,7 +88,8 @@ local function backward(call, g)
   g = stacked(g):astype(q.type)
   local delta = (g:astype(share.type) * stacked(y)):sum(-1)
   local function gradient(gives, of, own, other, mixed, ...)
-    local sums, shape = run(gives, { own.mT, other, mixed, most, share, ... }, q, options), stacked(of).shape
+    local sums, shape =
+      run(gives, { own.mT, other, mixed, most, share, ... }, q, options), stacked(of).shape
     table.insert(shape, 2, #sums // shape[1])
     sums = shape[2] > 1 and sums:reshape(shape):sum(2) or sums
     return (gives == "values" and sums or sums * options.scale):astype(of.type):reshape(of.shape)

@@ -1,6 +1,7 @@
 -- The convolutions of clcore.nn. A convolution, its transpose and the gradient for its weights are
 -- each other's derivatives, and all are array/networks/convolution.c. Here every array has one type
--- and three axes of space, and weights are { groups, taps, channels, n }, for a group's channels and results.
+-- and three axes of space. Weights are { groups, taps, channels, n }, for a group's channels and
+-- results.
 local A, internal, use = ...
 
 local common, operands = use "common", use "nn/operands"
@@ -193,7 +194,8 @@ local function for_weights(x, g, geometry)
   if x.count == 0 or g.count == 0 then return common.zeros(x, shape) end
   if is_depthwise(x, groups, #offsets) then
     local sums = {}
-    local grouped = g:astype(common.widened(g.type)):reshape(common.ending(g.shape, 1, groups, shape[4]))
+    local grouped = g:astype(common.widened(g.type))
+      :reshape(common.ending(g.shape, 1, groups, shape[4]))
     for tap, seen in ipairs(shifted(x, offsets, counts, geometry.strides)) do
       sums[tap] = (seen * grouped):sum { 1, 2, 3, 4 }
     end
@@ -313,7 +315,8 @@ local function layer(x, weight, options, is_transposed)
   local batch, channels =
     x.ndim == rank + 2 and #x or nil, is_transposed and columns * groups or rows
   operands.check_vector(bias, "the bias", channels)
-  local taps = weight:astype(result):reshape { groups, rows // groups, columns, span(geometry.sizes) }
+  local taps =
+    weight:astype(result):reshape { groups, rows // groups, columns, span(geometry.sizes) }
   local y = (is_transposed and transpose or convolve)(
     x:astype(result):reshape { batch or 1, from[1], from[2], from[3], x.shape[x.ndim] },
     taps:transpose { 1, 4, 3, 2 },

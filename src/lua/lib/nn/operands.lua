@@ -24,17 +24,18 @@ end
 
 ---That type, and then the operands in the type that it is computed in. So a result of 16 bits is
 ---rounded once, at the end.
+---@param first clcore.Array
 ---@param ... clcore.Array?
 ---@return clcore.ArrayType
 ---@return clcore.Array ...
-function M.floats(...)
-  local result = M.result_type(...)
-  return result, M.converted(common.widened(result), ...)
+function M.floats(first, ...)
+  local result = M.result_type(first, ...)
+  return result, M.converted(common.widened(result), first, ...)
 end
 
 ---@param name clcore.ArrayType
----@param ... clcore.Array?
----@return clcore.Array ... in that type
+---@param ... any arrays or nil
+---@return any ... in that type
 function M.converted(name, ...)
   if select("#", ...) == 0 then return end
   local a = ...

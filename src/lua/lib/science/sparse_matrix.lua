@@ -291,6 +291,17 @@ define("__mul", "*", function(a, b)
   if M.is_matrix(a) then return scale(a, b, A.multiply) end
   return scale(b, a, A.multiply)
 end)
+define("__matmul", "matmul", function(x, m)
+  if M.is_matrix(x) then return x:matmul(m) end
+  local pattern, values = parts(m)
+  local dense = internal.operand(x, values)
+  if dense.ndim > 2 or dense.shape[dense.ndim] ~= pattern.height then
+    local message =
+      "a matrix of shape %s needs a vector or a matrix of %d columns, got the shape %s"
+    internal.refuse(message, shape_text(pattern), pattern.height, dense)
+  end
+  return m.T:matmul(dense.T).T:copy()
+end)
 define("__newindex", "index", function() internal.refuse "a sparse matrix cannot be changed" end)
 
 ---@param m clcore.SparseMatrix
