@@ -106,6 +106,17 @@ describe("a kernel of a function", function()
     assert.equal(ctx.device.name:find "llvmpipe" ~= nil, kernel.source:find "meeting" ~= nil)
   end)
 
+  it("chooses among a few values with no jump", function()
+    local kernel = ctx:kernel(function(i, out)
+      local _ = device.local_id() -- so that a CPU too takes one element at a time
+      out[i] = i < 3 and i or (i == 5 or i == 7) and -i or i & 1 == 0 and 10 * i or 0
+    end)
+    local out = A.zeros(9, "int")
+    kernel({ 9, group = 3 }, out)
+    assert.same({ 1, 2, 0, 40, -5, 60, -7, 80, 0 }, out:totable())
+    assert.is_nil(kernel.source:find "goto label")
+  end)
+
   it("reads what others are changing by adding 0, with a plain load", function()
     local kernel = ctx:kernel(function(i, total, seen)
       local before = device.add_at(total, 1, 0)

@@ -5,6 +5,7 @@ local use = ...
 local barriers, expressions, helpers = use "barriers", use "expressions", use "helpers"
 local lanes, simplify, statements, views =
   use "lanes", use "simplify", use "statements", use "views"
+local selects = use "selects"
 local as, type_of = expressions.as, expressions.type_of
 local assignment, put, BARRIER = statements.assignment, statements.put, statements.BARRIER
 local concat, format, gsub = table.concat, string.format, string.gsub
@@ -118,7 +119,9 @@ end
 ---@param blocks clcore.Block[]
 local function write_blocks(w, blocks)
   declare(w, blocks)
-  for i, block in ipairs(blocks) do
+  local i = 1
+  while blocks[i] do
+    local block, join = blocks[i], selects.find_join(w, blocks, i)
     if w.names[block] then
       w.lines[#w.lines + 1], w.position =
         w.names[block] .. ":;",
@@ -128,7 +131,13 @@ local function write_blocks(w, blocks)
       local statement = w.uses[instr] and statements.of(w, instr)
       if statement then put(w, statement, instr.position) end
     end
-    write_exit(w, block, blocks[i + 1])
+    if join then
+      selects.write(w, blocks, i, join)
+      w.names[blocks[join]] = nil
+    else
+      write_exit(w, block, blocks[i + 1])
+    end
+    i = join or i + 1
   end
 end
 

@@ -291,11 +291,37 @@ function M.data(w, value, offset)
   return format("*(global const %s *)(data + %s)", M.type_of(w, value), offset)
 end
 
+---Whether every path to a block has found a condition true.
+---@param block clcore.Block
+---@param condition clcore.Value
+---@return boolean
+local function is_known(block, condition)
+  while block.id > condition.block.id do
+    local exit = not block.sources[2] and block.sources[1].exit
+    if exit and exit[1] == condition then return block.sources[1].targets[1] == block end
+    block = block.dominator --[[@as clcore.Block]]
+  end
+  return false
+end
+
+---The place of a row in a captured list's column. Where the row is known to be inside the list, it
+---need not be made safe to read, which would hide a loop's steps from the driver's compiler.
+---@param w clcore.Writer
+---@param instr clcore.Value
+---@return string
+local function place_in_column(w, instr)
+  local place = instr[1]
+  if place.op ~= "add" or w.lanes then return as(w, place) end
+  local row = place[2]
+  if row.op == "select" and is_known(instr.block, row[1]) then row = row[2] end
+  return format("(%s + %s)", as(w, place[1]), as(w, row))
+end
+
 ---@param w clcore.Writer
 ---@param instr clcore.Value
 ---@return string
 local function load(w, instr)
-  if instr.column then return M.data(w, instr, as(w, instr[1])) end
+  if instr.column then return M.data(w, instr, place_in_column(w, instr)) end
   local pointer, offset = M.address(w, instr)
   local vector, memory = instr.vector, instr.memory
   if instr.scalar == "half" then return format("vload_half(%s, %s)", offset, pointer) end
