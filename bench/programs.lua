@@ -14,7 +14,7 @@ local on_gpu = device.type == "gpu"
 local set = ... or os.getenv "BENCH_PROGRAMS" or "twelve"
 local settings = ({
   science = on_gpu and { mean = 0.8, worst = 2, masked = "mandelbrot1" }
-    or { mean = 0.5, worst = 2, shrink = 8 },
+    or { mean = 0.5, worst = 2, shrink = 8, turns = 5 },
   gradients = {
     rivals = { "jax" },
     check = "check_jax",
@@ -27,6 +27,7 @@ local settings = ({
     rivals = { on_gpu and "compiled" or "torch" },
     check = "check_torch",
     shrink = on_gpu and 1 or 4,
+    turns = not on_gpu and 3 or nil,
     each = on_gpu and {
       decode = 1,
       prefill_float = 0.7,
@@ -37,7 +38,8 @@ local settings = ({
       training_bfloat16 = 1.5,
     } or { prefill_float = 1.5, denoise_float = 1.5 },
   },
-  decode = on_gpu and { worst = 1.5, rivals = { "compiled" } } or { worst = 1.5, shrink = 12 },
+  decode = on_gpu and { worst = 1.5, rivals = { "compiled" } }
+    or { worst = 1.5, shrink = 12, turns = 5 },
 })[set] or on_gpu and { mean = 0.9, worst = 1.5, cold = 1.5 } or {
   mean = 0.3,
   worst = 1.3,
@@ -106,16 +108,35 @@ local has_eager = on_gpu and not settings.check
 for _, peer in ipairs(has_eager and { "torch", table.unpack(rivals) } or rivals) do
   if harness.listed("BENCH_PEERS", peer) then peers[#peers + 1] = peer end
 end
-gather(
-  ("BENCH_DEVICE_TYPE=%s %s bench/programs/peers.py %s.py %d %s %s"):format(
-    device.type,
-    quote(os.getenv "PYTHON" or "python3"),
-    quote(stem),
-    shrink,
-    table.concat(peers, ","),
-    table.concat(names, " ")
+local function run_peers(chosen, programs)
+  gather(
+    ("BENCH_DEVICE_TYPE=%s %s bench/programs/peers.py %s.py %d %s %s"):format(
+      device.type,
+      quote(os.getenv "PYTHON" or "python3"),
+      quote(stem),
+      shrink,
+      chosen,
+      programs
+    )
   )
-)
+end
+run_peers(table.concat(peers, ","), table.concat(names, " "))
+
+-- A shared CPU's speed changes within seconds. So the two sides take turns, and the turn with the
+-- median ratio counts.
+for _, name in ipairs(settings.turns and figure(rivals[1], names[1], "time") and names or {}) do
+  local turns, cold = {}, found["clcore " .. name .. " cold"]
+  for i = 1, settings.turns do
+    gather(run .. name)
+    run_peers(rivals[1], name)
+    turns[i] = { figure("clcore", name, "time"), figure(rivals[1], name, "time") }
+  end
+  table.sort(turns, function(a, b) return a[1] / a[2] < b[1] / b[2] end)
+  for i, who in ipairs { "clcore", rivals[1] } do
+    found[who .. " " .. name .. " time"] = { turns[#turns // 2 + 1][i] }
+  end
+  found["clcore " .. name .. " cold"] = cold
+end
 
 local lines = {
   {

@@ -15,10 +15,11 @@
 #define UNROLLED(i, count) _Pragma("GCC unroll 8") for (size_t i = 0; i < (count); i++)
 #define UNUSED __attribute__((unused))
 
-enum { MOST_DOWN = 6, MOST_ACROSS = 4 };
+enum { MOST_DOWN = 6, MOST_ACROSS = 4, WIDEST_VECTOR = 64 };
 
 /* The loop `name`, over a function of `a`, `b` and `c` with this body. The compiler drops the loads
- * of those that it does not use. */
+ * of those that it does not use. A row ends with a whole vector, which overlaps the one before.
+ * Beside bytes that is a vector of bytes, since the compiler would take fewer one by one. */
 #define LOOP(name, result, first, other, ...)                                                      \
   TARGET INLINE result JOIN(name, one)(UNUSED first a, UNUSED other b, UNUSED other c) {           \
     UNUSED const other zero = 0, one = 1;                                                          \
@@ -32,13 +33,15 @@ enum { MOST_DOWN = 6, MOST_ACROSS = 4 };
   }                                                                                                \
   TARGET UNUSED static void name(const clc_block *block) {                                         \
     const clc_block own = *block;                                                                  \
-    size_t whole = own.width < CLC_HOST_LANES ? 1 : own.width / CLC_HOST_LANES;                    \
+    bool has_bytes = sizeof(result) == 1 || sizeof(first) == 1;                                    \
+    size_t lanes = has_bytes && own.width >= WIDEST_VECTOR ? WIDEST_VECTOR : CLC_HOST_LANES;       \
+    size_t whole = own.width < lanes ? lanes : own.width & ~(lanes - 1);                           \
     for (ptrdiff_t r = 0; r < (ptrdiff_t)own.rows; r++)                                            \
-      for (size_t at = 0, vectors = whole;; at = own.width - CLC_HOST_LANES, vectors = 1) {        \
+      for (size_t at = 0, count = whole;; at = own.width - lanes, count = lanes) {                 \
         JOIN(name, row)                                                                            \
         (ROW(result, own.out), ROW(first, own.in[0]), ROW(other, own.in[1]),                       \
-         ROW(other, own.in[2]), vectors * CLC_HOST_LANES);                                         \
-        if (at + vectors * CLC_HOST_LANES >= own.width) break;                                     \
+         ROW(other, own.in[2]), count / CLC_HOST_LANES * CLC_HOST_LANES);                          \
+        if (at + count >= own.width) break;                                                        \
       }                                                                                            \
   }
 #define ROW(type, rows) ((type *)((rows).data + r * (rows).step) + at)
