@@ -140,7 +140,7 @@ describe("a convolution", function()
     assert.same({ 0, 0, 0, 0, 1, 2, 3, 4 }, y[{ 2, 1, 1 }]:totable())
   end)
 
-  for _, case in ipairs { { 2, 16, 20, 19 }, { 1, 3, 70, 21 } } do
+  for _, case in ipairs { { 2, 16, 20, 19 }, { 1, 3, 70, 21 }, { 2, 2, 1, 9 }, { 1, 1, 5, 9 } } do
     local groups, channels, n, side = table.unpack(case)
     it(("of %d channels to %d gives the sums of its taps"):format(channels, n), function()
       if support.simulated() then side = 3 end

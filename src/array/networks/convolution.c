@@ -6,7 +6,7 @@
  * has its own share of the channels. A window's `depth` is its taps times that share.
  *
  * convolution(in, taps, weights { phases, groups, depth, n }) gives { phases, groups, batch, z, y,
- * x, n }, for the positions. With `for_weights`, convolution(in, taps, g { positions, groups * n })
+ * x, n }, for the positions. With `for_weights`, convolution(in, taps, g { positions, groups, n })
  * is the gradient for the weights of one phase, in their shape. Its route is the primitive
  * `window_product`, which takes the inner axis a `chunk` at a time, as product.h's does. */
 #include "array/graph/operands.h"
@@ -35,7 +35,7 @@ static sizes measure(const options *given, const clc_shape *in, const clc_shape 
                  in->dims[0] * clc_shape_span(&given->counts, 0, 3),
                  channels,
                  taps->dims[1] * channels,
-                 given->for_weights ? other->dims[1] / given->groups : other->dims[3]};
+                 other->dims[other->rank - 1]};
 }
 
 static sizes measure_nodes(const options *given, clc_array *const *in) {
@@ -155,6 +155,7 @@ static clc_status rule(const clc_request *request, clc_array **out) {
   sizes s = measure_nodes(given, request->inputs);
   if (s.positions > INT32_MAX / 2 || s.depth > INT32_MAX / 2 || s.n > INT32_MAX / 2)
     return CLC_FAIL("a convolution may have at most 2^30 positions, or elements in a window");
+  if (s.n < 2) return CLC_FAIL("an epilogue needs a last axis of at least 2");
   clc_result result = {in->type, shape_of(given, &s, in)};
   size_t count = 0;
   CLC_TRY(clc_shape_count(&result.shape, &count));

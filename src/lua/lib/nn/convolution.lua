@@ -88,6 +88,19 @@ local function shifted(x, offsets, counts, strides)
   return all
 end
 
+---The kernel takes several results along its last axis, so a single one is computed twice.
+---@param x clcore.Array
+---@param phases integer[][][]
+---@param other clcore.Array whose last axis is `n`
+---@param attributes table
+---@return clcore.Array
+local function multiply_windows(x, phases, other, attributes)
+  local is_single = other.shape[other.ndim] == 1
+  other = is_single and other:broadcast_to(common.ending(other.shape, 1, 2)) or other
+  local sums = internal.ops.convolution(x, common.constant(x, phases, "int"), other, attributes)
+  return is_single and common.slice(sums, sums.ndim, { 1, 1 }) or sums
+end
+
 ---@param x clcore.Array
 ---@param phases integer[][][] the offsets of each
 ---@param weights clcore.Array { phases, groups, taps, channels, n }
@@ -99,9 +112,9 @@ local function sum_windows(x, phases, weights, counts, strides)
   local shape = { #phases, #x * span(counts), groups * n }
   if x.count == 0 or weights.count == 0 then return common.zeros(x, shape) end
   if not is_depthwise(x, groups, #phases * taps) then
-    local sums = internal.ops.convolution(
+    local sums = multiply_windows(
       x,
-      common.constant(x, phases, "int"),
+      phases,
       weights:reshape { #phases, groups, taps * channels, n },
       { counts = counts, strides = strides, groups = groups }
     )
@@ -201,10 +214,10 @@ local function for_weights(x, g, geometry)
     end
     return A.stack(sums, 2):astype(x.type):reshape(shape)
   end
-  local sums = internal.ops.convolution(
+  local sums = multiply_windows(
     x,
-    common.constant(x, { offsets }, "int"),
-    g:reshape { #x * span(counts), g.shape[5] },
+    { offsets },
+    g:reshape { #x * span(counts), groups, shape[4] },
     { counts = counts, strides = geometry.strides, groups = groups, for_weights = true }
   )
   return sums:reshape(shape)
