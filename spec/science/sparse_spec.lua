@@ -56,7 +56,7 @@ describe("a sparse matrix", function()
   it("may be either operand of A.matmul", function()
     assert.same({ 3, 15, 2, 0 }, A.matmul({ 1, 2, 3 }, small()):totable())
     assert.same({ 5, 0, 5 }, A.matmul(small(), { 1, 1, 1, 1 }):totable())
-    local x = A.range(6, "double"):reshape { 2, 3 }
+    local x = A.range(6, "float"):reshape { 2, 3 }
     assert.same(x:matmul(small():todense()):totable(), x:matmul(small()):totable())
     raises("of 3 columns, got the shape {3, 2}", A.matmul, x.T, small())
   end)
