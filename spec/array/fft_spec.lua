@@ -31,17 +31,19 @@ describe("A.fft", function()
   end)
 
   it("keeps its passes in order on a queue that is out of order", function()
-    local output = child.run [[
+    local script = [[
       local cl, A = require "clcore", require "clcore.array"
       local x = A.random { 256, 192 }
       local expected = A.fft.fft2(x):eval()
       if cl.default().device.queue_properties.out_of_order_exec_mode_enable then
         cl.default():set_default_queue(cl.default():queue { out_of_order = true })
       end
-      for _ = 1, 20 do
+      for _ = 1, %d do
         assert(A.fft.fft2(x):eq(expected):all())
       end
       print "same"]]
+    -- A race needs many tries, but the simulator orders its commands in the same way each time.
+    local output = child.run(script:format(support.simulated() and 1 or 20))
     assert.equal("same\n", output)
   end)
 

@@ -1,12 +1,15 @@
 /* What src/array/products/ptx.cl's instructions do, by NVIDIA's manual of PTX, on sub-groups of 32.
  * Copies and wide products end at once, so a missing wait goes unseen. Sums round to the nearest. */
 #define CALLED static __attribute__((noinline))
-#define ROLLED(i, count) _Pragma("unroll 1") for (int i = 0; i < (count); i++)
+
+/* Unrolled, the kernels would take minutes to build. */
+#undef EACH
+#define EACH(i, count) _Pragma("unroll 1") for (int i = 0; i < (count); i++)
 
 /* A misaligned copy, which the card refuses, gives NaNs. */
 CALLED void copy_bytes(int size, local uchar *to, global const uchar *from, int bytes) {
   const bool is_wrong = (size_t)to % size || (bytes && (size_t)from % size) || bytes < 0 || bytes > size;
-  ROLLED(i, size) to[i] = is_wrong ? 0xff : i < bytes ? from[i] : 0;
+  EACH(i, size) to[i] = is_wrong ? 0xff : i < bytes ? from[i] : 0;
 }
 
 #define copy_piece(is_read_again, to, from, bytes) copy_bytes(16, to, (global const uchar *)(from), bytes)
@@ -43,7 +46,7 @@ INLINE T multiply_words(WORD a, WORD b) {
 /* Of the word at one place in each of the four lanes that hold a row, or a column. */
 CALLED T4 multiply_shared_words(WORD upper, WORD lower, WORD b) {
   T4 sums = 0;
-  ROLLED(t, 4) {
+  EACH(t, 4) {
     const WORD a0 = FROM(upper, LANE / 4 * 4 + t), a1 = FROM(lower, LANE / 4 * 4 + t);
     const WORD b0 = FROM(b, LANE % 4 * 8 + t), b1 = FROM(b, LANE % 4 * 8 + 4 + t);
     sums += (T4)(multiply_words(a0, b0), multiply_words(a0, b1), multiply_words(a1, b0), multiply_words(a1, b1));
@@ -92,7 +95,7 @@ CALLED uint described_word(local const uchar *memory, ulong description, bool is
 }
 
 CALLED void multiply_wide(float sums[][4], bool adds, uint4 a, local const uchar *memory, ulong b, bool b_turned) {
-  ROLLED(j, WIDE / 8) {
+  EACH(j, WIDE / 8) {
     WORD left[2][2] = {{a.x, a.z}, {a.y, a.w}}, right[2];
     EACH(i, 2) right[i] = described_word(memory, b, b_turned, 8 * j + LANE / 4, 4 * i + LANE % 4);
     if (!adds) EACH(r, 4) sums[j][r] = 0;

@@ -30,10 +30,10 @@ describe("buffers that are dropped, with no call of collectgarbage,", function()
     return most_device, most_resident - quarantine
   end
 
-  it("stay few, out of 1,000 of 256 MiB, or 25 on llvmpipe", function()
+  it("stay few, out of 1,000 of 256 MiB, or 25 where those are slow", function()
     if support.simulated() then return pending(too_large) end
-    -- llvmpipe takes a fifth of a second to clear each.
-    local count = ctx.device.name:find "llvmpipe" and 25 or 1000
+    -- llvmpipe takes a fifth of a second to clear each, and AddressSanitizer a tenth to mark it.
+    local count = (ctx.device.name:find "llvmpipe" or quarantine > 0) and 25 or 1000
     assert.is_true(peaks(count, 256 * MiB) <= 4 * 256 * MiB)
   end)
 
