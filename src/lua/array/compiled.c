@@ -1,4 +1,5 @@
 /* What lib/compiler needs from C: a look inside Lua's values, and nodes for its functions. */
+#include "array/base/sizes.h"
 #include "array/base/thresholds.h"
 #include "array/codegen/function.h"
 #include "array/graph/snippet.h"
@@ -116,16 +117,18 @@ static int dump(lua_State *L) {
   return 1;
 }
 
-/* pack(list, count, "long"|"double"|"float") -> eight bytes for each item, and the least and the
- * greatest long. True is 1, and any other value that is no number 0. */
-static int pack(lua_State *L) {
-  size_t count = (size_t)lua_tointeger(L, 2);
-  char kind = *lua_tostring(L, 3);
+/* Writes the items of the column on top into their records. True is 1, and any other value that is
+ * no number 0. */
+static void pack_column(lua_State *L, char *at, size_t count, size_t record_bytes) {
+  lua_getfield(L, -1, "offset");
+  lua_getfield(L, -2, "type");
+  at += lua_tointeger(L, -2);
+  char kind = *lua_tostring(L, -1);
+  lua_pop(L, 2);
   lua_Integer least = LUA_MAXINTEGER, most = LUA_MININTEGER;
-  luaL_Buffer text;
-  char *at = luaL_buffinitsize(L, &text, 8 * count);
-  for (size_t i = 0; i < count; i++, at += 8) {
-    int type = lua_rawgeti(L, 1, (lua_Integer)i + 1);
+  lua_getfield(L, -1, "rows");
+  for (size_t i = 0; i < count; i++, at += record_bytes) {
+    int type = lua_rawgeti(L, -1, (lua_Integer)i + 1);
     union {
       lua_Integer integer;
       double wide;
@@ -136,13 +139,30 @@ static int pack(lua_State *L) {
     if (type == LUA_TNUMBER && kind == 'f') item.narrow = (float)lua_tonumber(L, -1);
     if (item.integer < least) least = item.integer;
     if (item.integer > most) most = item.integer;
-    memcpy(at, &item, 8);
+    memcpy(at, &item, kind == 'f' ? sizeof item.narrow : sizeof item);
     lua_pop(L, 1);
   }
-  luaL_pushresultsize(&text, 8 * count);
+  lua_pop(L, 1);
   lua_pushinteger(L, least);
+  lua_setfield(L, -2, "least");
   lua_pushinteger(L, most);
-  return 3;
+  lua_setfield(L, -2, "most");
+}
+
+/* pack(columns, count, words) -> so many records of so many longs, padded to a multiple of 16
+ * bytes; see clcore.Packed in lib/compiler/bind.lua */
+static int pack(lua_State *L) {
+  size_t count = (size_t)lua_tointeger(L, 2), record_bytes = 8 * (size_t)lua_tointeger(L, 3);
+  size_t size = clc_round_up(count * record_bytes, 16);
+  luaL_Buffer text;
+  char *records = memset(luaL_buffinitsize(L, &text, size), 0, size);
+  for (lua_Integer i = 1; lua_rawgeti(L, 1, i) != LUA_TNIL; i++) {
+    pack_column(L, records, count, record_bytes);
+    lua_pop(L, 1);
+  }
+  lua_pop(L, 1);
+  luaL_pushresultsize(&text, size);
+  return 1;
 }
 
 /* upload(bytes, context) -> an array of longs, which outlasts the call that makes it */

@@ -17,14 +17,7 @@ local function general_range(instr)
   if scalar and scalar.least then return scalar.least, scalar.most end
   if instr.role == "local_id" or instr.role == "group_size" then return 1, 1 << 20 end
   if instr.role == "index" or instr.role == "group_id" then return 1, LONGEST end
-  if
-    instr.is_length
-    or instr.role == "position"
-    or instr.role == "last"
-    or instr.op == "input" and instr.column
-  then
-    return 0, LONGEST
-  end
+  if instr.is_length or instr.role == "position" or instr.role == "last" then return 0, LONGEST end
 end
 
 ---What one call gives to the compiled code.
@@ -34,8 +27,16 @@ end
 ---@field firsts integer[]? The first, if not 1.
 ---@field groups integer[]? The size of a work-group.
 ---@field after any
----@field most_stored integer? Numbers that may come before the columns.
----@field columns table<clcore.Node, { start: integer, least: integer, most: integer }>?
+---@field columns table<clcore.Node, clcore.Packed>?
+---@field starts table<clcore.Node, integer>? The longs before each list's records.
+
+---A column as `internal.pack` takes it. That adds the least and the greatest of its longs.
+---@class (private) clcore.Packed
+---@field rows any[]
+---@field type "long"|"double"|"float"
+---@field offset integer
+---@field least integer?
+---@field most integer?
 
 ---@type any
 local current
@@ -49,7 +50,6 @@ local function current_range(instr)
     return number, number
   elseif instr.column then
     local column = current.columns[instr.column]
-    if instr.op == "input" then return 0, column.start + current.most_stored end
     return column.least, column.most
   elseif not role or role == "operand" or role == "element" or role == "key" then
     return general_range(instr)
@@ -68,14 +68,19 @@ end
 ---@param launch clcore.Launch
 ---@return string[] the packed lists
 local function pack_columns(variant, launch)
-  local packed, start = {}, 0
-  launch.columns, launch.most_stored = {}, #variant.nodes + 16
-  for i, load in ipairs(variant.columns) do
-    local rows = launch.found[load.column.place]
-    local bytes, least, most =
-      internal.pack(rows, rows.n, load.type == "int" and "long" or variant.real)
-    packed[i], launch.columns[load.column] = bytes, { start = start, least = least, most = most }
-    start = start + rows.n
+  local lists, by_list, packed, start = {}, {}, {}, 0
+  launch.columns, launch.starts = {}, {}
+  for _, load in ipairs(variant.columns) do
+    local node, type = load.column, load.type == "int" and "long" or variant.real
+    if not by_list[node.list] then
+      by_list[node.list], lists[#lists + 1] = {}, node.list
+    end
+    launch.columns[node] = { rows = launch.found[node.place], type = type, offset = node.offset }
+    table.insert(by_list[node.list], launch.columns[node])
+  end
+  for i, list in ipairs(lists) do
+    packed[i] = internal.pack(by_list[list], launch.found[list.place].n, list.words)
+    launch.starts[list], start = start, start + #packed[i] // 8
   end
   return packed
 end
@@ -149,7 +154,7 @@ function M.call(variant, launch, context, draw)
 
   local function number(input)
     if input.node then return found[input.node.place] end
-    if input.column then return #code.stored + launch.columns[input.column].start end
+    if input.list then return (#code.stored + 1) // 2 * 2 + launch.starts[input.list] end
     return input.role == "key" and draw() or launch.sizes[input.axis]
   end
   local arguments, numbers, memories = {}, code.numbers, code.memories
@@ -162,9 +167,10 @@ function M.call(variant, launch, context, draw)
   if not code.has_data then return code, arguments end
   local head = {}
   for i, input in ipairs(code.stored) do
-    head[i] = internal.pack({ number(input) }, 1, input.type == "int" and "long" or variant.real)
+    local type = input.type == "int" and "long" or variant.real
+    head[i] = { rows = { number(input) }, type = type, offset = 8 * (i - 1) }
   end
-  local bytes = table.concat(head) .. table.concat(packed or {})
+  local bytes = internal.pack(head, 1, #head) .. table.concat(packed or {})
   code.uploads = bytes == code.data and code.uploads or setmetatable({}, WEAK)
   arguments[#arguments + 1] = code.uploads[context] or internal.upload(bytes, context)
   code.data, code.uploads[context] = bytes, arguments[#arguments]

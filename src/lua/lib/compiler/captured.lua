@@ -130,6 +130,7 @@ local function view(c, node, name)
   for axis = 1, rank or 1 do
     lengths[axis] = number(c, child(c, node, "axis", axis), (name or "array") .. "_length")
     lengths[axis].is_length = true
+    lengths[axis].rows = axis > 1 and axis == rank and lengths[1] or nil
   end
   c.views[node] = c.views[node]
     or views.new(
@@ -177,19 +178,38 @@ local function value_of(c, node, name)
   return { kind = "captured", type = kind, node = node }
 end
 
----Reads the column's copy in the call's data.
+---The node whose rows a column has.
+---@param c clcore.Compilation
+---@param column clcore.Node
+---@return clcore.Node
+local function list_of(c, column)
+  local nodes = c.captures.nodes
+  while column.how ~= "items" and column.how ~= "as_column" do
+    -- A field of the items is a span, of which there is one for each of their tables.
+    column = nodes[column.how == "field" and nodes[column.from].from or column.from]
+  end
+  return column
+end
+
+---Reads the column's copy in the call's data. That has a record for each row of a list, so one
+---address serves for all its columns.
 ---@param c clcore.Compilation
 ---@param column clcore.Node
 ---@param type "int"|"float"
 ---@param row clcore.Value from 0
 ---@return clcore.Value
 local function load(c, column, type, row)
-  local node = child(c, column, "itself", type)
-  local start = ir.input(c, node, { type = "int", column = node, name = "start" })
-  local offset = ir.pure(c, "add", "int", start, row)
+  local node, list = child(c, column, "itself", type), list_of(c, column)
+  if not node.list then
+    local size = type == "float" and c.real == "float" and 4 or 8
+    node.list, node.offset = list, ((list.bytes or 0) + size - 1) // size * size
+    list.bytes = node.offset + size
+    list.words = list.bytes <= 8 and 1 or (list.bytes + 15) // 16 * 2
+  end
+  local start = ir.input(c, "start" .. list.place, { type = "int", list = list, name = "start" })
   return ir.add(
     c,
-    { op = "load", type = type, memory = c.data, column = node, is_unknown = true, offset }
+    { op = "load", type = type, memory = c.data, column = node, is_unknown = true, row, start }
   )
 end
 

@@ -25,7 +25,7 @@ local function write_moves(w, block)
   for _, phi in ipairs(target) do
     local source = statements.incoming(w, phi, block)
     if source then
-      local from = source.is_undefined and "0" or as(w, source)
+      local from = source.is_undefined and "0" or as(w, expressions.in_block(block, source))
       if source.op == "phi" and source.block == target and source.place < phi.place then
         local saved = "old_" .. w.names[phi]
         saves[#saves + 1] = format(

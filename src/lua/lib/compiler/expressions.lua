@@ -291,46 +291,55 @@ function M.data(w, value, offset)
   return format("*(global const %s *)(data + %s)", M.type_of(w, value), offset)
 end
 
----Whether every path to a block has found a condition true.
+---A value as it is in a block. A row that is known there to be inside its list need not be made
+---safe to read, which would hide a loop's steps from the driver's compiler.
 ---@param block clcore.Block
----@param condition clcore.Value
----@return boolean
-local function is_known(block, condition)
-  while block.id > condition.block.id do
+---@param value clcore.Value
+---@return clcore.Value
+function M.in_block(block, value)
+  local condition = value.op == "select" and value[1]
+  while condition and condition.op == "inside" and block.id > condition.block.id do
     local exit = not block.sources[2] and block.sources[1].exit
-    if exit and exit[1] == condition then return block.sources[1].targets[1] == block end
+    if exit and exit[1] == condition then
+      return block.sources[1].targets[1] == block and value[2] or value
+    end
     block = block.dominator --[[@as clcore.Block]]
   end
-  return false
+  return value
 end
 
----The place of a row in a captured list's column. Where the row is known to be inside the list, it
----need not be made safe to read, which would hide a loop's steps from the driver's compiler.
+---A field of a captured list's record.
 ---@param w clcore.Writer
 ---@param instr clcore.Value
 ---@return string
-local function place_in_column(w, instr)
-  local place = instr[1]
-  if place.op ~= "add" or w.lanes then return as(w, place) end
-  local row = place[2]
-  if row.op == "select" and is_known(instr.block, row[1]) then row = row[2] end
-  return format("(%s + %s)", as(w, place[1]), as(w, row))
+local function load_field(w, instr)
+  local row, column = w.lanes and instr[1] or M.in_block(instr.block, instr[1]), instr.column
+  local type, words = instr.type == "int" and "long" or M.type_of(w, instr), column.list.words
+  local record = format("(data + %s + %s * %d)", as(w, instr[2]), as(w, row, "long"), words)
+  local at = column.offset // views.SCALARS[type].size
+  if type == "float" and words > 1 and not w.lanes then
+    return format("((global const float4 *)%s)[%d].s%d", record, at // 4, at % 4)
+  end
+  return format("((global const %s *)%s)[%d]", type, record, at)
 end
 
 ---@param w clcore.Writer
 ---@param instr clcore.Value
 ---@return string
 local function load(w, instr)
-  if instr.column then return M.data(w, instr, place_in_column(w, instr)) end
+  if instr.column then return load_field(w, instr) end
   local pointer, offset = M.address(w, instr)
   local vector, memory = instr.vector, instr.memory
   if instr.scalar == "half" then return format("vload_half(%s, %s)", offset, pointer) end
   if instr.scalar == "bfloat16" then
     return format("as_float((uint)%s[%s] << 16)", pointer, offset)
   end
-  -- The lanes of a vector then come in one load.
+  -- The lanes of a vector then come in one load, as does a row of two or four.
+  local row = vector and not w.lanes and instr.scalar ~= "bool" and w.facts.fixed[vector.length]
+  local lanes = vector and vector.lanes
+    or (row == 2 or row == 4) and vector.lane >= 0 and vector.lane < row and row
   if
-    vector
+    lanes
     and not memory.is_written
     and memory.space == "global"
     and memory.element ~= "c" .. instr.scalar
@@ -338,7 +347,7 @@ local function load(w, instr)
     return format(
       "(*(global const %s%d *)(%s + %s - %d)).s%x",
       instr.scalar,
-      vector.lanes,
+      lanes,
       pointer,
       offset,
       vector.lane,

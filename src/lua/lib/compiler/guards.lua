@@ -22,6 +22,9 @@ local math_type, type = math.type, type
 ---@field may_fix boolean? It is a number, which may become a constant of the compiled code.
 ---@field is_fixed boolean?
 ---@field proto clcore.Prototype? Of a function.
+---@field list clcore.Node? Of a column that the device reads: whose records it is in.
+---@field offset integer? Its bytes from the start of each.
+---@field words integer? Of such a list: the longs that a record takes.
 ---@field [string] any
 
 ---@class (private) clcore.Rows

@@ -13,6 +13,7 @@ local LEAST, MOST = math.mininteger, math.maxinteger
 ---@class (private) clcore.Facts
 ---@field proved table<clcore.Value, boolean> Checks that pass, and selects whose condition is true.
 ---@field narrow table<clcore.Value, boolean> Instructions that fit in an int, as do their operands.
+---@field fixed table<clcore.Value, integer> The lengths of short rows, such as those of points.
 ---@field lows table<clcore.Value, integer>
 ---@field highs table<clcore.Value, integer>
 
@@ -29,6 +30,7 @@ local LEAST, MOST = math.mininteger, math.maxinteger
 local M = {}
 
 local MOST_BOUNDS, END = 24, MOST
+local LONGEST_FIXED_ROW, FEWEST_FIXED_ROWS = 4, 256
 local FOLLOWING =
   { add = true, sub = true, min = true, max = true, lt = true, le = true, eq = true }
 
@@ -371,6 +373,7 @@ local function find_counting(blocks)
         and (is_counter or part.kind == "const" or instr.type == "bool" and part.op == "input")
     end
     if counts and follows or takes_low_bits(instr) then found[instr] = true end
+    if takes_low_bits(instr) and instr[1].column then found[instr[1]] = true end
     for _, part in ipairs(counts and follows and instr or {}) do
       found[part] = part.op == "input" or found[part]
     end
@@ -387,7 +390,7 @@ end
 function M.find(blocks, inputs, general)
   local integers, checked = integers_under(blocks), {}
   local facts, counting = analyse(integers, inputs), general and find_counting(blocks) or {}
-  facts.proved, facts.narrow = {}, {}
+  facts.proved, facts.narrow, facts.fixed = {}, {}, {}
   local function decide(instr)
     if instr.op == "check" and is_true(facts, instr, instr[1]) then
       facts.proved[instr], checked[instr[1]] = true, true
@@ -401,6 +404,10 @@ function M.find(blocks, inputs, general)
   end
   for _, input in ipairs(integers) do
     if input.op == "input" then decide(input) end
+    local is_short = input.rows and facts.highs[input] <= LONGEST_FIXED_ROW
+    if is_short and inputs(input.rows) >= FEWEST_FIXED_ROWS then
+      facts.fixed[input] = facts.highs[input]
+    end
   end
   simplify.each_instr(blocks, decide)
   simplify.each_instr(
@@ -422,10 +429,12 @@ end
 ---@return function, clcore.Value[] the inputs that it looks at
 function M.test_of(blocks, facts, general)
   local assumed, tests, sources, latest, holds = {}, {}, {}, {}, true
-  for kind, test in
-    next,
-    { proved = function(new, instr) return is_true(new, instr, instr[1]) end, narrow = fits }
-  do
+  local kinds = {
+    proved = function(new, instr) return is_true(new, instr, instr[1]) end,
+    narrow = fits,
+    fixed = function(new, instr) return new.highs[instr] == facts.fixed[instr] end,
+  }
+  for kind, test in next, kinds do
     for instr in next, facts[kind] do
       if not general[kind][instr] then
         assumed[instr], tests[#tests + 1] = true, { test, instr }

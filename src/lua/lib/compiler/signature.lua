@@ -138,6 +138,7 @@ local function declare(variant, w, code, inputs)
   end
   for _, input in ipairs(inputs) do
     local source, type = sources[input], w.types[input]
+    source = source and w.facts.fixed[input] or source
     if source and w.lanes and w.lanes.varies[input] then
       source = not input.scalar
           and format(

@@ -171,10 +171,10 @@ function M.part(c, view, key)
     type = (layout.is_element or layout.inner.is_element) and "table" or view.type,
     layout = layout.inner,
     offset = pure(c, "add", "int", view.offset, skipped),
-    vector = layout.lanes and index.kind == "const" and {
-      lanes = layout.lanes,
-      lane = index.value - 1,
-    } or nil,
+    vector = (layout.lanes or layout.inner.scalar and not layout.is_element)
+        and index.kind == "const"
+        and { lanes = layout.lanes, length = layout.length, lane = index.value - 1 }
+      or nil,
   }
 end
 
