@@ -108,6 +108,48 @@ describe("A.fromfunction", function()
     )
   end)
 
+  it("reads many short rows, and then rows of other lengths", function()
+    local points
+    local function ends(i) return points[i][1] * 1000 + points[i][2] + points[i][#points[i]] end
+    for _, width in ipairs { 4, 4, 2, 3, 9 } do
+      points = A.range(300 * width):reshape({ 300, width }):astype("float"):eval()
+      local expected = points[{ {}, 1 }] * 1000 + points[{ {}, 2 }] + points[{ {}, width }]
+      assert.same(expected:totable(), A.fromfunction({ 300 }, ends, FLOAT):totable())
+    end
+  end)
+
+  it("reads lists of records that mix floats, integers, booleans and lists", function()
+    local items = {}
+    local function total(i)
+      local item = items[(i - 1) % #items + 1]
+      local sum = item.x + item.id % 1000 + item.y + (item.is_on and item.z or 0)
+      for _, part in ipairs(item.parts) do
+        sum = sum + part.weight * part.count
+      end
+      return sum
+    end
+    for count = 3, 4 do
+      for k = 1, count do
+        local parts = {}
+        for j = 1, k do
+          parts[j] = { weight = j + 0.5, count = k + j }
+        end
+        items[k] = {
+          x = k + 0.25,
+          id = (1 << 40) + k,
+          y = -0.5 * k,
+          is_on = k ~= 2,
+          z = k * 8.0,
+          parts = parts,
+        }
+      end
+      local found = A.fromfunction({ 37 }, total, FLOAT)
+      for i = 1, 37 do
+        assert.equal(total(i), found[i])
+      end
+    end
+  end)
+
   it("runs in the context of its arrays", function()
     local ctx = cl.context(cl.default().device)
     local a = A.range(3, { context = ctx })
