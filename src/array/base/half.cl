@@ -3,8 +3,8 @@
  * in NVIDIA's instructions. */
 #define half_LOAD(from, at) vload_half(0, (from) + (at))
 #define half_STORE(value, to, at) vstore_half(value, 0, (to) + (at))
-#if CPU_SHAPED
-/* PoCL 3 crashes on a vector of halves that is not aligned, so those pass through private memory. */
+/* Vectors pass through private memory. PoCL 3 crashes on one of halves that is not aligned, and NVIDIA moves
+ * each half by itself. */
 #define half_LOAD_ALL(T, from)                                                                     \
   ({                                                                                               \
     const VECTOR(ushort) halves = LOAD_ALL(ushort, from);                                          \
@@ -16,10 +16,6 @@
     VECTOR(vstore_half)(value, 0, (private half *)&halves);                                        \
     STORE_ALL(ushort, halves, to);                                                                 \
   } while (0)
-#else
-#define half_LOAD_ALL(T, from) VECTOR(vload_half)(0, from)
-#define half_STORE_ALL(T, value, to) VECTOR(vstore_half)(value, 0, to)
-#endif
 #define half_ENCODE(W, value, bits) vstore_half##W(value, 0, (private half *)&bits)
 #define half_DECODE(W, bits) vload_half##W(0, (private half *)&bits)
 #define half_PTX "f16"
