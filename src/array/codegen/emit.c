@@ -125,10 +125,15 @@ static void define_sizes(clc_writer *w) {
   clc_define_size(w, "OUTER_TILES", loops->along && !loops->axis_count[CLC_Z], tiling->outer_tiles);
   w->code->groups = tiling->outer_tiles * tiling->splits;
   w->code->group_size = tiling->group_size;
-  if (plan->reduced)
+  if (plan->reduced) {
     clc_define_folds(w);
-  else
-    EMIT(w, "#define SPLITS 1\n");
+    return;
+  }
+  size_t group = plan->engine->cpu_shaped || loops->stops_at_jumps ? 0 : tiling->group_size;
+  size_t round_x = (size_t)loops->lanes << tiling->shift[CLC_X];
+  size_t round_z = group >> tiling->shift[CLC_X] >> tiling->shift[CLC_Y];
+  EMIT(w, "#define SPLITS 1\n#define COVERS_X %zu\n#define COVERS_Z %zu\n",
+       tiling->extent[CLC_X] <= round_x ? group : 0, tiling->extent[CLC_Z] <= round_z ? group : 0);
 }
 
 /* The script's code is among the functions, which come first so that no macro can be in its way. */

@@ -84,7 +84,7 @@
 #define IS_WHOLE (x + LANES <= end_x)
 #define ADVANCE (last + 1)
 #else
-#define LAST_LANE(x) (WHOLE_ROWS ? LANES - 1 : (int)LESSER((LENGTH_X - 1 - (x)) >> lane_shift, LANES - 1))
+#define LAST_LANE(x) (WHOLE_ROWS || LANES == 1 ? LANES - 1 : (int)LESSER((LENGTH_X - 1 - (x)) >> lane_shift, LANES - 1))
 #define IS_WHOLE (last == LANES - 1)
 #define ADVANCE stride_x
 #endif

@@ -1,4 +1,5 @@
-/* The loops of a kernel that only stores. nest.c defines the macros whose names end in a digit. */
+/* The loops of a kernel that only stores. nest.c defines the macros whose names end in a digit.
+ * A group of COVERS_X or COVERS_Z work-items takes that side of its tile in one round, which spares registers. */
 KERNEL NAME(PARAMETERS) {
   BEGIN;
   LOCATE;
@@ -9,7 +10,9 @@ KERNEL NAME(PARAMETERS) {
       const bool inside = true;
       ENTER_X0
       BODY0
+      if (GROUP == COVERS_X) break;
       x += ADVANCE;
     }
+    if (GROUP == COVERS_Z) break;
   }
 }

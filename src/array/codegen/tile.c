@@ -108,6 +108,12 @@ static unsigned shift_for(size_t least, unsigned most) {
   return shift;
 }
 
+/* Neighbours in a square take a function's branches more alike than those in a row. */
+static bool is_square(const clc_plan *plan) {
+  return !plan->reduced && clc_plan_call(plan) && clc_plan_size(plan) >= CLC_BRANCHING_INSTRS &&
+         plan->loops.length[CLC_Z] >= CLC_GPU_SQUARE;
+}
+
 /* Elements along X for a round: enough for neighbours to read whole cache lines, but with so few
  * work-items for each result that all of them have a good run to fold. */
 static size_t gpu_width(const clc_plan *plan) {
@@ -122,10 +128,7 @@ static size_t gpu_width(const clc_plan *plan) {
     size_t items_down = clc_divide_up(loops->length[CLC_Y], CLC_GPU_RUN);
     width = clc_at_least(plan->tiling.group_size * loops->lanes / items_down, CLC_GPU_COLUMNS);
   }
-  /* Neighbours in a square take a function's branches more alike than those in a row. */
-  if (!plan->reduced && clc_plan_call(plan) && clc_plan_size(plan) >= CLC_BRANCHING_INSTRS &&
-      loops->length[CLC_Z] >= CLC_GPU_SQUARE)
-    width = CLC_GPU_SQUARE;
+  if (is_square(plan)) width = CLC_GPU_SQUARE;
   return clc_at_most(clc_plan_transposes(plan) ? clc_at_most(width, CLC_GPU_LINE) : width, length);
 }
 
@@ -223,7 +226,9 @@ static void tile_for_gpu(clc_plan *plan) {
           clc_at_most((size_t)CLC_MOST_BLOCKS * tiling->block, engine->longest_run / 4), round_x,
           (size_t)1 << tiling->shift[CLC_Y]);
   }
-  tiling->fixed_shift[CLC_X] = (!has_y && !has_z) || tiling->register_rounds;
+  tiling->fixed_shift[CLC_X] =
+      (!has_y && !has_z) || tiling->register_rounds ||
+      (is_square(plan) && (size_t)1 << tiling->shift[CLC_X] == CLC_GPU_SQUARE);
   tiling->fixed_shift[CLC_Y] = !has_y;
   tiling->fixed_block = true;
   tiling->fixed_splits = tiling->splits == 1;
