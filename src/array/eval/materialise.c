@@ -59,7 +59,8 @@ static void store_whole_input(const model *m, const clc_array *node, const clc_a
   bool through =
       base && (clc_node_is_reshape(input) ||
                (primitive->reads_view && primitive->reads_view(node, input) &&
-                (base->form == CLC_STORED || 2 * input->count >= base->count ||
+                (base->form == CLC_STORED || base->form == CLC_PRIMITIVE ||
+                 2 * input->count >= base->count ||
                  (clc_record_of(input)->is_private && clc_record_of(input)->was_computed))));
   m->decisions[clc_index_of(through ? base : input)].materialised = true;
 }

@@ -97,6 +97,11 @@ static void take_storage(clc_array *node, clc_buffer *buffer) {
   record->loop = CLC_NO_LOOP;
 }
 
+void clc_node_uncount(clc_array *view) {
+  if (!clc_record_of(view)->is_uncounted) view->inputs[0]->consumers--;
+  clc_record_of(view)->is_uncounted = true;
+}
+
 void clc_node_become(clc_array *node, const clc_array *result) {
   if (node->form == CLC_STORED) return;
   clc_record *record = clc_record_of(node);

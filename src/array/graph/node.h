@@ -46,6 +46,10 @@ bool clc_node_depends_on_order(const clc_array *node);
 clc_status clc_node_view(clc_array *base, const clc_shape *shape, const clc_layout *layout,
                          clc_array **out);
 
+/* For a view that another has taken the place of, so that its base does not look wanted elsewhere.
+ */
+void clc_node_uncount(clc_array *view);
+
 /* The stored array in which the elements are consecutive from `*offset`, or NULL. */
 clc_array *clc_node_run(const clc_array *node, size_t *offset);
 

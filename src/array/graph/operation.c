@@ -24,11 +24,7 @@ static clc_status take_input(const clc_operation *operation, clc_array *given, c
       clc_node_create(given->engine, CLC_VIEW, given->type, &given->shape, given->inputs, 1, out));
   (*out)->layout = given->layout;
   clc_record_of(*out)->is_private = true;
-  /* If the given view has no other use, it must not make its base look wanted elsewhere. */
-  if (given->consumers <= 1 && !clc_record_of(given)->is_uncounted) {
-    clc_record_of(given)->is_uncounted = true;
-    given->inputs[0]->consumers--;
-  }
+  if (given->consumers <= 1) clc_node_uncount(given);
   return CLC_OK;
 }
 

@@ -16,8 +16,10 @@ clc_status clc_node_view(clc_array *base, const clc_shape *shape, const clc_layo
 
   clc_layout direct = *layout;
   if (base->form == CLC_VIEW && !shows_all(base, shape, layout) &&
-      clc_layout_compose(layout, shape, &base->layout, &base->shape, &direct))
+      clc_layout_compose(layout, shape, &base->layout, &base->shape, &direct)) {
+    if (!base->consumers && clc_node_is_reshape(base)) clc_node_uncount(base);
     base = base->inputs[0];
+  }
   if (shows_all(base, shape, &direct)) return CLC_GIVE(out, base);
   CLC_TRY(clc_node_create(base->engine, CLC_VIEW, base->type, shape, &base, 1, out));
   (*out)->layout = direct;
