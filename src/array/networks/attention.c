@@ -129,7 +129,9 @@ static clc_status write_tiled(const clc_call *call, size_t rows, clc_text *head,
 /* Puts it before `*first`. */
 static clc_status add_nvidia(const clc_call *call, size_t rows, bool is_wide, clc_text *head,
                              clc_kernel_source **first) {
-  size_t others = 64, bytes = count_nvidia_bytes(call);
+  /* The parts of floats would take so many registers that few groups fit. */
+  size_t others = call->inputs[OWN].stored->type == CLC_FLOAT ? 16 : 64;
+  size_t bytes = count_nvidia_bytes(call);
   while (!is_wide && others * bytes > DECLARABLE_BYTES)
     others /= 2;
   write_head(call, rows, head);

@@ -26,13 +26,16 @@
       global T *restrict out_most, global T *restrict out_total, int8 sizes, T scale
 #define GO_TO_HEAD(name, sharers) name += name##_strides.s0 + head / (sharers) * name##_strides.s1
 
-/* Moves the inputs to the tile's head. The tiles that see the most come first. Column c of a tile sees the others up
- * to `diagonal + c` if it is a query, and from there on if a key. */
+/* Moves the inputs to the tile's head. Of every BAND heads, the tiles that see the most come first. Column c of a tile
+ * sees the others up to `diagonal + c` if it is a query, and from there on if a key. */
+#define BAND (CPU_SHAPED ? 1 : 16)
 #define FIND_TILE                                                                                  \
   const uint across = (OWN_LENGTH + COLUMNS - 1) / COLUMNS, down = (N + ROWS - 1) / ROWS;          \
-  const uint tile = get_group_id(0), head = tile / across / down;                                  \
-  const int left = (OWNS_QUERIES ? across - 1 - tile % across : tile % across) * COLUMNS;          \
-  const int top = tile / across % down * ROWS, width = OWN_LENGTH - left;                          \
+  const uint band = get_group_id(0) / (across * BAND) * BAND, in_band = get_group_id(0) - band * across; \
+  const uint lines = LESSER((uint)get_num_groups(0) / across - band, BAND), line = band + in_band % lines; \
+  const uint head = line / down, column = in_band / lines;                                         \
+  const int left = (OWNS_QUERIES ? across - 1 - column : column) * COLUMNS;                        \
+  const int top = line % down * ROWS, width = OWN_LENGTH - left;                                   \
   const int diagonal = left + OTHER_LENGTH - OWN_LENGTH;                                           \
   const int begin = IS_CAUSAL && !OWNS_QUERIES ? GREATER(diagonal, 0) : 0;                         \
   const int end = IS_CAUSAL && OWNS_QUERIES ? LESSER(diagonal + COLUMNS, OTHER_LENGTH) : OTHER_LENGTH; \
