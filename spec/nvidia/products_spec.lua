@@ -11,10 +11,10 @@ describe("a product with the wide instruction #kernels", function()
     return draw({ stack, rows, columns }, type)
   end
 
-  -- The tile's width follows from n. An odd length leaves lines unaligned.
+  -- The tile's width follows from k and n. An odd length leaves lines unaligned.
   for _, case in ipairs {
-    { "half", 128, 328, 256, false, true },
-    { "bfloat16", 120, 264, 248, true, false },
+    { "half", 128, 1032, 256, false, true },
+    { "bfloat16", 120, 1024, 248, true, false },
     { "half", 99, 257, 101, true, true },
     { "bfloat16", 128, 256, 56, false, false },
     { "float", 120, 300, 128, false, true },
@@ -24,9 +24,10 @@ describe("a product with the wide instruction #kernels", function()
     on_hopper(("is exact for %s, %d by %d by %d"):format(type, m, k, n), function()
       local stack = nvidia.units
       local a, b = operand(stack, m, k, type, turns_a), operand(stack, k, n, type, turns_b)
-      local product = a:matmul(b):maximum(-9)
+      local floor = draw({ stack, m, n }, type)
+      local product = a:matmul(b):maximum(floor)
       assert.equal(1, count("matmul_hopper", product))
-      assert_exact(a:astype("int"):matmul(b:astype "int"):maximum(-9), product)
+      assert_exact(a:astype("int"):matmul(b:astype "int"):maximum(floor:astype "int"), product)
     end)
   end
 

@@ -14,6 +14,7 @@ CALLED void copy_bytes(int size, local uchar *to, global const uchar *from, int 
 
 #define copy_piece(is_read_again, to, from, bytes) copy_bytes(16, to, (global const uchar *)(from), bytes)
 #define copy_element(to, from, bytes) copy_bytes(SIZE, to, (global const uchar *)(from), bytes)
+#define KEEP(value, kind)
 #define END_BATCH_OF_COPIES
 #define AWAIT_COPIES(all_but_batches)
 

@@ -5,10 +5,11 @@
 
 #include "embedded.h"
 
-/* The folds and stores that instructions are written for. */
-typedef enum { FOR_ALL, FOR_THE_SWEEP, FOR_RESULTS } purpose;
+/* The folds, stores or loads that instructions are written for. */
+typedef enum { FOR_ALL, FOR_THE_SWEEP, FOR_RESULTS, FOR_LOADS } purpose;
 
 static bool serves(const clc_writer *w, const clc_instr *instr, purpose wanted) {
+  if (wanted == FOR_LOADS) return instr->kind == CLC_IR_LOAD;
   if (instr->kind != CLC_IR_FOLD && instr->kind != CLC_IR_STORE) return false;
   if (wanted != FOR_THE_SWEEP) return wanted == FOR_ALL || instr->per_result;
   return instr->kind == CLC_IR_FOLD ? clc_instr_folds_in(instr, w->sweep)
@@ -29,6 +30,7 @@ static void write_ready(clc_writer *w, purpose wanted) {
   bool needed[CLC_MAX_INSTRS] = {0};
   for (unsigned i = plan->instr_count; i--;) {
     const clc_instr *instr = &plan->instrs[i];
+    needed[i] |= wanted == FOR_LOADS && serves(w, instr, wanted);
     if (serves(w, instr, wanted) || (needed[i] && instr->kind != CLC_IR_FOLD))
       clc_instr_mark_inputs(instr, needed);
   }
@@ -118,8 +120,8 @@ static void end_macro(clc_writer *w, size_t start) {
 static void enter(clc_writer *w, unsigned loop) {
   static const char *const names[] = {"ENTER_X", "ENTER_Y", "ENTER_Z"};
   w->depth++;
-  DEFINE(w, names[loop], write_axes(w, loop),
-         write_ready(w, loop == CLC_Z ? FOR_ALL : FOR_THE_SWEEP));
+  purpose wanted = loop == CLC_Z ? FOR_ALL : w->plan->is_epilogue ? FOR_LOADS : FOR_THE_SWEEP;
+  DEFINE(w, names[loop], write_axes(w, loop), write_ready(w, wanted));
 }
 
 /* What has been written in the innermost loops goes out of scope. */

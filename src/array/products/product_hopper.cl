@@ -2,14 +2,10 @@
  * team computes 64 rows. The instruction reads both operands from local memory. */
 
 #define TEAM_START (ITEM / (4 * WARP) * 64 * 128)
-#define AWAIT(all_but)                                                                             \
-  AWAIT_COPIES(all_but);                                                                           \
-  PUBLISH_WRITES;                                                                                  \
-  barrier(CLK_LOCAL_MEM_FENCE)
 
 /* Of one of a stage's four steps. */
 INLINE ulong describe_step(local const uchar *operand, bool inner_major, int step) {
-  return describe(operand + step * (inner_major ? 32 : STEP * 128));
+  return describe(operand) + step * (inner_major ? 32 : STEP * 128) / 16;
 }
 
 #if SIZE == 4
@@ -28,25 +24,27 @@ INLINE float4 fetch_four(bool is_wide, global const float *from, long step, int 
 }
 
 #if WINDOWS
-INLINE float4 fetch_four_left(const windows *w, int outer, int inner, int count) {
-  if (A_INNER_MAJOR && A_ALIGNED) {
-    global const float *from = find_left(w, outer, inner);
-    return from && count > 0 ? *(global const float4 *)from : 0;
+INLINE float4 fetch_four_left(const windows *w, point window, int outer, int inner, int count) {
+  if (HAS_OWN_WINDOWS) {
+    const point element = find_element(w, inner);
+    return is_inside(w, window.at, element.at) & count > 0 ? *(global const float4 *)address_of(w, window, element) : 0;
   }
   float four[4];
   EACH(i, 4) four[i] = i < count ? fetch_left(w, outer, inner + i) : 0;
   return (float4)(four[0], four[1], four[2], four[3]);
 }
-#define FOUR_LEFT(count) fetch_four_left(&seen, outer, next + inner, count)
+#define FOUR_LEFT(count) fetch_four_left(&seen, own_windows[j], outer, next + inner, count)
 #else
 #define FOUR_LEFT(count) fetch_four(A_INNER_MAJOR && A_ALIGNED, a_start + outer * A_OUTER + (next + inner) * A_INNER, A_INNER, count)
 #endif
 
-#define FETCH_STAGE                                                                                \
-  EACH_FOUR(ROWS, A_INNER_MAJOR) a_held[j] = FOUR_LEFT(outer < height ? depth - next - inner : 0); \
+#define FETCH_BOTH(is_whole)                                                                       \
+  EACH_FOUR(ROWS, A_INNER_MAJOR) a_held[j] = FOUR_LEFT(is_whole ? 4 : outer < height ? depth - next - inner : 0); \
   EACH_FOUR(COLUMNS, B_INNER_MAJOR)                                                                \
     b_held[j] = fetch_four(B_INNER_MAJOR && B_ALIGNED, b_start + outer * B_OUTER + (next + inner) * B_INNER, B_INNER, \
-                           outer < width ? depth - next - inner : 0);                              \
+                           is_whole ? 4 : outer < width ? depth - next - inner : 0)
+#define FETCH_STAGE                                                                                \
+  if (depth - next >= DEPTH && height == ROWS && width == COLUMNS) { FETCH_BOTH(true); } else { FETCH_BOTH(false); } \
   next += DEPTH
 
 INLINE void put_parts(local uchar *operand, int outer, int inner, float4 four) {
@@ -56,73 +54,92 @@ INLINE void put_parts(local uchar *operand, int outer, int inner, float4 four) {
   *(local float4 *)(to + STAGE_BYTES) = LOW_PART(four, high);
 }
 
-#define PUT_STAGE(stage)                                                                           \
+#define ADVANCE_TO(stage)                                                                          \
   EACH_FOUR(ROWS, A_INNER_MAJOR) put_parts(stage, outer, inner, a_held[j]);                        \
   EACH_FOUR(COLUMNS, B_INNER_MAJOR) put_parts(stage + BYTES(ROWS), outer, inner, b_held[j]);       \
-  PUBLISH_WRITES
+  PUBLISH_WRITES;                                                                                  \
+  FETCH_STAGE
+#else
+/* Whether a stage is still being multiplied when the next begins. Narrower tiles have a second group for that. */
+#define OVERLAPS (COLUMNS == 256)
+#define AHEAD (STAGES - 1 - OVERLAPS)
+#define NEXT(at) (at < (STAGES - 1) * STAGE_BYTES ? at + STAGE_BYTES : 0)
 #endif
 
+/* The loops test at their end. If a path went around one, the assembler would wait after every instruction. */
 KERNEL matmul_hopper(PRODUCT_PARAMETERS) {
   HOPPER_MEMORY(memory);
   FIND_TILE((clc_count)get_group_id(0), 8);
   float sums[COLUMNS / 8][4] = {0};
+  int to_multiply = depth, at = 0;
 
 #if SIZE == 4
   float4 a_held[SHARE(ROWS)], b_held[SHARE(COLUMNS)];
   float part_sums[COLUMNS / 8][4] = {0};
   int next = 0;
+  FIND_OWN_WINDOWS;
   FETCH_STAGE;
-  PUT_STAGE(memory);
-  FETCH_STAGE;
-  _Pragma("unroll 1") for (int left = depth, at = 0; left > 0; left -= DEPTH) {
+  ADVANCE_TO(memory);
+  _Pragma("unroll 1") do {
+    /* One team splits while the other multiplies. */
+    local uchar *const other = memory + 2 * STAGE_BYTES - at;
     barrier(CLK_LOCAL_MEM_FENCE);
+    if (TEAM_START) { ADVANCE_TO(other); }
     BEGIN_WIDE(part_sums);
     /* The small terms come first, where they lose the least. */
     EACH(term, 3) EACH(step, 4)
       MULTIPLY_WIDE(part_sums, term + step > 0, describe_step(memory + at + (term == 0) * STAGE_BYTES + TEAM_START, true, step), 0,
                     describe_step(memory + at + (term == 1) * STAGE_BYTES + BYTES(ROWS), true, step), 0);
     END_BATCH_OF_WIDE;
+    if (!TEAM_START) { ADVANCE_TO(other); }
     at = 2 * STAGE_BYTES - at;
-    PUT_STAGE(memory + at);
-    FETCH_STAGE;
     AWAIT_WIDE(0);
     HOLD_WIDE(part_sums);
     EACH(j, COLUMNS / 8) EACH(r, 4) sums[j][r] += part_sums[j][r];
-  }
+  } while ((to_multiply -= DEPTH) > 0);
 #else
-  /* One stage is being multiplied, and STAGES - 1 are on their way. */
   BEGIN_TO_BRING;
-  _Pragma("unroll 1") for (int at = 0; at < (STAGES - 1) * STAGE_BYTES; at += STAGE_BYTES) {
-    BRING(memory + at);
+  int unused = 0;
+  _Pragma("unroll 1") for (; unused < AHEAD * STAGE_BYTES; unused += STAGE_BYTES) {
+    BRING(memory + unused);
   }
-  AWAIT(STAGES - 2);
-  _Pragma("unroll 1") for (int left = depth, at = 0, used = (STAGES - 1) * STAGE_BYTES; left > 0; left -= DEPTH) {
+  _Pragma("unroll 1") do {
+    AWAIT_COPIES(AHEAD - 1);
+    PUBLISH_WRITES;
+    barrier(CLK_LOCAL_MEM_FENCE);
     BEGIN_WIDE(sums);
     EACH(step, 4)
       MULTIPLY_WIDE(sums, true, describe_step(memory + at + TEAM_START, A_INNER_MAJOR, step), !A_INNER_MAJOR,
                     describe_step(memory + at + BYTES(ROWS), B_INNER_MAJOR, step), !B_INNER_MAJOR);
     END_BATCH_OF_WIDE;
-    AWAIT_WIDE(1);
-    AWAIT(STAGES - 3);
-    IF_WHOLE(memory + used) BRING(memory + used);
-    used = at;
-    at = at < (STAGES - 1) * STAGE_BYTES ? at + STAGE_BYTES : 0;
-  }
+    IF_WHOLE(memory + unused) BRING(memory + unused);
+    AWAIT_WIDE(OVERLAPS);
+    at = NEXT(at), unused = NEXT(unused);
+  } while ((to_multiply -= DEPTH) > 0);
   AWAIT_WIDE(0);
   HOLD_WIDE(sums);
 #endif
   barrier(CLK_LOCAL_MEM_FENCE);
 
-  local float *const shared = (local float *)memory + ITEM / WARP * 16 * PITCH;
+  const int first_y = ITEM / WARP * 16;
+  local float *const tile = (local float *)memory;
+#if SIZE == 4
+  float magnitude = 0;
+  EACH(j, COLUMNS / 8) EACH(r, 4) magnitude += fabs(sums[j][r] *= 1 / (SCALE * SCALE));
+#endif
+  put_sums(tile + first_y * PITCH(COLUMNS), sums, COLUMNS);
+#if SIZE == 4
+  _Pragma("unroll 1") for (int own = 0; !(magnitude < INFINITY) && own < COLUMNS / 2; own++) {
+    const int y = first_y + SUM_ROW(own / 2 % 2), x = SUM_COLUMN(own / 4) + own % 2;
+    COMPUTE_AGAIN(y, x, tile[y * PITCH(COLUMNS) + x])
+  }
+#endif
+  warp_barrier();
   _Pragma("unroll 1") for (int turn = 0; turn < COLUMNS / 32; turn++) {
-    EACH(q, COLUMNS / 32) if (turn == q) put_sums(shared, sums + 4 * q);
-    warp_barrier();
-    _Pragma("unroll 1") for (int r = LANE / 8; r < 16; r += 4) {
-      const int y = ITEM / WARP * 16 + r, x = turn * 32 + LANE % 8 * 4;
-      local float *const own = shared + r * PITCH + LANE % 8 * 4;
-      float4 four = *(local float4 *)own;
-      FINISH(y, x, four, own);
-    }
-    warp_barrier();
+    const int y = first_y + turn / (COLUMNS / 64) * 8 + LANE / 16, x = turn % (COLUMNS / 64) * 64 + LANE % 16 * 4;
+    if (y >= height || x >= width) continue;
+    float4 results[4];
+    EACH(i, 4) results[i] = *(local float4 *)(tile + LESSER(y + 2 * i, height - 1) * PITCH(COLUMNS) + x);
+    epilogue_of_rows(left + x, first_z + y, 2, first_z + height - 1, results EPILOGUE_ARGUMENTS);
   }
 }

@@ -8,6 +8,7 @@ enum {
   SMALLEST_RESULT = 128,
   LONG_INNER_AXIS = 4096,
   SHORTEST_FOR_HOPPER = 256,
+  SHORTEST_FOR_WIDEST = 1024, /* below which the epilogue must hide behind a second group */
   HOPPER_ROWS = 128
 };
 
@@ -70,7 +71,8 @@ static unsigned choose_hopper_columns(const clc_product *p) {
     return 0;
   unsigned best = 0;
   size_t least_time = SIZE_MAX;
-  for (unsigned columns = 64; columns * clc_dtypes[p->type].size <= 512; columns *= 2) {
+  unsigned widest = p->type == CLC_FLOAT || p->k < SHORTEST_FOR_WIDEST ? 128 : 256;
+  for (unsigned columns = 64; columns <= widest; columns *= 2) {
     size_t tiles = p->batch * clc_divide_up(p->m, HOPPER_ROWS) * clc_divide_up(p->n, columns);
     size_t groups = tiles * clc_divide_up(p->k, LONG_INNER_AXIS);
     size_t time = clc_divide_up(groups, p->engine->device->compute_units) * (columns + 64);

@@ -55,7 +55,7 @@ INLINE void multiply(T sums[DOWN][ACROSS][2][4][4], WORD a[DOWN][4][WORDS], WORD
 
 KERNEL matmul_nvidia(PRODUCT_PARAMETERS) {
   /* A copy that straddles two rows of banks takes twice as long. */
-  local T4 memory[GREATER(STAGES * STAGE_BYTES / sizeof(T4), GROUP / WARP * 16 * PITCH / 4)] __attribute__((aligned(128)));
+  local T4 memory[GREATER(STAGES * STAGE_BYTES / sizeof(T4), GROUP / WARP * 16 * PITCH(32) / 4)] __attribute__((aligned(128)));
   local uchar *const stages = (local uchar *)memory;
   FIND_TILE((clc_count)get_group_id(0), 8);
   const int warps_across = COLUMNS / 32 / ACROSS, warp = ITEM / WARP / SLICES, slice = ITEM / WARP % SLICES;
@@ -91,16 +91,24 @@ KERNEL matmul_nvidia(PRODUCT_PARAMETERS) {
   AWAIT(0);
 
   /* The slices are added up on the way. */
-  local T *const shared = (local T *)memory + warp * SLICES * 16 * PITCH;
+  local T *const shared = (local T *)memory + warp * SLICES * 16 * PITCH(32);
   _Pragma("unroll 1") for (int turn = 0; turn < DOWN * ACROSS * 2; turn++) {
-    EACH(p, DOWN) EACH(q, ACROSS) EACH(i, 2) if (turn == (p * ACROSS + q) * 2 + i) put_sums(shared + slice * 16 * PITCH, sums[p][q][i]);
+    EACH(p, DOWN) EACH(q, ACROSS) EACH(i, 2) if (turn == (p * ACROSS + q) * 2 + i) put_sums(shared + slice * 16 * PITCH(32), sums[p][q][i], 32);
     if (SLICES > 1) barrier(CLK_LOCAL_MEM_FENCE); else warp_barrier();
     _Pragma("unroll 1") for (int r = slice * 4 + LANE / 8; r < 16; r += 4 * SLICES) {
       const int y = row + turn / 2 / ACROSS * 32 + turn % 2 * 16 + r, x = column + turn / 2 % ACROSS * 32 + LANE % 8 * 4;
-      local T *const own = shared + r * PITCH + LANE % 8 * 4;
+      local T *const own = shared + r * PITCH(32) + LANE % 8 * 4;
       T4 four = *(local T4 *)own;
-      EACH(other, SLICES - 1) four += *(local T4 *)(own + (other + 1) * 16 * PITCH);
-      FINISH(y, x, four, own);
+      EACH(other, SLICES - 1) four += *(local T4 *)(own + (other + 1) * 16 * PITCH(32));
+#if SIZE == 4
+      four *= 1 / (SCALE * SCALE);
+      if (!(fabs(four.x) + fabs(four.y) + fabs(four.z) + fabs(four.w) < INFINITY)) {
+        own[0] = four.x, own[1] = four.y, own[2] = four.z, own[3] = four.w;
+        _Pragma("unroll 1") for (int c = 0; c < 4; c++) COMPUTE_AGAIN(y, x + c, own[c])
+        four = (float4)(own[0], own[1], own[2], own[3]);
+      }
+#endif
+      EPILOGUE(y, x, four);
     }
     if (SLICES > 1) barrier(CLK_LOCAL_MEM_FENCE); else warp_barrier();
   }

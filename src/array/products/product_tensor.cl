@@ -9,7 +9,6 @@
 #define BYTES(extent) ((extent) * DEPTH * SIZE)
 #define STAGE_BYTES BYTES(ROWS + COLUMNS)
 #define SCALE 0x1p13f /* keeps the digits of a tiny float's low part */
-#define PITCH 40      /* of the rows of sums in local memory */
 
 /* The byte at which an element lies in a stage. The pieces of 16 bytes in a line are shuffled, so that
  * lanes which load together use different banks. */
@@ -54,16 +53,33 @@ INLINE void bring(bool is_whole, bool inner_major, bool aligned, int extent, loc
 }
 
 #if WINDOWS
+/* A work-item takes its pieces from the same few windows at every stage, so it finds those once. */
+#define HAS_OWN_WINDOWS (A_INNER_MAJOR && A_ALIGNED)
+#define PIECES (DEPTH * SIZE / 16)
+#define OWN_WINDOWS (ROWS * PIECES / GROUP)
+#define FIND_OWN_WINDOWS                                                                           \
+  point own_windows[OWN_WINDOWS];                                                                  \
+  if (HAS_OWN_WINDOWS) EACH(i, OWN_WINDOWS) own_windows[i] = kept(find_window(&seen, ITEM / PIECES + i * (GROUP / PIECES)))
+
+INLINE point kept(point found) {
+  int x = found.at.x, y = found.at.y, z = found.at.z;
+  KEEP(x, "r");
+  KEEP(y, "r");
+  KEEP(z, "r");
+  KEEP(found.distance, "l");
+  return (point){(int4)(x, y, z, 0), found.distance};
+}
+
 /* Neighbouring work-items take neighbouring elements of a window. */
-INLINE void bring_windows(local uchar *stage, const windows *w, int first_inner, int count, int depth) {
+INLINE void bring_windows(local uchar *stage, const windows *w, const point *own_windows, int first_inner, int count, int depth) {
   const int each = A_ALIGNED ? 16 / SIZE : 1, line = (A_INNER_MAJOR ? DEPTH : ROWS) / each, lines = GREATER(GROUP / line, 1);
   const int elements = A_INNER_MAJOR ? depth : count, positions = A_INNER_MAJOR ? count : depth;
   EACH(piece, GREATER(line / GROUP, 1)) {
     const int along = (ITEM % line + piece * GROUP) * each;
-    const point element = find_element(w, (A_INNER_MAJOR ? first_inner : 0) + along);
+    const point element = kept(find_element(w, (A_INNER_MAJOR ? first_inner : 0) + along));
     _Pragma("unroll 8") for (int i = 0; i < (A_INNER_MAJOR ? ROWS : DEPTH) / lines; i++) {
       const int down = ITEM / line + i * lines;
-      const point window = find_window(w, (A_INNER_MAJOR ? 0 : first_inner) + down);
+      const point window = HAS_OWN_WINDOWS ? own_windows[i] : find_window(w, (A_INNER_MAJOR ? 0 : first_inner) + down);
       const bool inside = along < elements & down < positions & is_inside(w, window.at, element.at);
       copy(A_ALIGNED, true, stage + place_of(A_INNER_MAJOR, ROWS, A_INNER_MAJOR ? down : along, A_INNER_MAJOR ? along : down),
            address_of(w, window, element), inside ? each * SIZE : 0);
@@ -71,13 +87,15 @@ INLINE void bring_windows(local uchar *stage, const windows *w, int first_inner,
   }
 }
 
-#define BRING_LEFT(to, is_whole) bring_windows(to, &seen, depth - to_bring, height, to_bring)
+#define BRING_LEFT(to, is_whole) bring_windows(to, &seen, own_windows, depth - to_bring, height, to_bring)
 #else
+#define FIND_OWN_WINDOWS
 #define BRING_LEFT(to, is_whole) bring(is_whole, A_INNER_MAJOR, A_ALIGNED, ROWS, to, a_next, A_OUTER, A_INNER, height, to_bring)
 #endif
 
 #define BEGIN_TO_BRING                                                                             \
   global const IN *a_next = a_start, *b_next = b_start;                                            \
+  FIND_OWN_WINDOWS;                                                                                \
   int to_bring = depth
 #define BRING_BOTH(to, is_whole)                                                                   \
   BRING_LEFT(to, is_whole),                                                                        \
@@ -98,29 +116,22 @@ INLINE void bring_windows(local uchar *stage, const windows *w, int first_inner,
 #define HIGH_PART(x) fma(x, -0x1p13f * SCALE, (x) * ((0x1p13f + 1) * SCALE))
 #define LOW_PART(x, high) fma(x, SCALE, -(high))
 
-/* A warp's sums pass through local memory, 16 rows by 32 columns at a time, so that a loop can take them with one
- * copy of the epilogue. */
-INLINE void put_sums(local T *to, T sums[4][4]) {
-  EACH(j, 4) EACH(r, 2)
-    *(local JOIN(T, 2) *)(to + (r * 8 + LANE / 4) * PITCH + j * 8 + LANE % 4 * 2) = (JOIN(T, 2))(sums[j][2 * r], sums[j][2 * r + 1]);
+/* The sums of a warp, 16 rows by `columns`, pass through local memory, so that a loop can take them with few copies
+ * of the epilogue. */
+#define PITCH(columns) ((columns) + 8)
+#define SUM_ROW(r) ((r) * 8 + LANE / 4)
+#define SUM_COLUMN(j) ((j) * 8 + LANE % 4 * 2)
+
+INLINE void put_sums(local T *to, T sums[][4], int columns) {
+  EACH(j, columns / 8) EACH(r, 2)
+    *(local JOIN(T, 2) *)(to + SUM_ROW(r) * PITCH(columns) + SUM_COLUMN(j)) = (JOIN(T, 2))(sums[j][2 * r], sums[j][2 * r + 1]);
 }
 
-/* `own` is local memory for the four. Once a sum is NaN, it stays so. */
-#if SIZE == 4
-#define FINISH(y, x, four, own)                                                                    \
-  four *= 1 / (SCALE * SCALE);                                                                     \
-  if (!(fabs(four.x) + fabs(four.y) + fabs(four.z) + fabs(four.w) < INFINITY) && y < height) {     \
-    own[0] = four.x, own[1] = four.y, own[2] = four.z, own[3] = four.w;                            \
-    _Pragma("unroll 1") for (int c = 0; c < 4 && x + c < width; c++) {                             \
-      if (isfinite(own[c])) continue;                                                              \
-      float sum = 0;                                                                               \
-      _Pragma("unroll 1") for (int i = 0; i < depth && sum == sum; i++)                            \
-        sum = fma(LEFT(y, i), b_start[(x + c) * B_OUTER + i * B_INNER], sum);                      \
-      own[c] = sum;                                                                                \
-    }                                                                                              \
-    four = (float4)(own[0], own[1], own[2], own[3]);                                               \
-  }                                                                                                \
-  EPILOGUE(y, x, four)
-#else
-#define FINISH(y, x, four, own) EPILOGUE(y, x, four)
-#endif
+/* For a float of the tile that is not finite. Once a sum is NaN, it stays so. */
+#define COMPUTE_AGAIN(y, x, result)                                                                \
+  if (!isfinite(result) && (y) < height && (x) < width) {                                          \
+    float sum = 0;                                                                                 \
+    _Pragma("unroll 1") for (int i = 0; i < depth && sum == sum; i++)                              \
+      sum = fma(LEFT(y, i), b_start[(x) * B_OUTER + i * B_INNER], sum);                            \
+    result = sum;                                                                                  \
+  }

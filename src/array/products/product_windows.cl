@@ -63,13 +63,7 @@ INLINE global const IN *address_of(const windows *w, point window, point element
   return w->in + (long)(window.distance + element.distance);
 }
 
-/* Null outside the input. */
-INLINE global const IN *find_left(const windows *w, int outer, int inner) {
-  const point window = find_window(w, A_INNER_MAJOR ? outer : inner), element = find_element(w, A_INNER_MAJOR ? inner : outer);
-  return is_inside(w, window.at, element.at) ? address_of(w, window, element) : 0;
-}
-
 INLINE T fetch_left(const windows *w, int outer, int inner) {
-  global const IN *from = find_left(w, outer, inner);
-  return from ? FETCH(from) : 0;
+  const point window = find_window(w, A_INNER_MAJOR ? outer : inner), element = find_element(w, A_INNER_MAJOR ? inner : outer);
+  return is_inside(w, window.at, element.at) ? FETCH(address_of(w, window, element)) : 0;
 }

@@ -13,6 +13,9 @@ INLINE void copy_element(local uchar *to, global const IN *from, int bytes) {
   __asm__ volatile("cp.async.ca.shared.global [%0], [%1], %3, %2;" ::"r"(ADDRESS(to)), "l"(from), "r"(bytes), "n"(SIZE == 8 ? 8 : 4) : "memory");
 }
 
+/* Has a value kept in a register. The compiler would rather work it out again at each use. */
+#define KEEP(value, kind) __asm__ volatile("" : "+" kind(value))
+
 #define END_BATCH_OF_COPIES __asm__ volatile("cp.async.commit_group;" ::: "memory")
 #define AWAIT_COPIES(all_but_batches) __asm__ volatile("cp.async.wait_group %0;" ::"n"(all_but_batches) : "memory")
 
