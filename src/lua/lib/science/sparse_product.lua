@@ -153,7 +153,8 @@ local function sum_spans(terms, spans, count, length)
   local firsts, lasts = spans.firsts, spans.lasts
   if firsts and lasts and not width then
     local function of_lane(i, lane) return sum_of(terms, firsts[i] + lane - 1, lasts[i], LANES) end
-    return A.fromfunction({ count, LANES }, of_lane, options):sum(2)
+    -- Fused with the sum, all the lanes would go to one work-item.
+    return A.fromfunction({ count, LANES }, of_lane, options):eval():sum(2)
   end
   local function of_span(i, j) return span_sum(terms, spans, i, j) end
   return A.fromfunction({ count, width }, of_span, options)
