@@ -38,8 +38,8 @@ return function(inputs)
   add("corrcoef", "xp.corrcoef(wide)", function(v) return v.wide:corrcoef() end, { rests = 0.2 })
   add(
     "polyfit",
-    "xp.polyfit(a, xp.exp(3 * a) + b, 3, rcond=1e-9)",
-    function(v) return v.a:polyfit((3 * v.a):exp() + v.b, 3) end,
+    "xp.polyfit(wide[0], xp.exp(3 * wide[0]) + wide[1], 3, rcond=1e-9)", -- CuPy fails on more
+    function(v) return v.wide[1]:polyfit((3 * v.wide[1]):exp() + v.wide[2], 3) end,
     { rests = 0.2 }
   )
   add("polyval", "xp.polyval(x[:6], a)", function(v) return v.x[{ { 1, 6 } }]:polyval(v.a) end)
