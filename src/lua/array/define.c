@@ -29,6 +29,9 @@ static int end_call(lua_State *L, int status, lua_KContext unused) {
   return lua_gettop(L) - 2;
 }
 
+/* A defined function's own upvalues. The one before these is the memory of its entry. */
+enum { FUNCTION = 4, FIRST_BOUND };
+
 static int call_defined(lua_State *L) {
   module *self = get_module(L);
   int count = lua_gettop(L);
@@ -41,21 +44,26 @@ static int call_defined(lua_State *L) {
     lua_pushnil(L);
   const scope *outer = current_scope(L);
   (*own)->name = outer ? outer->name : current_entry(L)->name;
-  lua_pushvalue(L, lua_upvalueindex(3));
-  lua_rotate(L, 1, 3);
+  lua_pushvalue(L, lua_upvalueindex(FUNCTION));
+  for (int i = FIRST_BOUND; !lua_isnone(L, lua_upvalueindex(i)); i++)
+    lua_pushvalue(L, lua_upvalueindex(i));
+  lua_rotate(L, 1, lua_gettop(L) - count);
   self->scope = *own;
-  return end_call(L, lua_pcallk(L, count, LUA_MULTRET, 0, 0, end_call), 0);
+  return end_call(L, lua_pcallk(L, lua_gettop(L) - 3, LUA_MULTRET, 0, 0, end_call), 0);
 }
 
-/* internal.define(name, arity, function, is_method) -> the function for scripts */
+/* internal.define(name, arity, function, is_method[, file, key]) -> the function for scripts.
+ * The last two are passed to `function` before the arguments. */
 static int define(lua_State *L) {
   const char *name = check_text(L, 1, "the name");
   size_t size = strlen(name) + 1;
   entry *function = new_scratch(L, sizeof *function + size);
   *function = (entry){memcpy(function + 1, name, size), call_defined, (int)lua_tointeger(L, 2)};
   lua_pushvalue(L, 3);
-  lua_insert(L, -2);
-  push_closure(L, function, 2);
+  int bound = lua_isnil(L, 5) ? 0 : 2;
+  for (int i = 0; i < bound; i++)
+    lua_pushvalue(L, 5 + i);
+  push_closure(L, function, 2 + bound);
   if (lua_toboolean(L, 4)) add_method(L, CLC_ARRAY, name);
   return 1;
 }
@@ -119,7 +127,7 @@ static int modules(lua_State *L) {
 }
 
 void open_array_library(lua_State *L) {
-  static const entry internal[] = {{"define", define, 4},
+  static const entry internal[] = {{"define", define, 6},
                                    {"load", load, 2},
                                    {"modules", modules, 0},
                                    {"array", array, 1},
@@ -145,7 +153,8 @@ void open_array_library(lua_State *L) {
   push_operations(L);
   lua_setfield(L, -2, "ops");
   push_private(L, "array", NULL);
+  push_private(L, "internal", NULL);
   load_embedded(L, "array_library.h", library_functions);
   lua_call(L, 0, 1);
-  lua_call(L, 4, 0);
+  lua_call(L, 5, 0);
 }

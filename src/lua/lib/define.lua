@@ -9,7 +9,7 @@
 -- The arrays that a call has made are released at its end, but for its results and those that
 -- `internal.outlast` was given.
 -- cmake/array_library.cmake reads the annotations when building, and makes `declarations` of them.
-local library, internal, private, declarations = ...
+local library, internal, private, core, declarations = ...
 
 local concat, format, sub, unpack = table.concat, string.format, string.sub, table.unpack
 local ipairs, next, rawget, rawlen, type = ipairs, next, rawget, rawlen, type
@@ -144,38 +144,8 @@ local function with_checks(fn, parameters)
   end
 end
 
----@generic T: table
----@param original T
----@return T
-local function copy(original)
-  local result = {}
-  for name, value in next, original do
-    result[name] = value
-  end
-  return result
-end
-
--- The script may change its module and its globals, so the library works with copies.
-local functions = copy(library)
-local globals = {
-  math = copy(math),
-  string = copy(string),
-  table = copy(table),
-  error = error,
-  ipairs = ipairs,
-  load = load,
-  next = next,
-  pcall = pcall,
-  rawequal = rawequal,
-  rawget = rawget,
-  rawlen = rawlen,
-  require = require,
-  select = select,
-  setmetatable = setmetatable,
-  tonumber = tonumber,
-  tostring = tostring,
-  type = type,
-}
+-- The script may change its module, so the library works with a copy.
+local functions = core.copy(library)
 library.fft, functions.fft, library.linalg, functions.linalg = {}, {}, {}, {}
 
 ---Where the functions of each table go: for scripts or for the binding, and for the library. Those
@@ -222,7 +192,7 @@ local loaded = {}
 ---@return table<string, function>
 local function use(file)
   if loaded[file] then return loaded[file] end
-  local all, chunk, parameters = {}, internal.load(file, globals)
+  local all, chunk, parameters = {}, internal.load(file, core.globals)
   for _, group in ipairs { chunk(functions, internal, use) } do
     for key, value in next, group do
       local list = parameters[key]
@@ -235,17 +205,31 @@ local function use(file)
   return all
 end
 
+---All the library's functions share this, since a closure for each would slow the collector.
+---@param file string
+---@param name string
+---@param ... any
+---@return any ...
+local function call(file, name, ...) return (loaded[file] or use(file))[name](...) end
+
+---@param file string
+---@param name string
+---@return function
+local function without_scope(file, name)
+  return function(...) return call(file, name, ...) end
+end
+
 for _, declaration in ipairs(declarations) do
   local file, owner, name, arity = unpack(declaration)
   local outside, inside = unpack(destinations[owner])
-  local function call(...) return (loaded[file] or use(file))[name](...) end
   -- The binding hands "map" over to "map_function" if it is given one.
   local shown = sub(name, -9) == "_function" and sub(name, 1, -10) or name
-  outside[name] = owner == "H" and call or internal.define(shown, arity, call, owner == "F")
+  outside[name] = owner == "H" and without_scope(file, name)
+    or internal.define(shown, arity, call, owner == "F", file, name)
   inside[name] = outside[name]
   -- A keyword of Lua's has a mark after it, and is also there without.
   local bare = sub(name, -1) == "_" and sub(name, 1, -2)
-  if bare then outside[bare] = internal.define(bare, arity, call, owner == "F") end
+  if bare then outside[bare] = internal.define(bare, arity, call, owner == "F", file, name) end
 end
 
 ---What `require` gives for one of the modules in lib/nn and lib/science. A function's table has the
@@ -256,8 +240,8 @@ function private.open(module)
   local all = {}
   for _, declaration in ipairs(internal.modules()[module]) do
     local file, _, name, arity, calls_back = unpack(declaration)
-    local function call(...) return (loaded[file] or use(file))[name](...) end
-    all[name] = calls_back and call or internal.define(name, arity, call, false)
+    all[name] = calls_back and without_scope(file, name)
+      or internal.define(name, arity, call, false, file, name)
   end
   return all
 end

@@ -1,5 +1,5 @@
 -- Makes the tables of info() and cl.stats() print as aligned text.
-local _, internal = ...
+local internal = ...
 
 local concat, sort = table.concat, table.sort
 local format, gsub, rep = string.format, string.gsub, string.rep

@@ -1,11 +1,12 @@
 -- cl.profile: the report and the trace, from the core's records.
-local _, internal = ...
+local internal = ...
 
 local concat, pack, sort, unpack = table.concat, table.pack, table.sort, table.unpack
 local byte, format, gsub, rep, sub = string.byte, string.format, string.gsub, string.rep, string.sub
 local max, min, utf8_len = math.max, math.min, utf8.len
 local gmatch, match, ipairs, next, setmetatable, tonumber =
   string.gmatch, string.match, ipairs, next, setmetatable, tonumber
+local wall_time = internal.wall_time
 
 ---@class (private) clcore.ProfileRecord
 ---@field name string
@@ -72,10 +73,6 @@ local function show_lines(lines)
   return text
 end
 
--- The compiler adds the names of the Lua functions that do much work in doubles.
----@type table<string, boolean>
-internal.heavy_doubles = {}
-
 ---@param row clcore.ProfileRow
 ---@return boolean
 local function has_heavy_doubles(row)
@@ -139,7 +136,7 @@ local MOST_SHOWN_LINES = 15
 ---@return string[][]
 local function wall_rows(report)
   local wall, columns, rest = report.wall, { "time" }, {}
-  for _, activity in ipairs(internal.wall_time.activities) do
+  for _, activity in ipairs(wall_time.activities) do
     if wall[activity] >= wall.time / 2000 then columns[#columns + 1] = activity end
   end
   local rows = { { "line", unpack(columns) } }
@@ -302,7 +299,7 @@ function internal.profile(fn, trace)
   local running = setmetatable({}, Running)
   local before, compiled_before = internal.profile_begin()
   local _ <close> = running
-  local start = internal.wall_time.mark()
+  local start = wall_time.mark()
   local results = pack(fn())
   send_held()
   local last = internal.profile_count()
@@ -310,10 +307,10 @@ function internal.profile(fn, trace)
     internal.wait(event)
     event:release()
   end
-  local stop = internal.wall_time.mark()
+  local stop = wall_time.mark()
   local records = read_records(before + 1, last)
   if trace then internal.save(trace, trace_of(records)) end
-  local report = summarise(records, internal.wall_time.between(start, stop, records))
+  local report = summarise(records, wall_time.between(start, stop, records))
   local _, compiled = internal.profile_count()
   report.compile_time = compiled - compiled_before
   return report, unpack(results, 1, results.n)

@@ -1,11 +1,11 @@
 -- cl.progress. A loop may run far ahead of the device. So now and then it leaves a checkpoint
 -- behind what it has enqueued, and the bar shows the latest one that the device has passed.
-local cl, internal = ...
+local internal = ...
 
 local ipairs, select, setmetatable, type = ipairs, select, setmetatable, type
 local format, rep, remove = string.format, string.rep, table.remove
 local max, tointeger = math.max, math.tointeger
-local clock, wait, stderr = cl.clock, internal.wait, io and io.stderr
+local clock, wait, stderr = internal.clock, internal.wait, io and io.stderr
 
 local WIDTH, REDRAW_S = 24, 0.1
 -- The loop stays within a twelfth or so of the device, so that it is here to draw the bar.
@@ -96,7 +96,7 @@ end
 ---@return integer?
 local function count(total, iteration) return iteration < total and iteration + 1 or nil end
 
-function cl.progress(n, ...)
+function internal.progress(n, ...)
   local total = type(n) == "number" and tointeger(n)
   if not total or total < 0 then
     local got = type(n) == "number" and n or type(n)

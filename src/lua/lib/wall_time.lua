@@ -1,6 +1,6 @@
 -- For cl.profile: the wall time by line of the script. The core has charged the time in which the
 -- script ran. The time in which it waited is divided here, by what was going on meanwhile.
-local _, internal = ...
+local internal = ...
 
 local ipairs, match, max, min, sort = ipairs, string.match, math.max, math.min, table.sort
 

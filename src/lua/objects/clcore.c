@@ -2,6 +2,7 @@
 #include "embedded.h"
 #include "lua/objects/classes.h"
 #include "lua/support/dispatch.h"
+#include "lua/support/options.h"
 #include "lua/support/wait.h"
 
 #include <limits.h>
@@ -24,6 +25,24 @@ static int internal_fail(lua_State *L) {
   fail_with_top(L);
 }
 
+/* internal.load_part(name, globals) -> the chunk that sets that field of `internal`, if any does */
+static int load_part(lua_State *L) {
+  static const struct {
+    const char *field, *file, *source;
+  } parts[] = {{"printable", "printing.lua", clc_embedded_printing_lua},
+               {"profile", "profile.lua", clc_embedded_profile_lua},
+               {"progress", "progress.lua", clc_embedded_progress_lua},
+               {"wall_time", "wall_time.lua", clc_embedded_wall_time_lua}};
+  for (size_t i = 0; i < CLC_LENGTH(parts); i++) {
+    if (strcmp(parts[i].field, check_text(L, 1, "the name")) != 0) continue;
+    load_embedded(L, parts[i].file, parts[i].source);
+    lua_pushvalue(L, 2);
+    lua_setupvalue(L, -2, 1);
+    return 1;
+  }
+  return 0;
+}
+
 static int null_tostring(lua_State *L) {
   lua_pushliteral(L, "cl.null");
   return 1;
@@ -44,7 +63,7 @@ static void push_null(lua_State *L, module *self) {
 
 static void push_new_library(lua_State *L, module *self) {
   static const entry functions[] = {{"clock", cl_clock, 0}, {"error_name", cl_error_name, 1}, {0}};
-  static const entry internal[] = {{"fail", internal_fail, 1}, {0}};
+  static const entry internal[] = {{"fail", internal_fail, 1}, {"load_part", load_part, 2}, {0}};
   /* The context comes before the classes that give it methods. */
   static const handle_class *const classes[] = {
       &platform_class, &device_class,  &context_class, &queue_class, &event_class,
@@ -55,11 +74,7 @@ static void push_new_library(lua_State *L, module *self) {
                                                open_profile,  open_progress};
   static const struct {
     const char *name, *source;
-  } chunks[] = {{"printing.lua", clc_embedded_printing_lua},
-                {"wall_time.lua", clc_embedded_wall_time_lua},
-                {"profile.lua", clc_embedded_profile_lua},
-                {"tasks.lua", clc_embedded_tasks_lua},
-                {"progress.lua", clc_embedded_progress_lua}};
+  } chunks[] = {{"loader.lua", clc_embedded_loader_lua}, {"tasks.lua", clc_embedded_tasks_lua}};
 
   push_private(L, "internal", NULL);
   set_entries(L, internal);
