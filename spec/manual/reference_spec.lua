@@ -33,6 +33,7 @@ local function public_tables()
   for _, value in pairs(debug.getregistry()) do
     local kind = type(value) == "table" and tostring(rawget(value, "__name")):match "^clcore (%a+)"
     if kind and value[METHODS] then
+      value.__index(nil, "unknown") -- the driver's properties are added when a name is missed
       found["clcore." .. kind:gsub("^.", string.upper)] = { value[METHODS], value[PROPERTIES] }
     end
   end

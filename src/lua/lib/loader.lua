@@ -17,6 +17,8 @@ end
 
 -- The script may change its globals, so a file that is loaded later gets copies.
 internal.globals = {
+  coroutine = internal.copy(coroutine),
+  debug = { traceback = debug.traceback },
   io = io and { stderr = io.stderr },
   math = internal.copy(math),
   string = internal.copy(string),
@@ -37,13 +39,14 @@ internal.globals = {
   tonumber = tonumber,
   tostring = tostring,
   type = type,
+  warn = warn,
 }
 
 -- The compiler adds the names of the Lua functions that do much work in doubles, for the profile.
 ---@type table<string, boolean>
 internal.heavy_doubles = {}
 
-internal.clock = cl.clock
+internal.clock, internal.dispatch = cl.clock, cl.dispatch
 
 setmetatable(internal, {
   __index = function(_, name)
@@ -54,3 +57,12 @@ setmetatable(internal, {
 })
 
 function cl.progress(...) return internal.progress(...) end
+
+for _, name in ipairs { "run", "sleep", "spawn", "wait_all", "wait_any" } do
+  cl[name] = function(...) return internal.tasks[name](...) end
+end
+
+cl.scheduler {
+  owns = function(co) return rawget(internal, "tasks") and internal.tasks.owns(co) end,
+  suspend = function(...) return internal.tasks.suspend(...) end,
+}

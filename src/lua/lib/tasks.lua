@@ -3,9 +3,11 @@
 -- Each cl.run has a loop of its own, which idles in the one wait function. So it blocks in a
 -- script, and suspends inside another scheduler's coroutine. Callbacks may run inside any blocking
 -- wait, so they only queue a task: nothing but its loop resumes it.
-local cl, internal = ...
+local internal = ...
 
--- Taken now, because the script may replace them later.
+-- cl's functions, and the scheduler's `owns` and `suspend`
+local M = {}
+
 local error, next, pcall, rawget, rawlen = error, next, pcall, rawget, rawlen
 local select, setmetatable, type, warn = select, setmetatable, type, warn
 local close, create, resume = coroutine.close, coroutine.create, coroutine.resume
@@ -13,7 +15,7 @@ local running, status = coroutine.running, coroutine.status
 local isyieldable, yield = coroutine.isyieldable, coroutine.yield
 local pack, sort, unpack = table.pack, table.sort, table.unpack
 local format, huge, max, traceback = string.format, math.huge, math.max, debug.traceback
-local clock, dispatch = cl.clock, cl.dispatch
+local clock, dispatch = internal.clock, internal.dispatch
 local is_event, signal, wait = internal.is_event, internal.signal, internal.wait
 
 ---@class clcore.Loop
@@ -317,7 +319,7 @@ function Loop.__close(loop)
   loops[loop] = nil
 end
 
-function cl.run(fn, ...)
+function M.run(fn, ...)
   ---@type clcore.Loop
   local loop <close> = setmetatable({
     host = running(),
@@ -363,14 +365,17 @@ local function current_loop()
   return innermost
 end
 
-cl.scheduler {
-  owns = function(co) return task_of_coroutine[co] ~= nil end,
-  suspend = function(event, timeout)
-    park(task_of_coroutine[running()], event, timeout and clock() + timeout or huge)
-  end,
-}
+---@param co thread
+---@return boolean
+function M.owns(co) return task_of_coroutine[co] ~= nil end
 
-function cl.sleep(seconds, ...)
+---@param event clcore.Event
+---@param timeout number?
+function M.suspend(event, timeout)
+  park(task_of_coroutine[running()], event, timeout and clock() + timeout or huge)
+end
+
+function M.sleep(seconds, ...)
   check_surplus("cl.sleep", ...)
   local deadline = check_seconds("cl.sleep", "the time", seconds)
   local task = task_of_coroutine[running()]
@@ -483,7 +488,7 @@ local function check_items(name, list)
   return items
 end
 
-function cl.wait_all(list, ...)
+function M.wait_all(list, ...)
   local items, values = check_items("cl.wait_all", list), {}
   local function take(index)
     local ok, value = pcall(items[index].wait, items[index])
@@ -500,7 +505,7 @@ function cl.wait_all(list, ...)
   return nil, "timeout"
 end
 
-function cl.wait_any(list, ...)
+function M.wait_any(list, ...)
   local items, first = check_items("cl.wait_any", list), nil
   if #items == 0 then fail("cl.wait_any: the list is empty") end
   local function take(index)
@@ -551,10 +556,12 @@ local Task = {
   __tostring = function(self) return format("task (%s)", check_task("tostring", self).state) end,
 }
 
-function cl.spawn(fn, ...)
+function M.spawn(fn, ...)
   local loop = current_loop()
   if not loop then return fail("cl.spawn: there is no scheduler here: call it inside cl.run") end
   local handle = setmetatable({}, Task)
   task_of_handle[handle] = start("cl.spawn", loop, fn, ...)
   return handle
 end
+
+internal.tasks = M

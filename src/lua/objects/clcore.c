@@ -32,6 +32,7 @@ static int load_part(lua_State *L) {
   } parts[] = {{"printable", "printing.lua", clc_embedded_printing_lua},
                {"profile", "profile.lua", clc_embedded_profile_lua},
                {"progress", "progress.lua", clc_embedded_progress_lua},
+               {"tasks", "tasks.lua", clc_embedded_tasks_lua},
                {"wall_time", "wall_time.lua", clc_embedded_wall_time_lua}};
   for (size_t i = 0; i < CLC_LENGTH(parts); i++) {
     if (strcmp(parts[i].field, check_text(L, 1, "the name")) != 0) continue;
@@ -72,9 +73,6 @@ static void push_new_library(lua_State *L, module *self) {
   static void (*const parts[])(lua_State *) = {open_transfer, open_rect,    open_dispatch,
                                                open_wait,     open_interop, open_stats,
                                                open_profile,  open_progress};
-  static const struct {
-    const char *name, *source;
-  } chunks[] = {{"loader.lua", clc_embedded_loader_lua}, {"tasks.lua", clc_embedded_tasks_lua}};
 
   push_private(L, "internal", NULL);
   set_entries(L, internal);
@@ -91,12 +89,10 @@ static void push_new_library(lua_State *L, module *self) {
   }
   for (size_t i = 0; i < CLC_LENGTH(parts); i++)
     parts[i](L);
-  for (size_t i = 0; i < CLC_LENGTH(chunks); i++) {
-    load_embedded(L, chunks[i].name, chunks[i].source);
-    lua_pushvalue(L, -2);
-    lua_pushvalue(L, -4);
-    lua_call(L, 2, 0);
-  }
+  load_embedded(L, "loader.lua", clc_embedded_loader_lua);
+  lua_pushvalue(L, -2);
+  lua_pushvalue(L, -4);
+  lua_call(L, 2, 0);
 }
 
 __attribute__((visibility("default"))) int luaopen_clcore(lua_State *L) {

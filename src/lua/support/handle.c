@@ -197,6 +197,13 @@ static const handle_class *own_class(lua_State *L) {
   return lua_touserdata(L, lua_upvalueindex(CLASS));
 }
 
+/* Replaces the nil on top with the driver's property of the name at 2, if there is one. */
+static bool push_driver_row(lua_State *L, clc_kind kind) {
+  set_driver_properties(L, kind, lua_upvalueindex(PROPERTIES));
+  lua_copy(L, 2, -1);
+  return lua_rawget(L, lua_upvalueindex(PROPERTIES)) != LUA_TNIL;
+}
+
 static int handle_index(lua_State *L) {
   const handle_class *cls = own_class(L);
   if (lua_type(L, 2) != LUA_TSTRING) {
@@ -205,7 +212,7 @@ static int handle_index(lua_State *L) {
     return cls->index(L);
   }
   lua_pushvalue(L, 2);
-  if (lua_rawget(L, lua_upvalueindex(PROPERTIES)) == LUA_TNIL) {
+  if (lua_rawget(L, lua_upvalueindex(PROPERTIES)) == LUA_TNIL && !push_driver_row(L, cls->kind)) {
     const char *name = lua_tostring(L, 2),
                *better = cls->in_place_of ? cls->in_place_of(name) : NULL;
     if (better) fail(L, "%s has no '%s': use %s", describe(L, 1), name, better);
@@ -241,6 +248,7 @@ static int handle_tostring(lua_State *L) {
 
 static int handle_info(lua_State *L) {
   check_object(L, 1, own_class(L)->kind);
+  set_driver_properties(L, own_class(L)->kind, lua_upvalueindex(PROPERTIES));
   return push_info(L, lua_upvalueindex(PROPERTIES));
 }
 
@@ -280,7 +288,6 @@ void define_class(lua_State *L, const handle_class *cls) {
   *(handle_class *)new_scratch(L, sizeof *cls) = *cls;
   lua_rawseti(L, metatable, CLASS);
   lua_newtable(L);
-  set_driver_properties(L, cls->kind);
   lua_rawseti(L, metatable, PROPERTIES);
   lua_newtable(L);
   int methods = lua_gettop(L);

@@ -45,6 +45,7 @@ typedef struct {
 
   /* handle.c's */
   int metatables[CLC_KIND_COUNT]; /* registry references */
+  bool has_driver_properties[CLC_KIND_COUNT];
   void (*on_release[CLC_KIND_COUNT])(void *object, bool on_purpose);
   struct deferred_release *deferred_releases; /* references to drop when the next call begins */
   size_t deferred_count;

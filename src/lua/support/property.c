@@ -60,14 +60,18 @@ static void push_lower(lua_State *L, const char *name) {
   lua_pushlstring(L, text, length);
 }
 
-void set_driver_properties(lua_State *L, clc_kind kind) {
+void set_driver_properties(lua_State *L, clc_kind kind, int properties) {
+  if (get_module(L)->has_driver_properties[kind]) return;
   const clc_property *property = NULL;
   for (size_t table = 0; (property = clc_properties(kind, table)); table++)
     for (; property->name; property++) {
       push_lower(L, property->name);
-      lua_pushlightuserdata(L, (void *)property);
-      lua_rawset(L, -3);
+      lua_pushvalue(L, -1);
+      bool is_own = lua_rawget(L, properties) == LUA_TFUNCTION;
+      if (!is_own) lua_pop(L, 1), lua_pushlightuserdata(L, (void *)property);
+      lua_rawset(L, properties);
     }
+  get_module(L)->has_driver_properties[kind] = true;
 }
 
 /* A driver's answer. It is followed by zeros, so a short one reads as a number or as text. */

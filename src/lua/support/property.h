@@ -27,8 +27,9 @@ int return_size(lua_State *L, size_t size);
 /* Adds a class's own properties to the table on top. */
 void set_properties(lua_State *L, clc_kind kind, const entry *properties);
 
-/* Adds OpenCL's properties of a kind to the table on top. */
-void set_driver_properties(lua_State *L, clc_kind kind);
+/* Adds OpenCL's properties to a class's table, unless it has them. That waits until one is wanted,
+ * since their hundreds of names would slow every full collection. */
+void set_driver_properties(lua_State *L, clc_kind kind, int properties);
 
 /* Use as `return push_property(L)`, with a live handle at 1 and a value of that table at 2. */
 int push_property(lua_State *L);
