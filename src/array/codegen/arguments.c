@@ -57,14 +57,10 @@ bool clc_plan_fits_parameters(const clc_plan *plan) {
 }
 
 /* Returns where it is. */
-static size_t add_scalar(clc_writer *w, clc_dtype type, clc_number number) {
-  clc_text *scalars = &w->code->scalars;
-  unsigned char bytes[8] = {0};
-  size_t size = clc_dtypes[type].size == 8 ? 8 : 4;
-  if (scalars->size % size) clc_text_add(scalars, bytes, 4);
-  clc_number_store(type, number, bytes);
-  clc_text_add(scalars, bytes, size);
-  return scalars->size - size;
+static size_t add_scalar(clc_writer *w, clc_dtype type) {
+  size_t *end = &w->code->scalar_bytes, size = clc_dtypes[type].size == 8 ? 8 : 4;
+  *end = clc_round_up(*end, size) + size;
+  return *end - size;
 }
 
 static clc_phrase read_scalar(size_t at, clc_dtype type) {
@@ -75,16 +71,24 @@ static clc_phrase read_scalar(size_t at, clc_dtype type) {
   return clc_phrase_of(type == CLC_FLOAT ? "as_%s(w%zu.s%zx)" : "(%s)w%zu.s%zx", name, pack, lane);
 }
 
-static clc_phrase pass_index(clc_writer *w, int64_t value) {
-  return read_scalar(add_scalar(w, clc_writer_index_type(w), (clc_number){value}),
-                     clc_writer_index_type(w));
+/* `field` is a number of 64 bits inside the plan. Returns where its scalar is. */
+static size_t add_size(clc_writer *w, const void *field) {
+  size_t at = add_scalar(w, clc_writer_index_type(w));
+  clc_size *added = CLC_APPEND(w->code->sizes, w->code->size_count);
+  if (added)
+    *added = (clc_size){at, (size_t)((const char *)field - (const char *)w->plan)};
+  else
+    w->status = CLC_NO_MEMORY;
+  return at;
+}
+
+static clc_phrase pass_index(clc_writer *w, const void *field) {
+  return read_scalar(add_size(w, field), clc_writer_index_type(w));
 }
 
 clc_phrase clc_writer_length(clc_writer *w, unsigned variable) {
   size_t *scalar = &w->scalars[variable].length;
-  if (!*scalar)
-    *scalar = 1 + add_scalar(w, clc_writer_index_type(w),
-                             (clc_number){(int64_t)w->plan->instrs[variable].length});
+  if (!*scalar) *scalar = 1 + add_size(w, &w->plan->instrs[variable].length);
   return read_scalar(*scalar - 1, clc_writer_index_type(w));
 }
 
@@ -104,12 +108,11 @@ clc_phrase clc_writer_scalar(clc_writer *w, unsigned i) {
   clc_dtype type =
       is_number ? (clc_dtype)clc_dtypes[instr->type].computed : clc_writer_index_type(w);
   size_t *scalar = &w->scalars[i].offset;
-  if (!*scalar) {
-    *scalar = 1 + add_scalar(w, type, (clc_number){instr->position.offset});
-    if (is_number || instr->from_origin)
-      clc_writer_late_value(w, (clc_late_value){instr->slot, *scalar - 1, type, !is_number, false,
-                                                instr->position.offset});
+  if (!*scalar && (is_number || instr->from_origin)) {
+    *scalar = 1 + add_scalar(w, type);
+    clc_writer_late_value(w, (clc_late_value){i, *scalar - 1, type, !is_number});
   }
+  if (!*scalar) *scalar = 1 + add_size(w, &instr->position.offset);
   return read_scalar(*scalar - 1, type);
 }
 
@@ -122,12 +125,11 @@ clc_phrase clc_writer_stride(clc_writer *w, const clc_term *term) {
   while (i < w->stride_count &&
          (w->strides[i].variable != term->variable || w->strides[i].stride != term->stride))
     i++;
-  if (i == CLC_LENGTH(w->strides)) return pass_index(w, term->stride);
+  if (i == CLC_LENGTH(w->strides)) return pass_index(w, &term->stride);
   if (i == w->stride_count) {
     w->strides[i].variable = term->variable;
     w->strides[i].stride = term->stride;
-    w->strides[w->stride_count++].at =
-        add_scalar(w, clc_writer_index_type(w), (clc_number){term->stride});
+    w->strides[w->stride_count++].at = add_size(w, &term->stride);
   }
   return read_scalar(w->strides[i].at, clc_writer_index_type(w));
 }
@@ -135,19 +137,19 @@ clc_phrase clc_writer_stride(clc_writer *w, const clc_term *term) {
 unsigned clc_writer_pointer(clc_writer *w, const clc_instr *access) {
   clc_code *code = w->code;
   for (unsigned i = 0; i < code->pointer_count; i++) {
-    if (code->pointers[i].slot != access->slot) continue;
+    if (w->plan->instrs[code->pointers[i].instr].slot != access->slot) continue;
     code->pointers[i].written |= access->kind == CLC_IR_STORE;
     return i;
   }
   clc_pointer *added = CLC_APPEND(code->pointers, code->pointer_count);
   if (!added) return w->status = CLC_NO_MEMORY, 0;
-  *added = (clc_pointer){access->slot, access->kind == CLC_IR_STORE};
+  *added = (clc_pointer){(unsigned)(access - w->plan->instrs), access->kind == CLC_IR_STORE};
   return (unsigned)code->pointer_count - 1;
 }
 
-void clc_define_size(clc_writer *w, const char *name, bool is_fixed, size_t value) {
+void clc_define_size(clc_writer *w, const char *name, bool is_fixed, const size_t *field) {
   EMIT(w, "#define %s %s\n", name,
-       is_fixed ? clc_phrase_of("%zu", value).text : pass_index(w, (int64_t)value).text);
+       is_fixed ? clc_phrase_of("%zu", *field).text : pass_index(w, field).text);
 }
 
 /* Oclgrind cannot run an inlined function with a restrict pointer. */
@@ -156,17 +158,47 @@ void clc_define_parameters(clc_writer *w, const char *name, bool typed) {
   bool is_kernel = !w->plan->is_epilogue;
   EMIT(w, "#define %s ", name);
   for (size_t i = 0; i < code->pointer_count; i++) {
-    const clc_array *node = w->plan->entries[code->pointers[i].slot].node;
+    const clc_array *node = w->plan->entries[w->plan->instrs[code->pointers[i].instr].slot].node;
     clc_text_put(w->out, i || !is_kernel ? ", " : "");
     if (typed)
       EMIT(w, "global %s%s *%s", code->pointers[i].written ? "" : "const ",
            clc_dtype_stored(node->type)->name, is_kernel ? "restrict " : "");
     EMIT(w, "p%zu", i);
   }
-  for (size_t i = 0; i < code->scalars.size / CLC_PACK_BYTES; i++)
+  for (size_t i = 0; i < code->scalar_bytes / CLC_PACK_BYTES; i++)
     EMIT(w, typed ? ", uint16 w%zu" : ", w%zu", i);
   if (code->checks) EMIT(w, ", global uint *faults");
-  if (code->folds) EMIT(w, ", global ulong *partials, global uint *tickets, int stage");
+  if (code->accumulators) EMIT(w, ", global ulong *partials, global uint *tickets, int stage");
   if (w->interprets) EMIT(w, ", global const uchar8 *restrict bytecode");
   EMIT(w, "\n");
+}
+
+clc_status clc_arguments_create(const clc_plan *plan, const clc_code *code, clc_arguments **out) {
+  const clc_tiling *tiling = &plan->tiling;
+  clc_arguments *self = *out =
+      CLC_TRY_ALLOC(calloc(1, sizeof *self + code->late_value_count * sizeof(clc_late_value) +
+                                  code->pointer_count * sizeof(clc_pointer) + code->scalar_bytes));
+  self->late_values = (clc_late_value *)(self + 1);
+  self->pointers = (clc_pointer *)(self->late_values + code->late_value_count);
+  self->scalars = (char *)(self->pointers + code->pointer_count);
+  self->groups = tiling->outer_tiles * tiling->splits;
+  self->finishing_groups = tiling->region ? tiling->outer_tiles : 0;
+  self->partial_bytes = code->accumulators * tiling->region * sizeof(uint64_t);
+
+  for (size_t i = 0; i < code->late_value_count; i++) {
+    clc_late_value *late = &self->late_values[i];
+    *late = code->late_values[i];
+    late->slot = plan->instrs[late->instr].slot;
+    late->offset = plan->instrs[late->instr].position.offset;
+  }
+  for (size_t i = 0; i < code->pointer_count; i++) {
+    self->pointers[i] = code->pointers[i];
+    self->pointers[i].slot = plan->instrs[code->pointers[i].instr].slot;
+  }
+  for (size_t i = 0; i < code->size_count; i++) {
+    clc_number number;
+    memcpy(&number.integer, (const char *)plan + code->sizes[i].field, sizeof number.integer);
+    clc_number_store(code->index_type, number, self->scalars + code->sizes[i].at);
+  }
+  return CLC_OK;
 }

@@ -112,33 +112,28 @@ static void define_sizes(clc_writer *w) {
   const clc_tiling *tiling = &plan->tiling;
   for (unsigned loop = 0; loop < 3; loop++) {
     bool absent = loop != CLC_X && !loops->axis_count[loop];
-    clc_define_size(w, clc_phrase_of("LENGTH_%c", "XYZ"[loop]).text, absent, loops->length[loop]);
+    clc_define_size(w, clc_phrase_of("LENGTH_%c", "XYZ"[loop]).text, absent, &loops->length[loop]);
     if (plan->is_epilogue) return;
     clc_define_size(w, clc_phrase_of("EXTENT_%c", "XYZ"[loop]).text, absent,
-                    absent ? 1 : tiling->extent[loop]);
+                    absent ? &(size_t){1} : &tiling->extent[loop]);
   }
   EMIT(w, "#define NAME %s\n#define ALONG %d\n#define HAS_Y %d\n#define HAS_Z %d\n", w->code->name,
        loops->along, loops->axis_count[CLC_Y] > 0, loops->axis_count[CLC_Z] > 0);
-  clc_define_size(w, "SHIFT_X", tiling->fixed_shift[CLC_X], tiling->shift[CLC_X]);
-  clc_define_size(w, "SHIFT_Y", tiling->fixed_shift[CLC_Y], tiling->shift[CLC_Y]);
-  clc_define_size(w, "TILES_X", false, tiling->count[CLC_X]);
-  clc_define_size(w, "OUTER_TILES", loops->along && !loops->axis_count[CLC_Z], tiling->outer_tiles);
-  w->code->groups = tiling->outer_tiles * tiling->splits;
-  w->code->group_size = tiling->group_size;
-  if (plan->reduced) {
+  clc_define_size(w, "SHIFT_X", tiling->fixed_shift[CLC_X], &tiling->shift[CLC_X]);
+  clc_define_size(w, "SHIFT_Y", tiling->fixed_shift[CLC_Y], &tiling->shift[CLC_Y]);
+  clc_define_size(w, "TILES_X", false, &tiling->count[CLC_X]);
+  clc_define_size(w, "OUTER_TILES", loops->along && !loops->axis_count[CLC_Z],
+                  &tiling->outer_tiles);
+  if (plan->reduced)
     clc_define_folds(w);
-    return;
-  }
-  size_t group = plan->engine->cpu_shaped || loops->stops_at_jumps ? 0 : tiling->group_size;
-  size_t round_x = (size_t)loops->lanes << tiling->shift[CLC_X];
-  size_t round_z = group >> tiling->shift[CLC_X] >> tiling->shift[CLC_Y];
-  EMIT(w, "#define SPLITS 1\n#define COVERS_X %zu\n#define COVERS_Z %zu\n",
-       tiling->extent[CLC_X] <= round_x ? group : 0, tiling->extent[CLC_Z] <= round_z ? group : 0);
+  else
+    EMIT(w, "#define SPLITS 1\n#define COVERS_X %zu\n#define COVERS_Z %zu\n",
+         tiling->is_one_round[CLC_X] * tiling->group_size,
+         tiling->is_one_round[CLC_Z] * tiling->group_size);
 }
 
 /* The script's code is among the functions, which come first so that no macro can be in its way. */
 static void write_head(clc_writer *w, const char *functions) {
-  static const char padding[CLC_PACK_BYTES];
   const clc_plan *plan = w->plan;
   for (clc_dtype type = 0; type < clc_dtype_count; type++) {
     bool is_used = false;
@@ -154,7 +149,7 @@ static void write_head(clc_writer *w, const char *functions) {
   EMIT(w, "#define STOPS_AT_JUMPS %d\n#define WHOLE_ROWS %d\n#define PREFETCHES %d\n",
        plan->loops.stops_at_jumps, plan->tiling.whole_rows, plan->tiling.prefetches);
   clc_text_put(w->out, clc_embedded_lanes_cl);
-  clc_text_add(&w->code->scalars, padding, -w->code->scalars.size % CLC_PACK_BYTES);
+  w->code->scalar_bytes += -w->code->scalar_bytes % CLC_PACK_BYTES;
   clc_define_parameters(w, plan->is_epilogue ? "EPILOGUE_PARAMETERS" : "PARAMETERS", true);
   if (!plan->is_epilogue) return;
   clc_define_parameters(w, "EPILOGUE_ARGUMENTS", false);
@@ -167,6 +162,7 @@ clc_status clc_code_generate(const clc_plan *plan, bool interprets, clc_code *ou
   CLC_TEXT(body);
   *w = (clc_writer){plan, out, &body, CLC_OK, interprets, clc_plan_needs_long_indices(plan)};
   out->is_plain = true;
+  out->index_type = clc_writer_index_type(w);
   number_instrs(w);
   choose_name(w);
   write_functions(w, &functions);
@@ -177,15 +173,15 @@ clc_status clc_code_generate(const clc_plan *plan, bool interprets, clc_code *ou
   w->out = &out->source;
   write_head(w, functions.data);
   clc_text_add(w->out, body.data, body.size);
-  out->source.failed |= body.failed || out->scalars.failed || out->bytecode.failed;
+  out->source.failed |= body.failed || out->bytecode.failed;
   return w->status ? w->status : clc_text_check(&out->source);
 }
 
 void clc_code_free(clc_code *code) {
   clc_text_free(&code->source);
-  clc_text_free(&code->scalars);
   clc_text_free(&code->bytecode);
   free(code->pointers);
   free(code->late_values);
+  free(code->sizes);
   *code = (clc_code){0};
 }

@@ -80,14 +80,10 @@ void clc_define_folds(clc_writer *w) {
        tiling->columns, tiling->register_rounds);
   EMIT(w, "#define UNROLL _Pragma(\"unroll %u\")\n", tiling->unroll);
 
-  size_t columns = plan->loops.along ? 1 : tiling->count[CLC_X] * tiling->extent[CLC_X];
-  size_t region = tiling->splits > 1 ? plan->loops.length[CLC_Z] * tiling->splits * columns : 0;
-  clc_define_size(w, "BLOCK", tiling->fixed_block, tiling->block);
-  clc_define_size(w, "SPLITS", tiling->fixed_splits, tiling->splits);
-  clc_define_size(w, "REGION_SIZE", false, region);
-  w->code->folds = true;
-  w->code->finishing_groups = region ? tiling->outer_tiles : 0;
-  w->code->partial_bytes = accumulators * region * sizeof(uint64_t);
+  clc_define_size(w, "BLOCK", tiling->fixed_block, &tiling->block);
+  clc_define_size(w, "SPLITS", tiling->fixed_splits, &tiling->splits);
+  clc_define_size(w, "REGION_SIZE", false, &tiling->region);
+  w->code->accumulators = accumulators;
   clc_text_put(w->out, clc_embedded_fold_cl);
 }
 

@@ -94,8 +94,8 @@ static void write_lane_by_lane(clc_writer *w, const bool *chosen, bool wide) {
       const clc_instr *instr = &plan->instrs[i];
       if (!chosen[i] || instr->wide != wide || !clc_instr_has_lanes(plan, instr)) continue;
       unsigned n = w->numbers[i], x = plan->loops.axes[CLC_X][0];
-      clc_term along = {clc_position_stride(&instr->position, x), 0, x};
-      bool wraps = !along.stride;
+      const clc_term *along = clc_position_term(&instr->position, x);
+      bool wraps = !along;
       if (!in_loop)
         EMIT(w, "LANES_OF(%s, lanes%u, v%u)\n", clc_dtype_computed(instr->type)->name, n, n);
       if (!in_loop && wraps && !wide) {
@@ -109,7 +109,7 @@ static void write_lane_by_lane(clc_writer *w, const bool *chosen, bool wide) {
         EMIT(w, "p%u, places%u.each[lane]);\n", clc_writer_pointer(w, instr), n);
       else
         EMIT(w, "to%u, (lane << lane_shift) * %s);\n", n,
-             wide ? "1" : clc_writer_stride(w, &along).text);
+             wide ? "1" : clc_writer_stride(w, along).text);
     }
   }
   EMIT(w, "}}\n");

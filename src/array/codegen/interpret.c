@@ -86,10 +86,9 @@ static void add_instruction(clc_writer *w, const registers *all, load_cases *loa
     bytes[0] = (uint8_t)(FIRST_FUNCTION + w->function[i]);
   } else if (instr->kind == CLC_IR_LOAD) {
     bytes[0] = (uint8_t)(FIRST_LOAD + find_load_case(w->plan, loads, i));
-    clc_writer_late_value(
-        w, (clc_late_value){instr->slot, number_at, CLC_LONG, true, true, instr->position.offset});
+    clc_writer_late_value(w, (clc_late_value){i, number_at, CLC_LONG, true, true});
   } else {
-    clc_writer_late_value(w, (clc_late_value){instr->slot, number_at, type, false, true, 0});
+    clc_writer_late_value(w, (clc_late_value){i, number_at, type, false, true});
   }
   for (unsigned k = 0; k < instr->input_count; k++)
     bytes[2 + k] = all->of_instr[instr->inputs[k]];

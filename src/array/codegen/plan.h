@@ -85,12 +85,14 @@ typedef struct {
   size_t extent[3], count[3]; /* of a tile, and of the tiles along each loop */
   size_t outer_tiles;         /* that have different results */
   size_t splits;              /* tiles that share each result, which a second stage then combines */
+  size_t region;              /* totals that those leave for it, of each accumulator; or 0 */
   size_t group_size;
-  unsigned shift[2]; /* a group has 2^shift work-items along X and along Y, and the rest along Z */
+  size_t shift[2]; /* a group has 2^shift work-items along X and along Y, and the rest along Z */
+  bool is_one_round[3]; /* the group takes that side of a tile at once */
   bool prefetches;
 
   /* Of a fold */
-  unsigned block;  /* terms that are summed by themselves, before those sums are */
+  size_t block;    /* terms that are summed by themselves, before those sums are */
   unsigned unroll; /* of the loop over a block */
   unsigned
       register_rounds; /* vectors in a work-item's share of a row, if it keeps them all; or 0 */

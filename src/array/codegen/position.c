@@ -37,10 +37,15 @@ bool clc_position_equal(const clc_position *a, const clc_position *b) {
   return true;
 }
 
-int64_t clc_position_stride(const clc_position *position, unsigned variable) {
+const clc_term *clc_position_term(const clc_position *position, unsigned variable) {
   for (unsigned i = 0; i < position->count; i++)
-    if (position->terms[i].variable == variable) return position->terms[i].stride;
-  return 0;
+    if (position->terms[i].variable == variable) return &position->terms[i];
+  return NULL;
+}
+
+int64_t clc_position_stride(const clc_position *position, unsigned variable) {
+  const clc_term *term = clc_position_term(position, variable);
+  return term ? term->stride : 0;
 }
 
 void clc_position_range(const clc_position *position, int64_t *least, int64_t *most) {

@@ -23,6 +23,8 @@ bool clc_position_add_term(clc_position *position, clc_term term);
 bool clc_position_add(clc_position *position, const clc_position *other, int64_t factor);
 
 bool clc_position_equal(const clc_position *a, const clc_position *b);
+/* A variable's term, or NULL; and its stride, or 0. */
+const clc_term *clc_position_term(const clc_position *position, unsigned variable);
 int64_t clc_position_stride(const clc_position *position, unsigned variable);
 void clc_position_range(const clc_position *position, int64_t *least, int64_t *most);
 

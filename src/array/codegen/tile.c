@@ -83,7 +83,7 @@ static void tile_for_cpu(clc_plan *plan) {
   tiling->columns = CLC_CPU_TOTALS / clc_at_least(accumulators, 1);
   /* Rows of one block lose nothing between blocks, and the attempt would double their time. */
   tiling->compensates = !loops->along || !loops->axis_count[CLC_Z] || loops->axis_count[CLC_Y] ||
-                        loops->length[CLC_X] > (size_t)tiling->block * loops->lanes;
+                        loops->length[CLC_X] > tiling->block * loops->lanes;
   tiling->fixed_shift[CLC_X] = tiling->fixed_shift[CLC_Y] = true;
   tiling->fixed_block = loops->along;
   tiling->fixed_splits = !may_split(plan);
@@ -94,14 +94,14 @@ static void tile_for_cpu(clc_plan *plan) {
   size_t cores = plan->engine->device->compute_units, outer = tiling->outer_tiles;
   size_t round = tiling->extent[CLC_Z] * (loops->along ? loops->lanes : tiling->extent[CLC_X]);
   size_t least = clc_divide_up(4 * (size_t)CLC_CPU_TILE_WORK / clc_plan_size(plan), round);
-  split(plan, outer < 2 * cores ? 8 * cores / outer : 1, least,
-        (size_t)CLC_MOST_BLOCKS * tiling->block, loops->lanes, 1);
+  split(plan, outer < 2 * cores ? 8 * cores / outer : 1, least, CLC_MOST_BLOCKS * tiling->block,
+        loops->lanes, 1);
 }
 
 /* A GPU: a group's work-items are a box whose sides are powers of two. */
 
 /* The exponent of the least power of two that is at least `least`, up to `most`. */
-static unsigned shift_for(size_t least, unsigned most) {
+static unsigned shift_for(size_t least, size_t most) {
   unsigned shift = 0;
   while (shift < most && (size_t)1 << shift < least)
     shift++;
@@ -155,7 +155,7 @@ static void size_group(clc_plan *plan) {
 static void shape_group(clc_plan *plan) {
   const clc_loops *loops = &plan->loops;
   clc_tiling *tiling = &plan->tiling;
-  unsigned left = shift_for(tiling->group_size, 31), *shift = tiling->shift;
+  size_t left = shift_for(tiling->group_size, 31), *shift = tiling->shift;
   left -= shift[CLC_X] = shift_for(clc_divide_up(gpu_width(plan), loops->lanes), left);
   left -= shift[CLC_Y] =
       shift_for(clc_divide_up(loops->length[CLC_Y], loops->along ? 1 : CLC_GPU_RUN), left);
@@ -168,10 +168,13 @@ static void shape_group(clc_plan *plan) {
   tiling->extent[CLC_Y] = loops->length[CLC_Y];
   tiling->extent[CLC_Z] = (size_t)1 << shift_z;
   count_tiles(plan);
+  tiling->is_one_round[CLC_X] = tiling->is_one_round[CLC_Z] = !plan->reduced;
   /* A short call has no lanes, over which finding the tile would be shared. */
   if (!plan->reduced && clc_plan_call(plan) && clc_plan_size(plan) < CLC_BRANCHING_INSTRS &&
       tiling->outer_tiles >= (size_t)CLC_GPU_SPARE_TILES * plan->engine->device->compute_units) {
-    tiling->extent[loops->axis_count[CLC_Z] ? CLC_Z : CLC_X] *= CLC_GPU_LANES;
+    unsigned loop = loops->axis_count[CLC_Z] ? CLC_Z : CLC_X;
+    tiling->extent[loop] *= CLC_GPU_LANES;
+    tiling->is_one_round[loop] = false;
     count_tiles(plan);
   }
 }
@@ -223,7 +226,7 @@ static void tile_for_gpu(clc_plan *plan) {
     size_t groups = engine->device->compute_units * groups_per_unit(plan);
     split(plan, clc_at_least(groups / tiling->outer_tiles, 1),
           loops->along ? CLC_GPU_LEAST_RUN : CLC_GPU_RUN,
-          clc_at_most((size_t)CLC_MOST_BLOCKS * tiling->block, engine->longest_run / 4), round_x,
+          clc_at_most(CLC_MOST_BLOCKS * tiling->block, engine->longest_run / 4), round_x,
           (size_t)1 << tiling->shift[CLC_Y]);
   }
   tiling->fixed_shift[CLC_X] =
@@ -238,4 +241,7 @@ void clc_plan_tile(clc_plan *plan) {
   plan->tiling = (clc_tiling){
       .group_size = plan->engine->group_size, .unroll = 1, .columns = 1, .compensates = true};
   (plan->engine->cpu_shaped ? tile_for_cpu : tile_for_gpu)(plan);
+  clc_tiling *tiling = &plan->tiling;
+  size_t columns = plan->loops.along ? 1 : tiling->count[CLC_X] * tiling->extent[CLC_X];
+  if (tiling->splits > 1) tiling->region = plan->loops.length[CLC_Z] * tiling->splits * columns;
 }

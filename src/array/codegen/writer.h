@@ -68,8 +68,9 @@ clc_phrase clc_writer_scalar(clc_writer *w, unsigned i);
 /* The N of the pointer pN. */
 unsigned clc_writer_pointer(clc_writer *w, const clc_instr *access);
 void clc_writer_late_value(clc_writer *w, clc_late_value late);
-/* Defines a macro for an index that is either a constant or an argument. */
-void clc_define_size(clc_writer *w, const char *name, bool is_fixed, size_t value);
+/* Defines a macro for an index that is either a constant or an argument. The field of an argument
+ * must lie inside the plan, and so must the term of a stride. */
+void clc_define_size(clc_writer *w, const char *name, bool is_fixed, const size_t *field);
 /* Defines a macro for all the parameters, with their types or without. */
 void clc_define_parameters(clc_writer *w, const char *name, bool typed);
 

@@ -1,6 +1,6 @@
 /* A plan's code, and the kernels that are built from it. The engine keeps those of its latest
- * plans. A step whose slices grow needs a new schedule each time, but most of its plans stay the
- * same. */
+ * plans. A step whose slices grow needs a new schedule each time, but only new arguments for its
+ * code. */
 #pragma once
 
 #include "array/codegen/code.h"

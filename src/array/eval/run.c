@@ -44,32 +44,34 @@ static clc_layout layout_of(const runner *self, const clc_location *location) {
 
 /* Generated code */
 
-static void write_late_values(const runner *self, const clc_code *code, bool in_bytecode,
+static void write_late_values(const runner *self, const clc_dispatch *dispatch, bool in_bytecode,
                               char *bytes) {
-  for (const clc_late_value *late = code->late_values;
-       late < code->late_values + code->late_value_count; late++) {
+  for (size_t i = 0; i < dispatch->generated->code.late_value_count; i++) {
+    const clc_late_value *late = &dispatch->arguments->late_values[i];
     if (late->in_bytecode != in_bytecode) continue;
     const clc_entry *entry = &self->entries[late->slot];
     clc_number number =
-        late->is_origin ? (clc_number){late->value + entry->origin} : entry->node->number;
+        late->is_origin ? (clc_number){late->offset + entry->origin} : entry->node->number;
     clc_number_store(late->type, number, bytes + late->at);
   }
 }
 
 static size_t count_args(const clc_code *code) {
-  return code->pointer_count + code->scalars.size / CLC_PACK_BYTES + code->checks;
+  return code->pointer_count + code->scalar_bytes / CLC_PACK_BYTES + code->checks;
 }
 
 /* The arguments point into `scalars`. */
-static clc_status write_args(runner *self, const clc_code *code, char *scalars, clc_arg *args) {
-  for (const clc_pointer *pointer = code->pointers; pointer < code->pointers + code->pointer_count;
-       pointer++) {
+static clc_status write_args(runner *self, const clc_dispatch *dispatch, char *scalars,
+                             clc_arg *args) {
+  const clc_code *code = &dispatch->generated->code;
+  for (size_t i = 0; i < code->pointer_count; i++) {
+    const clc_pointer *pointer = &dispatch->arguments->pointers[i];
     CLC_TRY(allocate_slot(self, pointer->slot));
     *args++ = (clc_arg){.array = self->slots[pointer->slot], .written = pointer->written};
   }
-  memcpy(scalars, code->scalars.data, code->scalars.size);
-  write_late_values(self, code, false, scalars);
-  for (size_t at = 0; at < code->scalars.size; at += CLC_PACK_BYTES)
+  memcpy(scalars, dispatch->arguments->scalars, code->scalar_bytes);
+  write_late_values(self, dispatch, false, scalars);
+  for (size_t at = 0; at < code->scalar_bytes; at += CLC_PACK_BYTES)
     *args++ = (clc_arg){.size = CLC_PACK_BYTES, .bytes = scalars + at};
   if (code->checks) *args = (clc_arg){.is_faults = true};
   return CLC_OK;
@@ -89,28 +91,30 @@ static clc_status have_tickets(clc_engine *engine, size_t count) {
 
 static clc_status launch_fold(clc_engine *engine, const clc_dispatch *dispatch, clc_arg *args,
                               size_t count) {
-  const clc_code *code = &dispatch->generated->code;
+  const clc_arguments *fold = dispatch->arguments;
   CLC_AUTO clc_array *partials = NULL;
-  clc_shape shape = clc_shape_1d(code->partial_bytes);
-  bool takes_tickets = code->finishing_groups && engine->ptx;
-  if (code->finishing_groups) CLC_TRY(clc_array_create(engine, CLC_UCHAR, &shape, &partials));
-  if (takes_tickets) CLC_TRY(have_tickets(engine, code->finishing_groups));
+  clc_shape shape = clc_shape_1d(fold->partial_bytes);
+  bool takes_tickets = fold->finishing_groups && engine->ptx;
+  if (fold->finishing_groups) CLC_TRY(clc_array_create(engine, CLC_UCHAR, &shape, &partials));
+  if (takes_tickets) CLC_TRY(have_tickets(engine, fold->finishing_groups));
   args[count++] = CLC_WRITES(partials);
   args[count++] = (clc_arg){.buffer = takes_tickets ? engine->tickets : NULL};
   args[count++] = CLC_INT_ARG(0);
   if (takes_tickets)
-    return clc_launch_with_tickets(engine, dispatch->kernels, code->groups, code->finishing_groups,
+    return clc_launch_with_tickets(engine, dispatch->kernels, fold->groups, fold->finishing_groups,
                                    args, count);
-  CLC_TRY(clc_launch(engine, dispatch->kernels, NULL, code->groups, args, count));
+  CLC_TRY(clc_launch(engine, dispatch->kernels, NULL, fold->groups, args, count));
   args[count - 1] = CLC_INT_ARG(1);
-  return clc_launch(engine, dispatch->kernels, NULL, code->finishing_groups, args, count);
+  return clc_launch(engine, dispatch->kernels, NULL, fold->finishing_groups, args, count);
 }
 
-static clc_status upload_bytecode(const runner *self, const clc_code *code, clc_array **out) {
+static clc_status upload_bytecode(const runner *self, const clc_dispatch *dispatch,
+                                  clc_array **out) {
+  const clc_code *code = &dispatch->generated->code;
   clc_shape shape = clc_shape_1d(code->bytecode.size);
   CLC_TRY(clc_array_create_on_host(self->engine, CLC_UCHAR, &shape, out));
   memcpy((*out)->host->data, code->bytecode.data, code->bytecode.size);
-  write_late_values(self, code, true, (*out)->host->data);
+  write_late_values(self, dispatch, true, (*out)->host->data);
   return clc_array_have_buffer(*out);
 }
 
@@ -118,16 +122,17 @@ static clc_status run_kernel(runner *self, const clc_dispatch *dispatch) {
   const clc_code *code = &dispatch->generated->code;
   size_t count = count_args(code);
   clc_arg args[count + MOST_FOLD_ARGS];
-  char scalars[code->scalars.size];
-  CLC_TRY(write_args(self, code, scalars, args));
+  char scalars[code->scalar_bytes];
+  CLC_TRY(write_args(self, dispatch, scalars, args));
   dispatch->kernels->may_loop = code->may_loop;
-  if (code->folds) return launch_fold(self->engine, dispatch, args, count);
+  if (code->accumulators) return launch_fold(self->engine, dispatch, args, count);
   CLC_AUTO clc_array *bytecode = NULL;
   if (code->bytecode.size) {
-    CLC_TRY(upload_bytecode(self, code, &bytecode));
+    CLC_TRY(upload_bytecode(self, dispatch, &bytecode));
     args[count++] = CLC_READS(bytecode);
   }
-  return clc_launch(self->engine, dispatch->kernels, NULL, code->groups, args, count);
+  return clc_launch(self->engine, dispatch->kernels, NULL, dispatch->arguments->groups, args,
+                    count);
 }
 
 /* The other dispatches */
@@ -135,8 +140,8 @@ static clc_status run_kernel(runner *self, const clc_dispatch *dispatch) {
 static clc_status run_with_epilogue(runner *self, const clc_dispatch *dispatch, clc_call call) {
   const clc_code *code = &dispatch->generated->code;
   clc_arg args[count_args(code)];
-  char scalars[code->scalars.size];
-  CLC_TRY(write_args(self, code, scalars, args));
+  char scalars[code->scalar_bytes];
+  CLC_TRY(write_args(self, dispatch, scalars, args));
   call.epilogue = &(clc_epilogue){code->source.data, !code->is_plain, args, count_args(code),
                                   (clc_kernels **)&dispatch->kernels};
   return self->entries[dispatch->entry].node->operation->launch(&call);
@@ -247,7 +252,7 @@ static clc_status run_dispatches(runner *self) {
     if (profiled) memcpy(runtime->origin, calling, sizeof calling);
     CLC_TRY(status);
     for (size_t k = 0; dispatch->generated && k < dispatch->generated->code.pointer_count; k++)
-      free_if_dead(self, dispatch->generated->code.pointers[k].slot, i);
+      free_if_dead(self, dispatch->arguments->pointers[k].slot, i);
     for (size_t k = 0; k < dispatch->input_count; k++)
       free_if_dead(self, dispatch->inputs[k].location.slot, i);
   }

@@ -12,6 +12,7 @@ static void destroy_schedule(void *object) {
        dispatch < schedule->dispatches + schedule->dispatch_count; dispatch++) {
     clc_release(dispatch->generated);
     clc_release(dispatch->kernels);
+    free(dispatch->arguments);
     free(dispatch->inputs);
     free(dispatch->computed);
   }
@@ -63,8 +64,10 @@ static clc_status generate(maker *self, clc_output *first, clc_dispatch *dispatc
   CLC_TRY(clc_generated_get(plan, interprets, &dispatch->generated));
   dispatch->kernels = clc_retain(dispatch->generated->kernels);
   const clc_code *code = &dispatch->generated->code;
+  CLC_TRY(clc_arguments_create(plan, code, &dispatch->arguments));
+  const clc_pointer *pointers = dispatch->arguments->pointers;
   for (size_t i = 0; i < code->pointer_count; i++)
-    note_use(self->schedule, code->pointers[i].slot, code->pointers[i].written);
+    note_use(self->schedule, pointers[i].slot, pointers[i].written);
   for (unsigned i = 0; i < plan->visit_count; i++) {
     unsigned entry = plan->visits[i].entry;
     CLC_TRY(note_computed(dispatch, entry));

@@ -33,6 +33,7 @@ typedef struct {
   clc_location target;      /* of that */
   clc_generated *generated; /* of a kernel, or of a primitive's epilogue; else NULL */
   clc_kernels *kernels;     /* of that code */
+  clc_arguments *arguments; /* for it */
   clc_operand *inputs;      /* of a primitive or a copy */
   unsigned *computed;       /* the entries that it works on, from `entry` */
   size_t input_count, computed_count;
