@@ -1,15 +1,16 @@
 #include "lua/array/tape.h"
 
-#include "array/graph/elementwise.h"
 #include "array/graph/rearrange.h"
 #include "array/graph/record.h"
 #include "array/graph/reduce.h"
-#include "array/graph/view.h"
 #include "core/kernel/kernel.h"
+#include "lua/array/tape_pass.h"
 
-/* Their addresses are the registry's keys for `internal.taping`, whose fields tape.lua sets, for
- * its `open`, and for the shapes that are in use. */
-static const char taping_key, open_key, shapes_key;
+enum { ENTRIES_A_CALL = 32 };
+
+/* Their addresses are the registry's keys for `internal.taping`, some of whose fields rules.lua
+ * sets, for the state's `taping`, and for the shapes that are in use. */
+static const char taping_key, state_key, shapes_key;
 
 static void push_taping(lua_State *L, const char *field) {
   luaL_checkstack(L, LUA_MINSTACK, NULL);
@@ -18,15 +19,18 @@ static void push_taping(lua_State *L, const char *field) {
   lua_remove(L, -2);
 }
 
+static taping *get_taping(lua_State *L) {
+  luaL_checkstack(L, 1, NULL);
+  lua_rawgetp(L, LUA_REGISTRYINDEX, &state_key);
+  taping *all = lua_touserdata(L, -1);
+  lua_pop(L, 1);
+  return all;
+}
+
 bool is_on_open_tape(lua_State *L, const clc_variable *variable) {
   if (variable->parts[0])
     return is_on_open_tape(L, variable->parts[0]) || is_on_open_tape(L, variable->parts[1]);
-  if (!variable->taped.id) return false;
-  luaL_checkstack(L, 2, NULL);
-  lua_rawgetp(L, LUA_REGISTRYINDEX, &open_key);
-  bool is_open = lua_rawgeti(L, -1, variable->taped.set) != LUA_TNIL;
-  lua_pop(L, 2);
-  return is_open;
+  return variable->taped.id && is_on_any_tape(get_taping(L), variable->taped);
 }
 
 static clc_variable *peek_variable(lua_State *L, int index) {
@@ -56,8 +60,16 @@ static bool is_listed(lua_State *L, const char *list, const char *name) {
 }
 
 void check_accepted(lua_State *L, const clc_variable *variable) {
-  const char *name = current_entry(L)->name;
-  if (is_listed(L, "accepted", name) || !is_on_open_tape(L, variable)) return;
+  taping *all = get_taping(L);
+  const entry *function = current_entry(L);
+  const entry **passed =
+      &all->accepted[(uintptr_t)function / sizeof(entry) % CLC_LENGTH(all->accepted)];
+  if (*passed == function || !is_on_open_tape(L, variable)) return;
+  const char *name = function->name;
+  if (is_listed(L, "accepted", name)) {
+    *passed = function;
+    return;
+  }
   /* A script may read a value. A function of the library's would lose a gradient by that. */
   const scope *caller = current_scope(L);
   if (is_listed(L, "readers", name) && (!caller || is_listed(L, "readers", caller->name))) return;
@@ -81,42 +93,60 @@ static void append_integer(lua_State *L, lua_Integer value) {
   lua_rawseti(L, -2, (lua_Integer)lua_rawlen(L, -2) + 1);
 }
 
-/* Those of a bound operation that its rule needs, with axes from 1; or nil. */
+/* Those of a bound operation that its rule in Lua needs, with axes from 1; or nil. */
 static void push_attributes(lua_State *L, const clc_request *request) {
   const clc_operation *operation = request->operation;
   const void *given = request->attributes;
-  unsigned rank = request->inputs[0]->shape.rank;
   bool is_reduction = false;
 #define X(name, ...) is_reduction |= operation == &clc_##name##_operation;
   CLC_REDUCTIONS(X)
 #undef X
-  if (operation == &clc_slice_operation || operation == &clc_assign_operation) {
-    push_packed_key(L, given);
-  } else if (is_reduction) {
+  if (is_reduction) {
     lua_newtable(L);
-    for (unsigned axis = 0; axis < rank; axis++)
+    for (unsigned axis = 0; axis < request->inputs[0]->shape.rank; axis++)
       if (((const clc_reduction *)given)->axes >> axis & 1) append_integer(L, axis + 1);
-  } else if (operation == &clc_transpose_operation) {
-    lua_newtable(L);
-    for (unsigned axis = 0; axis < rank; axis++)
-      append_integer(L, ((const clc_permutation *)given)->from[axis] + 1);
   } else if (operation == &clc_roll_operation) {
     lua_newtable(L);
     set_integer(L, "shift", ((const clc_roll *)given)->shift);
     set_integer(L, "axis", ((const clc_roll *)given)->axis + 1);
-  } else if (operation == &clc_concatenate_operation) {
-    const clc_concatenate *how = given;
-    lua_newtable(L);
-    set_integer(L, "axis", how->axis + 1);
-    for (size_t i = 0; i < request->input_count; i++)
-      append_integer(L, how->each ? 1 : (lua_Integer)request->inputs[i]->shape.dims[how->axis]);
   } else {
     lua_pushnil(L);
   }
 }
 
+/* Borrows the array at `index`. For any other value, it is on no tape. */
+static tracked peek_tracked(lua_State *L, int index) {
+  const clc_variable *variable = peek_variable(L, index);
+  return variable ? (tracked){variable->value, .taped = variable->taped}
+                  : (tracked){.number = lua_tonumber(L, index)};
+}
+
+static void record_in_c(lua_State *L, taping *all, const tape_rule *rule,
+                        const clc_request *request, int first) {
+  clc_variable *made = peek_variable(L, request->operation->updates ? first : -1);
+  if (!clc_dtype_is_float(made->value->type)) return;
+  size_t count = request->input_count;
+  bool is_few = count <= 3;
+  tracked few[3], *inputs = is_few ? few : new_scratch(L, count * sizeof *inputs);
+  for (size_t i = 0; i < count; i++) {
+    inputs[i] = peek_tracked(L, first + (int)i);
+    if (!inputs[i].array && !request->inputs[i]->weak) inputs[i].array = request->inputs[i];
+  }
+  tracked result = {made->value, .taped = made->taped};
+  check(L, record_entry(all, rule, request, inputs, &result));
+  made->taped = result.taped;
+  if (!is_few) lua_pop(L, 1);
+}
+
 void record_operation(lua_State *L, const clc_request *request, int first, int table) {
+  taping *all = get_taping(L);
+  if (!all->open.count) return;
   const clc_operation *operation = request->operation;
+  const tape_rule *rule = find_rule(all, operation);
+  if (rule) {
+    record_in_c(L, all, rule, request, first);
+    return;
+  }
   int count = (int)request->input_count, top = lua_gettop(L);
   if (!has_differentiated(L, first, first + count - 1)) return;
   int results = 1 + (int)operation->more_results,
@@ -175,13 +205,8 @@ int return_recorded(lua_State *L, const clc_operation *operation, clc_array *inp
 }
 
 void join_list(lua_State *L, int index, clc_dtype type) {
-  if (!lua_istable(L, index)) return;
+  if (!lua_istable(L, index) || !get_taping(L)->open.count) return;
   int top = lua_gettop(L);
-  push_taping(L, "open");
-  lua_pushnil(L);
-  bool is_taping = lua_next(L, -2);
-  lua_settop(L, top);
-  if (!is_taping) return;
   if (type == CLC_NO_DTYPE) type = find_defaults(L, 1, top).real;
   push_private(L, "array", NULL);
   lua_getfield(L, -1, "join_list");
@@ -230,22 +255,10 @@ static int form(lua_State *L) {
   return 2;
 }
 
-/* internal.source(value) -> id, set, type, shape of a real array that has been on a tape */
-static int source(lua_State *L) {
-  const clc_variable *variable = peek_variable(L, 1);
-  if (!variable || !variable->value || !variable->taped.id) return 0;
-  lua_pushinteger(L, variable->taped.id);
-  lua_pushinteger(L, variable->taped.set);
-  push_form(L, variable->value);
-  return 4;
-}
-
-/* internal.mark(a, id, set) -> whether it is of floats, and so takes that place on the tapes */
-static int mark(lua_State *L) {
-  clc_variable *variable = check_real(L);
-  bool is_float = clc_dtype_is_float(variable->value->type);
-  if (is_float) variable->taped = (clc_taped){lua_tointeger(L, 2), lua_tointeger(L, 3)};
-  lua_pushboolean(L, is_float);
+/* internal.detached(a) -> a copy of a real array that is on no tape */
+static int detached(lua_State *L) {
+  check_real(L);
+  push_copy(L, 1)->taped = (clc_taped){0};
   return 1;
 }
 
@@ -296,34 +309,264 @@ static int no_rule(lua_State *L) {
   refuse_differentiated(L, lua_tostring(L, 1));
 }
 
-/* The product of two derivatives. It is 0 if either is, even beside an infinity or NaN. */
-static clc_status chain_rule(const clc_request *request, clc_array **out) {
-  clc_array zero = clc_weak_real(request->inputs[0]->engine, 0);
-  CLC_AUTO clc_array *product = NULL;
-  CLC_AUTO clc_array *counts = NULL;
-  CLC_TRY(clc_array_apply(CLC_OP_logical_and, request->inputs, &counts));
-  CLC_TRY(clc_array_apply(CLC_OP_multiply, request->inputs, &product));
-  return clc_array_apply(CLC_OP_where, (clc_array *[]){counts, product, &zero}, out);
+/* Pushes a new array, and gives where to store it and its place. */
+static clc_variable *push_variable(lua_State *L) {
+  new_array(L);
+  return peek_object(L, -1);
 }
 
-/* internal.chain(a, b) -> array */
+/* internal.chain(a, b) -> array. One of them may be a number. */
 static int chain(lua_State *L) {
-  static const clc_operation operation = {"chain", chain_rule};
-  clc_array **result = new_array(L), *first = check_array(L, 1), room;
-  bool is_number = lua_type(L, 2) == LUA_TNUMBER;
-  clc_array *inputs[] = {first,
-                         is_number ? weak_number(L, 2, first->engine, &room) : check_array(L, 2)};
-  const clc_request request = {&operation, inputs, 2};
-  check(L, clc_operate(&request, result));
-  record_operation(L, &request, 1, 0);
-  return return_array(L);
+  clc_variable *result = push_variable(L);
+  for (int index = 1; index <= 2; index++)
+    if (lua_type(L, index) != LUA_TNUMBER) check_array(L, index);
+  tracked operands[] = {peek_tracked(L, 1), peek_tracked(L, 2)}, product = {0};
+  check(L, combine(get_taping(L), CLC_OP_chain, operands, &product));
+  result->value = product.array, result->taped = product.taped;
+  return return_value(L, result->value);
+}
+
+/* Tapes. These are the functions of `internal.taping`. */
+
+static void *check_own(lua_State *L, int index) {
+  return check_object(L, index, CLC_INTERNAL);
+}
+
+/* ops() -> the number of each element-wise operation by its name, and FORMULA_NUMBER */
+static int ops(lua_State *L) {
+  lua_createtable(L, 0, CLC_OP_COUNT);
+  for (clc_op op = 0; op < CLC_OP_COUNT; op++)
+    set_integer(L, clc_ops[op].name, op);
+  lua_pushinteger(L, FORMULA_NUMBER);
+  return 2;
+}
+
+/* set_formulas(op, list). For each operand, the list has the bytes of a tape_formula, or false. The
+ * caller keeps it for good. */
+static int set_formulas(lua_State *L) {
+  taping *all = get_taping(L);
+  lua_Integer op = lua_tointeger(L, 1);
+  all->has_formulas[op] = true;
+  for (int i = 0; i < 3; i++) {
+    lua_rawgeti(L, 2, i + 1);
+    all->formulas[op][i] = (const tape_formula *)lua_tostring(L, -1);
+  }
+  return 0;
+}
+
+/* new_id() -> a number that is greater than each id so far */
+static int new_id(lua_State *L) {
+  lua_pushinteger(L, ++get_taping(L)->serial);
+  return 1;
+}
+
+static tape *push_tape(lua_State *L) {
+  tape **made = new_handle(L, CLC_INTERNAL);
+  *made = new_tape(get_taping(L), get_runtime(L));
+  if (!*made) fail_core(L);
+  return *made;
+}
+
+/* new_tape() -> a closed tape, and its number */
+static int make_tape(lua_State *L) {
+  lua_pushinteger(L, push_tape(L)->number);
+  return 2;
+}
+
+/* set_open(tape, is_open) */
+static int set_open(lua_State *L) {
+  set_tape_open(check_own(L, 1), lua_toboolean(L, 2));
+  return 0;
+}
+
+/* close(tape), which empties and releases it */
+static int close_tape(lua_State *L) {
+  tape *self = peek_object(L, 1);
+  while (self && self->count)
+    pop_entry(self);
+  release_handle(L, 1);
+  return 0;
+}
+
+/* split(tape, id) -> a closed tape, to which the entries after that id have been moved */
+static int split(lua_State *L) {
+  tape *later = push_tape(L);
+  check(L, split_tape(check_own(L, 1), lua_tointeger(L, 2), later));
+  return 1;
+}
+
+/* source(tape, value) -> the id, the type and the shape of a real array that is on the tape */
+static int source(lua_State *L) {
+  tracked value = peek_tracked(L, 2);
+  if (!value.array || !is_on_tape(check_own(L, 1), value.taped)) return 0;
+  lua_pushinteger(L, value.taped.id);
+  push_form(L, value.array);
+  return 3;
+}
+
+/* The set of the open tapes that the values of the list at 1 are on, or 0. */
+static lua_Integer set_of_list(lua_State *L, taping *all) {
+  size_t count = lua_rawlen(L, 1);
+  tracked few[8], *values = count <= CLC_LENGTH(few) ? few : new_scratch(L, count * sizeof *values);
+  for (size_t i = 0; i < count; i++) {
+    lua_rawgeti(L, 1, (lua_Integer)i + 1);
+    values[i] = peek_tracked(L, -1);
+    lua_pop(L, 1);
+  }
+  lua_Integer set = 0;
+  check(L, find_set(all, values, count, NULL, &set));
+  return set;
+}
+
+/* tapes_of(list) -> the set of the open tapes that its values are on, and the number of each */
+static int tapes_of(lua_State *L) {
+  taping *all = get_taping(L);
+  clc_taped taped = {.set = set_of_list(L, all)};
+  lua_settop(L, 0);
+  luaL_checkstack(L, (int)all->open.count + 1, NULL);
+  lua_pushinteger(L, taped.set);
+  CLC_EACH (tape, each, &all->open, link)
+    if (is_on_tape(each, taped)) lua_pushinteger(L, each->number);
+  return lua_gettop(L);
+}
+
+/* mark(a, set) -> the new id that it has in that set; or false, unless it is of floats */
+static int mark(lua_State *L) {
+  clc_variable *variable = check_real(L);
+  if (!clc_dtype_is_float(variable->value->type)) return lua_pushboolean(L, false), 1;
+  variable->taped = (clc_taped){++get_taping(L)->serial, lua_tointeger(L, 2)};
+  lua_pushinteger(L, variable->taped.id);
+  return 1;
+}
+
+/* watch(a, tape) puts a real array of floats on an open tape, as a value that nothing before it
+ * there has led to. To the other tapes that it is on, that is a cast to its own type. */
+static int watch(lua_State *L) {
+  clc_variable *variable = check_real(L);
+  taping *all = get_taping(L);
+  const tracked old = peek_tracked(L, 1);
+  tracked copy = {old.array, .taped = {++all->serial}};
+  const clc_request request = {&clc_cast_operation, &old.array, 1};
+  check(L, record_entry(all, find_rule(all, &clc_cast_operation), &request, &old, &copy));
+  check(L, find_set(all, &copy, 1, check_own(L, 2), &copy.taped.set));
+  variable->taped = copy.taped;
+  return 0;
+}
+
+static uint64_t mix(uint64_t hash, uint64_t word) {
+  hash = (hash ^ word) * 0x9e3779b97f4a7c15;
+  return hash ^ hash >> 29;
+}
+
+/* summarise(tape, start) -> fingerprint, constants; see checkpoint.lua */
+static int summarise(lua_State *L) {
+  const tape *self = check_own(L, 1);
+  lua_Integer start = lua_tointeger(L, 2), constants = 0;
+  uint64_t hash = 0;
+  lua_newtable(L);
+  for (size_t i = 0; i < self->count; i++) {
+    const tape_entry *each = self->entries[i];
+    hash = mix(hash, (uintptr_t)each->operation);
+    for (size_t k = 0; k < each->word_count; k++)
+      hash = mix(hash, (uint64_t)each->words[k]);
+    for (const struct tape_input *input = each->inputs; input < each->inputs + each->input_count;
+         input++) {
+      uint64_t word = (uint64_t)input->source.id;
+      if (!word || input->source.id > start) memcpy(&word, &input->kept.number, sizeof word);
+      hash = mix(hash, word);
+      if (input->source.id || !input->kept.array) continue;
+      set_variable(push_variable(L), input->kept.array);
+      lua_rawseti(L, -2, ++constants);
+    }
+  }
+  lua_pushinteger(L, (lua_Integer)hash);
+  lua_insert(L, -2);
+  return 2;
+}
+
+/* Passes */
+
+/* new_pass() -> pass */
+static int make_pass(lua_State *L) {
+  tape_pass **made = new_handle(L, CLC_INTERNAL);
+  *made = new_pass(get_taping(L), get_runtime(L));
+  if (!*made) fail_core(L);
+  return 1;
+}
+
+/* Keeps the graph of a cotangent bounded, as a call does that of its result. */
+static void bound(lua_State *L, const tape_pass *pass, lua_Integer id) {
+  clc_array *sum = id ? latest_sum(pass, id) : NULL;
+  if (sum) return_value(L, sum);
+}
+
+static clc_status add_copy(tape_pass *pass, const tape_source *to, tracked given) {
+  TRACKED g = retain_tracked(&given);
+  return add_cotangent(pass, to, &g);
+}
+
+/* add(pass, g, id, type, shape) adds to the cotangent of that value */
+static int add(lua_State *L) {
+  tape_pass *pass = check_own(L, 1);
+  tape_source to = {lua_tointeger(L, 3), check_dtype(L, 4), check_shape(L, 5)};
+  check_array(L, 2);
+  check(L, add_copy(pass, &to, peek_tracked(L, 2)));
+  bound(L, pass, to.id);
+  return 0;
+}
+
+/* take(pass, id) -> the whole cotangent of that value, or nil if nothing has led to it */
+static int take(lua_State *L) {
+  tape_pass *pass = check_own(L, 1);
+  if (!latest_sum(pass, lua_tointeger(L, 2))) return lua_pushnil(L), 1;
+  clc_variable *result = push_variable(L);
+  tracked g = {0};
+  check(L, take_cotangent(pass, lua_tointeger(L, 2), &g));
+  result->value = g.array, result->taped = g.taped;
+  return return_value(L, g.array);
+}
+
+/* is_empty(pass) -> whether every cotangent has been taken */
+static int is_empty(lua_State *L) {
+  lua_pushboolean(L, !((tape_pass *)check_own(L, 1))->totals.count);
+  return 1;
+}
+
+/* evaluate(pass) */
+static int evaluate(lua_State *L) {
+  check(L, evaluate_totals(check_own(L, 1)));
+  return 0;
+}
+
+/* backward(pass, tape, left, id, is_last) -> left, whether it has got there. It goes on through the
+ * first `left` entries, or all, down to that id. It applies only some, so that other tasks get
+ * their turns. With `is_last`, it takes them off the tape. */
+static int backward(lua_State *L) {
+  tape_pass *pass = check_own(L, 1);
+  tape *self = check_own(L, 2);
+  size_t left = lua_isnil(L, 3) ? self->count : (size_t)lua_tointeger(L, 3);
+  lua_Integer id = lua_tointeger(L, 4);
+  bool is_last = lua_toboolean(L, 5);
+  int done = 0;
+  for (; done < ENTRIES_A_CALL && left && self->entries[left - 1]->id > id; done++) {
+    const tape_entry *each = self->entries[--left];
+    check(L, apply_entry(pass, each));
+    for (size_t i = 0; i < each->input_count; i++)
+      bound(L, pass, each->inputs[i].source.id);
+    if (is_last) pop_entry(self);
+    /* What a cut has evaluated is held until the next call. */
+    if (get_module(L)->deferred_count) done = ENTRIES_A_CALL - 1;
+  }
+  lua_pushinteger(L, (lua_Integer)left);
+  lua_pushboolean(L, done < ENTRIES_A_CALL);
+  const clc_array *sum = any_sum(pass);
+  return sum ? throttle_arrays(L, sum->engine, 2) : 2;
 }
 
 void set_tape_internals(lua_State *L) {
   static const entry functions[] = {{"is_differentiated", any_is_differentiated, VARARG},
-                                    {"source", source, 1},
                                     {"form", form, 1},
-                                    {"mark", mark, 3},
+                                    {"detached", detached, 1},
                                     {"outlast", outlast, 1},
                                     {"keep", keep, 1},
                                     {"drop", drop, 1},
@@ -333,13 +576,33 @@ void set_tape_internals(lua_State *L) {
                                     {"no_rule", no_rule, 1},
                                     {"chain", chain, 2},
                                     {0}};
+  static const entry of_tapes[] = {{"ops", ops, 0},
+                                   {"set_formulas", set_formulas, 2},
+                                   {"new_id", new_id, 0},
+                                   {"new_tape", make_tape, 0},
+                                   {"set_open", set_open, 2},
+                                   {"close", close_tape, 1},
+                                   {"split", split, 2},
+                                   {"source", source, 2},
+                                   {"tapes_of", tapes_of, 1},
+                                   {"mark", mark, 2},
+                                   {"watch", watch, 2},
+                                   {"summarise", summarise, 2},
+                                   {"new_pass", make_pass, 0},
+                                   {"add", add, 5},
+                                   {"take", take, 2},
+                                   {"is_empty", is_empty, 1},
+                                   {"evaluate", evaluate, 1},
+                                   {"backward", backward, 5},
+                                   {0}};
   set_entries(L, functions);
-  lua_newtable(L);
+  *(taping *)new_scratch(L, sizeof(taping)) = (taping){0};
+  lua_rawsetp(L, LUA_REGISTRYINDEX, &state_key);
   push_private(L, "shapes", "v");
   lua_rawsetp(L, LUA_REGISTRYINDEX, &shapes_key);
+  lua_newtable(L);
+  set_entries(L, of_tapes);
   push_private(L, "open tapes", "v");
-  lua_pushvalue(L, -1);
-  lua_rawsetp(L, LUA_REGISTRYINDEX, &open_key);
   lua_setfield(L, -2, "open");
   lua_pushvalue(L, -1);
   lua_rawsetp(L, LUA_REGISTRYINDEX, &taping_key);

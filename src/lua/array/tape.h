@@ -1,5 +1,6 @@
-/* The C side of lib/gradients/tape.lua. A variable whose `taped` names an open tape is
- * differentiated. Each operation on such a one is described to Lua, which records it.
+/* The binding's side of gradients. A variable whose `taped` names an open tape is differentiated.
+ * An operation on such a one is recorded by tape_entries.h if its rule is in C, and else is
+ * described to lib/gradients/tape.lua.
  *
  * A function that reads the value of such a variable raises, unless rules.lua lists it as one that
  * records or that loses no gradient. So a new function cannot cut the path by mistake. */

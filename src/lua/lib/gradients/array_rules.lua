@@ -1,8 +1,7 @@
--- The rules of the operations that move, pick, reduce or multiply elements.
+-- The rules of the operations that move, pick or reduce elements, but for those of tape_rules.c.
 local A, internal, use = ...
 
-local backward, common, tapes = use "gradients/backward", use "common", use "gradients/tape"
-local chain, ops = use("gradients/element_rules").chain, internal.ops
+local common, chain, ops = use "common", internal.chain, internal.ops
 local span, KEEP = common.span, common.KEEP
 
 ---@type table<string, table>
@@ -11,37 +10,8 @@ local M = { RULES = R, COMPOSITE = {} }
 
 local MOST_SUMMED_TAPS = 64
 
-for _, name in ipairs { "cast", "broadcast", "fit" } do
-  R[name] = { each = tapes.IDENTITY.each, passes = tapes.IDENTITY.passes }
-end
-
-R.reshape = { each = function(entry, _, g) return g:reshape(entry.sources[1].shape) end }
-
-R.transpose = {
-  each = function(entry, _, g)
-    local back = {}
-    for axis, from in ipairs(entry.attributes) do
-      back[from] = axis
-    end
-    return g:transpose(back)
-  end,
-}
-
 R.roll = {
   each = function(entry, _, g) return g:roll(-entry.attributes.shift, entry.attributes.axis) end,
-}
-
-R.concatenate = {
-  all = function(entry, cotangents)
-    local lengths, gradients, first = entry.attributes, {}, 1
-    for i, length in ipairs(lengths) do
-      local source, range = entry.sources[i], { first, first + length - 1 }
-      gradients[i] = source
-        and common.slice(cotangents[1], lengths.axis, range):reshape(source.shape)
-      first = first + length
-    end
-    return gradients
-  end,
 }
 
 R.interleave = {
@@ -55,33 +25,6 @@ R.deinterleave = {
     local real, imaginary = cotangents[1], cotangents[2]
     local z = internal.join(real or imaginary:zeros_like(), imaginary or real:zeros_like())
     return { internal.pairs(z):reshape(entry.sources[1].shape) }
-  end,
-}
-
--- A large slice is padded with zeros, which fuses. A small one is added in place, so that a loop
--- over the rows does not make a whole array for each.
-R.slice = {
-  each = function(entry, _, g, pass)
-    local source = entry.sources[1]
-    if 2 * g.count <= span(source.shape) then
-      return backward.add_piece(pass, source, entry.attributes, g)
-    end
-    local padded = internal.zeros(g, source.shape, source.type)
-    internal.assign_packed(padded, entry.attributes, g)
-    return padded
-  end,
-}
-
-R.assign = {
-  updates = true,
-  each = function(entry, i, g)
-    local part = internal.slice_packed(g, entry.attributes)
-    if i == 2 then return part end
-    local is_whole = part.count == g.count
-    part:release()
-    if is_whole then return nil end
-    internal.assign_packed(g, entry.attributes, 0)
-    return g
   end,
 }
 
@@ -163,7 +106,6 @@ local SCATTERS = {
   replace = {
     name = "scatter",
     keeps = { { 3, 4 }, { 3, 4 } },
-    updates = true,
     each = function(entry, i, g)
       local places, attributes = entry.kept[3], entry.attributes
       if i == 1 then
@@ -193,8 +135,6 @@ local function kept_shape(entry)
   end
   return shape
 end
-
-R.sum = { each = function(entry, _, g) return g:reshape(kept_shape(entry)) end }
 
 ---Shares a cotangent evenly among the elements along some axes that are equal to the result.
 ---@param a clcore.Array
@@ -276,25 +216,6 @@ local SCANS = {
       return chain(g, products_before(a, axis))
     end,
   },
-}
-
-R.matmul = {
-  keeps = { { 2 }, { 1 } },
-  each = function(entry, i, g)
-    local shape, other = entry.sources[i].shape, entry.kept[3 - i]
-    local ranks = i == 1 and { #shape, other.ndim } or { other.ndim, #shape }
-    -- A vector is a row on the left, and a column on the right.
-    if ranks[2] == 1 then g = g:expand_dims(-1) end
-    if ranks[1] == 1 then g = g:expand_dims(-2) end
-    if other.ndim == 1 then other = other:expand_dims(3 - i) end
-    if i == 2 and #shape <= 2 then
-      -- One product sums over the whole stack.
-      local rows = span(g.shape, 1, g.ndim - 1)
-      g, other = g:reshape { rows, g.shape[g.ndim] }, other:reshape { rows, shape[1] }
-    end
-    local product = i == 1 and g:matmul(other.mT) or other.mT:matmul(g)
-    return #shape == 1 and product:squeeze(i - 3) or product
-  end,
 }
 
 R.transform = {

@@ -38,14 +38,12 @@ end
 
 ---What two runs must have in common: a hash of the operations, their Lua numbers and the earlier
 ---values that they use; and the arrays that their rules need and that are not differentiated.
----@param entries clcore.Entry[]
----@param first integer
+---@param run clcore.Tape
 ---@param start integer an id from before the run
 ---@return integer fingerprint, clcore.Array[] constants
-local function summarise(entries, first, start)
-  local hash, constants = 0, {}
-  for i = first, #entries do
-    local entry = entries[i]
+local function summarise(run, start)
+  local hash, constants = internal.taping.summarise(run.in_c, start)
+  for _, entry in ipairs(run.entries) do
     hash = mix(mix(hash, entry.rule.name), entry.attributes)
     for place, source in ipairs(entry.sources) do
       local kept = entry.kept[place]
@@ -69,25 +67,22 @@ end
 
 ---@param entry clcore.Entry
 ---@param pass clcore.Pass
----@param entries clcore.Entry[] to record in
 ---@return clcore.Array[] results, (clcore.Taped|false)[] outputs
-local function run_again(entry, pass, entries)
+local function run_again(entry, pass)
   local tape, replay = pass.tape, entry.attributes
-  local own, state = tape.entries, random.exchange_state(replay.random_state)
+  local state = random.exchange_state(replay.random_state)
   local _ <close> = setmetatable({}, {
     __close = function()
-      tape.entries = own
       tapes.set_open(tape, false)
       random.exchange_state(state)
     end,
   })
-  tape.entries = entries
   tapes.set_open(tape, true)
   local arguments = trees.rebuild(replay.arguments, function(place) return entry.kept[place] end)
   local results = table.pack(replay.fn(table.unpack(arguments, 1, arguments.n)))
   local arrays, outputs = trees.flatten(NAME, results), {}
   for i, a in ipairs(arrays) do
-    outputs[i] = tapes.source(a)
+    outputs[i] = tapes.source_on(tape, a)
   end
   return arrays, outputs
 end
@@ -96,9 +91,10 @@ end
 local RULE = { name = NAME }
 
 function RULE.all(entry, cotangents, pass)
-  local replay, start, entries = entry.attributes, tapes.new_id(), {}
-  local results, outputs = run_again(entry, pass, entries)
-  local fingerprint, constants = summarise(entries, 1, start)
+  local replay, start = entry.attributes, tapes.new_id()
+  local results, outputs = run_again(entry, pass)
+  local run <close> = tapes.split(pass.tape, start)
+  local fingerprint, constants = summarise(run, start)
   local is_same = fingerprint == replay.fingerprint and #outputs == #entry.outputs
   for i, age in next, replay.constants do
     is_same = is_same and constants[i] and internal.age(constants[i]) == age
@@ -117,8 +113,8 @@ function RULE.all(entry, cotangents, pass)
   end
   if not is_same or next(cotangents) then backward.refuse_replay(pass) end
   if pass.differs then pass.differs:eval() end
-  backward.sweep(pass, entries, true)
-  backward.evaluate(pass)
+  backward.sweep(pass, run, true)
+  internal.taping.evaluate(pass.totals)
 end
 
 ---Replaces what a tape has recorded since `start` by one entry.
@@ -126,11 +122,8 @@ end
 ---@param call table
 ---@param results clcore.Array[]
 local function collapse(tape, call, results)
-  local entries, first = tape.entries, #tape.entries + 1
-  while first > 1 and entries[first - 1].id > call.start do
-    first = first - 1
-  end
-  local fingerprint, constants = summarise(entries, first, call.start)
+  local run <close> = tapes.split(tape, call.start)
+  local fingerprint, constants = summarise(run, call.start)
   ---@type clcore.Replay
   local replay = {
     fn = call.fn,
@@ -139,9 +132,9 @@ local function collapse(tape, call, results)
     fingerprint = fingerprint,
     constants = {},
   }
-  local kept, outputs, is_kept = {}, {}, {}
+  local kept, sources, outputs, is_kept = {}, {}, {}, {}
   for i, input in ipairs(call.inputs) do
-    kept[i] = internal.keep(input)
+    kept[i], sources[i] = internal.keep(input), tapes.source_on(tape, input)
   end
   -- A captured array is kept too, so that a write to it gives a value of another age.
   for i, constant in ipairs(constants) do
@@ -152,21 +145,17 @@ local function collapse(tape, call, results)
     end
   end
   for i, result in ipairs(results) do
-    local output = tapes.source(result)
-    outputs[i] = output and output.id > call.start and output.set.has[tape] and output.id or false
+    local output = tapes.source_on(tape, result)
+    outputs[i] = output and output.id > call.start and output.id or false
     kept[-i] = outputs[i] and internal.keep(result) or nil
   end
-  while entries[first] do
-    tapes.pop(entries)
-  end
-  entries[first] = {
+  tape.entries[#tape.entries + 1] = {
     id = tapes.new_id(),
     rule = RULE,
     attributes = replay,
-    sources = call.sources,
+    sources = sources,
     outputs = outputs,
     kept = kept,
-    users = 1,
   }
 end
 
@@ -175,19 +164,20 @@ end
 ---@return any ...
 function M.call(fn, ...)
   local inputs, arguments = trees.flatten(NAME, table.pack(...))
-  local call = { fn = fn, inputs = {}, sources = {}, arguments = arguments, start = tapes.new_id() }
+  local call = { fn = fn, inputs = {}, arguments = arguments, start = tapes.new_id() }
   for i, input in ipairs(inputs) do
-    call.inputs[i], call.sources[i] = input:copy(), tapes.source(input)
+    call.inputs[i] = input:copy()
   end
   call.age = inputs[1] and internal.age(common.zeros(inputs[1], {})) or 0
   call.random_state = random.exchange_state()
   local results = table.pack(fn(...))
   local arrays, is_done = trees.flatten(NAME, results), {}
   for _, a in ipairs(arrays) do
-    local output = tapes.source(a)
-    for _, tape in ipairs(output and output.id > call.start and output.set or {}) do
-      if tape.is_open and not is_done[tape] then collapse(tape, call, arrays) end
-      is_done[tape] = true
+    for _, tape in ipairs((tapes.of { a })) do
+      if not is_done[tape] and tapes.source_on(tape, a).id > call.start then
+        collapse(tape, call, arrays)
+        is_done[tape] = true
+      end
     end
   end
   for _, input in ipairs(call.inputs) do

@@ -8,7 +8,7 @@ local A, internal, use = ...
 
 local array_rules, common = use "gradients/array_rules", use "common"
 local functions, tapes = use "functions", use "gradients/tape"
-local chain, tangents = use("gradients/element_rules").chain, functions.compiler "tangents"
+local chain, tangents = internal.chain, functions.compiler "tangents"
 local derive = tangents.with_formulas(use "gradients/partials")
 local move = table.move
 
@@ -112,12 +112,11 @@ local function of_large(entry, cotangents, memory, a)
   return total
 end
 
-function RULE.all(entry, cotangents, pass)
+function RULE.all(entry, cotangents)
   local call, directions, gradients = entry.attributes, {}, {}
   if select(2, next(cotangents)).count == 0 then return end
   for i, target in ipairs(call.targets) do
-    local source, a = entry.sources[i], entry.kept[i]
-    local is_wanted = source and source.set.has[pass.tape]
+    local is_wanted, a = entry.sources[i], entry.kept[i]
     if is_wanted and target.memory and a.count > MOST_DIRECTIONS then
       gradients[i] = of_large(entry, cotangents, target.memory, a)
     elseif is_wanted then

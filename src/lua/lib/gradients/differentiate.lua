@@ -81,7 +81,7 @@ local function record(name, tape, fn, arguments, argnums)
   self.results[1] = as_arrays(name, self.results[1], "the function's result", near)
   self.arrays, self.result = trees.flatten(name, self.results[1])
   for i, a in ipairs(self.arrays) do
-    self.outputs[i], self.arrays[i] = tapes.source(a), a:copy()
+    self.outputs[i], self.arrays[i] = tapes.source_on(tape, a), a:copy()
   end
   tapes.set_open(tape, false)
   return self
@@ -200,7 +200,7 @@ local function linearise(self, tape)
     end
   end
   for i, gradient in ipairs(pull_back(self, cotangents, true)) do
-    outputs[i] = tapes.source(gradient)
+    outputs[i] = tapes.source_on(tape, gradient)
   end
   tapes.set_open(tape, false)
   return function(tangents, is_last)

@@ -3,25 +3,13 @@ local A, internal, use = ...
 
 local common, partials = use "common", use "gradients/partials"
 
-local M = { RULES = {}, COMPOSITE = {} }
+local chain = internal.chain
 
-local PLACES = { a = 1, b = 2, c = 3, y = -1 }
+local M = { COMPOSITE = {}, chain = chain }
 
 -- The formulas of these take Lua numbers as they are, in these places. Others get arrays.
 local TAKES_NUMBERS = { add = "12", subtract = "12", multiply = "12", divide = "12", pow = "2" }
 TAKES_NUMBERS.maximum, TAKES_NUMBERS.minimum, TAKES_NUMBERS.where = "12", "12", "123"
-
----@param a clcore.Array|number
----@param b clcore.Array|number
----@return clcore.Array
-local function chain(a, b)
-  if type(a) == "number" then
-    a, b = b, a
-  end
-  if type(b) ~= "number" or b == 0 or b - b ~= 0 then return internal.chain(a, b) end
-  return b == 1 and a or a * b --[[@as any]]
-end
-M.chain = chain
 
 ---@param a any
 ---@param b any
@@ -57,32 +45,62 @@ local function operand(name, place, value, g)
   return value ~= nil and common.constant(g, value) or nil
 end
 
----@param entry clcore.Entry
----@param i integer
----@param g clcore.Array
----@return clcore.Array?
-local function each(entry, i, g)
-  local name, kept = entry.rule.name, entry.kept
-  local formula = of_reals(name, i)
-  return formula
-    and formula(
-      g,
-      kept[1] and operand(name, 1, kept[1], g),
-      kept[2] and operand(name, 2, kept[2], g),
-      kept[3] and operand(name, 3, kept[3], g),
-      kept[-1]
-    )
+-- For tape_rules.c, a formula is run on symbols. Each operation on those adds an instruction.
+local OPS, NUMBER = internal.taping.ops()
+local Symbol, ARGUMENTS, instructions = {}, {}, {}
+for place = 0, 4 do
+  ARGUMENTS[place + 1] = setmetatable({ place = place }, Symbol)
 end
 
-for name, formulas in next, partials.FORMULAS do
-  local keeps, passes = {}, {}
-  for i, text in ipairs(formulas) do
-    keeps[i], passes[i] = {}, text == "g"
-    for letter, place in next, PLACES do
-      keeps[i][#keeps[i] + 1] = text and partials.uses(text, letter) and place or nil
-    end
+---@param op integer
+---@param number number
+---@param ... table|number
+---@return table symbol
+local function instruct(op, number, ...)
+  local places = { 0, 0, 0 }
+  for i, value in ipairs { ... } do
+    places[i] = (type(value) == "number" and instruct(NUMBER, value) or value).place
   end
-  M.RULES[name] = { name = name, keeps = keeps, each = each, passes = passes }
+  instructions[#instructions + 1] = string.pack("!dBBBBXd", number, op, table.unpack(places))
+  return setmetatable({ place = #ARGUMENTS + #instructions - 1 }, Symbol)
+end
+
+local on_symbols = {}
+for name, op in next, OPS do
+  on_symbols[name] = function(...) return instruct(op, 0, ...) end
+end
+Symbol.__add, Symbol.__sub, Symbol.__mul = on_symbols.add, on_symbols.subtract, on_symbols.multiply
+Symbol.__div, Symbol.__pow, on_symbols.times = on_symbols.divide, on_symbols.pow, on_symbols.chain
+function Symbol.__unm(a) return on_symbols.negative(a) end
+local of_symbols = partials.compile(on_symbols)
+
+---The bytes of a tape_formula (lua/array/tape_entries.h).
+---@param name string
+---@param i integer
+---@return string
+local function assemble(name, i)
+  local keeps, takes_numbers = 0, 0
+  for place, letter in ipairs { "a", "b", "c", "y" } do
+    local bit = 1 << place - 1
+    keeps = keeps | (partials.uses(partials.FORMULAS[name][i], letter) and bit or 0)
+    takes_numbers = takes_numbers | (string.find(TAKES_NUMBERS[name] or "", place) and bit or 0)
+  end
+  instructions = {}
+  local result = of_symbols(name, i)(table.unpack(ARGUMENTS))
+  return string.pack("!BBBBXd", keeps, takes_numbers, #instructions, result.place)
+    .. table.concat(instructions)
+end
+
+M.ASSEMBLED = {}
+
+for name, formulas in next, partials.FORMULAS do
+  if OPS[name] then
+    M.ASSEMBLED[name] = {}
+    for i, text in ipairs(formulas) do
+      M.ASSEMBLED[name][i] = text and assemble(name, i)
+    end
+    internal.taping.set_formulas(OPS[name], M.ASSEMBLED[name])
+  end
 
   -- For a function that is composed of others, as those of complex numbers are.
   M.COMPOSITE[name] = function(call, g)

@@ -16,6 +16,8 @@ local matrix_rules, tapes, trees =
 
 local M = {}
 
+local IDENTITY = { name = "identity", each = function(_, _, g) return g end }
+
 local function set_of(words)
   local set = {}
   for word in string.gmatch(words, "%S+") do
@@ -34,9 +36,9 @@ local accepted = set_of [[
   sum prod min max argmin argmax any all reduce matmul dot to fetch
   __index __newindex slice fit gather reshape flatten expand_dims squeeze transpose T mT
   broadcast_to roll concatenate stack array full operand typed copy eval
-  type nbytes is_complex join parts pairs from_pairs __tostring slice_packed assign_packed
+  type nbytes is_complex join parts pairs from_pairs __tostring
 ]]
-for _, names in ipairs { element_rules.RULES, internal.ops } do
+for _, names in ipairs { element_rules.COMPOSITE, internal.ops } do
   for name in next, names do
     accepted[name] = true
   end
@@ -49,7 +51,7 @@ internal.taping.accepted, internal.taping.readers = accepted, set_of "item totab
 ---@param attributes any
 ---@param results clcore.Array[]
 function internal.taping.record(name, is_float, inputs, attributes, results)
-  local rule = element_rules.RULES[name] or array_rules.RULES[name]
+  local rule = array_rules.RULES[name]
   rule = rule or array_rules.CHOICES[name] and array_rules.CHOICES[name](attributes, inputs)
   if not rule and (name == "reinterpret" or is_float) then internal.no_rule "it" end
   if rule and is_float then tapes.record(rule, inputs, attributes, results) end
@@ -57,9 +59,8 @@ end
 
 ---@param entry clcore.Entry
 ---@param cotangents table<integer, clcore.Array>
----@param pass clcore.Pass
 ---@return table<integer, clcore.Array>
-local function apply_composite(entry, cotangents, pass)
+local function apply_composite(entry, cotangents)
   local kept, outlines, gradients = entry.kept, entry.attributes, {}
   local call = trees.rebuild(outlines.arguments, function(place) return kept[place] end)
   call.results = trees.rebuild(outlines.results, function(place) return kept[-place] end)
@@ -72,7 +73,7 @@ local function apply_composite(entry, cotangents, pass)
   end
   for place, source in ipairs(entry.sources) do
     local i = outlines.owners[place]
-    call.wants[i] = call.wants[i] or source and source.set.has[pass.tape]
+    call.wants[i] = call.wants[i] or source ~= false
   end
   local given = trees.rebuild(outlines.results, function(place) return cotangents[place] end)
   local found = table.pack(outlines.backward(call, table.unpack(given, 1, given.n)))
@@ -149,7 +150,7 @@ function M.with_derivative_of(value, plain)
     )
   end
   local result = tapes.detached(value)
-  tapes.record(tapes.IDENTITY, { plain }, nil, { result })
+  tapes.record(IDENTITY, { plain }, nil, { result })
   return result
 end
 

@@ -1,28 +1,22 @@
--- A tape lists the operations on differentiated arrays, in their order, for backward.lua.
+-- A tape lists the operations on differentiated arrays, for backward.lua. Those with rules in C are
+-- in a list there (lua/array/tape_entries.h), and the others are here. Ids give their order.
 --
--- Such an array carries a number for its value, and the set of tapes that it is on. So it is
--- recorded in whichever coroutine it is used, and by each of several nested calls of `grad`. An
--- assignment gives the array a new number. Only real arrays are on tapes; a complex one has two.
+-- Such an array carries an id for its value, and the set of tapes that it is on. So it is recorded
+-- in whichever coroutine it is used, and by each of several nested calls of `grad`. An assignment
+-- gives the array a new id. Only real arrays are on tapes; a complex one has two.
 local _, internal = ...
 
-local drop, keep, mark, source_of = internal.drop, internal.keep, internal.mark, internal.source
+local drop, keep, taping = internal.drop, internal.keep, internal.taping
+local mark, source_on, tapes_of = taping.mark, taping.source, taping.tapes_of
 
 ---@class (private) clcore.Tape
----@field number integer
----@field is_open boolean Whether it records. It does not while its own entries are gone through.
+---@field number integer?
+---@field in_c userdata
 ---@field entries clcore.Entry[]
----@field sets table<string, clcore.TapeSet> Those that it is in, by their tapes' numbers.
-
----@class (private) clcore.TapeSet
----@field number integer
----@field has table<clcore.Tape, boolean>
----@field is_all_open boolean
----@field [integer] clcore.Tape
 
 ---What a tape knows of a value, which it need not keep.
 ---@class (private) clcore.Taped
 ---@field id integer
----@field set clcore.TapeSet
 ---@field type clcore.ArrayType
 ---@field shape integer[] Shared by all of that shape.
 
@@ -30,98 +24,83 @@ local drop, keep, mark, source_of = internal.drop, internal.keep, internal.mark,
 ---@field id integer Greater than that of each value before it.
 ---@field rule clcore.Rule
 ---@field attributes any
----@field sources (clcore.Taped|false)[] For each input; false unless it is differentiated.
+---@field sources (clcore.Taped|false)[] For each input; false unless it is on this tape.
 ---@field outputs (integer|false)[] The same for the results, by their ids.
 ---@field kept table<integer, any> Inputs by their place, and results by minus theirs.
----@field users integer The tapes that have it.
-
----@alias clcore.InputRule fun(e: clcore.Entry, i: integer, g: clcore.Array, p: clcore.Pass): any
 
 ---How the cotangents of an operation's results give those of its inputs. It has one of the three
 ---functions. What they give may have axes that the input was broadcast along, and another type.
 ---@class (private) clcore.Rule
 ---@field name string
 ---@field keeps? integer[][]|"inputs"|"all" What the cotangent of each input needs in `kept`.
----@field each? clcore.InputRule From the last input down.
----@field passes? boolean[] The inputs for which that would give `g` as it is.
+---@field each? fun(entry: clcore.Entry, i: integer, g: clcore.Array): any From the last input down.
 ---@field all? fun(entry: clcore.Entry, cotangents: table, pass: clcore.Pass): table?
 ---@field add? fun(entry: clcore.Entry, g: clcore.Array, total: clcore.Array) For the last source.
----@field updates? boolean It changes `g` in place, to give the cotangent of its first input.
 
-local M = {}
+local M = { new_id = taping.new_id }
 
----The sets that have an open tape. It is weak, for the tape of a coroutine that is abandoned.
----@type table<integer, clcore.TapeSet>
-local open = internal.taping.open
-local serial, NONE = 0, {}
-
----@return integer
-function M.new_id()
-  serial = serial + 1
-  return serial
-end
-
----@param set clcore.TapeSet
-local function update(set)
-  local count = 0
-  for _, tape in ipairs(set) do
-    count = count + (tape.is_open and 1 or 0)
-  end
-  open[set.number], set.is_all_open = count > 0 and set or nil, count == #set
-end
+---The tapes that record, by their numbers. One does not while its own entries are gone through. It
+---is weak, for the tape of a coroutine that is abandoned.
+---@type table<integer, clcore.Tape>
+local open = taping.open
+local NONE = {}
 
 ---@param tape clcore.Tape
 ---@param is_open boolean
 function M.set_open(tape, is_open)
-  tape.is_open = is_open
-  for _, set in next, tape.sets do
-    update(set)
-  end
+  open[tape.number] = is_open and tape or nil
+  taping.set_open(tape.in_c, is_open)
 end
 
----The set of the open tapes of some sources, and of one more.
----@param sources (clcore.Taped|false)[]
----@param more clcore.Tape?
----@return clcore.TapeSet
-local function union(sources, more)
-  local tapes, has, numbers = { more }, more and { [more] = true } or {}, {}
-  for _, source in ipairs(sources) do
-    for _, tape in ipairs(source and source.set or numbers) do
-      if tape.is_open and not has[tape] then
-        tapes[#tapes + 1], has[tape] = tape, true
-      end
-    end
+---@param tape clcore.Tape
+---@param value any
+---@return clcore.Taped|false
+function M.source_on(tape, value)
+  local id, name, shape = source_on(tape.in_c, value)
+  return id and { id = id, type = name, shape = shape } or false
+end
+
+---The open tapes that any of some values is on, and the number of that set.
+---@param values any[]
+---@return clcore.Tape[], integer
+function M.of(values)
+  local numbers, tapes = { tapes_of(values) }, {}
+  for i = 2, #numbers do
+    tapes[#tapes + 1] = open[numbers[i]]
   end
-  table.sort(tapes, function(a, b) return a.number < b.number end)
-  for i, tape in ipairs(tapes) do
-    numbers[i] = tape.number
-  end
-  local key = table.concat(numbers, " ")
-  if tapes[1].sets[key] then return tapes[1].sets[key] end
-  local set = table.move(tapes, 1, #tapes, 1, { number = M.new_id(), has = has })
-  for _, tape in ipairs(tapes) do
-    tape.sets[key] = set
-  end
-  update(set)
-  return set
+  return tapes, numbers[1]
 end
 
 ---@param value any
----@return clcore.Taped|false
+---@return { set: clcore.Tape[] }|false the open tapes that it is on
 function M.source(value)
-  local id, number, name, shape = source_of(value)
-  local set = open[number]
-  return set and { id = id, set = set, type = name, shape = shape } or false
+  local tapes = M.of { value }
+  return tapes[1] and { set = tapes } or false
 end
 
 ---@param kept table<integer, any>
 ---@param place integer
 ---@param value any
----@return table<integer, any> kept
 local function keep_at(kept, place, value)
-  kept = kept == NONE and { nil, nil } or kept
   if kept[place] == nil then kept[place] = type(value) == "userdata" and keep(value) or value end
-  return kept
+end
+
+---@param entry clcore.Entry
+---@param inputs any[]
+---@param results clcore.Array[]
+local function keep_needed(entry, inputs, results)
+  local kept, keeps = entry.kept, entry.rule.keeps
+  local keeps_inputs = type(keeps) == "string"
+  for i = 1, #inputs do
+    if keeps_inputs or type(inputs[i]) == "number" then keep_at(kept, i, inputs[i]) end
+    local places = keeps and not keeps_inputs and entry.sources[i] and keeps[i] or NONE
+    for k = 1, #places do
+      keep_at(kept, places[k], inputs[places[k]] or results[-places[k]])
+    end
+  end
+  for i = 1, keeps == "all" and #results or 0 do
+    keep_at(kept, -i, results[i])
+  end
 end
 
 ---Records an operation if an input is differentiated, which its results of floats then are too.
@@ -130,73 +109,46 @@ end
 ---@param attributes any
 ---@param results clcore.Array[]
 function M.record(rule, inputs, attributes, results)
-  -- Tables with room for the usual counts need not grow.
-  ---@type (clcore.Taped|false)[], (integer|false)[]
-  local sources, outputs = { false, nil }, { false }
-  local kept, keeps, set, is_one = NONE, rule.keeps, nil, true
-  for i = 1, #inputs do
-    local source = M.source(inputs[i])
-    sources[i] = source
-    if source then
-      set, is_one = source.set, is_one and (not set or set == source.set)
+  local tapes, set = M.of(inputs)
+  if not tapes[1] then return end
+  local id, outputs = M.new_id(), {}
+  for _, tape in ipairs(tapes) do
+    local sources = {}
+    for i = 1, #inputs do
+      sources[i] = M.source_on(tape, inputs[i])
     end
+    tape.entries[#tape.entries + 1] = {
+      id = id,
+      rule = rule,
+      attributes = attributes,
+      sources = sources,
+      outputs = outputs,
+      kept = {},
+    }
   end
-  if not set then return end
-  set = is_one and set.is_all_open and set or union(sources)
-  local id, keeps_inputs = serial + 1, type(keeps) == "string"
   for i = 1, #results do
-    local own = M.new_id()
-    outputs[i] = mark(results[i], own, set.number) and own
+    outputs[i] = mark(results[i], set)
   end
-  for i = 1, #inputs do
-    if keeps_inputs or type(inputs[i]) == "number" then kept = keep_at(kept, i, inputs[i]) end
-    local places = keeps and not keeps_inputs and sources[i] and keeps[i] or NONE
-    for k = 1, #places do
-      kept = keep_at(kept, places[k], inputs[places[k]] or results[-places[k]])
-    end
-  end
-  for i = 1, keeps == "all" and #results or 0 do
-    kept = keep_at(kept, -i, results[i])
-  end
-  local entry = {
-    id = id,
-    rule = rule,
-    attributes = attributes,
-    sources = sources,
-    outputs = outputs,
-    kept = kept,
-    users = #set,
-  }
-  for i = 1, #set do
-    local entries = set[i].entries
-    entries[#entries + 1] = entry
+  for _, tape in ipairs(tapes) do
+    keep_needed(tape.entries[#tape.entries], inputs, results)
   end
 end
 
----Takes the last entry off a list. What it kept is released, unless another tape has it too.
+---Takes the last entry off a list, and releases what it has kept.
 ---@param entries clcore.Entry[]
 function M.pop(entries)
-  local entry = entries[#entries]
-  entries[#entries], entry.users = nil, entry.users - 1
-  if entry.users > 0 or entry.kept == NONE then return end
-  for _, value in next, entry.kept do
+  for _, value in next, table.remove(entries).kept do
     if type(value) == "userdata" then drop(value) end
   end
 end
 
----The rule of an operation that only changes its input's type, or broadcasts it.
----@type clcore.Rule
-M.IDENTITY = { name = "identity", passes = { true }, each = function(_, _, g) return g end }
-
----Puts a real array of floats on a tape, as a value that nothing before it there has led to.
+---Puts a real array of floats on an open tape, as a value that nothing before it there has led to.
 ---@param tape clcore.Tape
 ---@param a clcore.Array
 ---@return clcore.Taped
 function M.watch(tape, a)
-  M.record(M.IDENTITY, { a }, nil, { a })
-  local outer = M.source(a)
-  mark(a, outer and outer.id or M.new_id(), union({ outer }, tape).number)
-  return M.source(a) --[[@as clcore.Taped]]
+  taping.watch(a, tape.in_c)
+  return M.source_on(tape, a) --[[@as clcore.Taped]]
 end
 
 ---A copy that is on no tape; any other value as it is.
@@ -204,18 +156,17 @@ end
 ---@param value T
 ---@return T
 function M.detached(value)
-  if not internal.is_array(value) then return value end
-  local copy = value --[[@as clcore.Array]]:copy()
-  local real, imaginary = internal.parts(copy)
-  mark(real or copy, 0, 0)
-  if imaginary then mark(imaginary, 0, 0) end
-  return copy
+  if type(value) ~= "userdata" or not internal.is_array(value) then return value end
+  local real, imaginary = internal.parts(value)
+  if not real then return internal.detached(value) end
+  return internal.join(internal.detached(real), internal.detached(imaginary))
 end
 
 ---Ends a tape, and releases what it has kept.
 ---@param tape clcore.Tape
 function M.close(tape)
-  M.set_open(tape, false)
+  if tape.number then open[tape.number] = nil end
+  taping.close(tape.in_c)
   while tape.entries[1] do
     M.pop(tape.entries)
   end
@@ -226,7 +177,25 @@ local Tape = { __close = M.close }
 ---An open tape. As a to-be-closed variable, it is emptied at the end of its scope.
 ---@return clcore.Tape
 function M.new()
-  return setmetatable({ number = M.new_id(), is_open = true, entries = {}, sets = {} }, Tape)
+  local in_c, number = taping.new_tape()
+  local tape = setmetatable({ number = number, in_c = in_c, entries = {} }, Tape)
+  M.set_open(tape, true)
+  return tape
+end
+
+---Takes the entries after an id off a tape, and gives them as one that never records.
+---@param tape clcore.Tape
+---@param id integer
+---@return clcore.Tape
+function M.split(tape, id)
+  local entries, first = tape.entries, #tape.entries + 1
+  while first > 1 and entries[first - 1].id > id do
+    first = first - 1
+  end
+  local later = setmetatable({ in_c = taping.split(tape.in_c, id), entries = {} }, Tape)
+  table.move(entries, first, #entries, 1, later.entries)
+  table.move(NONE, 1, #later.entries, first, entries)
+  return later
 end
 
 return M
