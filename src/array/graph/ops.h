@@ -132,10 +132,12 @@ typedef enum {
 /* Those that scripts do not call by name. A power with a small whole exponent, the same in every
  * lane, is a product that keeps what each rounding loses. `binade` is the power of two at or below
  * a number's size, kept to those whose reciprocals are normal too. `chain` is the product of two
- * derivatives, which is 0 if either is, even beside an infinity or NaN. */
+ * derivatives, which is 0 if either is, even beside an infinity or NaN. `same` is `eq`, but also
+ * holds for two NaNs. */
 #define CLC_INNER_OPS(X)                                                                           \
   X(reciprocal, 1, RATIO, CLC_FLOATS(CLC_IS(one / a)))                                             \
   X(chain, 2, RATIO, CLC_FLOATS(CLC_IS(a == zero || b == zero ? zero : a * b)))                    \
+  X(same, 2, COMPARE, CLC_FLOATS(CLC_IS(a == b || (a != a && b != b))))                            \
   X(binade, 1, RATIO, CLC_FLOATS(CLC_DO(                                                           \
     const $T least = as_$T(($S)1 << ($B == 32 ? 23 : 52));                                         \
     return fmin(fmax(as_$T(as_$S(a) & as_$S(($T)INFINITY)), least), one / least);)))               \

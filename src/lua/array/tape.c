@@ -315,6 +315,17 @@ static clc_variable *push_variable(lua_State *L) {
   return peek_object(L, -1);
 }
 
+/* internal.filled(a, number) -> a constant in the place of a real array, and weak if that is */
+static int filled(lua_State *L) {
+  const clc_variable *like = check_real(L);
+  clc_variable *result = push_variable(L);
+  const clc_array *value = like->value;
+  clc_number number = check_number(L, 2, value->type, "the value");
+  check(L, clc_array_constant(value->engine, value->type, &value->shape, number, &result->value));
+  result->is_weak = like->is_weak;
+  return 1;
+}
+
 /* internal.chain(a, b) -> array. One of them may be a number. */
 static int chain(lua_State *L) {
   clc_variable *result = push_variable(L);
@@ -324,6 +335,17 @@ static int chain(lua_State *L) {
   check(L, combine(get_taping(L), CLC_OP_chain, operands, &product));
   result->value = product.array, result->taped = product.taped;
   return return_value(L, result->value);
+}
+
+/* internal.share_in_rows(a, result, g) -> array; see share_evenly */
+static int share_in_rows(lua_State *L) {
+  clc_variable *made = push_variable(L);
+  const tracked a = peek_tracked(L, 1), result = peek_tracked(L, 2), given = peek_tracked(L, 3);
+  tracked g = retain_tracked(&given);
+  clc_status status = share_evenly(get_taping(L), &a, &result, 2, &g);
+  made->value = g.array, made->taped = g.taped;
+  check(L, status);
+  return return_value(L, made->value);
 }
 
 /* Tapes. These are the functions of `internal.taping`. */
@@ -439,18 +461,35 @@ static int mark(lua_State *L) {
   return 1;
 }
 
-/* watch(a, tape) puts a real array of floats on an open tape, as a value that nothing before it
- * there has led to. To the other tapes that it is on, that is a cast to its own type. */
-static int watch(lua_State *L) {
-  clc_variable *variable = check_real(L);
-  taping *all = get_taping(L);
-  const tracked old = peek_tracked(L, 1);
-  tracked copy = {old.array, .taped = {++all->serial}};
+/* The place of a new value that has the derivative of the array at `index`, as a cast of it has. */
+static clc_taped follow(lua_State *L, taping *all, int index) {
+  const tracked old = peek_tracked(L, index);
+  tracked copy = {old.array};
   const clc_request request = {&clc_cast_operation, &old.array, 1};
   check(L, record_entry(all, find_rule(all, &clc_cast_operation), &request, &old, &copy));
+  return copy.taped;
+}
+
+/* with_derivative_of(a, plain) -> a copy of one real array, with the derivative of another */
+static int with_derivative_of(lua_State *L) {
+  check_real(L);
+  clc_variable *copy = push_copy(L, 1);
+  copy->taped = follow(L, get_taping(L), 2);
+  return 1;
+}
+
+/* watch(a, tape) -> id. It puts a real array on an open tape, as a value that nothing before it
+ * there has led to. It gives nothing unless the array is of floats. */
+static int watch(lua_State *L) {
+  clc_variable *variable = check_real(L);
+  if (!clc_dtype_is_float(variable->value->type)) return 0;
+  taping *all = get_taping(L);
+  tracked copy = {.taped = follow(L, all, 1)};
+  if (!copy.taped.id) copy.taped.id = ++all->serial;
   check(L, find_set(all, &copy, 1, check_own(L, 2), &copy.taped.set));
   variable->taped = copy.taped;
-  return 0;
+  lua_pushinteger(L, copy.taped.id);
+  return 1;
 }
 
 static uint64_t mix(uint64_t hash, uint64_t word) {
@@ -574,7 +613,9 @@ void set_tape_internals(lua_State *L) {
                                     {"is_weak", is_weak, 1},
                                     {"weaken", weaken, 1},
                                     {"no_rule", no_rule, 1},
+                                    {"filled", filled, 2},
                                     {"chain", chain, 2},
+                                    {"share_in_rows", share_in_rows, 3},
                                     {0}};
   static const entry of_tapes[] = {{"ops", ops, 0},
                                    {"set_formulas", set_formulas, 2},
@@ -586,6 +627,7 @@ void set_tape_internals(lua_State *L) {
                                    {"source", source, 2},
                                    {"tapes_of", tapes_of, 1},
                                    {"mark", mark, 2},
+                                   {"with_derivative_of", with_derivative_of, 2},
                                    {"watch", watch, 2},
                                    {"summarise", summarise, 2},
                                    {"new_pass", make_pass, 0},
@@ -596,6 +638,7 @@ void set_tape_internals(lua_State *L) {
                                    {"backward", backward, 5},
                                    {0}};
   set_entries(L, functions);
+  set_entries(L, tree_internals);
   *(taping *)new_scratch(L, sizeof(taping)) = (taping){0};
   lua_rawsetp(L, LUA_REGISTRYINDEX, &state_key);
   push_private(L, "shapes", "v");

@@ -41,5 +41,7 @@ int return_recorded(lua_State *L, const clc_operation *operation, clc_array *inp
  * decide. It may run Lua code, so it comes before any array is read. */
 void join_list(lua_State *L, int index, clc_dtype type);
 
+extern const entry tree_internals[];
+
 /* Adds what lib/gradients needs to `internal`, which is on top. */
 void set_tape_internals(lua_State *L);

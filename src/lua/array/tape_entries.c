@@ -1,5 +1,6 @@
 #include "lua/array/tape_entries.h"
 
+#include "array/host/place.h"
 #include "core/base/vector.h"
 
 void set_tape_open(tape *self, bool is_open) {
@@ -137,14 +138,16 @@ static clc_status add_entry(tape *self, const tape_rule *rule, const clc_request
     tape_source *source = &made->inputs[i].source;
     source->id = is_on_tape(self, inputs[i].taped) ? inputs[i].taped.id : 0;
     if (!source->id) continue;
-    *source = (tape_source){source->id, input->type, input->shape};
+    bool is_on_device =
+        input->form == CLC_STORED ? !clc_is_for_host(input) : clc_is_lazy_on(input, CLC_ON_DEVICE);
+    *source = (tape_source){source->id, input->type, input->shape, is_on_device};
     if (rule->keeps) keeps |= rule->keeps(self->all, request->operation, i);
   }
   for (size_t i = 0; i < count; i++) {
     bool is_kept = !inputs[i].array || (i < 3 && keeps >> i & 1);
     made->inputs[i].kept = is_kept ? keep(&inputs[i]) : (tracked){0};
   }
-  if (keeps >> 3) made->result = keep(result);
+  if (keeps & KEEPS_RESULT) made->result = keep(result);
   return CLC_OK;
 }
 

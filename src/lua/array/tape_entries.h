@@ -34,6 +34,7 @@ typedef struct {
   lua_Integer id;
   clc_dtype type;
   clc_shape shape;
+  bool is_on_device;
 } tape_source;
 
 typedef struct tape_rule tape_rule;
@@ -53,10 +54,10 @@ typedef struct {
 
 /* A formula of partials.lua, as element_rules.lua compiles it. Its values are numbered: g, the
  * three operands, the result, and then one for each instruction. */
-enum { FORMULA_RESULT = 4, FORMULA_ARGUMENTS, FORMULA_NUMBER = CLC_OP_COUNT };
+enum { FORMULA_RESULT = 4, FORMULA_ARGUMENTS, FORMULA_NUMBER = CLC_OP_COUNT, KEEPS_RESULT = 8 };
 
 typedef struct {
-  uint8_t keeps; /* a bit for each operand that it uses, and one after those for the result */
+  uint8_t keeps;         /* a bit for each operand that it uses, and KEEPS_RESULT */
   uint8_t takes_numbers; /* a bit for each operand that need not be made an array */
   uint8_t count, result;
   struct {

@@ -2,6 +2,7 @@
 
 #include "array/eval/evaluate.h"
 #include "array/graph/rearrange.h"
+#include "array/graph/record.h"
 #include "array/graph/reduce.h"
 #include "core/base/vector.h"
 
@@ -191,8 +192,20 @@ tape_pass *new_pass(taping *all, clc_runtime *runtime) {
   return clc_retain(pass);
 }
 
+/* Left to itself, the host would compute a constant times a small array of the script's, such as
+ * its labels, and upload that in every step. The array itself is uploaded only once. */
+static void prefer_device(clc_array *node) {
+  if (node->form != CLC_APPLIED || clc_record_of(node)->place) return;
+  for (unsigned i = 0; i < node->input_count; i++) {
+    const clc_array *input = node->inputs[i];
+    if (input->form != CLC_CONSTANT && (input->form != CLC_STORED || input->count == 1)) return;
+  }
+  clc_record_of(node)->place = CLC_ON_DEVICE;
+}
+
 clc_status add_cotangent(tape_pass *pass, const tape_source *to, tracked *g) {
   total *self = NULL;
+  if (to->is_on_device) prefer_device(g->array);
   CLC_TRY(conform(pass->all, to, g));
   CLC_TRY(find_total(pass, to, &self));
   return accumulate(pass->all, &self->sum, g);

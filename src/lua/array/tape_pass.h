@@ -42,6 +42,10 @@ clc_status apply_entry(tape_pass *pass, const tape_entry *entry);
  * not differentiated is done at once, so that the 1 that a pass begins with costs no launch. */
 clc_status combine(taping *all, clc_op op, const tracked *operands, tracked *out);
 
+/* Shares `g` evenly among the elements of `a` along some axes that are equal to the result. */
+clc_status share_evenly(taping *all, const tracked *a, const tracked *result, unsigned axes,
+                        tracked *g);
+
 /* Replaces a value by an operation of it. */
 static inline clc_status change(taping *all, const clc_operation *operation, const void *attributes,
                                 tracked *value) {

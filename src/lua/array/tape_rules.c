@@ -144,11 +144,36 @@ static size_t pack_axes(const clc_request *request, int64_t *words) {
   return 1;
 }
 
+/* Gives it back the axes that were reduced. It serves for the result too. */
 static clc_status share_sum(tape_pass *pass, const tape_entry *entry, size_t i, tracked *g) {
   clc_shape shape = entry->inputs[i].source.shape;
   for (unsigned axis = 0; axis < shape.rank; axis++)
     if (*entry->words >> axis & 1) shape.dims[axis] = 1;
   return change(pass->all, &clc_reshape_operation, &shape, g);
+}
+
+clc_status share_evenly(taping *all, const tracked *a, const tracked *result, unsigned axes,
+                        tracked *g) {
+  TRACKED is_equal = {0};
+  TRACKED counts = {0};
+  clc_dtype wide = clc_dtype_widened(g->array->type);
+  CLC_TRY(combine(all, CLC_OP_same, (tracked[]){*a, *result}, &is_equal));
+  CLC_TRY(operate_tracked(all, &clc_cast_operation, &is_equal, 1, &wide, &counts));
+  CLC_TRY(change(all, &clc_sum_operation, &(clc_reduction){axes, true}, &counts));
+  CLC_TRY(combine(all, CLC_OP_divide, (tracked[]){*g, counts}, g));
+  return combine(all, CLC_OP_where, (tracked[]){is_equal, *g, {.number = 0}}, g);
+}
+
+static unsigned keeps_both(const taping *all, const clc_operation *operation, size_t i) {
+  (void)all, (void)operation, (void)i;
+  return 1U | KEEPS_RESULT;
+}
+
+static clc_status share_extreme(tape_pass *pass, const tape_entry *entry, size_t i, tracked *g) {
+  TRACKED result = retain_tracked(&entry->result);
+  CLC_TRY(share_sum(pass, entry, i, &result));
+  CLC_TRY(share_sum(pass, entry, i, g));
+  return share_evenly(pass->all, &entry->inputs[i].kept, &result, (unsigned)*entry->words, g);
 }
 
 static unsigned keeps_other(const taping *all, const clc_operation *operation, size_t i) {
@@ -209,6 +234,8 @@ const tape_rule *find_rule(const taping *all, const clc_operation *operation) {
                {&clc_transpose_operation, {share_transpose, pack_transpose}},
                {&clc_concatenate_operation, {share_concatenate, pack_concatenate}},
                {&clc_sum_operation, {share_sum, pack_axes}},
+               {&clc_min_operation, {share_extreme, pack_axes, keeps_both}},
+               {&clc_max_operation, {share_extreme, pack_axes, keeps_both}},
                {&clc_matmul_operation, {share_matmul, NULL, keeps_other}}};
   if (operation->arity) return all->has_formulas[operation->op] ? &by_formula : NULL;
   for (size_t i = 0; i < CLC_LENGTH(rules); i++)

@@ -136,31 +136,9 @@ local function kept_shape(entry)
   return shape
 end
 
----Shares a cotangent evenly among the elements along some axes that are equal to the result.
----@param a clcore.Array
----@param result clcore.Array
----@param g clcore.Array
----@param axes clcore.Axes
----@return clcore.Array
-local function share(a, result, g, axes)
-  local is_equal = a:eq(result) | a:isnan() & result:isnan()
-  local counts = is_equal:astype(common.widened(g.type)):sum(axes, KEEP)
-  return A.where(is_equal, g / counts, 0)
-end
-
-for _, name in ipairs { "min", "max" } do
-  R[name] = {
-    keeps = { { 1, -1 } },
-    each = function(entry, _, g)
-      local shape = kept_shape(entry)
-      return share(entry.kept[1], entry.kept[-1]:reshape(shape), g:reshape(shape), entry.attributes)
-    end,
-  }
-end
-
 R.select = {
   keeps = { { 1, -1 } },
-  each = function(entry, _, g) return share(entry.kept[1], entry.kept[-1], g, 2) end,
+  each = function(entry, _, g) return internal.share_in_rows(entry.kept[1], entry.kept[-1], g) end,
 }
 
 ---The product of the elements before each one along an axis.

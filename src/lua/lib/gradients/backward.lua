@@ -71,7 +71,7 @@ end
 ---@param tape clcore.Tape
 ---@param outputs (clcore.Taped|false)[]
 ---@param cotangents clcore.Array[]
----@param inputs clcore.Taped[]
+---@param inputs integer[] their ids
 ---@param is_last boolean
 ---@return table<integer, clcore.Array>
 function M.run(name, tape, outputs, cotangents, inputs, is_last)
@@ -83,7 +83,7 @@ function M.run(name, tape, outputs, cotangents, inputs, is_last)
   end
   M.sweep(pass, tape, is_last)
   for i, input in ipairs(inputs) do
-    gradients[i] = take(totals, input.id)
+    gradients[i] = take(totals, input)
   end
   if not taping.is_empty(totals) then
     internal.fail(name, "a value has left a checkpoint in another way than as its result")

@@ -78,7 +78,10 @@ local function run_again(entry, pass)
     end,
   })
   tapes.set_open(tape, true)
-  local arguments = trees.rebuild(replay.arguments, function(place) return entry.kept[place] end)
+  local arguments = trees.rebuild(
+    replay.arguments,
+    function(place) return entry.kept[place]:copy() end
+  )
   local results = table.pack(replay.fn(table.unpack(arguments, 1, arguments.n)))
   local arrays, outputs = trees.flatten(NAME, results), {}
   for i, a in ipairs(arrays) do

@@ -6,17 +6,18 @@ local A, internal, use = ...
 
 local backward, common, rules = use "gradients/backward", use "common", use "gradients/rules"
 local tapes, trees = use "gradients/tape", use "gradients/tree"
+local filled, watch = internal.filled, internal.taping.watch
 local format, pack, unpack = string.format, table.pack, table.unpack
 
 ---A call that has been recorded.
 ---@class (private) clcore.Trace
 ---@field name string Of the function that the script has called.
 ---@field tape clcore.Tape
----@field arguments any The outline of a list of those that are differentiated.
----@field inputs clcore.Taped[] For each real array in them.
+---@field arguments clcore.Outline Of a list of those that are differentiated.
+---@field inputs integer[] The id of each real array in them.
 ---@field zeros clcore.Array[] In the place of each of those.
 ---@field results any The list of all.
----@field result any The outline of the first.
+---@field result clcore.Outline Of the first.
 ---@field arrays clcore.Array[] The real arrays of that.
 ---@field outputs (clcore.Taped|false)[] For each of those.
 
@@ -36,11 +37,11 @@ end
 ---@param name string
 ---@param tree any
 ---@param what string
----@param near clcore.Array?
+---@param near fun(): clcore.Array?
 ---@return any a copy whose leaves are all arrays
 local function as_arrays(name, tree, what, near)
   return trees.map(name, function(leaf)
-    if type(leaf) == "number" then return weak(leaf, near) end
+    if type(leaf) == "number" then return weak(leaf, near()) end
     if internal.is_array(leaf) then return leaf:copy() end
     local message = "%s must be an array, a number or a table of those, got %s"
     internal.fail(name, format(message, what, internal.describe(leaf)))
@@ -59,9 +60,14 @@ local function record(name, tape, fn, arguments, argnums)
   for i, place in ipairs(argnums) do
     chosen[i] = arguments[place]
   end
-  local near = trees.flatten(name, chosen)[1]
-  for i = 1, arguments.n do
-    near = near or internal.is_array(arguments[i]) and arguments[i] or nil
+  local first = nil
+  local function near()
+    first = self.zeros[1] or first or trees.flatten(name, chosen)[1]
+    for i = 1, arguments.n do
+      first = first or internal.is_array(arguments[i]) and arguments[i] or nil
+    end
+    first = first or A.zeros {}
+    return first
   end
   for i, place in ipairs(argnums) do
     chosen[i] = as_arrays(name, chosen[i], "argument " .. place, near)
@@ -70,12 +76,11 @@ local function record(name, tape, fn, arguments, argnums)
   local leaves
   leaves, self.arguments = trees.flatten(name, chosen)
   for i, leaf in ipairs(leaves) do
-    if common.is_whole(leaf) then
+    self.inputs[i], self.zeros[i] = watch(leaf, tape.in_c), filled(leaf, 0)
+    if not self.inputs[i] then
       local message = 'cannot differentiate by an array of %s: convert it with astype "float"'
       internal.fail(name, format(message, leaf.type))
     end
-    self.inputs[i], self.zeros[i] = tapes.watch(tape, leaf), common.zeros(leaf, leaf.shape)
-    if internal.is_weak(leaf) then internal.weaken(self.zeros[i]) end
   end
   self.results = pack(fn(unpack(arguments, 1, arguments.n)))
   self.results[1] = as_arrays(name, self.results[1], "the function's result", near)
@@ -111,13 +116,13 @@ end
 local function pull_back(self, cotangents, is_last)
   local found = backward.run(self.name, self.tape, self.outputs, cotangents, self.inputs, is_last)
   for i, zeros in ipairs(self.zeros) do
-    found[i] = (found[i] or zeros):astype(zeros.type)
+    found[i] = found[i] or zeros:copy()
     if internal.is_weak(zeros) then internal.weaken(found[i]) end
   end
   return found
 end
 
----@param outline any
+---@param outline clcore.Outline
 ---@param arrays clcore.Array[]
 ---@return any
 local function rebuild(outline, arrays)
@@ -168,7 +173,7 @@ function M.value_and_grad(name, fn, argnums, ...)
     local got = is_array and format("%s of shape %s", value.type, internal.shape_text(value))
     internal.fail(name, "the function's result must be one real number, got " .. (got or "a table"))
   end
-  local all = rebuild(self.arguments, pull_back(self, { value:ones_like() }, true))
+  local all = rebuild(self.arguments, pull_back(self, { filled(value, 1) }, true))
   table.move(self.results, 2, self.results.n, #argnums + 1, all)
   return value.ndim == 0 and value or value:reshape {},
     unpack(all, 1, #argnums + math.max(self.results.n - 1, 0))
@@ -196,7 +201,7 @@ local function linearise(self, tape)
   for i, a in ipairs(self.arrays) do
     if self.outputs[i] then
       cotangents[i], places[i] = a:zeros_like(), #inputs + 1
-      inputs[#inputs + 1] = tapes.watch(tape, cotangents[i])
+      inputs[#inputs + 1] = watch(cotangents[i], tape.in_c)
     end
   end
   for i, gradient in ipairs(pull_back(self, cotangents, true)) do
@@ -274,11 +279,11 @@ function M.jacobian(name, fn, ...)
   local output = 0
   return trees.map(name, function(result)
     output = output + 1
-    return trees.rebuild(self.arguments[1], function(input)
+    return trees.rebuild(self.arguments, function(input)
       local block = excess > 0 and blocks[input][output].T or blocks[output][input]
       local type = common.is_whole(result) and inputs[input].type or result.type
       return block:reshape(common.ending(result.shape, 0, unpack(inputs[input].shape))):astype(type)
-    end)
+    end)[1]
   end, self.results[1])
 end
 

@@ -16,7 +16,7 @@ local matrix_rules, tapes, trees =
 
 local M = {}
 
-local IDENTITY = { name = "identity", each = function(_, _, g) return g end }
+local detached = internal.detached
 
 local function set_of(words)
   local set = {}
@@ -62,28 +62,29 @@ end
 ---@return table<integer, clcore.Array>
 local function apply_composite(entry, cotangents)
   local kept, outlines, gradients = entry.kept, entry.attributes, {}
-  local call = trees.rebuild(outlines.arguments, function(place) return kept[place] end)
-  call.results = trees.rebuild(outlines.results, function(place) return kept[-place] end)
-  call.wants = {}
+  local firsts, call = outlines.firsts, { n = #outlines, wants = {} }
+  for i, outline in ipairs(outlines) do
+    call[i] = trees.rebuild(outline, function(place) return kept[firsts[i] + place - 1]:copy() end)
+    for place = firsts[i], firsts[i + 1] - 1 do
+      call.wants[i] = call.wants[i] or entry.sources[place] ~= false
+    end
+  end
+  call.results = trees.rebuild(outlines.results, function(place) return kept[-place]:copy() end)
   function call.cotangents()
     return trees.rebuild(
       outlines.results,
       function(place) return cotangents[place] or kept[-place]:zeros_like() end
     )
   end
-  for place, source in ipairs(entry.sources) do
-    local i = outlines.owners[place]
-    call.wants[i] = call.wants[i] or source ~= false
-  end
   local given = trees.rebuild(outlines.results, function(place) return cotangents[place] end)
   local found = table.pack(outlines.backward(call, table.unpack(given, 1, given.n)))
-  for i, first in ipairs(outlines.firsts) do
-    local place = first
+  for i = 1, call.n do
+    local place = firsts[i]
     trees.map(entry.rule.name, function(argument, g)
       if not internal.is_array(argument) then return end
+      local real, imaginary = internal.parts(g)
       local is_complex = internal.is_complex(argument)
-      gradients[place] = g and g:real()
-      gradients[place + 1] = g and is_complex and g:imag() or nil
+      gradients[place], gradients[place + 1] = real or g, is_complex and imaginary or nil
       place = place + (is_complex and 2 or 1)
     end, found[i] and call[i] or nil, found[i])
   end
@@ -99,30 +100,29 @@ end
 ---@return any ...
 function M.call_with(name, fn, backward, ...)
   local arguments, inputs = table.pack(...), {}
-  local outlines =
-    { arguments = { n = arguments.n }, owners = {}, firsts = {}, backward = backward }
+  local outlines = { firsts = { 1 }, backward = backward }
   for i = 1, arguments.n do
-    local arrays
-    arrays, outlines.arguments[i] = trees.flatten(name, arguments[i])
-    outlines.firsts[i] = #inputs + 1
+    local arrays, outline = trees.flatten(name, arguments[i])
     for _, a in ipairs(arrays) do
-      inputs[#inputs + 1], outlines.owners[#inputs + 1] = a:copy(), i
+      inputs[#inputs + 1] = a:copy()
     end
+    outlines[i], outlines.firsts[i + 1] = outline, #inputs + 1
+    arguments[i] = trees.rebuild(outline, function(place) return detached(arrays[place]) end)
   end
-  local detached = trees.map(name, tapes.detached, arguments)
-  local results = table.pack(fn(table.unpack(detached, 1, arguments.n)))
-  results = trees.map(name, function(result)
-    if internal.is_differentiated(result) then
+  local outputs, outline =
+    trees.flatten(name, table.pack(fn(table.unpack(arguments, 1, arguments.n))))
+  for i, output in ipairs(outputs) do
+    if internal.is_differentiated(output) then
       internal.fail(
         name,
         "the function uses a differentiated array that is not among its arguments"
       )
     end
-    return tapes.detached(result)
-  end, results)
-  local outputs
-  outputs, outlines.results = trees.flatten(name, results)
+    outputs[i] = detached(output)
+  end
+  outlines.results = outline
   tapes.record({ name = name, keeps = "all", all = apply_composite }, inputs, outlines, outputs)
+  local results = trees.rebuild(outline, function(place) return outputs[place] end)
   return table.unpack(results, 1, results.n)
 end
 
@@ -149,9 +149,7 @@ function M.with_derivative_of(value, plain)
       M.with_derivative_of(imaginary, plain:imag())
     )
   end
-  local result = tapes.detached(value)
-  tapes.record(IDENTITY, { plain }, nil, { result })
-  return result
+  return internal.taping.with_derivative_of(value, plain)
 end
 
 return M

@@ -142,15 +142,6 @@ function M.pop(entries)
   end
 end
 
----Puts a real array of floats on an open tape, as a value that nothing before it there has led to.
----@param tape clcore.Tape
----@param a clcore.Array
----@return clcore.Taped
-function M.watch(tape, a)
-  taping.watch(a, tape.in_c)
-  return M.source_on(tape, a) --[[@as clcore.Taped]]
-end
-
 ---A copy that is on no tape; any other value as it is.
 ---@generic T
 ---@param value T
