@@ -8,10 +8,11 @@
 #include "lua/array/array.h"
 #include "lua/support/value.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
-/* These five are called for each captured value at each launch, so they are not entries. */
+/* These six are called for each captured value at each launch, so they are not entries. */
 
 /* upvalue(fn, number from 0) -> its value */
 static int upvalue(lua_State *L) {
@@ -86,6 +87,23 @@ static int append_items(lua_State *L) {
   lua_pushinteger(L, last);
   lua_pushstring(L, !are_numbers ? NULL : are_whole ? "integer" : "float");
   return 3;
+}
+
+/* read_fields(rows, count, key, filler) -> a list of each table's field, with the filler for nil
+ * and a hole where the rows have one; and "integer" or "float" if the fields are all numbers */
+static int read_fields(lua_State *L) {
+  lua_Integer count = lua_tointeger(L, 2), tables = 0, numbers = 0, integers = 0;
+  lua_createtable(L, (int)clc_at_most((size_t)count, INT_MAX), 2);
+  for (lua_Integer i = 1; i <= count; i++, lua_pop(L, 1)) {
+    if (lua_rawgeti(L, 1, i) != LUA_TTABLE) continue;
+    lua_pushvalue(L, 3);
+    int type = lua_rawget(L, -2);
+    tables++, numbers += type == LUA_TNUMBER, integers += lua_isinteger(L, -1);
+    if (type == LUA_TNIL) lua_copy(L, 4, -1);
+    lua_rawseti(L, 5, i);
+  }
+  lua_pushstring(L, !tables || numbers < tables ? NULL : integers == tables ? "integer" : "float");
+  return 2;
 }
 
 typedef struct {
@@ -305,6 +323,7 @@ void set_compiler_internals(lua_State *L) {
                                     {"fail", fail_as, 2},
                                     {0}};
   static const luaL_Reg quick[] = {{"append_items", append_items},
+                                   {"read_fields", read_fields},
                                    {"upvalue", upvalue},
                                    {"metatable", metatable},
                                    {"layout", layout},

@@ -166,7 +166,10 @@ end
 ---@return clcore.Array
 local function zeros_for(variant, found, shape, context)
   for i = 1, context and 0 or #variant.nodes do
-    context = context or internal.is_array(found[i]) and found[i].context or nil
+    if type(found[i]) == "userdata" and internal.is_array(found[i]) then
+      context = found[i].context
+      break
+    end
   end
   return internal.like(shape, { context = context }, "bool")
 end

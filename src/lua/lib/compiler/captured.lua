@@ -34,6 +34,7 @@ local READS = {
   is_same = function(value, place, found) return rawequal(value, found[place]) end,
   by_key = function(source, place, found) return rawget(source, found[place]) end,
   as_column = function(value) return { value, n = 1 } end,
+  fields = guards.fields,
   items = guards.items,
   are_the_same = guards.are_the_same,
   first_row = function(rows)
@@ -62,7 +63,7 @@ local READS = {
     return keys
   end,
 }
-for _, name in ipairs { "field", "upvalue", "metatable", "length", "id" } do
+for _, name in ipairs { "upvalue", "metatable", "length", "id" } do
   READS[name .. "s"] = guards.of_rows(READS[name])
 end
 

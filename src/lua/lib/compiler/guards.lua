@@ -99,6 +99,16 @@ function M.of_rows(read)
   end
 end
 
+---One field of each row.
+---@param rows clcore.Rows
+---@param key any
+---@return clcore.Rows
+function M.fields(rows, key)
+  local fields, class = internal.read_fields(rows, rows.n, key, NOTHING)
+  fields.n, fields.class = rows.n, class
+  return fields
+end
+
 ---What the compiler must know of a row. Tables are alike if their metatable is, and no two arrays
 ---are.
 ---@param value any
