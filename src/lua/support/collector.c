@@ -38,7 +38,9 @@ static void run_full_collection(lua_State *L) {
 
 static void collect_all(lua_State *L, module *self) {
   double start = clc_clock();
+  size_t before = usage_of(self->runtime).bytes;
   run_full_collection(L);
+  self->all_live_bytes = usage_of(self->runtime).bytes < before ? 0 : before;
   self->collection_end = clc_clock();
   self->runtime->collections++;
   /* Finalisers take as long whenever they run, so only what Lua's heap accounts for is counted. */
@@ -70,9 +72,13 @@ static void collect_some(lua_State *L, module *self, size_t slack) {
   bool heap_is_small = lua_gc(L, LUA_GCCOUNT) < SMALL_HEAP;
   self->runtime->slack = heap_is_small ? 0 : slack < most_slack ? slack : most_slack;
   self->runtime->collections++;
+  bool was_clean = self->after_step.bytes <= self->after_full.bytes;
   collect_young(L);
   self->after_step = usage_of(self->runtime);
   usage growth = growth_since(self, &self->after_full);
+  /* A script that frees each result itself comes back, in one step, to what was all live before. */
+  if (was_clean && growth.bytes >= least_slack && self->after_step.bytes <= self->all_live_bytes)
+    return;
   if (is_much(growth, self->after_full, heap_is_small ? 2 : 1) &&
       (heap_is_small || can_afford_collecting(L, self, growth)))
     collect_all(L, self);
