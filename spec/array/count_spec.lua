@@ -28,6 +28,21 @@ describe("bincount", function()
     end
   end)
 
+  it("sums again by bins that are empty, short and very long", function()
+    local list, expected = {}, {}
+    for i = 1, 402 do
+      expected[i] = 0
+    end
+    for i = 1, helpers.size(20000, 1500) do
+      list[i] = i % 3 == 0 and i * 7 % 200 * 2 or i % 3 == 1 and 201 or 400
+      expected[list[i] + 1] = expected[list[i] + 1] + i % 10
+    end
+    local bins, weights = A.array(list, "int"), A.range(#list, "float") % 10
+    for _ = 1, 3 do
+      assert.same(expected, bins:bincount({ weights = weights, minlength = 402 }):totable())
+    end
+  end)
+
   it("is right for few bins and for many", function()
     for _, top in ipairs { 2, 5000 } do
       local list, expected = helpers.integers(helpers.size(100001, 2501), 0, top), {}

@@ -6,8 +6,9 @@
  *
  * A CPU takes the elements in turn. Elsewhere equal places are brought together by a sort, which
  * needs no atomics and gives the same bits on every run. A caller that keeps the sort's results
- * gives both in place of `places`, with `is_sorted`: a row of the sorted places and one of where
- * each came from, of longs or ints. That is only for combining, on the device. */
+ * gives them in place of `places`, with `is_sorted`, as three rows of longs or ints: the sorted
+ * places, where each came from, and where each run of equal ones starts, followed by zeros. The
+ * last two count from 1. That is only for combining, on the device. */
 #include "array/eval/assign.h"
 #include "array/host/compute.h"
 #include "array/primitives/template.h"
@@ -50,13 +51,13 @@ static clc_status get_kernels(const clc_call *call, bool in_turn, bool is_sorted
   return clc_template_get(
       call->engine, &(clc_template){clc_embedded_scatter_cl, CLC_LONG_RUNS}, out,
       "#define %s%s\n#define T %s\n#define combine(a, b) (T)(%s)\n#define COLUMNS %d\n"
-      "#define INDEX %s\n#define ORDER_AT %s\n#define SORTED %d\n#define COMPENSATED %d\n#define "
+      "#define INDEX %s\n#define HAS_STARTS %d\n#define SORTED %d\n#define COMPENSATED %d\n#define "
       "IN_DOUBLE %d\n%s",
       puts ? "PUTS" : "ADDS", in_turn ? "_IN_TURN" : "",
       compensates || how > SUM ? clc_dtype_stored(call->type)->name : clc_bits_name(call->type),
       combinations[how], call->input_count > COLUMNS,
       clc_dtypes[call->inputs[PLACES].stored->type].name,
-      ((const options *)call->attributes)->is_sorted ? "count" : "0", is_sorted, compensates,
+      ((const options *)call->attributes)->is_sorted, is_sorted, compensates,
       compensates && call->type == CLC_FLOAT && call->engine->has_double,
       puts ? "" : clc_embedded_running_cl);
 }
@@ -100,12 +101,14 @@ static clc_status launch(const clc_call *call) {
   CLC_AUTO clc_array *sorted = NULL;
   CLC_AUTO clc_array *order = NULL;
   CLC_TRY(get_kernels(call, in_turn, sorts, &kernels));
-  size_t count = in[PLACES].count >> given->is_sorted;
+  size_t count = in[PLACES].count / (given->is_sorted ? 3 : 1);
   if (given->is_sorted)
     sorted = clc_retain(in[PLACES].stored), order = clc_retain(in[PLACES].stored);
   else if (sorts)
     CLC_TRY(clc_sort_places(&in[PLACES], in[TARGET].count - 1, &sorted, &order));
   size_t span = call->engine->cpu_shaped ? CPU_SPAN : 1;
+  size_t items =
+      given->is_sorted ? clc_at_most(in[VALUES].count, in[TARGET].count) : in[VALUES].count;
   const scatter self = {call->engine,
                         kernels,
                         call->outputs[0],
@@ -116,7 +119,7 @@ static clc_status launch(const clc_call *call) {
                         count,
                         in[VALUES].count / count,
                         span,
-                        clc_groups_for(kernels, clc_divide_up(in[VALUES].count, span))};
+                        clc_groups_for(kernels, clc_divide_up(items, span))};
   if (in_turn) return write_in_turn(&self, given->combine == REPLACE, sums_floats(call));
   if (given->combine != REPLACE && sorts) return add_sorted(&self);
   return LAUNCH(&self, "scatter_put", self.groups, CLC_READS(order), CLC_LONG_ARG(span));

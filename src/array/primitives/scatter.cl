@@ -75,8 +75,8 @@ KERNEL scatter_add(COMMON_PARAMETERS, ulong span, global running *restrict sums,
 #else
 
 /* Sums by sorting need no atomics, and give the same bits on every run. So that no work-item adds
- * up a long run of equal places alone, the list is cut into chunks: scatter_lead sums the run that
- * each chunk starts with, and scatter_add uses those sums where a run goes on into later chunks. */
+ * up a long run of equal places alone, the list is cut into chunks: scatter_lead sums each chunk that
+ * lies inside one run, and scatter_add uses those sums. */
 
 running add_run(running sum, global const T *values, global const INDEX *places,
                 global const INDEX *order, long place, ulong from, ulong end, ulong inner) {
@@ -89,10 +89,11 @@ KERNEL scatter_lead(global T *restrict leads, global const T *restrict values,
                     global const INDEX *restrict places, global const INDEX *restrict order,
                     ulong count, ulong inner, ulong chunk) {
   BEGIN;
-  order += ORDER_AT;
+  order += HAS_STARTS ? count : 0;
   ulong id = GLOBAL_ITEM, from = id / inner * chunk;
   if (from >= count) return;
   ulong end = min(count, from + chunk);
+  if (places[from] != places[end - 1]) return;
   values += id % inner;
   const running first = begin(values[(order[from] - 1) * inner]);
   leads[id] = add_run(first, values, places, order, places[from], from + 1, end, inner).value;
@@ -101,15 +102,19 @@ KERNEL scatter_lead(global T *restrict leads, global const T *restrict values,
 KERNEL scatter_add(COMMON_PARAMETERS, global const INDEX *restrict order, ulong span,
                    global const T *restrict leads, ulong chunk) {
   BEGIN;
-  order += ORDER_AT;
+  order += HAS_STARTS ? count : 0;
   EACH_ELEMENT {
-    if (j && places[j - 1] == places[j]) continue;
-    ulong next = j / chunk + 1;
-    ulong stop = min(count, next * chunk);
-    running sum = add_run(begin(out[PLACE]), values + c, places, order, places[j], j, stop, inner);
-    for (; next * chunk < count && places[next * chunk] == places[j]; next++)
+    /* With the starts of the runs at hand, no work-item idles beside one that has a run. */
+    const long start = HAS_STARTS ? order[count + j] - 1 : (long)j;
+    if (start < 0 || (start && places[start - 1] == places[start])) continue;
+    const long place = places[start];
+    global T *to = out + place + (COLUMNS ? columns[c] : c);
+    ulong next = start / chunk + 1;
+    running sum = add_run(begin(*to), values + c, places, order, place, start,
+                          min(count, next * chunk), inner);
+    for (; next * chunk < count && places[min(count, (next + 1) * chunk) - 1] == place; next++)
       sum = extend(sum, leads[next * inner + c]);
-    out[PLACE] = sum.value;
+    *to = add_run(sum, values + c, places, order, place, next * chunk, count, inner).value;
   }
 }
 

@@ -62,7 +62,11 @@ local function sorted_bins(a, bins)
   if not internal.sums(a) then
     local list, index = a:flatten(), max(bins, a.count) < 1 << 31 and "int" or "long"
     local order = list:argsort()
-    internal.tally(a, nil, A.stack({ list[order]:astype(index), order:astype(index) }):eval())
+    local places = list[order]:astype(index):eval()
+    local positions = A.range(#list, { type = index, context = a.context })
+    local starts = positions[places:ne(places:roll(1)) | positions:eq(1)]
+    starts = A.concatenate { starts, common.zeros(a, #list - #starts, index) }
+    internal.tally(a, nil, A.stack({ places, order:astype(index), starts }):eval())
   end
   return internal.sums(a)
 end
