@@ -455,6 +455,44 @@ describe("a loop #kernels", function()
     assert.same({ 1, 2, 128 }, { kept[2][300], kept[3][1], kept[9][7] })
   end)
 
+  it("that adds up products with a short inner axis takes a launch for many", function()
+    local x, weights = (counting({ 1100, 3 }, "float") % 5):eval(), counting({ 60, 3, 16 }, "float")
+    local total = A.zeros { 1040, 16 }
+    weights = (weights % 7):eval()
+    local _, count = launches(function()
+      for i = 1, 60 do
+        total = total + x[{ { i, i + 1039 } }]:matmul(weights[i])
+      end
+      total:eval()
+    end)
+    assert(count <= 20, count)
+    local xs, ws = x:totable(), weights:totable()
+    for _, row in ipairs { 1, 517, 1040 } do
+      local expected = 0
+      for i = 1, 60 do
+        for k = 1, 3 do
+          expected = expected + xs[row + i - 1][k] * ws[i][k][11]
+        end
+      end
+      assert.equal(expected, total[{ row, 11 }])
+    end
+  end)
+
+  it("whose slices grow and move is right at each size", function()
+    local a = (counting({ 40, 40 }, "float") % 11):eval()
+    local rows = a:totable()
+    for n = 1, 37 do
+      local got = (a[{ { 1, n }, { 2, n + 1 } }] * a[{ { 3, n + 2 }, { 1, n } }].T):sum(2):totable()
+      for i = 1, n do
+        local expected = 0
+        for j = 1, n do
+          expected = expected + rows[i][j + 1] * rows[j + 2][i]
+        end
+        assert.equal(expected, got[i])
+      end
+    end
+  end)
+
   it("of writes leaves every earlier slice as it was", function()
     local function range(length)
       local from, to = math.random(length), math.random(length)

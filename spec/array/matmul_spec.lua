@@ -63,6 +63,12 @@ describe("matmul", function()
 
   it("multiplies stacks of halves", function() check("half", 3, 5, 4, 6) end)
 
+  it("multiplies long matrices with a short inner axis", function()
+    check("float", 1, 6000, 3, 3)
+    check("int", 2, 2, 4, 4500)
+    check("float", 4100, 2, 1, 2)
+  end)
+
   it("gives zeros when there is nothing to add up", function()
     assert.same({ { 0, 0 } }, A.ones({ 1, 0 }):matmul(A.ones { 0, 2 }):totable())
     assert.same({ 0, 2 }, A.ones({ 0, 3 }):matmul(A.ones { 3, 2 }).shape)

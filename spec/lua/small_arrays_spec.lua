@@ -58,6 +58,18 @@ describe("a small array", function()
     assert.same(spread[-1]:totable(), small:totable())
   end)
 
+  it("leaves its rows as they were at a write, however often they were taken", function()
+    local a, rows = A.array(support.ramp(2000), "int"):reshape({ 100, 20 }):eval(), {}
+    local before = a:totable()
+    for i = 1, 300 do
+      rows[i] = a[(i - 1) % 100 + 1]
+    end
+    local sum = A.zeros({ LARGE // 20, 20 }, "int") + rows[250]
+    a[50] = 0
+    assert.same({ before[50], before[50] }, { rows[250]:totable(), sum[-1]:totable() })
+    assert.equal(0, a[{ 50, 3 }])
+  end)
+
   it("shows what a kernel wrote, and a kernel sees what was assigned", function()
     local double = cl.default():kernel "kernel void k(global int *x) { x[get_global_id(0)] *= 2; }"
     local a = A.array({ 1, 2, 3 }, "int")

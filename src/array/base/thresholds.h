@@ -136,7 +136,9 @@ enum {
   CLC_MOST_UNROLLED_TERMS = 16,
   CLC_MOST_UNROLLED_INSTRS = 160,
   CLC_FEWEST_UNROLLED_RESULTS = 64,
-  /* The same for an axis that each work-item takes whole: its length, and the kernel's fewest
+  /* Results from which a matrix product with a short inner axis becomes such a reduction. */
+  CLC_FEWEST_UNROLLED_PRODUCTS = 1 << 14,
+  /* For an axis that each work-item takes whole: its length, and the kernel's fewest
      points. */
   CLC_SHORT_AXIS = 4,
   CLC_FEWEST_POINTS_TO_UNROLL = 256,

@@ -105,6 +105,26 @@ static bool is_elementwise(const clc_trace *trace, size_t first, size_t end) {
   return first == end;
 }
 
+/* Whether one kernel can do many such iterations, since each only needs the same element of the one
+ * before. Besides element-wise work they have only unrolled sums, as a sum of short products has.
+ */
+static bool iterations_fuse(const clc_trace *trace, size_t first, size_t end) {
+  for (const clc_traced *item = trace->items + first; item < trace->items + end; item++) {
+    const clc_array *node = item->node;
+    if (item->is_materialised || (node->form != CLC_APPLIED && node->form != CLC_REDUCED))
+      return false;
+    for (unsigned i = 0; i < node->input_count; i++) {
+      const clc_array *input = node->inputs[i];
+      if (input->form == CLC_VIEW && input->inputs[0]->input_count &&
+          (!clc_node_is_reshape(input) || input->inputs[0]->form != CLC_REDUCED))
+        return false;
+    }
+    /* A deep one reads an earlier iteration. */
+    if (node->form == CLC_REDUCED && clc_record_of(node)->depth > CLC_MOST_DEPTH / 8) return false;
+  }
+  return true;
+}
+
 /* How many nodes at the start, up to `most`, are whole iterations of the latest regular loop. */
 static size_t known_iterations(const clc_trace *trace, const clc_engine *engine, size_t most) {
   size_t end = 0;
@@ -140,9 +160,9 @@ static clc_status cut(const clc_subgraph *graph, clc_trace *trace, clc_array *ne
   uint64_t hash = clc_trace_hash(trace, 0, trace->count);
   if (!period && hash == newest->engine->trace_hash) period = end;
   newest->engine->trace_hash = hash;
-  clc_loop loop = is_elementwise(trace, end / 2, end) ? CLC_ELEMENTWISE_LOOP
-                  : period                            ? CLC_REGULAR_LOOP
-                                                      : CLC_NO_LOOP;
+  clc_loop loop = is_elementwise(trace, end / 2, end)               ? CLC_ELEMENTWISE_LOOP
+                  : period && !iterations_fuse(trace, end / 2, end) ? CLC_REGULAR_LOOP
+                                                                    : CLC_NO_LOOP;
   for (size_t i = 0; i < trace->count; i++)
     clc_record_of(trace->items[i].node)->loop = loop;
   if (loop != CLC_REGULAR_LOOP || end < period) return evaluate_up_to(trace, 0, end);

@@ -136,6 +136,7 @@ void clc_node_forget(clc_array *node) {
   node->index_bound = 0;
   node->fits_float = false;
   clc_record_of(node)->first_form = CLC_STORED;
+  clc_record_of(node)->copied = 0;
   clc_release(node->sums);
   node->sums = NULL;
   node->tally = 0;

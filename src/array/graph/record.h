@@ -21,6 +21,7 @@ typedef struct {
   clc_form first_form;   /* that it was made with */
   clc_place place;
   unsigned reads;       /* of parts of it, that the host's copy could not serve */
+  unsigned copied;      /* elements that the host has copied out for views, since the last write */
   unsigned terms, work; /* of the lazy expression that it is the root of, on the host */
   bool was_computed;    /* by an evaluation that did not keep it */
   bool is_private;      /* a view that one primitive has to itself; see node.h */

@@ -87,6 +87,16 @@ static clc_status place_on_device(clc_array *node) {
   return CLC_OK;
 }
 
+/* Whether a loop is going through a stored array for a second time, as it does with weights. Its
+ * views then stay views, so that kernels need one upload for them all. */
+static bool is_viewed_again(const clc_array *view) {
+  const clc_array *base = view->inputs[0];
+  if (view->form != CLC_VIEW || base->form != CLC_STORED) return false;
+  if (clc_record_of(base)->copied >= base->count) return true;
+  clc_record_of(base)->copied += (unsigned)view->count;
+  return false;
+}
+
 /* One that is far smaller than its sources would keep them alive, and make a write copy them. */
 static bool may_stay_lazy(clc_array *node) {
   const clc_record *record = clc_record_of(node);
@@ -96,7 +106,8 @@ static bool may_stay_lazy(clc_array *node) {
   return record->terms <= CLC_MOST_HOST_TERMS && record->work <= CLC_MOST_PENDING_HOST_WORK &&
          !clc_node_runs_once(node) &&
          (record->largest_source < CLC_LEAST_HOST_SOURCE_BYTES ||
-          record->largest_source < CLC_SMALL_VIEW_SHARE * clc_array_bytes(node));
+          record->largest_source < CLC_SMALL_VIEW_SHARE * clc_array_bytes(node) ||
+          (node->input_count && is_viewed_again(node)));
 }
 
 clc_status clc_place_anew(clc_array *node) {

@@ -2,7 +2,8 @@
  * before the last two broadcast.
  *
  * With a single row or column, its route is a sum of products, which the code generator does best,
- * unless OpenBLAS can read the matrix where it lies. Otherwise it is the primitive of product.c, in
+ * unless OpenBLAS can read the matrix where it lies. So is a large product with a very short inner
+ * axis. Otherwise it is the primitive of product.c, in
  * parts if the inner axis is so long that the result alone would leave the device idle. */
 #include "array/base/thresholds.h"
 #include "array/graph/elementwise.h"
@@ -49,6 +50,28 @@ static clc_status sum_products(clc_array *a, clc_array *b, clc_array **out) {
   CLC_TRY(clc_array_apply(CLC_OP_multiply, (clc_array *[]){is_column ? a : b, along}, &products));
   return clc_operate_on(&clc_sum_operation, products,
                         &(clc_reduction){1U << (last - !is_column), true}, out);
+}
+
+/* Each result has so few terms that they are written out, and fuse with whatever uses them. */
+static bool is_worth_unrolling(const clc_product *p, const clc_shape *batch) {
+  return p->k <= CLC_SHORT_AXIS && p->batch * p->m * p->n >= CLC_FEWEST_UNROLLED_PRODUCTS &&
+         p->type == clc_dtype_widened(p->type) && batch->rank + 3 <= CLC_MAX_RANK;
+}
+
+static clc_status sum_short_products(clc_array *a, clc_array *b, clc_array **out) {
+  unsigned last = a->shape.rank - 1;
+  clc_shape deep_a = a->shape;
+  deep_a.dims[deep_a.rank++] = 1;
+  clc_shape deep_b = batch_of(b);
+  deep_b.dims[deep_b.rank++] = 1;
+  deep_b = with_matrix(deep_b, b->shape.dims[last - 1], b->shape.dims[last]);
+  CLC_AUTO clc_array *left = NULL;
+  CLC_AUTO clc_array *right = NULL;
+  CLC_AUTO clc_array *products = NULL;
+  CLC_TRY(clc_array_reshape(a, &deep_a, &left));
+  CLC_TRY(clc_array_reshape(b, &deep_b, &right));
+  CLC_TRY(clc_array_apply(CLC_OP_multiply, (clc_array *[]){left, right}, &products));
+  return clc_operate_on(&clc_sum_operation, products, &(clc_reduction){1U << last, true}, out);
 }
 
 /* A longer inner axis is left to the generated sum, which rounds less. */
@@ -122,7 +145,9 @@ static clc_status route(const clc_array *node, clc_array **out) {
   CLC_TRY(as_stack(node->inputs[0], p.type, &batch, p.m, p.k, &left));
   CLC_TRY(as_stack(node->inputs[1], p.type, &batch, p.k, p.n, &right));
   bool sums = has_vector && !suits_blas(&p, p.n == 1 ? left : right);
-  CLC_TRY(sums ? sum_products(left, right, &product) : multiply(left, right, &p, &product));
+  CLC_TRY(sums                             ? sum_products(left, right, &product)
+          : is_worth_unrolling(&p, &batch) ? sum_short_products(left, right, &product)
+                                           : multiply(left, right, &p, &product));
   return clc_array_cast(product, node->type, out);
 }
 
