@@ -34,6 +34,18 @@ describe("a reduction", function()
     raises("empty", none.argmin, none)
   end)
 
+  it("gives a mean along an axis the same bits in each way of asking", function()
+    for _, values in ipairs { { 0.1, 0.7, 5 }, { 3e38, 3e38, 2e38 } } do
+      local a = A.array { values, values }
+      assert.same(a:mean({ 2 }):totable(), a:mean(2):totable())
+      assert.same(
+        { { a:mean({ 2 })[1] }, { a:mean(2)[2] } },
+        a:mean(-1, { keepdims = true }):totable()
+      )
+      assert(a:mean(2)[1] < math.huge)
+    end
+  end)
+
   it("spreads NaN", function()
     local a = A.array { 1, nan, 3, nan }
     assert.equal("nan nan 2 2", helpers.text { a:max(), a:min(), a:argmax(), a:argmin() })

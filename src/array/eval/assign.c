@@ -130,9 +130,12 @@ static clc_status own_on_device(clc_array **array, const region *written) {
     if (clc_node_is_reshape(lazy) && lazy->inputs[0]->object.refs == 1)
       clc_node_become(lazy, lazy->inputs[0]);
   }
-  if ((*array)->form == CLC_STORED && !is_shared(*array, written))
+  bool may_write = is_alone(*array, written);
+  if (!may_write && (*array)->form == CLC_STORED && !is_shared(*array, written)) {
     CLC_TRY(store_selections(*array, written));
-  if (!is_alone(*array, written)) {
+    may_write = is_alone(*array, written);
+  }
+  if (!may_write) {
     CLC_AUTO clc_array *old = clc_retain(*array);
     CLC_AUTO clc_array *copy = NULL;
     clc_layout dense = clc_layout_dense(&old->shape);

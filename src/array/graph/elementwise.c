@@ -211,6 +211,10 @@ static clc_status apply_plain(clc_op op, clc_dtype type, clc_array *const *opera
 static clc_status apply_as(clc_op op, clc_dtype type, clc_array *const *operands,
                            clc_array *const *rests, clc_array **out) {
   const clc_operation *info = &clc_ops[op];
+  /* Most operations are of this kind, and have nothing to convert or to check. */
+  if (op <= CLC_OP_multiply && type == CLC_NO_DTYPE && operands[0]->type == operands[1]->type &&
+      !operands[0]->weak && !operands[1]->weak && operands[0]->type != CLC_BOOL)
+    return clc_node_apply(info, operands[0]->type, operands, 2, out);
   if (!ignores_signs(op)) CLC_TRY(clc_check_signs(operands, info->arity));
   if (type == CLC_NO_DTYPE) type = operand_type(info, operands);
   for (unsigned i = 0; info->type_rule == CLC_RULE_COMPARE && info->arity == 2 && i < 2; i++) {

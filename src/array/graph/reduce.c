@@ -1,5 +1,6 @@
 #include "array/graph/reduce.h"
 
+#include "array/graph/elementwise.h"
 #include "array/graph/node.h"
 #include "array/graph/operands.h"
 #include "array/graph/view.h"
@@ -88,6 +89,32 @@ static clc_status rule(const clc_request *request, clc_array **out) {
   if (indices) node->index_bound = indices->index_bound;
   CLC_TRY(clc_array_cast(node, type, &typed));
   return clc_array_reshape(typed, &shape, out);
+}
+
+static clc_status divide_sum(clc_array *terms, const clc_reduction *how, clc_array *length,
+                             clc_array **out) {
+  CLC_AUTO clc_array *sum = NULL;
+  CLC_TRY(clc_operate_on(&clc_sum_operation, terms, how, &sum));
+  return clc_array_apply(CLC_OP_divide, (clc_array *[]){sum, length}, out);
+}
+
+clc_status clc_array_mean(clc_array *array, const clc_reduction *how, clc_array **out) {
+  size_t count = 0;
+  layout_of_indices(&array->shape, how->axes, &count);
+  clc_array length = clc_weak_real(array->engine, 0);
+  length.type = CLC_LONG, length.number.integer = (int64_t)count;
+  clc_array unit = clc_weak_real(array->engine, ldexp(1, 65 - __builtin_clzll(count)));
+  CLC_AUTO clc_array *plain = NULL;
+  CLC_AUTO clc_array *in_units = NULL;
+  CLC_AUTO clc_array *small = NULL;
+  CLC_AUTO clc_array *scaled = NULL;
+  CLC_AUTO clc_array *is_finite = NULL;
+  CLC_TRY(divide_sum(array, how, &length, &plain));
+  CLC_TRY(clc_array_apply(CLC_OP_divide, (clc_array *[]){array, &unit}, &in_units));
+  CLC_TRY(divide_sum(in_units, how, &length, &small));
+  CLC_TRY(clc_array_apply(CLC_OP_multiply, (clc_array *[]){small, &unit}, &scaled));
+  CLC_TRY(clc_array_apply(CLC_OP_isfinite, &plain, &is_finite));
+  return clc_array_apply(CLC_OP_where, (clc_array *[]){is_finite, plain, scaled}, out);
 }
 
 static const clc_attribute attributes[] = {CLC_FIELD(clc_reduction, axes),

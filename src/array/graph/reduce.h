@@ -23,3 +23,7 @@ typedef struct {
   clc_number identity; /* these two are for `reduce` alone */
   clc_snippet *code;
 } clc_reduction;
+
+/* Of an array of float or double that is not empty. Where the sum overflows, it is taken again in
+ * a larger unit, as lib/array/statistics.lua does for the other types. */
+clc_status clc_array_mean(clc_array *array, const clc_reduction *how, clc_array **out);

@@ -170,6 +170,10 @@ int return_operation(lua_State *L, const clc_operation *operation, clc_array *in
 /* Ends a call that has changed the array at 1. */
 int return_written(lua_State *L);
 
+/* Pushes a:mean(axis, options) if that is of floats and has the usual arguments. It spares a norm
+ * most of the time that the library's function takes. */
+bool push_usual_mean(lua_State *L);
+
 /* As return_array, for a caller that has the array's value at hand. */
 int return_value(lua_State *L, clc_array *value);
 

@@ -52,6 +52,10 @@ static int call_defined(lua_State *L) {
   return end_call(L, lua_pcallk(L, lua_gettop(L) - 3, LUA_MULTRET, 0, 0, end_call), 0);
 }
 
+static int call_mean(lua_State *L) {
+  return push_usual_mean(L) ? return_array(L) : call_defined(L);
+}
+
 /* internal.define(name, arity, function, is_method[, file, key]) -> the function for scripts.
  * The last two are passed to `function` before the arguments. */
 static int define(lua_State *L) {
@@ -59,6 +63,7 @@ static int define(lua_State *L) {
   size_t size = strlen(name) + 1;
   entry *function = new_scratch(L, sizeof *function + size);
   *function = (entry){memcpy(function + 1, name, size), call_defined, (int)lua_tointeger(L, 2)};
+  if (lua_toboolean(L, 4) && !strcmp(name, "mean")) function->function = call_mean;
   lua_pushvalue(L, 3);
   int bound = lua_isnil(L, 5) ? 0 : 2;
   for (int i = 0; i < bound; i++)

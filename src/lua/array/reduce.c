@@ -62,11 +62,40 @@ static int reduce_recorded(lua_State *L, const clc_operation *reduction,
   return return_array(L);
 }
 
+/* Reads the usual arguments quickly: a real array, at most one axis that it has, and no option but
+ * keepdims. It raises nothing, and gives false for any others. */
+static bool read_usual_options(lua_State *L, reduce_options *out) {
+  const clc_variable *variable = handle_kind(L, 1) == CLC_ARRAY ? peek_object(L, 1) : NULL;
+  if (!variable || !variable->value) return false;
+  *out = (reduce_options){{~0U}, CLC_NO_DTYPE, INFINITY};
+  int table = 2;
+  if (lua_isinteger(L, 2)) {
+    lua_Integer axis = lua_tointeger(L, table++), rank = variable->value->shape.rank;
+    if (!axis || axis > rank || axis < -rank) return false;
+    out->attributes.axes = 1U << (axis < 0 ? axis + rank : axis - 1);
+  } else if (!lua_isnil(L, 3)) {
+    return false;
+  }
+  int type = lua_type(L, table);
+  if (type != LUA_TTABLE) return type == LUA_TNIL;
+  lua_pushnil(L);
+  bool is_usual = lua_next(L, table) && lua_type(L, -2) == LUA_TSTRING && lua_isboolean(L, -1) &&
+                  lua_rawlen(L, -2) == strlen("keepdims") &&
+                  !strcmp(lua_tostring(L, -2), "keepdims");
+  out->attributes.keepdims = lua_toboolean(L, -1);
+  lua_settop(L, 4);
+  is_usual = is_usual && !lua_next(L, table);
+  lua_settop(L, 3);
+  return is_usual;
+}
+
 /* a:sum([axes [, options]]) -> value or array, and the like */
 static int reduce(lua_State *L, const clc_operation *reduction) {
-  if (has_complex(L)) return call_complex(L, NULL);
+  reduce_options options;
+  bool is_usual = read_usual_options(L, &options);
+  if (!is_usual && has_complex(L)) return call_complex(L, NULL);
   clc_array *array = check_array(L, 1);
-  reduce_options options = check_reduce_options(L, 2, array, reduction->type_rule == CLC_RULE_SUM);
+  if (!is_usual) options = check_reduce_options(L, 2, array, reduction->type_rule == CLC_RULE_SUM);
   bool gives_floats = reduction->type_rule != CLC_RULE_INDEX &&
                       reduction->type_rule != CLC_RULE_LOGICAL &&
                       (options.type == CLC_NO_DTYPE || clc_dtype_is_float(options.type));
@@ -85,6 +114,16 @@ static int reduce(lua_State *L, const clc_operation *reduction) {
   }
 CLC_REDUCTIONS(X)
 #undef X
+
+bool push_usual_mean(lua_State *L) {
+  reduce_options options;
+  if (!read_usual_options(L, &options) || gives_value(&options) || is_differentiated(L, 1))
+    return false;
+  clc_array *array = check_array(L, 1);
+  if (!array->count || (array->type != CLC_FLOAT && array->type != CLC_DOUBLE)) return false;
+  check(L, clc_array_mean(array, &options.attributes, new_array(L)));
+  return true;
+}
 
 clc_snippet *check_pair_code(lua_State *L, int index, clc_engine *engine, clc_dtype type) {
   if (handle_kind(L, index) == CLC_INTERNAL) return peek_object(L, index);

@@ -17,11 +17,16 @@ local P, M = {}, {}
 local MOST_AXES, WHOLE = internal.MAX_RANK, common.WHOLE
 local ops = internal.ops
 
+local MOST_READ_COUNTS = 1024
+
 ---Counts a mask, which only the caller has, unless its value has been counted before.
 ---@param mask clcore.Array
 local function count_picks(mask)
   if internal.tally(mask) then return end
-  local sums = ops.count_picks(mask):eval():cumsum()
+  local counts = ops.count_picks(mask):eval()
+  -- Once they have been read, the host sums them, which spares a launch.
+  if counts.count <= MOST_READ_COUNTS then counts:totable() end
+  local sums = counts:cumsum()
   internal.tally(mask, sums[-1] or 0, sums)
 end
 
