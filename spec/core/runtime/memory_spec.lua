@@ -100,6 +100,44 @@ describe("the pools of arrays' storage", function()
     end
     assert.is_true(support.settled_stats().pooled_bytes <= 300 * MIB)
   end)
+
+  it("keep what each step wants again, until the arrays in use are gone", function()
+    if support.simulated() then return pending "a simulator cannot hold gigabytes of buffers" end
+    local output = child.run [[
+      local A, cl = require "clcore.array", require "clcore"
+      local weights = A.zeros(6 << 20):eval()
+      for _ = 1, 3 do
+        local layers = {}
+        for i = 1, 20 do layers[i] = (weights + i):eval() end
+        A.finish()
+        for _, layer in ipairs(layers) do layer:release() end
+      end
+      local kept = cl.stats().pooled_bytes >> 20
+      weights:release()
+      print(kept, cl.stats().pooled_bytes >> 20)]]
+    local kept, left = output:match "(%d+)%s+(%d+)"
+    assert.is_true(tonumber(kept) >= 20 * 24, output)
+    assert.is_true(tonumber(left) <= 300, output)
+  end)
+end)
+
+describe("a loop that drops buffers in generational mode", function()
+  it("does not keep Lua from collecting its own old garbage", function()
+    if support.simulated() then return pending "a simulator cannot hold gigabytes of buffers" end
+    local output = child.run [[
+      local ctx = require("clcore").context()
+      collectgarbage "generational"
+      local kept <close> = ctx:buffer("uchar", 160 << 20)
+      collectgarbage()
+      local recent, before, most = {}, collectgarbage "count", 0
+      for i = 1, 1000 do
+        recent[i % 16] = ("x"):rep(4000) .. i
+        ctx:buffer("uchar", 30 << 20)
+        most = math.max(most, collectgarbage "count")
+      end
+      print(most - before)]]
+    assert.is_true(tonumber(output) < 2000, output)
+  end)
 end)
 
 describe("an array loop beside a large Lua heap", function()

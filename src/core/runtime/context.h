@@ -45,6 +45,7 @@ struct clc_context {
 
   /* pool.h */
   clc_list pool[CLC_SIZE_CLASSES];
+  unsigned evicted[CLC_SIZE_CLASSES]; /* from there, for lack of room */
   size_t pooled_bytes;
 
   void *sub_buffers; /* a tree; see memory/sub_buffer.h */

@@ -4,6 +4,8 @@
 
 #include <stdatomic.h>
 
+enum { MOST_WANTED_AGAIN = 28 }; /* times the bytes in use */
+
 static atomic_size_t pooled_in_process;
 
 /* Eight classes to each doubling, so that at most an eighth is wasted. */
@@ -34,8 +36,8 @@ static clc_storage *take_out(clc_storage *storage) {
 static bool pools_have_room(const clc_runtime *runtime, size_t nbytes) {
   size_t others = pooled_in_process - runtime->pooled_bytes;
   size_t shared = others < CLC_DEFERRED_LIMIT ? CLC_DEFERRED_LIMIT - others : 0;
-  return runtime->pooled_bytes + nbytes <=
-         shared + 4 * runtime->device_bytes + runtime->slack + runtime->working_set;
+  return runtime->pooled_bytes + nbytes <= shared + 4 * runtime->device_bytes + runtime->slack +
+                                               runtime->working_set + runtime->wanted_again;
 }
 
 static bool pool_has_room(const clc_context *context, size_t nbytes) {
@@ -47,10 +49,13 @@ static bool pool_has_room(const clc_context *context, size_t nbytes) {
 static bool make_room(clc_context *context, size_t nbytes) {
   if (nbytes > context->memory_size / 4) return false;
   clc_runtime *runtime = context->object.runtime;
+  if (runtime->wanted_again / MOST_WANTED_AGAIN > runtime->device_bytes)
+    runtime->wanted_again = MOST_WANTED_AGAIN * runtime->device_bytes;
   CLC_EACH (clc_storage, storage, &runtime->pooled, age_link) {
     if (pool_has_room(context, nbytes)) break;
-    if (storage->context == context || !pools_have_room(runtime, nbytes))
-      clc_discard_storage(take_out(storage));
+    if (storage->context != context && pools_have_room(runtime, nbytes)) continue;
+    storage->context->evicted[storage->kept_in - storage->context->pool]++;
+    clc_discard_storage(take_out(storage));
   }
   return pool_has_room(context, nbytes);
 }
@@ -86,7 +91,12 @@ size_t clc_pool_round(size_t nbytes) {
 }
 
 clc_storage *clc_pool_take(clc_context *context, size_t nbytes) {
-  return clc_storage_reuse(CLC_OWNER(context->pool[size_class(&nbytes)].last, clc_storage, link));
+  size_t own_class = size_class(&nbytes);
+  if (!context->pool[own_class].last && context->evicted[own_class]) {
+    context->evicted[own_class]--;
+    context->object.runtime->wanted_again += nbytes;
+  }
+  return clc_storage_reuse(CLC_OWNER(context->pool[own_class].last, clc_storage, link));
 }
 
 void clc_pool_empty(clc_context *context) {

@@ -59,6 +59,7 @@ struct clc_runtime {
   size_t pooled_bytes;   /* unreferenced, and kept for reuse */
   size_t deferred_bytes; /* unreferenced, and freed once the device is done with them */
   size_t slack;          /* of `weight`, that the collector is being let run behind */
+  size_t wanted_again;   /* that the pools gave up, and that were then asked for */
   size_t working_set;    /* that the latest piece of work took and gave back, and may want again */
   clc_list pooled;       /* the storage of every pool, oldest first */
   size_t allocated;      /* by the current call */

@@ -9,7 +9,10 @@ static const size_t least_slack = (size_t)32 << 20;
 static const double least_share_of_time = 0.1;
 static const size_t costly_slack = (size_t)512 << 20, most_slack = (size_t)896 << 20;
 
-enum { SMALL_HEAP = 2048 }; /* in KiB: so quick to go through that nothing is put off */
+/* In KiB: a heap that is so quick to go through that nothing is put off, and one for which no more
+ * is than the bound allows. */
+enum { TINY_HEAP = 512, SMALL_HEAP = 2048 };
+enum { BYTES_MADE_PER_HEAP_BYTE = 256 }; /* by a GPU, while the collector takes one */
 
 static usage usage_of(const clc_runtime *runtime) {
   return (usage){runtime->weight, runtime->device_bytes + runtime->host_bytes};
@@ -45,6 +48,7 @@ static void collect_all(lua_State *L, module *self) {
   self->runtime->collections++;
   /* Finalisers take as long whenever they run, so only what Lua's heap accounts for is counted. */
   self->collection_time = fmin(self->collection_end - start, lua_gc(L, LUA_GCCOUNT) * 4e-6);
+  self->heap_after_full = (size_t)lua_gc(L, LUA_GCCOUNT);
   self->after_full = self->after_step = usage_of(self->runtime);
 }
 
@@ -68,8 +72,17 @@ static bool can_afford_collecting(lua_State *L, const module *self, usage growth
          (clc_clock() - self->collection_end) * share > self->collection_time;
 }
 
+/* A full collection makes the live handles old, so that only another can free them, and a loop
+ * would need one at every step. Leaving one step's garbage ends that, if the bound has room for it
+ * and the device would make it sooner than the collector finds it. */
+static bool may_stay(size_t heap_kib, usage growth, size_t live) {
+  return heap_kib >= TINY_HEAP && growth.bytes >= least_slack &&
+         growth.bytes <= heap_kib * 1024 * BYTES_MADE_PER_HEAP_BYTE && 2 * growth.bytes <= live;
+}
+
 static void collect_some(lua_State *L, module *self, size_t slack) {
-  bool heap_is_small = lua_gc(L, LUA_GCCOUNT) < SMALL_HEAP;
+  size_t heap_kib = (size_t)lua_gc(L, LUA_GCCOUNT);
+  bool heap_is_small = heap_kib < SMALL_HEAP;
   self->runtime->slack = heap_is_small ? 0 : slack < most_slack ? slack : most_slack;
   self->runtime->collections++;
   bool was_clean = self->after_step.bytes <= self->after_full.bytes;
@@ -77,10 +90,14 @@ static void collect_some(lua_State *L, module *self, size_t slack) {
   self->after_step = usage_of(self->runtime);
   usage growth = growth_since(self, &self->after_full);
   /* A script that frees each result itself comes back, in one step, to what was all live before. */
-  if (was_clean && growth.bytes >= least_slack && self->after_step.bytes <= self->all_live_bytes)
-    return;
-  if (is_much(growth, self->after_full, heap_is_small ? 2 : 1) &&
-      (heap_is_small || can_afford_collecting(L, self, growth)))
+  bool is_known_live =
+      was_clean && growth.bytes >= least_slack && self->after_step.bytes <= self->all_live_bytes;
+  bool is_due = is_much(growth, self->after_full, heap_is_small ? 2 : 1) && !is_known_live &&
+                !may_stay(heap_kib, growth, self->after_full.bytes) &&
+                (heap_is_small || can_afford_collecting(L, self, growth));
+  /* Steps that come before Lua's own keep it from ever making a full collection. */
+  if (heap_kib < self->heap_after_full) self->heap_after_full = heap_kib;
+  if (is_due || (size_t)lua_gc(L, LUA_GCCOUNT) > 2 * self->heap_after_full + TINY_HEAP)
     collect_all(L, self);
 }
 

@@ -52,6 +52,7 @@ typedef struct {
 
   size_t callbacks;             /* that are registered */
   usage after_full, after_step; /* the least since collector.c's latest full collection, and step */
+  size_t heap_after_full;       /* the same for Lua's heap, in KiB */
   size_t all_live_bytes;        /* at the latest full collection, if that freed none; else 0 */
   double collection_end, collection_time; /* of the latest full one that collector.c ran */
   double last_suspended, last_collected;
