@@ -5,7 +5,7 @@ local use = ...
 local barriers, expressions, helpers = use "barriers", use "expressions", use "helpers"
 local lanes, simplify, statements, views =
   use "lanes", use "simplify", use "statements", use "views"
-local selects = use "selects"
+local jumps, selects = use "jumps", use "selects"
 local as, type_of = expressions.as, expressions.type_of
 local assignment, put, BARRIER = statements.assignment, statements.put, statements.BARRIER
 local concat, format, gsub = table.concat, string.format, string.gsub
@@ -53,7 +53,17 @@ end
 local function write_exit(w, block, following)
   local exit, target = block.exit, block.targets[1]
   if not exit then
-    write_moves(w, block)
+    local path, passed, side
+    if not w.has_barrier then
+      path, passed, side = jumps.thread(w, block)
+    end
+    for _, each in ipairs(path or { block }) do
+      write_moves(w, each)
+    end
+    if passed and side then
+      target, w.passed[passed] = side, true
+      w.names[side] = w.names[side] or ("side" .. side.id)
+    end
   elseif exit.op == "branch" then
     local is_negated = target == following
     put(
@@ -110,6 +120,7 @@ local function declare(w, blocks)
       w.bytes[memory.space] = w.bytes[memory.space] + memory.count * views.SCALARS[scalar].size
     end
   end)
+  w.has_barrier, w.passed = has_barrier, {}
   w.cuts_loops = w.cuts_loops and (has_loop or w.bytes.private > 0)
   w.meetings = has_barrier and (may_fail or w.cuts_loops or not barriers.are_uniform(blocks)) and {}
     or nil

@@ -13,22 +13,6 @@ local MOST_BLOCKS, MOST_INSTRS = 16, 24
 -- Off their own path these may overflow an int, and must then not decide a condition.
 local MAY_OVERFLOW = { add = true, sub = true, mul = true }
 
----Whether a branch tests which way its block was reached, as one on the tag of a union does. The
----driver's compiler then jumps straight to each side.
----@param w clcore.Writer
----@param block clcore.Block
----@return boolean
-local function tests_its_source(w, block)
-  local condition = block.exit[1]
-  condition = condition.op == "not" and condition[1] or condition
-  local phi = condition.op == "eq" and condition[2].kind == "const" and condition[1] or condition
-  return phi.op == "phi"
-    and phi.block == block
-    and not block.is_loop
-    and w.names[block] ~= nil
-    and (phi[1].kind == "const" or phi[2].kind == "const")
-end
-
 ---Where all paths from a block's branch have met again, if the blocks before that may all be run.
 ---@param w clcore.Writer
 ---@param blocks clcore.Block[]
@@ -36,7 +20,7 @@ end
 ---@return integer?
 function M.find_join(w, blocks, first)
   local exit = blocks[first].exit
-  if not (exit and exit.op == "branch") or tests_its_source(w, blocks[first]) then return nil end
+  if not (exit and exit.op == "branch") or w.passed[blocks[first]] then return nil end
   local is_inside, open_edges, count = { [blocks[first]] = true }, 2, 0
   for at = first + 1, math.min(first + MOST_BLOCKS, #blocks) do
     local block = blocks[at]

@@ -22,6 +22,8 @@ local concat, format, gsub = table.concat, string.format, string.gsub
 ---@field count integer Of the names.
 ---@field bytes table<string, integer> Of private and of local memory.
 ---@field meetings string[]? Where to go on after each barrier, if those are not plain.
+---@field has_barrier boolean?
+---@field passed table<clcore.Block, boolean>? Those whose branch some jump goes past.
 ---@field lanes any A clcore.Variation, if it writes for 16 elements at once.
 ---@field block clcore.Block? The current one, and the name of its mask.
 ---@field mask string?
