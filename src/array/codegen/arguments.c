@@ -35,6 +35,12 @@ bool clc_plan_needs_long_indices(const clc_plan *plan) {
 }
 
 bool clc_plan_fits_parameters(const clc_plan *plan) {
+  /* Most plans would fit even if nothing were shared. */
+  size_t most = OTHER_PARAMETER_BYTES;
+  CLC_EACH_INSTR (instr, plan)
+    most += 8 * (3 + (size_t)instr->position.count);
+  if (most <= plan->engine->parameter_bytes) return true;
+
   size_t bytes = OTHER_PARAMETER_BYTES, scalar = clc_plan_needs_long_indices(plan) ? 8 : 4;
   CLC_EACH_ID (i, plan) {
     const clc_instr *instr = &plan->instrs[i];

@@ -11,9 +11,7 @@ static void sort_by_age(clc_traced *items, size_t count) {
     gap = gap < 12 ? 1 : gap / 3;
     for (size_t i = gap, at; i < count; i++) {
       clc_traced item = items[i];
-      for (at = i;
-           at >= gap && clc_record_of(items[at - gap].node)->age > clc_record_of(item.node)->age;
-           at -= gap)
+      for (at = i; at >= gap && items[at - gap].age > item.age; at -= gap)
         items[at] = items[at - gap];
       items[at] = item;
     }
@@ -61,10 +59,10 @@ clc_status clc_trace_of(const clc_subgraph *graph, clc_trace *out) {
   bool in_order = true;
   CLC_EACH_ENTRY (entry, graph) {
     if (!is_traced(graph, entry->node)) continue;
-    in_order &= !out->count || clc_record_of(out->items[out->count - 1].node)->age <
-                                   clc_record_of(entry->node)->age;
-    out->items[out->count++] = (clc_traced){entry->node, 0, signature_of(entry->node), false,
-                                            clc_entry_is_used_outside(entry)};
+    uint64_t age = clc_record_of(entry->node)->age;
+    in_order &= !out->count || out->items[out->count - 1].age < age;
+    out->items[out->count++] = (clc_traced){
+        entry->node, 0, signature_of(entry->node), false, clc_entry_is_used_outside(entry), age};
   }
   if (!in_order) sort_by_age(out->items, out->count);
 

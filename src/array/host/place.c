@@ -110,7 +110,18 @@ static bool may_stay_lazy(clc_array *node) {
           (node->input_count && is_viewed_again(node)));
 }
 
-clc_status clc_place_anew(clc_array *node) {
+/* Whether a kernel can take all its inputs as they are, which is the usual case. */
+static bool is_plainly_on_device(const clc_array *node) {
+  for (unsigned i = 0; i < node->input_count; i++) {
+    const clc_array *input = node->inputs[i];
+    if (input->form > CLC_POSITION ? clc_record_of(input)->place != CLC_ON_DEVICE
+                                   : input->form != CLC_CONSTANT && input->count == 1)
+      return false;
+  }
+  return node->count > node->engine->host_elements;
+}
+
+static __attribute__((noinline)) clc_status choose_place(clc_array *node) {
   clc_engine *engine = node->engine;
   /* A primitive that is computed meanwhile stores its results, which takes their inputs away. */
   for (unsigned i = 0; i < node->input_count; i++) {
@@ -136,5 +147,11 @@ clc_status clc_place_anew(clc_array *node) {
   record->loop = CLC_NO_LOOP;
   if (!may_stay_lazy(node)) CLC_TRY(clc_compute_on_host(node));
   record->place = CLC_ON_HOST;
+  return CLC_OK;
+}
+
+clc_status clc_place_anew(clc_array *node) {
+  if (!is_plainly_on_device(node)) return choose_place(node);
+  clc_record_of(node)->place = CLC_ON_DEVICE;
   return CLC_OK;
 }

@@ -14,8 +14,9 @@ static int array_shape(lua_State *L) {
 }
 
 static int array_type(lua_State *L) {
-  clc_dtype type = check_first_part(L, 1)->type;
-  lua_pushstring(L, test_complex(L, 1) ? complex_type_name(type) : clc_dtypes[type].name);
+  const clc_variable *variable = check_object(L, 1, CLC_ARRAY), *real = variable->parts[0];
+  lua_pushstring(L, real ? complex_type_name(real->value->type)
+                         : clc_dtypes[variable->value->type].name);
   return 1;
 }
 
@@ -57,19 +58,20 @@ static const char *in_place_of_numpys(const char *name) {
   return NULL;
 }
 
-static const entry properties[] = {{"shape", array_shape, 1},
-                                   {"type", array_type, 1},
-                                   {"ndim", array_ndim, 1},
-                                   {"count", array_count, 1},
-                                   {"nbytes", array_nbytes, 1},
-                                   {"context", array_context, 1},
-                                   {0}};
+static const entry plain_properties[] = {{"shape", array_shape, 1},
+                                         {"type", array_type, 1},
+                                         {"ndim", array_ndim, 1},
+                                         {"count", array_count, 1},
+                                         {0}};
+
+static const entry properties[] = {{"nbytes", array_nbytes, 1}, {"context", array_context, 1}, {0}};
 
 static const entry metamethods[] = {
     {"__len", array_length, 2}, {"__newindex", array_assign, 3}, {0}};
 
 static const handle_class array_class = {.kind = CLC_ARRAY,
                                          .properties = properties,
+                                         .plain_properties = plain_properties,
                                          .metamethods = metamethods,
                                          .tostring = array_tostring,
                                          .index = array_index,

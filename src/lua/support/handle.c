@@ -223,11 +223,14 @@ static int handle_index(lua_State *L) {
   return push_property(L);
 }
 
-/* Methods come first, with none of an entry's cost, and also for a released handle. */
+/* Methods and plain properties come first, with none of an entry's cost. A released handle still
+ * has its methods. */
 static int index_method(lua_State *L) {
   if (lua_type(L, 2) != LUA_TSTRING) return run_entry(L);
   lua_pushvalue(L, 2);
-  if (lua_rawget(L, lua_upvalueindex(METHODS)) != LUA_TNIL) return 1;
+  int found = lua_rawget(L, lua_upvalueindex(METHODS));
+  if (found == LUA_TLIGHTUSERDATA) return ((const entry *)lua_touserdata(L, -1))->function(L);
+  if (found != LUA_TNIL) return 1;
   lua_pop(L, 1);
   return run_entry(L);
 }
@@ -318,8 +321,13 @@ void extend_class(lua_State *L, const handle_class *cls) {
   set_entries(L, cls->metamethods);
   lua_rawgeti(L, -1, METHODS);
   set_entries(L, cls->methods);
+  for (const entry *plain = cls->plain_properties; plain && plain->name; plain++) {
+    lua_pushlightuserdata(L, (void *)plain);
+    lua_setfield(L, -2, plain->name);
+  }
   lua_rawgeti(L, -2, PROPERTIES);
   set_properties(L, cls->kind, cls->properties);
+  set_properties(L, cls->kind, cls->plain_properties);
   lua_pop(L, 3);
   if (cls->context_methods)
     extend_class(L, &(handle_class){.kind = CLC_CONTEXT, .methods = cls->context_methods});

@@ -6,8 +6,11 @@
 
 typedef struct {
   clc_kind kind;
-  const entry *methods;         /* lists that end with {0}; each may be NULL */
-  const entry *properties;      /* of arity 1. They win over OpenCL's (core/kernel/info.h) */
+  const entry *methods;    /* lists that end with {0}; each may be NULL */
+  const entry *properties; /* of arity 1. They win over OpenCL's (core/kernel/info.h) */
+  /* More of those, which run without `run_entry`. So they check the handle themselves, read no
+   * upvalue, and use neither the driver nor a wait. */
+  const entry *plain_properties;
   const entry *metamethods;     /* such as __len; __index and __tostring come from below */
   const entry *context_methods; /* such as the one that makes it */
   const entry *functions;       /* of the `cl` table */

@@ -17,16 +17,17 @@ local P, M = {}, {}
 local MOST_AXES, WHOLE = internal.MAX_RANK, common.WHOLE
 local ops = internal.ops
 
-local MOST_READ_COUNTS = 1024
+local MOST_READ_COUNTS = 4096
+local RUNNING_SUM = { type = "ulong", code = "a+b", identity = 0, axis = 1, is_sum = true }
 
 ---Counts a mask, which only the caller has, unless its value has been counted before.
 ---@param mask clcore.Array
 local function count_picks(mask)
   if internal.tally(mask) then return end
   local counts = ops.count_picks(mask):eval()
-  -- Once they have been read, the host sums them, which spares a launch.
-  if counts.count <= MOST_READ_COUNTS then counts:totable() end
-  local sums = counts:cumsum()
+  -- Reading one brings a few back whole. The host then sums them, which spares a launch.
+  if counts.count <= MOST_READ_COUNTS then local _ = counts[1] end
+  local sums = ops.scan(counts, RUNNING_SUM)
   internal.tally(mask, sums[-1] or 0, sums)
 end
 
