@@ -455,6 +455,17 @@ describe("a loop #kernels", function()
     assert.same({ 1, 2, 128 }, { kept[2][300], kept[3][1], kept[9][7] })
   end)
 
+  it("that writes a small value and then uses it computes it once", function()
+    local a, q = A.map("x", { x = counting({ 300, 4 }, "float") }):eval(), A.ones({ 300, 4 }):eval()
+    local column = a[{ {}, 2 }] / 2
+    local _, count = launches(function()
+      q[{ {}, 3 }] = column
+      assert.equal(a[{ 7, 2 }] / 2, column[7])
+    end)
+    assert.equal(1, count)
+    assert.same({ 1, 1, column[300], 1 }, q[300]:totable())
+  end)
+
   it("that adds up products with a short inner axis takes a launch for many", function()
     local x, weights = (counting({ 1100, 3 }, "float") % 5):eval(), counting({ 60, 3, 16 }, "float")
     local total = A.zeros { 1040, 16 }

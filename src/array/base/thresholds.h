@@ -90,6 +90,8 @@ enum {
   /* Elements that are copied in the time of a launch. It weighs copying an array before a write
    * against copying out each of its views. */
   CLC_LAUNCH_ELEMENTS = 1 << 16,
+  /* Elements of a written value that is also stored by itself, in case the script uses it again. */
+  CLC_MOST_KEPT_WRITTEN = 1 << 13,
   /* Writes that are fused into the kernel that makes an array: each saves a launch, and adds a test
    * to every element. A grid's edges take this many. */
   CLC_MOST_PATCHES = 6,

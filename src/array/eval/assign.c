@@ -100,7 +100,11 @@ static clc_status write_into(clc_array *target, const clc_layout *layout, clc_ar
   target->consumers--;
   CLC_TRY(clc_subgraph_add(&graph, place));
   CLC_TRY(clc_subgraph_add(&graph, value));
-  graph.entries[clc_index_of(place)].is_root = graph.entries[clc_index_of(value)].is_root = false;
+  graph.entries[clc_index_of(place)].is_root = false;
+  /* The same kernel stores a small value for next to nothing. A later use would take a launch. */
+  graph.entries[clc_index_of(value)].is_root =
+      value->form == CLC_APPLIED && value->count <= CLC_MOST_KEPT_WRITTEN &&
+      value->count < target->count && clc_is_lazy_on(value, CLC_ON_DEVICE);
   return clc_execute(
       &graph, &(clc_goal){(int)clc_index_of(value), (int)clc_index_of(place), CLC_FOR_SCRIPT},
       NULL);
