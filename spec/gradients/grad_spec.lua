@@ -76,6 +76,60 @@ describe("a gradient", function()
     assert.same({ 1, 1, 0.25 }, grad(fn, A.array { -1.0, 0, 4 }))
   end)
 
+  it("has 0 for 0 times an infinity, also where a factor is a constant", function()
+    local function zeros() return A.zeros(2, "float") end
+    assert.same({ 0, 0 }, grad(function(x) return (x:sqrt() * 0):sum() end, zeros()))
+    assert.same({ 0, 0 }, grad(function(x) return (x:sqrt() * zeros()):sum() end, zeros()))
+    assert.same({ 0, 0 }, grad(function(x) return (x * math.huge):sum() * 0 end, zeros()))
+    assert.same({ math.huge, math.huge }, grad(function(x) return x:sqrt():sum() end, zeros()))
+  end)
+
+  it("takes booleans and lists as operands, and is shared among NaNs", function()
+    assert.same({ 1, 2, 3 }, grad(function(x) return (x * true * { 1, 2, 3 }):sum() end, vector()))
+    assert.same({ 0.5, 0, 0.5 }, grad(A.max, A.array { 0 / 0, 1, 0 / 0 }))
+  end)
+
+  it("adds up slices that split an array, overlap, or are too many to wait", function()
+    local function of_keys(shape, keys)
+      local expected = A.zeros(shape, "float")
+      local found = grad(function(x)
+        local sum = 0
+        for i, key in ipairs(keys) do
+          sum, expected[key] = sum + x[key]:sum() * i, expected[key] + i
+        end
+        return sum
+      end, A.ones(shape, "float"))
+      assert.same(expected:totable(), found)
+    end
+    of_keys({ 2, 4 }, { { {}, 4 }, { {}, { 1, 2 } }, { {}, 3 }, { {}, 4 } })
+    of_keys({ 2, 4 }, { { {}, { 3, 4 } }, { {}, { 1, 2 } }, {} })
+    of_keys({ 2, 4 }, { { {}, { 1, 2 } }, { {}, { 2, 3 } }, { {}, 4 }, { {}, { 3, 2 } } })
+    of_keys({ 4 }, { { { 2, 1, -1 } }, { { 3, 4 } } })
+    of_keys({ 2, 2 }, { { 1, 1 }, { 2, 2 } })
+    local rows = {}
+    for i = 1, 100 do
+      rows[i] = { i * 7 % 40 + 1 }
+    end
+    of_keys({ 40, 2 }, rows)
+  end)
+
+  it("needs only the narrow values of a long loop that works in a wider type", function()
+    if support.simulated() then return pending "the arrays are too large" end
+    local x, steps, kept = A.full(1 << 16, 0.5, "half"):eval(), 60, 0
+    local function bytes() return support.settled_stats().device_bytes end
+    local before = bytes()
+    local slopes = A.grad(function(y)
+      for _ = 1, steps do
+        local wide = y:astype "float"
+        y = (wide * wide + 0.25):astype "half"
+      end
+      kept = y:eval() and bytes() - before
+      return y:sum()
+    end)(x)
+    assert.is_true(kept < 1.5 * steps * x.nbytes, kept)
+    assert.same({ 1, 1 }, { slopes:min(), slopes:max() })
+  end)
+
   it("goes through a mask and a sort of many elements on the device #kernels", function()
     local count = 600
     local slopes = A.grad(function(x) return (x[x:gt(0)]:sort() * A.range(count)):sum() end)(
@@ -157,6 +211,21 @@ describe("a differentiated array", function()
     end)
   end)
 
+  it("may be on the tape of any of many tasks", function()
+    cl.run(function()
+      local tasks = {}
+      for k = 1, 100 do
+        tasks[k] = cl.spawn(grad, function(x)
+          cl.sleep(0.001)
+          return A.grad(function(y) return k * x * y * y end)(x)
+        end, 3)
+      end
+      for k, task in ipairs(tasks) do
+        assert.equal(12 * k, task:wait())
+      end
+    end)
+  end)
+
   it("must give one real number, and be of floats", function()
     raises("must be one real number", A.grad(A.sin), vector())
     raises('astype "float"', A.grad(A.sum), A.range(3))
@@ -190,6 +259,34 @@ describe("a checkpoint", function()
         vector()
       )
     end
+  end)
+end)
+
+describe("a tree", function()
+  it("is mapped in the order of its keys, and keeps its metatables", function()
+    local kind, seen = {}, {}
+    local tree = { 1, 2, [-1] = 0, z = setmetatable({ b = 4, a = 3 }, kind), [true] = -1, e = {} }
+    local copy = A.tree_map(function(a, b, c)
+      seen[#seen + 1] = a
+      return a + b + c
+    end, tree, tree, tree)
+    assert.same({ -1, 0, 1, 2, 3, 4 }, seen)
+    assert.same({ 3, 6, [-1] = 0, z = { a = 9, b = 12 }, [true] = -3, e = {} }, copy)
+    assert.equal(kind, getmetatable(copy.z))
+  end)
+
+  it("raises where another differs, or if it holds itself", function()
+    local circle = {}
+    circle[1] = circle
+    raises("holds itself", A.tree_map, print, circle)
+    raises(
+      "differ in structure at .a[1]",
+      A.tree_map,
+      print,
+      { a = { { 1 } } },
+      { a = { { b = 1 } } }
+    )
+    raises("differ in structure at .a", A.tree_map, print, { a = { 1 } }, { a = 1 })
   end)
 end)
 

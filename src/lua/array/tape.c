@@ -1,5 +1,6 @@
 #include "lua/array/tape.h"
 
+#include "array/base/sizes.h"
 #include "array/graph/rearrange.h"
 #include "array/graph/record.h"
 #include "array/graph/reduce.h"
@@ -129,8 +130,9 @@ static void record_in_c(lua_State *L, taping *all, const tape_rule *rule,
   bool is_few = count <= 3;
   tracked few[3], *inputs = is_few ? few : new_scratch(L, count * sizeof *inputs);
   for (size_t i = 0; i < count; i++) {
-    inputs[i] = peek_tracked(L, first + (int)i);
-    if (!inputs[i].array && !request->inputs[i]->weak) inputs[i].array = request->inputs[i];
+    int index = first + (int)i;
+    inputs[i] = peek_tracked(L, index);
+    if (!inputs[i].array && lua_type(L, index) != LUA_TNUMBER) inputs[i].array = request->inputs[i];
   }
   tracked result = {made->value, .taped = made->taped};
   check(L, record_entry(all, rule, request, inputs, &result));
@@ -219,8 +221,8 @@ void join_list(lua_State *L, int index, clc_dtype type) {
 
 /* What Lua calls */
 
-static clc_variable *check_real(lua_State *L) {
-  clc_variable *variable = check_object(L, 1, CLC_ARRAY);
+static clc_variable *check_real(lua_State *L, int index) {
+  clc_variable *variable = check_object(L, index, CLC_ARRAY);
   if (!variable->value) refuse_complex(L);
   return variable;
 }
@@ -257,7 +259,7 @@ static int form(lua_State *L) {
 
 /* internal.detached(a) -> a copy of a real array that is on no tape */
 static int detached(lua_State *L) {
-  check_real(L);
+  check_real(L, 1);
   push_copy(L, 1)->taped = (clc_taped){0};
   return 1;
 }
@@ -271,23 +273,40 @@ static int outlast(lua_State *L) {
 /* internal.keep(a) -> such a copy of a real array, for a tape. That counts as a use of the value,
  * so an evaluation that passes through it may store it. */
 static int keep(lua_State *L) {
-  check_real(L);
+  check_real(L, 1);
   clc_variable *copy = push_copy(L, 1);
   set_scope(copy, NULL);
+  if (is_on_open_tape(L, copy)) {
+    clc_array *original = copy->value;
+    check(L, stand_in(original, &copy->value));
+    clc_release(original);
+  }
   copy->value->consumers++;
+  return 1;
+}
+
+/* internal.renew(kept) -> a copy for a rule to use */
+static int renew_kept(lua_State *L) {
+  check_real(L, 1);
+  const tracked kept = peek_tracked(L, 1);
+  clc_variable *copy = push_copy(L, 1);
+  tracked renewed = {0};
+  check(L, renew(&kept, &renewed));
+  clc_release(copy->value);
+  copy->value = renewed.array;
   return 1;
 }
 
 /* internal.drop(kept), which releases it */
 static int drop(lua_State *L) {
-  check_real(L)->value->consumers--;
+  check_real(L, 1)->value->consumers--;
   release_handle(L, 1);
   return 0;
 }
 
 /* internal.age(a) -> a number that is greater for each new value in its context */
 static int age(lua_State *L) {
-  lua_pushinteger(L, (lua_Integer)clc_record_of(check_real(L)->value)->age);
+  lua_pushinteger(L, (lua_Integer)clc_record_of(check_real(L, 1)->value)->age);
   return 1;
 }
 
@@ -300,7 +319,7 @@ static int is_weak(lua_State *L) {
 
 /* internal.weaken(a) -> a */
 static int weaken(lua_State *L) {
-  check_real(L)->is_weak = true;
+  check_real(L, 1)->is_weak = true;
   return 1;
 }
 
@@ -317,7 +336,7 @@ static clc_variable *push_variable(lua_State *L) {
 
 /* internal.filled(a, number) -> a constant in the place of a real array, and weak if that is */
 static int filled(lua_State *L) {
-  const clc_variable *like = check_real(L);
+  const clc_variable *like = check_real(L, 1);
   clc_variable *result = push_variable(L);
   const clc_array *value = like->value;
   clc_number number = check_number(L, 2, value->type, "the value");
@@ -454,7 +473,7 @@ static int tapes_of(lua_State *L) {
 
 /* mark(a, set) -> the new id that it has in that set; or false, unless it is of floats */
 static int mark(lua_State *L) {
-  clc_variable *variable = check_real(L);
+  clc_variable *variable = check_real(L, 1);
   if (!clc_dtype_is_float(variable->value->type)) return lua_pushboolean(L, false), 1;
   variable->taped = (clc_taped){++get_taping(L)->serial, lua_tointeger(L, 2)};
   lua_pushinteger(L, variable->taped.id);
@@ -472,7 +491,7 @@ static clc_taped follow(lua_State *L, taping *all, int index) {
 
 /* with_derivative_of(a, plain) -> a copy of one real array, with the derivative of another */
 static int with_derivative_of(lua_State *L) {
-  check_real(L);
+  check_real(L, 1);
   clc_variable *copy = push_copy(L, 1);
   copy->taped = follow(L, get_taping(L), 2);
   return 1;
@@ -481,7 +500,7 @@ static int with_derivative_of(lua_State *L) {
 /* watch(a, tape) -> id. It puts a real array on an open tape, as a value that nothing before it
  * there has led to. It gives nothing unless the array is of floats. */
 static int watch(lua_State *L) {
-  clc_variable *variable = check_real(L);
+  clc_variable *variable = check_real(L, 1);
   if (!clc_dtype_is_float(variable->value->type)) return 0;
   taping *all = get_taping(L);
   tracked copy = {.taped = follow(L, all, 1)};
@@ -548,7 +567,7 @@ static clc_status add_copy(tape_pass *pass, const tape_source *to, tracked given
 static int add(lua_State *L) {
   tape_pass *pass = check_own(L, 1);
   tape_source to = {lua_tointeger(L, 3), check_dtype(L, 4), check_shape(L, 5)};
-  check_array(L, 2);
+  check_real(L, 2);
   check(L, add_copy(pass, &to, peek_tracked(L, 2)));
   bound(L, pass, to.id);
   return 0;
@@ -583,7 +602,8 @@ static int evaluate(lua_State *L) {
 static int backward(lua_State *L) {
   tape_pass *pass = check_own(L, 1);
   tape *self = check_own(L, 2);
-  size_t left = lua_isnil(L, 3) ? self->count : (size_t)lua_tointeger(L, 3);
+  /* The tape may have had more, while another task was running a checkpoint again. */
+  size_t left = clc_at_most(self->count, lua_isnil(L, 3) ? SIZE_MAX : (size_t)lua_tointeger(L, 3));
   lua_Integer id = lua_tointeger(L, 4);
   bool is_last = lua_toboolean(L, 5);
   int done = 0;
@@ -608,6 +628,7 @@ void set_tape_internals(lua_State *L) {
                                     {"detached", detached, 1},
                                     {"outlast", outlast, 1},
                                     {"keep", keep, 1},
+                                    {"renew", renew_kept, 1},
                                     {"drop", drop, 1},
                                     {"age", age, 1},
                                     {"is_weak", is_weak, 1},

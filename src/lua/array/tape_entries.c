@@ -3,16 +3,68 @@
 #include "array/host/place.h"
 #include "core/base/vector.h"
 
+enum { MOST_RENEWED_NODES = 8 };
+
 void set_tape_open(tape *self, bool is_open) {
   if (is_open && !self->is_open) clc_list_append(&self->all->open, &self->link);
   if (!is_open && self->is_open) clc_list_remove(&self->all->open, &self->link);
   self->is_open = is_open;
 }
 
+static bool is_lazy_step(const clc_array *node) {
+  return node->form == CLC_APPLIED && !node->snippet && clc_is_lazy_on(node, CLC_ON_DEVICE);
+}
+
+static bool is_lazy_widening(const clc_array *node) {
+  return is_lazy_step(node) && node->operation == &clc_cast_operation &&
+         clc_dtype_is_float(node->inputs[0]->type) &&
+         clc_array_bytes(node->inputs[0]) < clc_array_bytes(node);
+}
+
+static bool is_renewed(const clc_array *node) {
+  return is_lazy_step(node) && (clc_record_of(node)->was_computed || is_lazy_widening(node));
+}
+
+static bool is_within(const clc_array *node, int *budget) {
+  if (!is_renewed(node)) return true;
+  bool fits = --*budget >= 0;
+  for (unsigned i = 0; fits && i < node->input_count; i++)
+    fits = is_within(node->inputs[i], budget);
+  return fits;
+}
+
+/* It stays on the device, so that it has the same bits. */
+static clc_status copy_node(const clc_array *node, clc_array *const *inputs, clc_array **out) {
+  CLC_TRY(clc_node_apply(node->operation, node->type, inputs, node->input_count, out));
+  clc_record_of(*out)->place = CLC_ON_DEVICE;
+  return CLC_OK;
+}
+
+static clc_status renew_node(clc_array *node, clc_array **out) {
+  if (!is_renewed(node)) return CLC_GIVE(out, node);
+  CLC_OPERANDS(inputs);
+  for (unsigned i = 0; i < node->input_count; i++)
+    CLC_TRY(renew_node(node->inputs[i], &inputs.items[i]));
+  return copy_node(node, inputs.items, out);
+}
+
+clc_status renew(const tracked *kept, tracked *out) {
+  *out = (tracked){NULL, kept->number, kept->taped};
+  if (kept->array && is_within(kept->array, &(int){MOST_RENEWED_NODES}))
+    return renew_node(kept->array, &out->array);
+  return CLC_GIVE(&out->array, kept->array);
+}
+
+clc_status stand_in(clc_array *array, clc_array **out) {
+  return is_lazy_widening(array) ? copy_node(array, array->inputs, out) : CLC_GIVE(out, array);
+}
+
 /* It counts as a use of the value, so an evaluation that passes through that may store it. */
-static tracked keep(const tracked *value) {
-  if (value->array) value->array->consumers++;
-  return retain_tracked(value);
+static void keep(const tracked *value, bool may_stand_in, tracked *out) {
+  *out = *value;
+  if (!value->array) return;
+  if (!may_stand_in || stand_in(value->array, &out->array)) out->array = clc_retain(value->array);
+  out->array->consumers++;
 }
 
 static void drop(tracked *kept, bool ends_use) {
@@ -144,10 +196,12 @@ static clc_status add_entry(tape *self, const tape_rule *rule, const clc_request
     if (rule->keeps) keeps |= rule->keeps(self->all, request->operation, i);
   }
   for (size_t i = 0; i < count; i++) {
-    bool is_kept = !inputs[i].array || (i < 3 && keeps >> i & 1);
-    made->inputs[i].kept = is_kept ? keep(&inputs[i]) : (tracked){0};
+    struct tape_input *input = &made->inputs[i];
+    input->kept = (tracked){0};
+    if (!inputs[i].array || (i < 3 && keeps >> i & 1))
+      keep(&inputs[i], input->source.id && request->operation->arity, &input->kept);
   }
-  if (keeps & KEEPS_RESULT) made->result = keep(result);
+  if (keeps & KEEPS_RESULT) keep(result, false, &made->result);
   return CLC_OK;
 }
 

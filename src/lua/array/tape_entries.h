@@ -101,6 +101,14 @@ clc_status split_tape(tape *self, lua_Integer id, tape *later);
 bool is_on_tape(const tape *self, clc_taped taped);
 bool is_on_any_tape(const taping *all, clc_taped taped); /* that is open */
 
+/* A kept value that an evaluation has left lazy would be stored when a rule uses it, since it is
+ * old and is needed a second time. If it is cheap, this gives new nodes for it, which fuse. */
+clc_status renew(const tracked *kept, tracked *out);
+
+/* Of a lazy cast to a wider float, a second one that the forward pass does not use; so it is the
+ * narrow input that gets stored. Any other array is given as it is. */
+clc_status stand_in(clc_array *array, clc_array **out);
+
 /* The number of the set of the open tapes that any of the values is on, and of `more` if that is
  * not NULL. It is 0 if there are none. */
 clc_status find_set(taping *all, const tracked *values, size_t count, tape *more, lua_Integer *out);

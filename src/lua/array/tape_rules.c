@@ -17,14 +17,14 @@ static clc_status load_operands(taping *all, const tape_formula *formula, const 
   for (size_t i = 0; i < entry->input_count; i++) {
     if (!(formula->keeps >> i & 1)) continue;
     tracked *operand = &values[1 + i];
-    *operand = retain_tracked(&entry->inputs[i].kept);
+    CLC_TRY(renew(&entry->inputs[i].kept, operand));
     if (!operand->array && !(formula->takes_numbers >> i & 1))
       CLC_TRY(clc_array_constant(g->engine, g->type, NULL, (clc_number){.real = operand->number},
                                  &operand->array));
     if (operand->array && operand->array->type != g->type && entry->operation->op != CLC_OP_where)
       CLC_TRY(change(all, &clc_cast_operation, &g->type, operand));
   }
-  return CLC_OK;
+  return formula->keeps & KEEPS_RESULT ? renew(&entry->result, &values[FORMULA_RESULT]) : CLC_OK;
 }
 
 static clc_status share_by_formula(tape_pass *pass, const tape_entry *entry, size_t i, tracked *g) {
@@ -35,7 +35,6 @@ static clc_status share_by_formula(tape_pass *pass, const tape_entry *entry, siz
   tracked values[count];
   memset(values, 0, sizeof values);
   values[0] = *g;
-  values[FORMULA_RESULT] = retain_tracked(&entry->result);
   clc_status status = load_operands(pass->all, formula, entry, values);
   for (unsigned k = 0; !status && k < formula->count; k++) {
     const uint8_t op = formula->instrs[k].op, *places = formula->instrs[k].operands;

@@ -55,14 +55,13 @@ end
 function M.sweep(pass, tape, is_last)
   local entries, left = tape.entries, nil
   for i = #entries, 0, -1 do
-    local is_there
-    repeat
-      left, is_there =
-        apply_in_c(pass.totals, tape.in_c, left, i > 0 and entries[i].id or 0, is_last)
-    until is_there
-    if i == 0 then return end
-    apply(pass, entries[i])
-    if is_last then tapes.pop(entries) end
+    local entry = entries[i]
+    local is_there = i > 0 and not entry
+    while not is_there do
+      left, is_there = apply_in_c(pass.totals, tape.in_c, left, entry and entry.id or 0, is_last)
+    end
+    if entry then apply(pass, entry) end
+    if entry and is_last then tapes.pop(entries) end
   end
 end
 

@@ -16,7 +16,7 @@ local matrix_rules, tapes, trees =
 
 local M = {}
 
-local detached = internal.detached
+local detached, renew = internal.detached, internal.renew
 
 local function set_of(words)
   local set = {}
@@ -64,12 +64,12 @@ local function apply_composite(entry, cotangents)
   local kept, outlines, gradients = entry.kept, entry.attributes, {}
   local firsts, call = outlines.firsts, { n = #outlines, wants = {} }
   for i, outline in ipairs(outlines) do
-    call[i] = trees.rebuild(outline, function(place) return kept[firsts[i] + place - 1]:copy() end)
+    call[i] = trees.rebuild(outline, function(place) return renew(kept[firsts[i] + place - 1]) end)
     for place = firsts[i], firsts[i + 1] - 1 do
       call.wants[i] = call.wants[i] or entry.sources[place] ~= false
     end
   end
-  call.results = trees.rebuild(outlines.results, function(place) return kept[-place]:copy() end)
+  call.results = trees.rebuild(outlines.results, function(place) return renew(kept[-place]) end)
   function call.cotangents()
     return trees.rebuild(
       outlines.results,

@@ -58,7 +58,8 @@ end
 ---@param tree any
 ---@return clcore.Array[] arrays, clcore.Outline outline
 function M.flatten(name, tree)
-  local arrays, count, branches, outline = {}, 1, nil, nil
+  local arrays, count, branches = {}, 1, nil
+  local outline
   if type(tree) == "table" then
     count, branches, outline = leaves_of(name, tree)
   else
