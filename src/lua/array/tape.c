@@ -98,11 +98,7 @@ static void append_integer(lua_State *L, lua_Integer value) {
 static void push_attributes(lua_State *L, const clc_request *request) {
   const clc_operation *operation = request->operation;
   const void *given = request->attributes;
-  bool is_reduction = false;
-#define X(name, ...) is_reduction |= operation == &clc_##name##_operation;
-  CLC_REDUCTIONS(X)
-#undef X
-  if (is_reduction) {
+  if (operation == &clc_prod_operation) {
     lua_newtable(L);
     for (unsigned axis = 0; axis < request->inputs[0]->shape.rank; axis++)
       if (((const clc_reduction *)given)->axes >> axis & 1) append_integer(L, axis + 1);
@@ -328,7 +324,7 @@ static int no_rule(lua_State *L) {
   refuse_differentiated(L, lua_tostring(L, 1));
 }
 
-/* Pushes a new array, and gives where to store it and its place. */
+/* Pushes a new array, whose value is still to be set. */
 static clc_variable *push_variable(lua_State *L) {
   new_array(L);
   return peek_object(L, -1);

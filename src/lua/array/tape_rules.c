@@ -136,7 +136,7 @@ static clc_status share_transpose(tape_pass *pass, const tape_entry *entry, size
   return change(pass->all, &clc_transpose_operation, &back, g);
 }
 
-/* Sums and products */
+/* Reductions and products */
 
 static size_t pack_axes(const clc_request *request, int64_t *words) {
   if (words) *words = ((const clc_reduction *)request->attributes)->axes;

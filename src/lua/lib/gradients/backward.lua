@@ -55,6 +55,7 @@ end
 function M.sweep(pass, tape, is_last)
   local entries, left = tape.entries, nil
   for i = #entries, 0, -1 do
+    -- It is gone if it was of a checkpoint that another task was running again.
     local entry = entries[i]
     local is_there = i > 0 and not entry
     while not is_there do

@@ -91,6 +91,7 @@ local function assemble(name, i)
     .. table.concat(instructions)
 end
 
+---By name. C reads these strings where they lie, so they must stay.
 M.ASSEMBLED = {}
 
 for name, formulas in next, partials.FORMULAS do
