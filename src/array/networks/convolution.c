@@ -62,8 +62,8 @@ static clc_product as_product(clc_engine *engine, clc_dtype type, const options 
                               s->n > 32 ? 64 : clc_round_up(s->n, 16),
                               1,
                               .fill = (size_t)4 * engine->device->compute_units,
+                              .defines = {{"RUN", run}},
                               .needs = {clc_embedded_tiles_cl}};
-  snprintf(own->defines, sizeof own->defines, "#define RUN %zu\n", run);
   return (clc_product){engine,
                        type,
                        given->for_weights ? s->depth : s->positions,

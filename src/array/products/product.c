@@ -20,25 +20,25 @@ static void choose_direct(const clc_product *p, clc_product_kernel *out) {
                 : p->m > 8         ? 2
                                    : 1,
          columns = engine->cpu_shaped && p->n > 8 ? 16 : 4;
-  *out =
-      (clc_product_kernel){clc_embedded_product_direct_cl,
-                           "matmul_direct",
-                           rows,
-                           columns,
-                           engine->group_size,
-                           true,
-                           (size_t)engine->device->compute_units * (engine->cpu_shaped ? 8 : 1024),
-                           ""};
   /* Two more roundings would show in so short a sum, and the work hides behind the memory. */
-  snprintf(out->defines, sizeof out->defines, "#define TILES_AT_ONCE %d\n#define COMPENSATED %d\n",
-           engine->cpu_shaped ? 64 : 1, !engine->cpu_shaped && p->k <= 8 && p->type == CLC_FLOAT);
+  bool compensates = !engine->cpu_shaped && p->k <= 8 && p->type == CLC_FLOAT;
+  *out = (clc_product_kernel){
+      clc_embedded_product_direct_cl,
+      "matmul_direct",
+      rows,
+      columns,
+      engine->group_size,
+      true,
+      (size_t)engine->device->compute_units * (engine->cpu_shaped ? 8 : 1024),
+      {{"TILES_AT_ONCE", engine->cpu_shaped ? 64 : 1}, {"COMPENSATED", compensates}}};
 }
 
 static void define_tiled(clc_product_kernel *out, size_t across, size_t quads, size_t depth,
                          bool one_stretch) {
-  snprintf(out->defines, sizeof out->defines,
-           "#define WIDEST %zu\n#define QUADS %zu\n#define DEPTH %zu\n#define ONE_STRETCH %d\n",
-           across, quads, depth, one_stretch);
+  const clc_product_kernel with = {
+      .defines = {
+          {"WIDEST", across}, {"QUADS", quads}, {"DEPTH", depth}, {"ONE_STRETCH", one_stretch}}};
+  memcpy(out->defines, with.defines, sizeof with.defines);
 }
 
 static void choose_tiled(const clc_product *p, clc_product_kernel *out) {
@@ -46,8 +46,8 @@ static void choose_tiled(const clc_product *p, clc_product_kernel *out) {
                                                             : p->n <= 32 ? 8
                                                             : p->m <= 32 ? 32
                                                                          : 16;
-  *out = (clc_product_kernel){clc_embedded_product_tiled_cl, "matmul_tiled", 128,       128,
-                              p->engine->group_size,         false,          2 * units, ""};
+  *out = (clc_product_kernel){clc_embedded_product_tiled_cl, "matmul_tiled", 128,      128,
+                              p->engine->group_size,         false,          2 * units};
   bool is_large = across == 16 && p->m > 64 && p->n > 64 && count_tiles(p, out) >= units &&
                   clc_dtype_computed(p->type)->size <= 4;
   size_t down = CLC_GROUP / across, depth = clc_dtypes[p->type].size == 8 || across < 8 ? 8 : 16;
@@ -178,10 +178,12 @@ static clc_status write_source(const clc_product *p, const clc_product_kernel *k
       head,
       "#define RESULT %s\n#define KIND '%c'\n#define BATCH_AXES %u\n#define WINDOWS %d\n"
       "#define ROWS %zu\n#define COLUMNS %zu\n"
-      "#define A_INNER_MAJOR %d\n#define B_INNER_MAJOR %d\n%s",
+      "#define A_INNER_MAJOR %d\n#define B_INNER_MAJOR %d\n",
       clc_dtype_computed(p->type)->name, clc_dtypes[p->type].kind, p->batch_axes,
       p->windows != NULL, kernel->rows, kernel->columns, clc_factor_is_inner_major(&p->a),
-      clc_factor_is_inner_major(&p->b), kernel->defines);
+      clc_factor_is_inner_major(&p->b));
+  for (size_t i = 0; i < CLC_LENGTH(kernel->defines) && kernel->defines[i].name; i++)
+    clc_text_printf(head, "#define %s %zu\n", kernel->defines[i].name, kernel->defines[i].value);
   clc_text_put(head, clc_embedded_product_cl);
   if (p->windows) clc_text_put(head, clc_embedded_product_windows_cl);
   for (size_t i = 0; i < CLC_LENGTH(kernel->needs) && kernel->needs[i]; i++)

@@ -26,7 +26,10 @@ typedef struct {
   size_t group;
   bool tile_for_each_item; /* else for each group */
   size_t fill;             /* tiles that keep the device busy */
-  char defines[160];
+  struct {
+    const char *name;
+    size_t value;
+  } defines[8];
   const char *needs[3];
   size_t hopper_bytes; /* see eval/kernels.h */
 } clc_product_kernel;

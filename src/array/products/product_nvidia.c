@@ -90,13 +90,15 @@ static void describe(const clc_product *p, const shape *s, unsigned wide, clc_pr
       (size_t)32 * s->warps_down * s->warps_across * s->slices,
       false,
       (size_t)p->engine->device->compute_units * s->resident,
-      "",
+      {{"DOWN", s->blocks_down},
+       {"ACROSS", s->blocks_across},
+       {"SLICES", s->slices},
+       {"STAGES", s->stages},
+       {"A_ALIGNED", is_aligned(p, &p->a)},
+       {"B_ALIGNED", is_aligned(p, &p->b)},
+       {"HOPPER", wide != 0},
+       {"WIDE", wide}},
       {clc_embedded_matrix_cl, clc_embedded_ptx_cl, clc_embedded_product_tensor_cl}};
-  snprintf(out->defines, sizeof out->defines,
-           "#define DOWN %u\n#define ACROSS %u\n#define SLICES %u\n#define STAGES %u\n"
-           "#define A_ALIGNED %d\n#define B_ALIGNED %d\n#define HOPPER %d\n#define WIDE %u\n",
-           s->blocks_down, s->blocks_across, s->slices, s->stages, is_aligned(p, &p->a),
-           is_aligned(p, &p->b), wide != 0, wide);
 }
 
 /* Hopper's kernel, and the older one on its tiles. */
