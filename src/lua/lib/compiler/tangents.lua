@@ -76,12 +76,14 @@ end
 ---@param variant clcore.Variant
 ---@return integer
 function M.most_directions(variant)
+  if variant.most_directions then return variant.most_directions end
   local most = internal.MAX_OPERANDS // #M.float_results(variant)
   simplify.each_instr(variant.blocks, function(instr)
     if instr.item == "float" or instr.op == "clear" and instr.memory.scalar ~= "long" then
       most = 1
     end
   end)
+  variant.most_directions = most
   return most
 end
 

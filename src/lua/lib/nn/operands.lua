@@ -2,19 +2,21 @@
 local _, internal, use = ...
 
 local common = use "common"
+local promote = common.promote
 
 local M = {}
 
 ---The type of a layer's result. An operand after the first may be nil.
 ---@param first clcore.Array
----@param ... clcore.Array?
+---@param b clcore.Array?
+---@param c clcore.Array?
+---@param d clcore.Array?
 ---@return clcore.ArrayType
-function M.result_type(first, ...)
+function M.result_type(first, b, c, d)
   local result = first.type
-  for i = 1, select("#", ...) do
-    local other = select(i, ...)
-    result = other and common.promote(result, other.type) or result
-  end
+  result = b and promote(result, b.type) or result
+  result = c and promote(result, c.type) or result
+  result = d and promote(result, d.type) or result
   if common.FLOATS[result] then return result end
   if common.real_type(result) ~= result then
     internal.refuse "needs real numbers, not complex ones"
@@ -34,12 +36,14 @@ function M.floats(first, ...)
 end
 
 ---@param name clcore.ArrayType
----@param ... any arrays or nil
----@return any ... in that type
-function M.converted(name, ...)
-  if select("#", ...) == 0 then return end
-  local a = ...
-  return a and a.type ~= name and a:astype(name) or a, M.converted(name, select(2, ...))
+---@param a any an array or nil, as are the others, of which there are up to three
+---@param ... any
+---@return any ... in that type, as far as the last that is not nil
+function M.converted(name, a, ...)
+  local b, c, d = ...
+  a = a and a.type ~= name and a:astype(name) or a
+  if b or c or d then return a, M.converted(name, ...) end
+  return a
 end
 
 ---As `common.with_rule`, for a rule that stands beside its function.
