@@ -65,7 +65,7 @@ describe("matmul", function()
 
   it("multiplies long matrices with a short inner axis", function()
     check("float", 1, 6000, 3, 3)
-    check("int", 2, 2, 4, 4500)
+    check("int", 1, 2, 4, 9000)
     check("float", 4100, 2, 1, 2)
   end)
 

@@ -52,9 +52,13 @@ static clc_status sum_products(clc_array *a, clc_array *b, clc_array **out) {
                         &(clc_reduction){1U << (last - !is_column), true}, out);
 }
 
-/* Each result has so few terms that they are written out, and fuse with whatever uses them. */
-static bool is_worth_unrolling(const clc_product *p, const clc_shape *batch) {
-  return p->k <= CLC_SHORT_AXIS && p->batch * p->m * p->n >= CLC_FEWEST_UNROLLED_PRODUCTS &&
+/* Each result has so few terms that they are written out, and fuse with whatever uses them. Pairs
+ * of small matrices are left to their own kernel, which rounds less. */
+static bool is_worth_unrolling(const clc_array *node, const clc_product *p,
+                               const clc_shape *batch) {
+  bool shares_one = node->inputs[0]->count == p->m * p->k || node->inputs[1]->count == p->k * p->n;
+  return shares_one && p->k <= CLC_SHORT_AXIS &&
+         p->batch * p->m * p->n >= CLC_FEWEST_UNROLLED_PRODUCTS &&
          p->type == clc_dtype_widened(p->type) && batch->rank + 3 <= CLC_MAX_RANK;
 }
 
@@ -145,9 +149,9 @@ static clc_status route(const clc_array *node, clc_array **out) {
   CLC_TRY(as_stack(node->inputs[0], p.type, &batch, p.m, p.k, &left));
   CLC_TRY(as_stack(node->inputs[1], p.type, &batch, p.k, p.n, &right));
   bool sums = has_vector && !suits_blas(&p, p.n == 1 ? left : right);
-  CLC_TRY(sums                             ? sum_products(left, right, &product)
-          : is_worth_unrolling(&p, &batch) ? sum_short_products(left, right, &product)
-                                           : multiply(left, right, &p, &product));
+  CLC_TRY(sums                                   ? sum_products(left, right, &product)
+          : is_worth_unrolling(node, &p, &batch) ? sum_short_products(left, right, &product)
+                                                 : multiply(left, right, &p, &product));
   return clc_array_cast(product, node->type, out);
 }
 
