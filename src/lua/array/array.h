@@ -256,12 +256,6 @@ int assign_by_arrays(lua_State *L);
 /* As a[key] for a key with no array in it, but a single element stays an array. */
 int array_slice(lua_State *L);
 
-/* A tape keeps slices that have been checked as a string. These two take such a key in place of the
- * script's, for a real array of the same shape. */
-void push_packed_key(lua_State *L, const clc_slices *slices);
-int array_slice_packed(lua_State *L);
-int array_assign_packed(lua_State *L);
-
 /* For the files of clcore.sparse; see load.c and save.c. */
 int load_matrix(lua_State *L);
 int save_matrix(lua_State *L);

@@ -61,29 +61,6 @@ static clc_slice check_slice(lua_State *L, int index, int type, const clc_shape 
   return (clc_slice){(size_t)(at < 0 ? at + length : at - 1), 1, 1, true};
 }
 
-/* A stride of 0 stands for a plain index. */
-void push_packed_key(lua_State *L, const clc_slices *slices) {
-  int64_t words[CLC_MAX_RANK][3];
-  for (unsigned axis = 0; axis < slices->count; axis++) {
-    const clc_slice *slice = &slices->each[axis];
-    words[axis][0] = (int64_t)slice->start;
-    words[axis][1] = (int64_t)slice->count;
-    words[axis][2] = slice->drop ? 0 : slice->stride;
-  }
-  lua_pushlstring(L, (const char *)words, slices->count * sizeof *words);
-}
-
-static void unpack_key(lua_State *L, clc_slices *slices) {
-  int64_t words[CLC_MAX_RANK][3];
-  slices->count = (unsigned)(lua_rawlen(L, 2) / sizeof *words);
-  memcpy(words, lua_tostring(L, 2), slices->count * sizeof *words);
-  for (unsigned axis = 0; axis < slices->count; axis++) {
-    const int64_t *word = words[axis];
-    slices->each[axis] =
-        (clc_slice){(size_t)word[0], (size_t)word[1], word[2] ? word[2] : 1, !word[2]};
-  }
-}
-
 /* Reads the key at 2, unless it has an array in it. */
 static bool read_key(lua_State *L, const clc_shape *shape, clc_slices *slices) {
   int types[CLC_MAX_RANK], top = lua_gettop(L), kind = lua_type(L, 2);
@@ -191,16 +168,4 @@ int array_assign(lua_State *L) {
   clc_slices slices;
   if (!*target || !read_key(L, &(*target)->shape, &slices)) return assign_by_arrays(L);
   return assign(L, target, &slices);
-}
-
-int array_slice_packed(lua_State *L) {
-  clc_slices slices;
-  unpack_key(L, &slices);
-  return return_recorded(L, &clc_slice_operation, check_array(L, 1), &slices);
-}
-
-int array_assign_packed(lua_State *L) {
-  clc_slices slices;
-  unpack_key(L, &slices);
-  return assign(L, check_writable(L, 1), &slices);
 }
