@@ -18,7 +18,7 @@ describe("a product with the wide instruction #kernels", function()
     { "half", 99, 257, 101, true, true },
     { "bfloat16", 128, 256, 56, false, false },
     { "float", 120, 300, 128, false, true },
-    { "float", 99, 257, 61, true, false },
+    { "float", 99, 257, 101, true, false },
   } do
     local type, m, k, n, turns_a, turns_b = table.unpack(case)
     on_hopper(("is exact for %s, %d by %d by %d"):format(type, m, k, n), function()

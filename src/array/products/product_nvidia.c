@@ -69,6 +69,8 @@ static unsigned choose_hopper_columns(const clc_product *p) {
   if (p->engine->ptx != CLC_PTX_HOPPER || p->type == CLC_DOUBLE || p->k < SHORTEST_FOR_HOPPER ||
       p->m <= 64 || p->n <= 32)
     return 0;
+  /* Few floats come from memory at a time, which is too slow for an operand that is read once. */
+  if (p->type == CLC_FLOAT && p->n <= 64 && !p->windows) return 0;
   unsigned best = 0;
   size_t least_time = SIZE_MAX;
   unsigned widest = p->type == CLC_FLOAT || p->k < SHORTEST_FOR_WIDEST ? 128 : 256;
