@@ -323,10 +323,10 @@ function F.histogram(a, bins, low, high, options)
   end
   -- A bin that begins above the type's range is empty.
   local empty = max(edges.above - 1, 0)
-  local bounds = edges.bounds[{ { 1, count - empty } }]
+  local bounds = empty > 0 and edges.bounds[{ { 1, count - empty } }] or edges.bounds
   local counts = weights and weigh_between(values, bounds, edges.width, weights:astype(sum_type))
     or internal.ops.count_between(values, bounds)
-  return counts:pad { 0, empty }, edges.shown
+  return empty > 0 and counts:pad { 0, empty } or counts, edges.shown
 end
 
 return F
