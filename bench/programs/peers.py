@@ -30,7 +30,7 @@ def library(peer):
         import jax.scipy.special
 
         jax.config.update("jax_default_matmul_precision", "highest")
-        names.update(xp=jax.numpy, erf=jax.scipy.special.erf, put=jax.numpy.asarray, wrap=jax.jit,
+        names.update(jax=jax, xp=jax.numpy, erf=jax.scipy.special.erf, put=jax.numpy.asarray, wrap=jax.jit,
                      finish=jax.block_until_ready)
     elif peer in ("torch", "compiled", "check_torch"):
         os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
