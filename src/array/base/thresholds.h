@@ -14,6 +14,10 @@ enum {
   CLC_GPU_HOST_ELEMENTS = 1 << 14,
   CLC_CPU_HOST_WORK = 1 << 21,
   CLC_GPU_HOST_WORK = 1 << 18,
+  /* From so many elements, a fused kernel is faster, but needs a build. So they go to the device
+   * after so many element-wise operations in a row, which shows a loop. */
+  CLC_MIDDLING_ELEMENTS = 3 << 14,
+  CLC_MOST_HOST_CHAIN = 16,
   /* The cost there of an element that vector code cannot do. */
   CLC_HOST_SCALAR_COST = 48,
   CLC_HOST_DIVISION_COST = 8,

@@ -172,6 +172,7 @@ static clc_status write_on_host(clc_array **target, const clc_layout *layout, cl
   clc_array *own = *target;
   clc_release(own->buffer); // NOLINT(clang-analyzer-core.NullDereference): it has been set
   own->buffer = NULL;
+  if (clc_record_of(value)->chain) clc_record_of(own)->chain = clc_record_of(value)->chain;
   return clc_write_on_host(value, own->host->data, layout);
 }
 

@@ -23,6 +23,7 @@ typedef struct {
   unsigned reads;       /* of parts of it, that the host's copy could not serve */
   unsigned copied;      /* elements that the host has copied out for views, since the last write */
   unsigned terms, work; /* of the lazy expression that it is the root of, on the host */
+  unsigned chain;       /* element-wise operations of a middling size that led to it there */
   bool was_computed;    /* by an evaluation that did not keep it */
   bool is_private;      /* a view that one primitive has to itself; see node.h */
   bool is_uncounted;    /* a view that is not among the `consumers` of its base */

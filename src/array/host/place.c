@@ -130,19 +130,23 @@ static __attribute__((noinline)) clc_status choose_place(clc_array *node) {
   }
   if (node->form == CLC_STORED) return CLC_OK;
   bool is_small = node->count <= engine->host_elements && node->form != CLC_RESULT;
-  unsigned terms = 1, pending = 0;
+  bool is_middling = node->count >= CLC_MIDDLING_ELEMENTS;
+  unsigned terms = 1, pending = 0, chain = 0;
   for (unsigned i = 0; is_small && i < node->input_count; i++) {
     const clc_array *input = node->inputs[i];
     bool is_lazy = clc_is_lazy_on(input, CLC_ON_HOST);
     is_small = host_has_input(node, i);
     terms += is_lazy ? clc_record_of(input)->terms : 1;
     pending += is_lazy ? clc_record_of(input)->work : 0;
+    if (is_middling && clc_record_of(input)->chain > chain) chain = clc_record_of(input)->chain;
   }
-  double work = is_small ? work_of(node) : INFINITY;
+  chain += is_middling && node->form == CLC_APPLIED;
+  double work = is_small && chain <= CLC_MOST_HOST_CHAIN ? work_of(node) : INFINITY;
   if (work > (double)engine->host_work) return place_on_device(node);
 
   clc_record *record = clc_record_of(node);
   record->terms = terms;
+  record->chain = chain;
   record->work = pending + (unsigned)work;
   record->loop = CLC_NO_LOOP;
   if (!may_stay_lazy(node)) CLC_TRY(clc_compute_on_host(node));

@@ -12,6 +12,8 @@
 #include "array/host/multiply.h"
 #include "array/products/product.h"
 
+#include <math.h>
+
 static clc_shape batch_of(const clc_array *array) {
   clc_shape batch = array->shape;
   batch.rank = batch.rank > 2 ? batch.rank - 2 : 0;
@@ -164,6 +166,9 @@ static clc_status compute(const clc_host_call *call) {
 
 static double host_work(const clc_array *node) {
   const clc_array *a = node->inputs[0], *b = node->inputs[1];
+  /* On the device, it fuses with what uses it. */
+  if (node->count >= CLC_MIDDLING_ELEMENTS && a->shape.dims[a->shape.rank - 1] <= CLC_SHORT_AXIS)
+    return INFINITY;
   double terms = (double)node->count * (double)a->shape.dims[a->shape.rank - 1];
   double elements = (double)(node->count + a->count + b->count);
   bool is_narrow = clc_dtypes[a->type].narrow_code || clc_dtypes[b->type].narrow_code;
