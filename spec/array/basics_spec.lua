@@ -127,31 +127,6 @@ describe("an array's value", function()
   end)
 end)
 
-describe("a loop over an array of a middling size", function()
-  it("begins on the host, and goes on with kernels", function()
-    if os.getenv "CLCORE_HOST_ELEMENTS" or cl.default().device.type ~= "cpu" then
-      return pending "such an array is not small for this device"
-    end
-    local u = A.zeros { 256, 256 }
-    local function count_kernels(steps)
-      local kernels = 0
-      local report = cl.profile(function()
-        for _ = 1, steps do
-          u[{ { 2, -2 } }] = u[{ { 2, -2 } }] + 1
-        end
-        u:eval()
-      end)
-      for _, row in ipairs(report) do
-        kernels = kernels + (row.device ~= "host" and row.kind == "kernel" and row.calls or 0)
-      end
-      return kernels
-    end
-    assert.equal(0, count_kernels(10))
-    assert.is_true(count_kernels(30) > 0)
-    assert.same({ 0, 40, 254 * 256 * 40 }, { u[{ 1, 1 }], u[{ 2, 1 }], u:sum() })
-  end)
-end)
-
 describe("an array as a kernel's argument", function()
   local add
   lazy_setup(

@@ -1,4 +1,5 @@
 local A = require "clcore.array"
+local child = require "spec.support.child"
 local cl = require "clcore"
 local support = require "spec.support"
 
@@ -39,6 +40,25 @@ describe("a small array", function()
     end)
     assert.same({}, calls)
     assert.equal(programs, cl.stats().programs)
+  end)
+
+  it("of a middling size goes to the device once a loop has worked on it", function()
+    local script = [[
+      local A, cl = require "clcore.array", require "clcore"
+      local u, inner = A.zeros { 256, 256 }, { { 2, -2 } }
+      for _, steps in ipairs { 10, 30 } do
+        local has_kernels = false
+        for _, row in ipairs(cl.profile(function()
+          for _ = 1, steps do u[inner] = u[inner] + 1 end
+          u:eval()
+        end)) do
+          has_kernels = has_kernels or row.device ~= "host" and row.kind == "kernel"
+        end
+        io.write(tostring(has_kernels), " ")
+      end
+      io.write(u[{ 1, 1 }] // 1 | 0, " ", u:sum() // 1 | 0)]]
+    local output = child.run(script, { CLCORE_HOST_ELEMENTS = "196608" })
+    assert.equal("false true 0 " .. 254 * 256 * 40, output)
   end)
 
   it("has the sines of large angles", function()
