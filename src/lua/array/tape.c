@@ -82,11 +82,6 @@ void check_accepted(lua_State *L, const clc_variable *variable) {
 
 /* Recording */
 
-void set_integer(lua_State *L, const char *name, lua_Integer value) {
-  lua_pushinteger(L, value);
-  lua_setfield(L, -2, name);
-}
-
 static void append_integer(lua_State *L, lua_Integer value) {
   lua_pushinteger(L, value);
   lua_rawseti(L, -2, (lua_Integer)lua_rawlen(L, -2) + 1);
@@ -102,8 +97,9 @@ static void push_attributes(lua_State *L, const clc_request *request) {
       if (((const clc_reduction *)given)->axes >> axis & 1) append_integer(L, axis + 1);
   } else if (operation == &clc_roll_operation) {
     lua_newtable(L);
-    set_integer(L, "shift", ((const clc_roll *)given)->shift);
-    set_integer(L, "axis", ((const clc_roll *)given)->axis + 1);
+    lua_pushinteger(L, ((const clc_roll *)given)->shift);
+    lua_setfield(L, -2, "shift");
+    set_count(L, "axis", ((const clc_roll *)given)->axis + 1);
   } else {
     lua_pushnil(L);
   }

@@ -13,7 +13,7 @@ static void *check_own(lua_State *L, int index) {
 static int ops(lua_State *L) {
   lua_createtable(L, 0, CLC_OP_COUNT);
   for (clc_op op = 0; op < CLC_OP_COUNT; op++)
-    set_integer(L, clc_ops[op].name, op);
+    set_count(L, clc_ops[op].name, op);
   lua_pushinteger(L, FORMULA_NUMBER);
   return 2;
 }

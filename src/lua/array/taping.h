@@ -11,5 +11,4 @@ taping *get_taping(lua_State *L);
 tracked peek_tracked(lua_State *L, int index);
 clc_variable *check_real(lua_State *L, int index);
 clc_variable *push_variable(lua_State *L);
-void set_integer(lua_State *L, const char *name, lua_Integer value);
 void push_form(lua_State *L, const clc_array *value);
