@@ -39,6 +39,8 @@ static void *find_real(const char *name) {
   X(NO_HOPPER, "a driver that takes no edited PTX")                                                \
   X(COARSE_SIN, "a GPU with a coarse native_sin")                                                  \
   X(OTHER_VENDOR, "another vendor")                                                                \
+  X(GPU, "a device of the type GPU")                                                               \
+  X(ONE_THREAD, "a driver that refuses other threads' launches")                                   \
   X(LATE_FAILURE, "a late failure")                                                                \
   X(OLD, "OpenCL 1.2")                                                                             \
   X(COPIES, "copies what is shared")                                                               \
@@ -60,7 +62,8 @@ static atomic_bool playing[ROLE_COUNT];
 static char empty_platform;
 /* They stand for the first platform and its first device, which then has another name. */
 static char namesake_platform, namesake_device;
-static atomic_long waits;
+static atomic_long waits, other_launches;
+static pthread_t lua_thread;
 static atomic_bool bare_launch_failed;
 
 static bool is_h100(void) {
@@ -244,6 +247,9 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
                               cl_uint count, const cl_event *list, cl_event *event) {
   if (event) *event = (cl_event)(void *)&no_event;
   FAIL_HERE();
+  bool is_other = !pthread_equal(pthread_self(), lua_thread);
+  other_launches += is_other;
+  if (is_other && playing[ONE_THREAD]) return CL_OUT_OF_RESOURCES;
   size_t items = 1;
   for (cl_uint i = 0; group && i < rank; i++)
     items *= group[i];
@@ -329,6 +335,7 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_uint id, size_t size, void *out, 
     return *(cl_uint *)out = is_major ? 9 : 0, CL_SUCCESS;
   cl_int code = REAL(clGetDeviceInfo)(device, id, size, out, needed);
   if (code || !out) return code;
+  if (playing[GPU] && id == CL_DEVICE_TYPE) *(cl_device_type *)out = CL_DEVICE_TYPE_GPU;
   if (playing[COARSE_SIN] && id == CL_DEVICE_VENDOR_ID) *(cl_uint *)out = ARM;
   if (is_namesake && id == CL_DEVICE_PLATFORM) *(void **)out = &namesake_platform;
   if (playing[SMALL_LOCAL] && id == CL_DEVICE_LOCAL_MEM_SIZE) *(cl_ulong *)out = LOCAL_BYTES;
@@ -475,6 +482,12 @@ static int shim_waits(lua_State *L) {
   return 1;
 }
 
+/* shim.other_launches() -> how many came from threads other than the one that required it */
+static int shim_other_launches(lua_State *L) {
+  lua_pushinteger(L, other_launches);
+  return 1;
+}
+
 static void *tell(void *text) {
   last_listener(text, NULL, 0, last_listener_data);
   return NULL;
@@ -500,8 +513,10 @@ int luaopen_shim(lua_State *L) {
                                        {"play", shim_play},
                                        {"notify", shim_notify},
                                        {"waits", shim_waits},
+                                       {"other_launches", shim_other_launches},
                                        {0}};
   if (!stand_before_loader(L)) return luaL_error(L, "cannot put the shim before the loader");
+  lua_thread = pthread_self();
   luaL_newlib(L, functions);
   return 1;
 }

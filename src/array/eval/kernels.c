@@ -2,6 +2,7 @@
 
 #include "array/codegen/declare.h"
 #include "array/eval/hopper.h"
+#include "core/base/worker.h"
 #include "core/program/plain_build.h"
 #include "core/program/program.h"
 #include "core/runtime/discard.h"
@@ -18,6 +19,7 @@ static void destroy_kernels(void *object) {
   clc_kernels *kernels = object;
   kernels->object.runtime->array_programs--;
   if (!kernels->build) return;
+  clc_worker_drain(kernels->object.runtime->worker);
   for (size_t i = 0; i < CLC_MOST_KERNELS; i++)
     clc_discard_when_idle(kernels->build->context, release_kernel, kernels->each[i].handle);
   clc_program_discard(kernels->build->context, kernels->program);

@@ -96,7 +96,8 @@ static clc_status issue(clc_engine *engine, clc_kernels *kernels, header launch,
   }
 
   bool is_new = kernels->latest_groups != launch.groups || launch.name;
-  kernels->latest_groups = launch.groups;
+  bool has_run = kernels->latest_groups && kernels->build->state == CLC_COMPLETE;
+  if (is_new) kernels->latest_groups = launch.groups;
   CLC_AUTO clc_event *event = NULL;
   clc_order order;
   CLC_TRY(clc_pass_builds_on(args, count, kernels->build));
@@ -118,6 +119,7 @@ static clc_status issue(clc_engine *engine, clc_kernels *kernels, header launch,
                              .data_size = (size_t)(at - data),
                              .ready = kernels->build,
                              .borrows_memory = true,
+                             .is_repeatable = has_run,
                              .may_compile = is_new && engine->context->quirks.compiles_at_launch,
                              .checks = checks,
                              .keeps_fault = true,

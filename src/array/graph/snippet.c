@@ -1,7 +1,7 @@
 #include "array/graph/snippet.h"
 
 #include "array/graph/plain_code.h"
-#include "core/base/lexer.h"
+#include "core/program/lexer.h"
 
 #include <string.h>
 

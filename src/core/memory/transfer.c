@@ -112,7 +112,8 @@ clc_status clc_buffer_copy_bytes(const clc_order *order, clc_buffer *from, size_
       (clc_command){.name = "copy",
                     .enqueue = enqueue_copy,
                     CLC_OBJECTS(to, from),
-                    .borrows_memory = order->borrows_memory},
+                    .borrows_memory = order->borrows_memory,
+                    .is_repeatable = order->borrows_memory},
       &(extent){to_at, nbytes, from_at, to->memory.storage->handle, from->memory.storage->handle},
       true);
 }
@@ -184,7 +185,8 @@ clc_status clc_buffer_fill(const clc_order *order, clc_buffer *buffer, size_t of
                (clc_command){.name = "fill",
                              .enqueue = enqueue_fill,
                              CLC_OBJECTS(buffer),
-                             .borrows_memory = order->borrows_memory},
+                             .borrows_memory = order->borrows_memory,
+                             .is_repeatable = order->borrows_memory},
                &where, true);
 }
 

@@ -2,7 +2,7 @@
  * Any thread may call these, on structs that no other thread can see. */
 #pragma once
 
-#include "core/base/lexer.h"
+#include "core/program/lexer.h"
 #include "core/runtime/type.h"
 
 enum { CLC_MAX_FIELDS = 1024, CLC_MAX_STRUCTS = 1024, CLC_MAX_NAME = 255 };

@@ -1,6 +1,7 @@
 #include "core/runtime/command.h"
 
 #include "core/base/process.h"
+#include "core/base/worker.h"
 #include "core/runtime/discard.h"
 #include "core/runtime/faults.h"
 #include "core/runtime/profile.h"
@@ -45,6 +46,7 @@ static inline bool can_send(const clc_queue *queue, const clc_command *command,
 
 static inline clc_status call_driver(clc_queue *queue, const clc_command *command,
                                      const clc_dependencies *list, cl_event *event) {
+  clc_worker_drain(queue->object.runtime->worker);
   clc_slot slot = {.event = event};
   CLC_AUTO_FREE cl_event *waits =
       list->count ? CLC_TRY_ALLOC(malloc(list->count * sizeof(cl_event))) : NULL;
@@ -68,8 +70,54 @@ static inline clc_status call_driver(clc_queue *queue, const clc_command *comman
   return status;
 }
 
+/* A command as the worker has it. */
+typedef struct {
+  clc_status (*enqueue)(const clc_command *command, const clc_slot *slot);
+  clc_queue *queue;
+  cl_command_queue target;
+  void *object;
+  size_t data_size;
+  _Alignas(16) unsigned char data[];
+} posted_command;
+
+static void send_posted(void *data) {
+  posted_command *self = data;
+  clc_command command = {CLC_OBJECTS(self->object), .data = self->data, self->data_size};
+  if (self->enqueue(&command, &(clc_slot){self->target}) && !self->queue->worker_error)
+    self->queue->worker_error = strdup(clc_error_message());
+}
+
+/* Says whether the worker has taken a command that needs no event. A CPU needs all its cores for
+ * kernels. A driver may allocate at the first use of memory, and that failure must be seen at once,
+ * so that garbage can be collected for another try. */
+static bool post(clc_queue *queue, const clc_command *command, const clc_dependencies *list) {
+  const clc_context *context = queue->context;
+  if (!command->is_repeatable || !command->enqueue || command->checks || list->count ||
+      context->on_cpu || context->quirks.runs_in_flush || queue->shared || queue->is_broken ||
+      queue->target != queue->handle)
+    return false;
+  for (size_t i = 0; i < command->object_count; i++) {
+    const clc_storage *storage = clc_storage_of(command->objects[i]);
+    if (storage && !storage->used) return false;
+  }
+  clc_runtime *runtime = queue->object.runtime;
+  posted_command *posted =
+      clc_worker_reserve(&runtime->worker, sizeof *posted + command->data_size);
+  if (!posted) return false;
+  *posted = (posted_command){command->enqueue, queue, queue->target, command->objects[0],
+                             command->data_size};
+  memcpy(posted->data, command->data, command->data_size);
+  clc_worker_post(runtime->worker, send_posted);
+  queue->unflushed = runtime->has_news = true;
+  return true;
+}
+
 static void put_in_flight(clc_event *event, const clc_command *command) {
   clc_queue *queue = event->queue;
+  if (queue->worker_error) {
+    clc_queue_note_error(queue, queue->worker_error);
+    queue->worker_error = (free(queue->worker_error), NULL);
+  }
   event->load = CLC_EVENT_LOAD + queue->eventless;
   event->staged = staged_bytes(queue, command);
   queue->load += CLC_EVENT_LOAD;
@@ -308,7 +356,7 @@ clc_status clc_command_submit(const clc_order *order, const clc_command *command
   bool goes = in_turn && driver_has_room(queue) && !clc_dependencies_failed(list) &&
               can_send(queue, command, list);
   if (goes && !needs_event(order, command)) {
-    CLC_TRY(call_driver(queue, command, list, NULL));
+    if (!post(queue, command, list)) CLC_TRY(call_driver(queue, command, list, NULL));
     queue->eventless++;
     queue->load++;
     *number = queue->next_number;

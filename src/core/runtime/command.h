@@ -49,12 +49,18 @@ typedef struct clc_command {
   bool may_be_mapped;         /* allowed on mapped storage */
   bool storage_barrier;       /* every later command on the storage, on any queue, comes after it */
   bool borrows_memory;        /* if held, retains no memory: `data` has the handles */
+  bool is_repeatable;         /* see below */
   bool may_compile;           /* a launch with a new shape */
   bool checks;                /* a launch that may report a fault; see faults.h */
   bool keeps_fault;           /* to its event, so that no wait for the queue raises it */
   bool awaits_checks;         /* is held until the launches that check, among `after`, have ended */
   bool after_all, before_all; /* in an out-of-order queue: markers and barriers */
 } clc_command;
+
+/* A command that `is_repeatable` is one that the driver has no reason to refuse if it has used its
+ * memory before. Its `enqueue` may be called on the runtime's worker (base/worker.h), and then has
+ * only `data` and the first of `objects`, which is not retained. Every other command, and so every
+ * poll, waits until the worker has sent those before it. */
 
 /* For a command's initialiser: {.name = "fill", CLC_OBJECTS(buffer), CLC_DATA(pattern)} */
 #define CLC_OBJECTS(...)                                                                           \

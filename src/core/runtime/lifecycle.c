@@ -2,6 +2,7 @@
 
 #include "core/base/messages.h"
 #include "core/base/process.h"
+#include "core/base/worker.h"
 #include "core/runtime/discard.h"
 #include "core/runtime/pool.h"
 #include "core/runtime/pressure.h"
@@ -61,6 +62,7 @@ void clc_runtime_close(clc_runtime *runtime) {
   runtime->collect = NULL;
   runtime->interrupted = NULL;
   clc_watcher_stop(runtime);
+  clc_worker_stop(&runtime->worker);
   while (runtime->profile)
     clc_profile_end(runtime);
 

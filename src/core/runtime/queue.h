@@ -40,6 +40,7 @@ struct clc_queue {
   clc_link link;      /* in runtime->busy */
   uint64_t abandoned; /* the number of the latest read whose caller ran out of time */
   char *error;        /* of a command that has no event of the user's; raised by the next wait */
+  char *worker_error; /* the same from the worker's thread, until the next event */
   struct clc_faults *faults; /* an object; see faults.h */
   bool has_unread_faults;
 };

@@ -87,8 +87,9 @@ struct clc_runtime {
 
   clc_wakeup *wakeup; /* see watcher.h; NULL until it is needed */
   clc_watcher *watcher;
-  bool rearm;       /* what the watcher should look at may have changed */
-  bool dispatching; /* the binding is emptying `ready` */
+  struct clc_worker *worker; /* see command.h; likewise */
+  bool rearm;                /* what the watcher should look at may have changed */
+  bool dispatching;          /* the binding is emptying `ready` */
   struct clc_profile *profile;
   uint64_t next_record;
 };

@@ -1,4 +1,4 @@
-#include "core/base/lexer.h"
+#include "core/program/lexer.h"
 
 static bool is_letter(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_';
