@@ -2,6 +2,7 @@
 
 #include "array/base/thresholds.h"
 #include "array/eval/materialise.h"
+#include "array/graph/node.h"
 
 #include <math.h>
 
@@ -33,8 +34,16 @@ static unsigned signature_of(const clc_array *node) {
 
 static void note_use(const clc_subgraph *graph, clc_trace *trace, const unsigned *place_of,
                      const clc_array *node, size_t by) {
-  if (node->form == CLC_VIEW && !is_traced(graph, node)) node = node->inputs[0];
-  if (node->input_count) trace->items[place_of[clc_index_of(node)]].last_use = (unsigned)by;
+  clc_form form = by < trace->count ? trace->items[by].node->form : CLC_APPLIED;
+  bool is_rearranged = form != CLC_APPLIED && form != CLC_REDUCED;
+  if (node->form == CLC_VIEW && !is_traced(graph, node)) {
+    is_rearranged |= !clc_node_is_reshape(node);
+    node = node->inputs[0];
+  }
+  if (!node->input_count) return;
+  clc_traced *item = &trace->items[place_of[clc_index_of(node)]];
+  item->last_use = (unsigned)by;
+  item->is_rearranged |= is_rearranged;
 }
 
 void clc_trace_free(clc_trace *trace) {
@@ -61,8 +70,9 @@ clc_status clc_trace_of(const clc_subgraph *graph, clc_trace *out) {
     if (!is_traced(graph, entry->node)) continue;
     uint64_t age = clc_record_of(entry->node)->age;
     in_order &= !out->count || out->items[out->count - 1].age < age;
-    out->items[out->count++] = (clc_traced){
-        entry->node, 0, signature_of(entry->node), false, clc_entry_is_used_outside(entry), age};
+    out->items[out->count++] =
+        (clc_traced){entry->node, .signature = signature_of(entry->node),
+                     .is_used_outside = clc_entry_is_used_outside(entry), .age = age};
   }
   if (!in_order) sort_by_age(out->items, out->count);
 
@@ -85,22 +95,34 @@ uint64_t clc_trace_hash(const clc_trace *trace, size_t first, size_t count) {
   return hash;
 }
 
-/* The end of an iteration is preferred, since the loop will also end there. Other ties go to the
- * same place in each iteration. */
+/* Such a loop has moved to the device at any point of an iteration. */
+static bool began_on_host(const clc_trace *trace, clc_repetition repetition) {
+  for (size_t i = 0; i < repetition.start + repetition.period; i++) {
+    const clc_array *node = trace->items[i].node;
+    for (unsigned k = 0; k < node->input_count; k++)
+      if (clc_record_of(node->inputs[k])->chain == CLC_MOST_HOST_CHAIN) return true;
+  }
+  return false;
+}
+
+/* The end of an iteration is preferred, since the loop will also end there, and then the end of a
+ * kernel. Other ties go to the same place in each iteration. */
 clc_status clc_trace_best_cut(const clc_trace *trace, size_t first, size_t last,
                               clc_repetition repetition, size_t *out) {
   CLC_AUTO_FREE double *ending = CLC_TRY_ALLOC(calloc(trace->count + 1, sizeof *ending));
   double bytes = 0, least = INFINITY;
   uint64_t best_rank = 0;
+  bool is_aligned = repetition.period && !began_on_host(trace, repetition);
   *out = first;
   for (size_t cut = 0; cut <= last; cut++) {
     const clc_traced *item = &trace->items[cut];
     double own = item->is_materialised ? 0 : (double)clc_array_bytes(item->node);
     ending[item->last_use] += own;
     bytes += own - ending[cut];
-    bool ends_iteration = repetition.period && cut >= repetition.start &&
+    bool ends_iteration = is_aligned && cut >= repetition.start &&
                           (cut + 1 - repetition.start) % repetition.period == 0;
-    double cost = ends_iteration ? bytes : 1.5 * bytes + CLC_LEAST_SAVED_BYTES;
+    bool ends_kernel = item->is_materialised && item->is_rearranged;
+    double cost = ends_iteration ? bytes : 1.5 * bytes + (2 - ends_kernel) * CLC_LEAST_SAVED_BYTES;
     if (cut < first || cost > least) continue;
     size_t context = cut < 3 ? cut : 3;
     uint64_t rank = ends_iteration ? 0 : clc_trace_hash(trace, cut - context, context + 1);

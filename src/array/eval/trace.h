@@ -10,6 +10,7 @@ typedef struct {
   unsigned last_use;  /* the place of its newest consumer; past the end for a root */
   unsigned signature; /* what it computes, which is the same in each iteration of a loop */
   bool is_materialised, is_used_outside;
+  bool is_rearranged; /* by a consumer, which needs all of it and so begins another kernel */
   uint64_t age;
 } clc_traced;
 
