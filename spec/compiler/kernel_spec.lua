@@ -117,6 +117,23 @@ describe("a kernel of a function", function()
     assert.is_nil(kernel.source:find "goto label")
   end)
 
+  it("keeps a short list in variables, where unrolling makes its indices constants", function()
+    local kernel = ctx:kernel(function(i, given, out)
+      local list = {}
+      for k = 1, 40 do
+        list[k] = given[k] * i % 41
+      end
+      for k = 2, #list do
+        list[k] = math.max(list[k], list[k - 1])
+      end
+      out[i] = list[5]
+    end)
+    local out = A.zeros(3, "int")
+    kernel(3, A.range(40) + 5, out)
+    assert.same({ 10, 20, 30 }, out:totable())
+    assert.is_nil(kernel.source:find "%[40%];")
+  end)
+
   it("reads what others are changing by adding 0, with a plain load", function()
     local kernel = ctx:kernel(function(i, total, seen)
       local before = device.add_at(total, 1, 0)

@@ -52,6 +52,7 @@ local constant, format, pure = ir.constant, string.format, ir.pure
 ---@class (private) clcore.Variant: clcore.Request
 ---@field name string
 ---@field nodes clcore.Node[]
+---@field arrays integer[] The places of those that are arrays or buffers.
 ---@field blocks clcore.Block[]
 ---@field required clcore.Value[] Inputs that it takes even if it does not use them.
 ---@field general clcore.Facts
@@ -63,6 +64,9 @@ local constant, format, pure = ir.constant, string.format, ir.pure
 local M = {}
 
 local MOST_VARIANTS, MOST_RESTARTS, MOST_APART = 32, 64, 12
+local SHORT_LIST, MOST_UNROLLED = 128, 4000
+-- A try with every loop unrolled gets the steps that are left from here.
+local LATE_WORK = evaluate.MOST_WORK * 3 // 4
 local SECOND_RATIO = 0xd1342543de82ef95
 
 ---The function's arguments, and the inputs that are required.
@@ -220,6 +224,12 @@ local function position_of(fn)
   return proto and errors.position(proto, proto.line) or { file = names.of(fn) or "?" }
 end
 
+---@param position clcore.Position
+---@return string
+local function origin_of(position)
+  return position.line and position.file .. ":" .. position.line or position.file
+end
+
 ---A name for profiles, such as "render_lua_12" for the function on line 12 of render.lua.
 ---@param fn function
 ---@return string
@@ -234,56 +244,94 @@ function M.name_of(fn)
   )
 end
 
+---One try at compiling. It gives the variant, or nil and what was thrown; and the steps so far.
+---@param request clcore.Request
+---@param captures clcore.Captures
+---@param work integer
+---@param unrolls_all boolean
+---@return clcore.Variant?, any, integer
+local function attempt(request, captures, work, unrolls_all)
+  local fn = captures.found[0][1]
+  local position = position_of(fn)
+  local c = setmetatable({
+    position = position,
+    origin = origin_of(position),
+    captures = captures,
+    serial = 0,
+    size = 0,
+    work = work,
+    instrs = {},
+    inputs = {},
+    views = {},
+    unrolled = {},
+    hints = {},
+    repeats = 1,
+    unrolls_all = unrolls_all,
+    data = { space = "global" },
+    call = evaluate.call,
+    sweep = evaluate.sweep,
+    arrive = evaluate.arrive,
+    upvalue = internal.upvalue,
+  }, { __index = request })
+  local has_compiled, variant = pcall(translate, c, guards.prototype(fn))
+  if not has_compiled then return nil, variant, c.work end
+  variant.name, variant.origin, variant.codes, variant.columns = M.name_of(fn), c.origin, {}, {}
+  variant.nodes = table.move(captures.nodes, 1, #captures.nodes, 1, {})
+  variant.arrays = {}
+  for place, node in ipairs(variant.nodes) do
+    variant.arrays[#variant.arrays + 1] = c.views[node] and place or nil
+  end
+  for key, value in next, request do
+    variant[key] = variant[key] or value
+  end
+  return variant, nil, c.work
+end
+
+---The number of instructions, and the length of the longest list that has computed indices.
+---@param variant clcore.Variant
+---@return integer, integer?
+local function measure(variant)
+  local size, longest = 0, nil
+  simplify.each_instr(variant.blocks, function(instr)
+    size = size + 1
+    if instr.type == "list" then longest = math.max(longest or 0, instr.count) end
+  end)
+  return size, longest
+end
+
+---A list stays in registers only if its indices are constants. So a function with short lists is
+---compiled again with its loops unrolled, which is kept if it does away with them.
+---@param variant clcore.Variant
+---@param request clcore.Request
+---@param captures clcore.Captures
+---@return clcore.Variant
+local function without_lists(variant, request, captures)
+  local _, longest = measure(variant)
+  local unrolled = longest and longest <= SHORT_LIST and attempt(request, captures, LATE_WORK, true)
+  if not unrolled then return variant end
+  local size, left = measure(unrolled)
+  return size <= MOST_UNROLLED and not left and unrolled or variant
+end
+
 ---@param request clcore.Request
 ---@param arguments any[]
 ---@return clcore.Variant|string or why not
 local function compile(request, arguments)
-  local proto, captures =
-    guards.prototype(arguments[1]),
-    { nodes = {}, found = { [0] = arguments }, children = {}, seen = {} }
-  local position = position_of(arguments[1])
-  local origin, work = position.line and position.file .. ":" .. position.line or position.file, 0
-  local refusal
+  local captures = { nodes = {}, found = { [0] = arguments }, children = {}, seen = {} }
+  local origin, work, refusal = origin_of(position_of(arguments[1])), 0, nil
   for _ = 1, MOST_RESTARTS do
-    local c = setmetatable({
-      position = position,
-      origin = origin,
-      captures = captures,
-      serial = 0,
-      size = 0,
-      work = work,
-      instrs = {},
-      inputs = {},
-      views = {},
-      unrolled = {},
-      hints = {},
-      repeats = 1,
-      unrolls_all = refusal ~= nil,
-      data = { space = "global" },
-      call = evaluate.call,
-      sweep = evaluate.sweep,
-      arrive = evaluate.arrive,
-      upvalue = internal.upvalue,
-    }, { __index = request })
-    local has_compiled, variant = pcall(translate, c, proto)
-    work = c.work
-    if has_compiled then
-      variant.name = M.name_of(arguments[1])
-      variant.nodes, variant.origin, variant.codes, variant.columns = captures.nodes, origin, {}, {}
-      for key, value in next, request do
-        variant[key] = variant[key] or value
-      end
-      return variant
-    end
-    if type(variant) == "string" then
-      return string.find(variant, "stack overflow")
+    local variant, thrown
+    variant, thrown, work = attempt(request, captures, work, refusal ~= nil)
+    if variant then return refusal and variant or without_lists(variant, request, captures) end
+    if type(thrown) == "string" then
+      return string.find(thrown, "stack overflow")
           and origin .. ": the function's calls and loops are nested too deeply"
-        or error(variant, 0)
+        or error(thrown, 0)
     end
     -- A captured number may decide that the code is never reached.
-    if variant ~= errors.RESTART and not errors.fix_conditions(variant.block) then
-      if refusal or not variant.may_unroll then return (refusal or variant).message end
-      refusal, work = variant, math.max(work, evaluate.MOST_WORK * 3 // 4)
+    if thrown ~= errors.RESTART and not errors.fix_conditions(thrown.block) then
+      if refusal or not thrown.may_unroll then return (refusal or thrown).message end
+      refusal, work = thrown, math.max(work, LATE_WORK)
     end
   end
   return format(
