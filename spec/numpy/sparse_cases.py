@@ -119,8 +119,8 @@ def sparse_methods(draw):
 
 
 def sparse_products(draw):
-    """Too large for the host. Rows are empty, short, at each border of being cut, and on a GPU cut twice."""
-    lengths = [0, 1, 32, 33, 0, 255, 256, 257, 8192, 8193, *draw.rng.integers(0, 3, 1100), 0]
+    """Too large for the host. Rows are empty, short, at each border of being cut, and longer than a group's part."""
+    lengths = [0, 1, 32, 33, 0, 255, 256, 257, 8192, 8193, *[0] * 1900, *draw.rng.integers(0, 30, 300), 0]
     shape = (len(lengths), 9000)
     rows = np.repeat(np.arange(1, shape[0] + 1), lengths)
     columns = np.concatenate([np.sort(draw.rng.permutation(shape[1])[:n]) + 1 for n in lengths])

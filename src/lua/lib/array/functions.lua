@@ -64,14 +64,15 @@ local function itself(request) return request end
 ---@param arguments any[] the function, and its operands
 ---@return clcore.Variant, any[]
 local function find_variant(request, arguments)
-  local words, types =
-    { request.dimensions, request.real, request.types.all or "", tostring(request.is_pair) },
-    request.types
-  for i, operand in ipairs(request.operands) do
-    words[4 + i] = (operand or "") .. (request.is_weak and request.is_weak[i] and "?" or "")
+  local types, operands, is_weak = request.types, request.operands, request.is_weak
+  local key = string.char(request.dimensions)
+    .. request.real
+    .. (request.is_pair and "&" or ">")
+    .. (types.all or concat(types, ",") .. ",")
+  for i = 1, #operands do
+    key = key .. (is_weak and is_weak[i] and "?" or " ") .. (operands[i] or "")
   end
-  local code, key =
-    guards.prototype(arguments[1]) or arguments[1], concat(words, " ") .. ">" .. concat(types, " ")
+  local code = guards.prototype(arguments[1]) or arguments[1]
   compiled[code] = compiled[code] or {}
   compiled[code][key] = compiled[code][key] or {}
   local variant, found = compile.find(compiled[code][key], arguments, itself, request)
@@ -165,13 +166,11 @@ end
 ---@param context clcore.Context?
 ---@return clcore.Array
 local function zeros_for(variant, found, shape, context)
-  for i = 1, context and 0 or #variant.nodes do
-    if type(found[i]) == "userdata" and internal.is_array(found[i]) then
-      context = found[i].context
-      break
-    end
+  for i = 1, context and 0 or #variant.arrays do
+    local captured = found[variant.arrays[i]]
+    context = context or internal.is_array(captured) and captured.context or nil
   end
-  return internal.like(shape, { context = context }, "bool")
+  return internal.like(shape, context and { context = context }, "bool")
 end
 
 ---@param fn function
@@ -240,6 +239,22 @@ function M.pair_code(fn, a, real)
   local code = #variant.types == 1 and bind(variant, found, a, random.draw_key)
   return code and not code.is_call and not code.numbers[1] and not code.operands[3] and code.snippet
     or nil
+end
+
+---@type table<clcore.Context, table<string, clcore.Kernel>>
+local kernels = setmetatable({}, { __mode = "k" })
+
+---The kernel of one of the library's functions, in the context and the precision of an array.
+---@param name string that no other has
+---@param fn function
+---@param like clcore.Array
+---@return clcore.Kernel
+function M.kernel(name, fn, like)
+  local context, precision = like.context, like.type == "double" and "double" or "float"
+  local known, key = kernels[context] or {}, name .. precision
+  kernels[context] = known
+  known[key] = known[key] or context:kernel(fn, { name = name, precision = precision })
+  return known[key]
 end
 
 ---An array of `fn(i, j, ...)` at each index, from 1. The function is compiled, and may read any

@@ -2,6 +2,7 @@
 local A, internal, use = ...
 
 local common, sampling = use "common", use "science/ndimage_sampling"
+local device = require "clcore.device"
 local max, min = math.max, math.min
 
 ---@class clcore.GaussianFilterOptions
@@ -24,7 +25,7 @@ local max, min = math.max, math.min
 local ndimage = {}
 local M = {}
 
-local MOST_TAPS, MOST_ORDER, MOST_SORTED, MOST_ON_HOST = 1 << 20, 32, 27, 4096
+local MOST_TAPS, MOST_ORDER, MOST_SORTED, MOST_ON_HOST = 1 << 20, 32, 81, 4096
 
 ---`pad` has NumPy's names for the modes.
 local PADS = { reflect = "symmetric", mirror = "reflect", nearest = "edge" }
@@ -146,30 +147,31 @@ function ndimage.gaussian_filter(input, sigma, options)
   return (is_whole and output ~= "ulong" and result:astype "long" or result):astype(output)
 end
 
----The median of a few values, by forgetful selection: of more than half of them, the least and the
----greatest cannot be the median, so those two make room for the next. It has no branches.
+---The median of a few values, by Batcher's merge exchange. That has no branches, and the compiler
+---leaves out the steps that only sort the others.
 ---@param read fun(k: integer): number
 ---@param count integer
 ---@return number
 local function median_of_few(read, count)
-  local kept, last = {}, min(count // 2 + 2, count)
-  for k = 1, last do
-    kept[k] = read(k)
+  local values, top = {}, 0
+  for k = 1, count do
+    values[k], top = read(k), (1 << top + 1) < k and top + 1 or top
   end
-  local function order(i, j)
-    kept[i], kept[j] = min(kept[i], kept[j]), max(kept[i], kept[j])
-  end
-  for first = 1, last - 1 do
-    for k = first + 1, last do
-      order(first, k)
+  local is_whole = math.type(values[1]) == "integer"
+  local least, greatest = is_whole and min or device.fmin, is_whole and max or device.fmax
+  for low = top, 0, -1 do
+    local bit = 1 << low
+    for high = top + 1, low + 1, -1 do
+      local gap = high > top and bit or (1 << high) - bit
+      for k = 1, count - gap do
+        if (k - 1) & bit == (high > top and 0 or bit) then
+          local a, b = values[k], values[k + gap]
+          values[k], values[k + gap] = least(a, b), greatest(a, b)
+        end
+      end
     end
-    for k = first + 1, last - 1 do
-      order(k, last)
-    end
-    if last + first > count then return max(kept[first + 1], kept[last - 1]) end
-    kept[last] = read(last + first)
   end
-  return kept[1]
+  return values[count // 2 + 1]
 end
 
 ---The median of any number of values, with no room to keep them: each pass counts those up to a
@@ -229,7 +231,8 @@ end
 local function medians_by_kernel(flat, starts, width, offsets)
   local select_median = #offsets <= MOST_SORTED and median_of_few or median_of_many
   return A.fromfunction({ #starts, width }, function(row, column)
-    local corner = starts[row] + column
+    -- No corner is outside. Saying so spares a check of each element.
+    local corner = device.clamp(starts[row] + column, 1, #flat - offsets[#offsets])
     local function read(k) return flat[corner + offsets[k]] end
     local median = select_median(read, #offsets)
     for k = 1, #offsets do

@@ -76,20 +76,6 @@ end
 ---@param parents integer[]
 local function point_to_root(run, parents) min_at(parents, run, find_root(parents, run)) end
 
----@type table<clcore.Context, table<string, function>>
-local kernels = setmetatable({}, { __mode = "k" })
-
----@param context clcore.Context
----@return table<string, function>
-local function kernels_of(context)
-  kernels[context] = kernels[context]
-    or {
-      join_neighbours = context:kernel(join_neighbours, { name = "label_join" }),
-      point_to_root = context:kernel(point_to_root, { name = "label_roots" }),
-    }
-  return kernels[context]
-end
-
 ---Which elements of a box of 3 along each axis touch the middle one.
 ---@param rank integer
 ---@param structure clcore.Array?
@@ -167,13 +153,15 @@ function ndimage.label(input, structure)
   if run_count == 0 then return mask:astype "int", 0 end
 
   local own = A.range(1, run_count, { type = "int", context = context })
-  local parents, kernel = own:copy(), kernels_of(context)
+  local parents, kernel = own:copy(), use("functions").kernel
   local span = context.devices[1].type == "cpu" and CPU_SPAN or 1
   for _, distance in ipairs(distances_back(touches, padded.shape)) do
     local items = (#runs - distance + span - 1) // span
-    if items > 0 then kernel.join_neighbours(items, runs, distance, span, parents) end
+    if items > 0 then
+      kernel("label_join", join_neighbours, own)(items, runs, distance, span, parents)
+    end
   end
-  kernel.point_to_root(run_count, parents)
+  kernel("label_roots", point_to_root, own)(run_count, parents)
   -- What follows needs no builds if the host has its arrays.
   internal.fetch(parents, 1)
   internal.fetch(runs, 1)

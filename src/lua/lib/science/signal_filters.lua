@@ -49,19 +49,6 @@ local function filter_block(item, sections, x, y, states, length, blocks)
   end
 end
 
----@type table<clcore.Context, table<string, function>>
-local kernels = setmetatable({}, { __mode = "k" })
-
----@param x clcore.Array
----@return function
-local function kernel_for(x)
-  local context, name = x.context, x.type == "double" and "double" or "float"
-  local known = kernels[context] or {}
-  kernels[context] = known
-  known[name] = known[name] or context:kernel(filter_block, { name = "sosfilt", precision = name })
-  return known[name]
-end
-
 ---The sections as the kernel takes them, and the shift of each.
 ---@param sos clcore.Array
 ---@return table<string, number>[], number[]
@@ -124,7 +111,8 @@ end
 ---@param starts clcore.Array with a row for each of `x`
 ---@return clcore.Array y, clcore.Array ends
 local function run_in_blocks(sections, x, starts)
-  local kernel, rows, n, width = kernel_for(x), #x, x.shape[2], 2 * #sections
+  local kernel = use("functions").kernel("sosfilt", filter_block, x)
+  local rows, n, width = #x, x.shape[2], 2 * #sections
   local is_wide = rows >= (ENOUGH_ROWS[x.context.devices[1].type] or ENOUGH_ROWS.gpu)
   local length = is_wide and n <= LONGEST_BLOCK and n or BLOCK
   local blocks = (n + length - 1) // length

@@ -14,6 +14,7 @@ local common = use "common"
 ---@field transposed clcore.Pattern? Likewise, with `order`.
 ---@field order clcore.Array? Which of these entries each one of the transpose is.
 ---@field plan clcore.RowPlan?
+---@field merge_plan clcore.MergePlan?
 ---@field metatable table? Of its matrices.
 
 local M = {}

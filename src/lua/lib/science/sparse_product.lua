@@ -1,4 +1,4 @@
--- The product of a sparse matrix and a dense array.
+-- The product of a sparse matrix and a dense array. sparse_merge.lua has that of a vector on a GPU.
 --
 -- One work-item sums a short row. A long row would hold up all the others, so it is first cut into
 -- pieces that are summed side by side, and so are their sums, until few enough are left. The cuts
@@ -19,9 +19,6 @@ local M = {}
 
 -- A row is long if it has more entries than this. On a CPU, it is if it has more than a piece.
 local LONGEST_ON_GPU, PIECE = 32, 256
-
--- Work-items that share a piece take its entries in turn, so a GPU reads whole lines of memory.
-local LANES = 8
 
 -- A dense matrix with this many columns fills the vectors of a CPU.
 local CPU_LANES = 16
@@ -74,12 +71,11 @@ end
 ---@param terms clcore.Terms
 ---@param first integer
 ---@param last integer
----@param step integer
 ---@param j integer?
 ---@return number
-local function sum_of(terms, first, last, step, j)
+local function sum_of(terms, first, last, j)
   local values, columns, x, sum = terms.values, terms.columns, terms.x, 0
-  for k = first, last, step do
+  for k = first, last do
     local at = columns and columns[k] or k
     local element = j and x[at][j] or x[at]
     sum = sum + (values and values[k] * element or element)
@@ -93,12 +89,12 @@ end
 ---@param j integer?
 ---@return number
 local function span_sum(terms, spans, i, j)
-  if spans.firsts then return sum_of(terms, spans.firsts[i], spans.lasts[i], 1, j) end
+  if spans.firsts then return sum_of(terms, spans.firsts[i], spans.lasts[i], j) end
   local first, last = spans.offsets[i], spans.offsets[i + 1] - 1
   if spans.cut and last - first >= spans.longest_row then
-    return sum_of(spans.cut, spans.cut_offsets[i], spans.cut_offsets[i + 1] - 1, 1, j)
+    return sum_of(spans.cut, spans.cut_offsets[i], spans.cut_offsets[i + 1] - 1, j)
   end
-  return sum_of(terms, first, last, 1, j)
+  return sum_of(terms, first, last, j)
 end
 
 ---On a CPU each work-group is one work-item with a block of sums, which saves a sixth of the time.
@@ -119,19 +115,6 @@ local function sum_block(_, terms, spans, block, sums)
   end
 end
 
----@type table<clcore.Context, table<string, clcore.Kernel>>
-local block_kernels = setmetatable({}, { __mode = "k" })
-
----@param context clcore.Context
----@param precision "double"|"float"
----@return clcore.Kernel
-local function block_kernel(context, precision)
-  local kernels = block_kernels[context] or {}
-  kernels[precision] = kernels[precision] or context:kernel(sum_block, { precision = precision })
-  block_kernels[context] = kernels
-  return kernels[precision]
-end
-
 ---@param context clcore.Context
 ---@return boolean
 local function is_cpu(context) return (select(2, internal.traits(context))) end
@@ -147,14 +130,8 @@ local function sum_spans(terms, spans, count, length)
   if is_cpu(x.context) and (width or 1) < CPU_LANES then
     local sums, block = common.zeros(x, { count, width }), BLOCK_TERMS // (length + 1) + 1
     local range = { (count + block - 1) // block, group = 1 }
-    block_kernel(x.context, options.precision)(range, terms, spans, block, sums)
+    use("functions").kernel("sparse_rows", sum_block, x)(range, terms, spans, block, sums)
     return sums
-  end
-  local firsts, lasts = spans.firsts, spans.lasts
-  if firsts and lasts and not width then
-    local function of_lane(i, lane) return sum_of(terms, firsts[i] + lane - 1, lasts[i], LANES) end
-    -- Fused with the sum, all the lanes would go to one work-item.
-    return A.fromfunction({ count, LANES }, of_lane, options):eval():sum(2)
   end
   local function of_span(i, j) return span_sum(terms, spans, i, j) end
   return A.fromfunction({ count, width }, of_span, options)
@@ -165,6 +142,9 @@ end
 ---@param x clcore.Array
 ---@return clcore.Array
 local function multiply_on_device(pattern, values, x)
+  if x.ndim == 1 and not is_cpu(x.context) then
+    return use("science/sparse_merge").multiply(pattern, values, x)
+  end
   local plan = pattern.plan or make_plan(pattern, is_cpu(x.context) and PIECE or LONGEST_ON_GPU)
   pattern.plan = plan
   local entries = { values = values, columns = pattern.columns, x = x }
