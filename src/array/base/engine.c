@@ -12,6 +12,7 @@ static void destroy_engine(void *object) {
   clc_lru_clear(&engine->generated);
   clc_lru_clear(&engine->programs);
   clc_lru_clear(&engine->plans);
+  clc_lru_clear(&engine->tables);
   clc_text_free(&engine->key);
   clc_elements_pool_free(&engine->host_pool);
   clc_system_free(engine->host_scratch);
@@ -98,7 +99,7 @@ clc_status clc_engine_get(clc_list *engines, clc_context *context, clc_engine **
   engine->context = clc_retain(context);
   engine->device = context->devices[0];
   CLC_TRY(read_traits(engine));
-  CLC_TRY(clc_buffer_uncounted(context, 2, &engine->nothing));
+  CLC_TRY(clc_buffer_uncounted(context, clc_scalar_type(CLC_UINT), 2, &engine->nothing));
   engine->siblings = engines;
   clc_list_append(engines, &engine->link);
   return CLC_GIVE(out, engine);

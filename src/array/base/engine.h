@@ -28,6 +28,7 @@ typedef struct clc_engine {
   void *host_scratch; /* of host/expression.c */
 
   clc_lru programs, generated, schedules, plans;
+  clc_lru tables;      /* buffers of small arrays that are never written, by their bytes */
   clc_text key;        /* room to make a key in */
   clc_buffer *nothing; /* for a pointer that a kernel does not use: some drivers refuse null */
   clc_buffer *tickets; /* zeros, by which a reduction's groups find out which is last; or NULL */

@@ -88,6 +88,10 @@ enum {
 
   /* A view of less than this share of an array is copied, so as not to keep the array alive. */
   CLC_SMALL_VIEW_SHARE = 8,
+  /* The library's tables that stay on the device, in place of an upload at each call: how many,
+   * and the bytes of each. */
+  CLC_MOST_TABLES = 32,
+  CLC_LARGEST_TABLE_BYTES = 32 << 10,
   /* Views of an array that a write compares with its own elements, to leave those that it misses.
    */
   CLC_MOST_SPARED_VIEWS = 256,

@@ -154,12 +154,21 @@ static bool has_its_space(const clc_scheduler *s, const clc_output *output) {
          (plan->reduced && clc_plan_covers(plan, &node->shape, true));
 }
 
+/* A result is kept anyway, and a small rearranged array, such as a layer's weights, costs little.
+ */
+static bool may_come_early(const clc_scheduler *s, const clc_output *output) {
+  const clc_array *node = s->entries[output->entry].node, *base = node;
+  while (base->form == CLC_VIEW)
+    base = base->inputs[0];
+  return output->is_piece || s->entries[output->entry].is_root ||
+         (base->form == CLC_STORED && node->count <= CLC_LAUNCH_ELEMENTS);
+}
+
 /* Results that have nothing in common share a kernel only if a launch is much of their cost. */
 static bool only_saves_a_launch(const clc_scheduler *s, const clc_output *first,
                                 const clc_output *output) {
   const clc_plan *plan = s->plan;
-  bool are_results = (first->is_piece || s->entries[first->entry].is_root) &&
-                     (output->is_piece || s->entries[output->entry].is_root);
+  bool are_results = may_come_early(s, first) && may_come_early(s, output);
   return (are_results || is_fold(s, output)) && !plan->is_epilogue &&
          is_fold(s, first) == is_fold(s, output) &&
          points_of(plan, ~0U) <= (plan->engine->cpu_shaped ? CLC_CPU_SHARED_LAUNCH_POINTS

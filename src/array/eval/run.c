@@ -81,7 +81,8 @@ static clc_status have_tickets(clc_engine *engine, size_t count) {
   if (engine->tickets && engine->tickets->count >= count) return CLC_OK;
   CLC_AUTO clc_buffer *tickets = NULL;
   clc_order order;
-  CLC_TRY(clc_buffer_uncounted(engine->context, clc_at_least(count, FEWEST_TICKETS), &tickets));
+  CLC_TRY(clc_buffer_uncounted(engine->context, clc_scalar_type(CLC_UINT),
+                               clc_at_least(count, FEWEST_TICKETS), &tickets));
   CLC_TRY(clc_engine_order(engine, NULL, &order));
   CLC_TRY(clc_buffer_fill(&order, tickets, 0, tickets->count, &(cl_uint){0}));
   clc_release(engine->tickets);

@@ -99,6 +99,10 @@ clc_status clc_array_have_buffer(clc_array *stored);
 clc_status clc_array_upload(clc_engine *engine, clc_dtype type, const clc_shape *shape,
                             clc_host *data, clc_array **out);
 
+/* For a new array of ints or longs that will never be written. If it is small, it is not uploaded
+ * while an equal one is still on the device. */
+void clc_array_make_table(clc_array *array);
+
 /* Lazy arrays: one value everywhere (a NULL shape has rank 0), and the longs 0, 1, 2... */
 clc_status clc_array_constant(clc_engine *engine, clc_dtype type, const clc_shape *shape,
                               clc_number number, clc_array **out);

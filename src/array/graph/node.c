@@ -204,21 +204,42 @@ clc_status clc_array_create_on_host(clc_engine *engine, clc_dtype type, const cl
   return CLC_GIVE(out, array);
 }
 
-clc_status clc_array_have_buffer(clc_array *stored) {
-  if (stored->buffer) return CLC_OK;
-  clc_engine *engine = stored->engine;
-  CLC_AUTO clc_array *held = clc_retain(stored);
-  CLC_AUTO clc_array *twin = NULL;
+/* Gives it the buffer, with its elements, unless a finaliser gives it one meanwhile. */
+static clc_status upload_into(clc_array *stored, clc_buffer *buffer) {
   CLC_AUTO clc_host *staging = NULL;
   clc_order order;
-  CLC_TRY(clc_array_create(engine, held->type, &held->shape, &twin));
-  CLC_TRY(clc_host_staging(engine->context, clc_dtype_stored(held->type), held->count, &staging));
-  if (held->buffer) return CLC_OK; /* by a finaliser */
-  memcpy(staging->data, held->host->data, staging->nbytes);
-  CLC_TRY(clc_engine_order(engine, NULL, &order));
-  CLC_TRY(clc_buffer_write(&order, twin->buffer, 0, held->count, staging));
-  if (!held->buffer) held->buffer = clc_retain(twin->buffer);
+  CLC_TRY(clc_host_staging(stored->engine->context, buffer->type, buffer->count, &staging));
+  if (stored->buffer) return CLC_OK;
+  memcpy(staging->data, stored->host->data, staging->nbytes);
+  CLC_TRY(clc_engine_order(stored->engine, NULL, &order));
+  CLC_TRY(clc_buffer_write(&order, buffer, 0, buffer->count, staging));
+  if (!stored->buffer) stored->buffer = clc_retain(buffer);
   return CLC_OK;
+}
+
+void clc_array_make_table(clc_array *array) {
+  clc_record_of(array)->is_table = clc_array_bytes(array) <= CLC_LARGEST_TABLE_BYTES;
+}
+
+static clc_status upload_table(clc_array *table) {
+  clc_engine *engine = table->engine;
+  size_t nbytes = clc_array_bytes(table);
+  const clc_buffer *known = clc_lru_find(&engine->tables, table->host->data, nbytes);
+  if (known && known->count == table->count) return CLC_GIVE(&table->buffer, known);
+  CLC_AUTO clc_buffer *buffer = NULL;
+  CLC_TRY(
+      clc_buffer_uncounted(engine->context, clc_dtype_stored(table->type), table->count, &buffer));
+  CLC_TRY(upload_into(table, buffer));
+  return clc_lru_add(&engine->tables, table->host->data, nbytes, table->buffer, CLC_MOST_TABLES);
+}
+
+clc_status clc_array_have_buffer(clc_array *stored) {
+  if (stored->buffer) return CLC_OK;
+  CLC_AUTO clc_array *held = clc_retain(stored);
+  CLC_AUTO clc_array *twin = NULL;
+  if (clc_record_of(held)->is_table) return upload_table(held);
+  CLC_TRY(clc_array_create(held->engine, held->type, &held->shape, &twin));
+  return upload_into(held, twin->buffer);
 }
 
 clc_status clc_array_upload(clc_engine *engine, clc_dtype type, const clc_shape *shape,

@@ -26,6 +26,7 @@ typedef struct {
   unsigned chain;       /* element-wise operations of a middling size that led to it there */
   bool was_computed;    /* by an evaluation that did not keep it */
   bool is_private;      /* a view that one primitive has to itself; see node.h */
+  bool is_table;        /* on the host, and never written, so that equal ones may share a buffer */
   bool is_uncounted;    /* a view that is not among the `consumers` of its base */
   struct {
     bool is_planned;

@@ -155,13 +155,14 @@ clc_status clc_buffer_pooled(clc_context *context, const clc_type *type, size_t 
   return CLC_OK;
 }
 
-clc_status clc_buffer_uncounted(clc_context *context, size_t words, clc_buffer **out) {
+clc_status clc_buffer_uncounted(clc_context *context, const clc_type *type, size_t count,
+                                clc_buffer **out) {
   CLC_AUTO clc_storage *storage = NULL;
   cl_int code = CL_SUCCESS;
   CLC_TRY(clc_storage_create(context, 0, 0, allocate_buffer, NULL, &storage));
-  storage->handle = clCreateBuffer(context->handle, 0, words * sizeof(cl_uint), NULL, &code);
+  storage->handle = clCreateBuffer(context->handle, 0, count * type->size + SLACK, NULL, &code);
   CLC_TRY_CL(code, "cannot allocate on %s", context->devices[0]->name);
-  CLC_TRY(new_buffer(storage, clc_scalar_type(CLC_UINT), 0, words, out));
+  CLC_TRY(new_buffer(storage, type, 0, count, out));
   (*out)->memory.object.hidden = true;
   return CLC_OK;
 }

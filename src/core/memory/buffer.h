@@ -33,8 +33,9 @@ clc_status clc_buffer_pooled(clc_context *context, const clc_type *type, size_t 
 /* Whether a kernel may read a vector that begins at any element of a pooled buffer of this size. */
 bool clc_buffer_has_slack(const clc_context *context, size_t nbytes);
 
-/* A few uints for clcore's own use, uninitialised, which the statistics leave out. */
-clc_status clc_buffer_uncounted(clc_context *context, size_t words, clc_buffer **out);
+/* A few elements for clcore's own use, uninitialised, which the statistics leave out. */
+clc_status clc_buffer_uncounted(clc_context *context, const clc_type *type, size_t count,
+                                clc_buffer **out);
 
 /* A view of `count` elements from byte `origin` of the storage. `adopted` is other code's
  * object for just those bytes, or NULL. */

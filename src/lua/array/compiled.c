@@ -183,7 +183,7 @@ static int pack(lua_State *L) {
   return 1;
 }
 
-/* upload(bytes, context) -> an array of longs, which outlasts the call that makes it */
+/* upload(bytes, context) -> an array of longs, which is never to be written */
 static int upload(lua_State *L) {
   size_t size = 0;
   const char *bytes = lua_tolstring(L, 1, &size);
@@ -193,8 +193,9 @@ static int upload(lua_State *L) {
   int holder = lua_gettop(L);
   check(L, clc_host_staging(engine->context, clc_scalar_type(CLC_LONG), size / 8, host));
   memcpy((*host)->data, bytes, size);
-  check(L, clc_array_upload(engine, CLC_LONG, &shape, *host, new_array(L)));
-  set_scope(peek_object(L, -1), NULL);
+  clc_array **array = new_array(L);
+  check(L, clc_array_upload(engine, CLC_LONG, &shape, *host, array));
+  clc_array_make_table(*array);
   release_handle(L, holder);
   return 1;
 }

@@ -47,6 +47,12 @@ static int typed(lua_State *L) {
   return 1;
 }
 
+/* internal.as_table(a) -> it; see clc_array_make_table */
+static int as_table(lua_State *L) {
+  clc_array_make_table(check_array(L, 1));
+  return 1;
+}
+
 /* internal.fit(value, target, shape) -> the value as it is assigned to that much of the target */
 static int fit(lua_State *L) {
   const clc_array *target = check_array(L, 2);
@@ -74,10 +80,11 @@ static int zeros(lua_State *L) {
   return 1;
 }
 
-/* internal.positions(like) -> the longs 0, 1, 2... in its shape */
+/* internal.positions(like [, shape]) -> the longs 0, 1, 2... in its shape, or in that one */
 static int positions(lua_State *L) {
   const clc_array *model = check_first_part(L, 1);
-  check(L, clc_array_positions(model->engine, &model->shape, new_array(L)));
+  clc_shape shape = lua_isnil(L, 2) ? model->shape : check_shape(L, 2);
+  check(L, clc_array_positions(model->engine, &shape, new_array(L)));
   return 1;
 }
 
@@ -259,7 +266,8 @@ const entry array_internals[] = {{"is_array", is_array, 1},
                                  {"typed", typed, 3},
                                  {"fit", fit, 3},
                                  {"like", like, 3},
-                                 {"positions", positions, 1},
+                                 {"as_table", as_table, 1},
+                                 {"positions", positions, 2},
                                  {"gather", gather, VARARG},
                                  {"bound", bound, 2},
                                  {"fetch", fetch, 2},

@@ -103,7 +103,7 @@ function M.count_up(near, length, after)
   for axis = 2, 1 + (after or 0) do
     shape[axis] = 1
   end
-  return internal.positions(M.zeros(near, shape, "bool"))
+  return internal.positions(near, shape)
 end
 
 ---@param shape integer[]

@@ -96,7 +96,7 @@ local function planes_of(near, lengths, whole, last)
   for axis = 1, last do
     box[axis] = { 1, lengths[axis] }
   end
-  local all = internal.positions(common.zeros(near, common.ending(whole, #whole - last), "bool"))
+  local all = internal.positions(near, common.ending(whole, #whole - last))
   return internal.slice(all, box):flatten()
 end
 

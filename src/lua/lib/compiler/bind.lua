@@ -104,8 +104,6 @@ local function find_obstacle(variant, code, has_doubles)
   end
 end
 
-local WEAK = { __mode = "kv" }
-
 ---The code for a call, and its arguments after the operands.
 ---@param variant clcore.Variant
 ---@param launch clcore.Launch
@@ -171,9 +169,7 @@ function M.call(variant, launch, context, draw)
     head[i] = { rows = { number(input) }, type = type, offset = 8 * (i - 1) }
   end
   local bytes = internal.pack(head, 1, #head) .. table.concat(packed or {})
-  code.uploads = bytes == code.data and code.uploads or setmetatable({}, WEAK)
-  arguments[#arguments + 1] = code.uploads[context] or internal.upload(bytes, context)
-  code.data, code.uploads[context] = bytes, arguments[#arguments]
+  arguments[#arguments + 1] = internal.upload(bytes, context)
   return code, arguments
 end
 

@@ -26,10 +26,13 @@ local nn = {}
 local function by_scores(q, k, v, options)
   local result, mask = q.type, options.mask
   q, k, v = operands.converted(common.widened(result), q, k, v)
-  local queries, width, keys = q.shape[q.ndim - 1], q.shape[q.ndim], k.shape[k.ndim - 1]
-  local rows = q.shape[q.ndim - 2] // math.max(k.shape[k.ndim - 2], 1) * queries
-  local scores = (q * options.scale):reshape(ending(k.shape, 2, rows, width)):matmul(k.mT)
-  scores = scores:reshape(ending(q.shape, 1, keys))
+  local own, shared, rank = q.shape, k.shape, q.ndim
+  local queries, width, keys = own[rank - 1], own[rank], shared[rank - 1]
+  -- The queries of the heads that share their keys make one matrix.
+  local rows = own[rank - 2] // math.max(shared[rank - 2], 1) * queries
+  local function by_keys(a, n) return rows == queries and a or a:reshape(ending(shared, 2, rows, n)) end
+  local function by_heads(a, n) return rows == queries and a or a:reshape(ending(own, 1, n)) end
+  local scores = by_heads(by_keys(q * options.scale, width):matmul(k.mT), keys)
   scores = mask and scores + mask or scores
   if options.causal and queries > 1 then
     local is_seen = common.count_up(q, keys):le(common.count_up(q, queries, 1) + (keys - queries))
@@ -38,8 +41,8 @@ local function by_scores(q, k, v, options)
   local most = scores.count > 0 and A.stop_gradient(scores):max(-1, KEEP)
   local weights = (most and scores - A.where(most:eq(-math.huge), 0, most) or scores):exp()
   local total = weights:sum(-1, KEEP)
-  weights = (weights / A.where(total:eq(0), 1, total)):reshape(ending(k.shape, 2, rows, keys))
-  return weights:matmul(v):reshape(ending(q.shape, 1, v.shape[v.ndim])):astype(result)
+  weights = by_keys(weights / A.where(total:eq(0), 1, total), keys)
+  return (operands.converted(result, by_heads(weights:matmul(v), v.shape[rank])))
 end
 
 ---@param a clcore.Array
@@ -109,10 +112,26 @@ local by_tiles = operands.with_rule("attention", function(q, k, v, options)
   return y:reshape(ending(q.shape, 1, v.shape[v.ndim])), most, 1 / total
 end, backward)
 
+---@param q clcore.Array
+---@param k clcore.Array
+---@param v clcore.Array
+---@return boolean
+local function are_aligned(q, k, v)
+  local own, keys, values, rank = q.shape, k.shape, v.shape, q.ndim
+  if rank < 3 or #keys ~= rank or #values ~= rank then return false end
+  for axis = 1, rank - 1 do
+    if keys[axis] ~= values[axis] or axis < rank - 1 and own[axis] ~= keys[axis] then
+      return false
+    end
+  end
+  return own[rank] == keys[rank]
+end
+
 ---Gives them the same axes before their heads.
 ---@param ... clcore.Array q, k and v
 ---@return clcore.Array, clcore.Array, clcore.Array
 local function aligned(...)
+  if are_aligned(...) then return ... end
   local all, ends, batches = { ... }, {}, {}
   for i, a in ipairs(all) do
     local shape = a.shape
@@ -149,9 +168,10 @@ function nn.attention(q, k, v, options)
   local result, has_heads = operands.result_type(q, k, v), math.max(q.ndim, k.ndim, v.ndim) > 2
   local mask = options.mask
   q, k, v = aligned(operands.converted(result, q, k, v))
-  local queries, width = q.shape[q.ndim - 1], q.shape[q.ndim]
-  local scores = common.zeros(q, ending(q.shape, 1, k.shape[k.ndim - 1]), "bool")
+  local queries, width = table.unpack(q.shape, q.ndim - 1)
+  local keys = k.shape[k.ndim - 1]
   if mask then
+    local scores = common.zeros(q, ending(q.shape, 1, keys), "bool")
     local shape, fits = {}, mask.ndim <= q.ndim and string.find("bf", common.kind(mask))
     for axis, length in ipairs(scores.shape) do
       shape[axis] = mask.shape[axis - q.ndim + mask.ndim] or 1
@@ -167,7 +187,7 @@ function nn.attention(q, k, v, options)
   local scale = options.scale or (1 / math.sqrt(math.max(width, 1)))
   local has_few = queries <= FEW_QUERIES
     or math.min(q.count, v.count) == 0
-    or scores.count <= MOST_HOST_SCORES and internal.is_for_host(A.stop_gradient(q))
+    or q.count // width * keys <= MOST_HOST_SCORES and internal.is_for_host(A.stop_gradient(q))
   local attend = (has_few or internal.is_differentiated(mask)) and by_scores or by_tiles
   local y = attend(q, k, v, { mask = mask, causal = options.causal, scale = scale })
   return has_heads and y or y:squeeze(1)

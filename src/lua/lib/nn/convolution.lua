@@ -97,7 +97,8 @@ end
 local function multiply_windows(x, phases, other, attributes)
   local is_single = other.shape[other.ndim] == 1
   other = is_single and other:broadcast_to(common.ending(other.shape, 1, 2)) or other
-  local sums = internal.ops.convolution(x, common.constant(x, phases, "int"), other, attributes)
+  local offsets = internal.as_table(common.constant(x, phases, "int"))
+  local sums = internal.ops.convolution(x, offsets, other, attributes)
   return is_single and common.slice(sums, sums.ndim, { 1, 1 }) or sums
 end
 

@@ -30,12 +30,14 @@ local function normalised(x, options, normalise)
   local channels = x.shape[common.axis_or_last(x)]
   -- As in PyTorch, weights that are kept in float leave the result as narrow as x.
   local result, wide = operands.floats(x)
-  local _, _, weight, bias = operands.floats(x, options.weight, options.bias)
+  local weight, bias = options.weight, options.bias
+  weight, bias =
+    operands.converted(common.widened(operands.result_type(x, weight, bias)), weight, bias)
   operands.check_vector(weight, "the weight", channels)
   operands.check_vector(bias, "the bias", channels)
   local y = normalise(wide, operands.amount(options.eps, "eps", 1e-5))
   y = weight and y * weight or y
-  return (bias and y + bias or y):astype(result)
+  return (operands.converted(result, bias and y + bias or y))
 end
 
 ---@param x clcore.Array

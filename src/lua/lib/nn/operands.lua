@@ -31,6 +31,7 @@ end
 ---@return clcore.ArrayType
 ---@return clcore.Array ...
 function M.floats(first, ...)
+  if select("#", ...) == 0 and first.type == "float" then return "float", first end
   local result = M.result_type(first, ...)
   return result, M.converted(common.widened(result), first, ...)
 end
