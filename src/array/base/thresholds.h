@@ -195,6 +195,8 @@ enum {
    * combining, and fewer work-items. */
   CLC_GPU_RUN = 16,
   CLC_GPU_LEAST_RUN = 4,
+  /* Work-items for each compute unit, below which a fold's are given shorter runs. */
+  CLC_GPU_BUSY_ITEMS = 512,
   /* Work-items for one long row. More means that fewer rows compete for the cache. */
   CLC_GPU_LARGEST_GROUP = 1024,
   /* Instructions of a fold that needs few registers, and so is unrolled and has all its groups

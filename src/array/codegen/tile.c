@@ -114,6 +114,17 @@ static bool is_square(const clc_plan *plan) {
          plan->loops.length[CLC_Z] >= CLC_GPU_SQUARE;
 }
 
+/* What a work-item folds by itself. It waits for one load after another, so a fold that is too
+ * small to fill the device is shared out more finely. */
+static size_t gpu_run(const clc_plan *plan) {
+  const size_t *length = plan->loops.length;
+  size_t terms = length[CLC_Y] * (plan->loops.along ? length[CLC_X] : 1);
+  size_t items = (size_t)plan->engine->device->compute_units * CLC_GPU_BUSY_ITEMS;
+  size_t run = length[CLC_X] * length[CLC_Y] * length[CLC_Z] / plan->loops.lanes / items;
+  return terms <= CLC_GPU_RUN ? CLC_GPU_RUN
+                              : clc_at_most(clc_at_least(run, CLC_GPU_LEAST_RUN), CLC_GPU_RUN);
+}
+
 /* Elements along X for a round: enough for neighbours to read whole cache lines, but with so few
  * work-items for each result that all of them have a good run to fold. */
 static size_t gpu_width(const clc_plan *plan) {
@@ -123,10 +134,11 @@ static size_t gpu_width(const clc_plan *plan) {
     width = clc_divide_up(length, CLC_GPU_LEAST_RUN);
   } else if (loops->along) {
     size_t line = clc_at_most(clc_divide_up(length, loops->lanes), CLC_GPU_LINE);
-    width = clc_at_least(clc_at_least(length / CLC_GPU_RUN, CLC_GPU_SECTOR), line);
+    width = clc_at_least(clc_at_least(length / gpu_run(plan), CLC_GPU_SECTOR), line);
   } else if (plan->reduced) {
-    size_t items_down = clc_divide_up(loops->length[CLC_Y], CLC_GPU_RUN);
-    width = clc_at_least(plan->tiling.group_size * loops->lanes / items_down, CLC_GPU_COLUMNS);
+    size_t items_down = clc_divide_up(loops->length[CLC_Y], gpu_run(plan));
+    width = clc_at_least(plan->tiling.group_size * loops->lanes / items_down,
+                         gpu_run(plan) < CLC_GPU_RUN ? CLC_GPU_LINE : CLC_GPU_COLUMNS);
   }
   if (is_square(plan)) width = CLC_GPU_SQUARE;
   return clc_at_most(clc_plan_transposes(plan) ? clc_at_most(width, CLC_GPU_LINE) : width, length);
@@ -158,7 +170,7 @@ static void shape_group(clc_plan *plan) {
   size_t left = shift_for(tiling->group_size, 31), *shift = tiling->shift;
   left -= shift[CLC_X] = shift_for(clc_divide_up(gpu_width(plan), loops->lanes), left);
   left -= shift[CLC_Y] =
-      shift_for(clc_divide_up(loops->length[CLC_Y], loops->along ? 1 : CLC_GPU_RUN), left);
+      shift_for(clc_divide_up(loops->length[CLC_Y], loops->along ? 1 : gpu_run(plan)), left);
   unsigned shift_z = shift_for(loops->length[CLC_Z], left);
   bool x_has_more = (size_t)loops->lanes << shift[CLC_X] < loops->length[CLC_X];
   shift[x_has_more || !loops->axis_count[CLC_Y] ? CLC_X : CLC_Y] += left - shift_z;
@@ -225,7 +237,7 @@ static void tile_for_gpu(clc_plan *plan) {
   if (may_split(plan)) {
     size_t groups = engine->device->compute_units * groups_per_unit(plan);
     split(plan, clc_at_least(groups / tiling->outer_tiles, 1),
-          loops->along ? CLC_GPU_LEAST_RUN : CLC_GPU_RUN,
+          loops->along ? CLC_GPU_LEAST_RUN : gpu_run(plan),
           clc_at_most(CLC_MOST_BLOCKS * tiling->block, engine->longest_run / 4), round_x,
           (size_t)1 << tiling->shift[CLC_Y]);
   }

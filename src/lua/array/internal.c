@@ -80,6 +80,15 @@ static int zeros(lua_State *L) {
   return 1;
 }
 
+/* internal.empty(like, shape) -> an array of that one's type, all of which a kernel must write */
+static int empty(lua_State *L) {
+  clc_shape shape = check_shape(L, 2);
+  clc_array **result = new_array(L);
+  const clc_array *model = check_array(L, 1);
+  check(L, clc_array_create(model->engine, model->type, &shape, result));
+  return 1;
+}
+
 /* internal.positions(like [, shape]) -> the longs 0, 1, 2... in its shape, or in that one */
 static int positions(lua_State *L) {
   const clc_array *model = check_first_part(L, 1);
@@ -266,6 +275,7 @@ const entry array_internals[] = {{"is_array", is_array, 1},
                                  {"typed", typed, 3},
                                  {"fit", fit, 3},
                                  {"like", like, 3},
+                                 {"empty", empty, 2},
                                  {"as_table", as_table, 1},
                                  {"positions", positions, 2},
                                  {"gather", gather, VARARG},

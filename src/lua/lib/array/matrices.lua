@@ -156,7 +156,7 @@ function F.diag(a, k)
   k = math.max(k or 0, -math.maxinteger)
   local by_column = a:pad { math.max(k, 0), math.max(-k, 0) }
   local columns, rows = common.count_up(a, #by_column), common.count_up(a, #by_column, 1)
-  return A.where((columns - rows):eq(k), by_column, common.zeros(a, {}))
+  return A.where(columns:eq(rows + k), by_column, common.zeros(a, {}))
 end
 
 return F, linalg

@@ -30,8 +30,9 @@ local function by_scores(q, k, v, options)
   local queries, width, keys = own[rank - 1], own[rank], shared[rank - 1]
   -- The queries of the heads that share their keys make one matrix.
   local rows = own[rank - 2] // math.max(shared[rank - 2], 1) * queries
-  local function by_keys(a, n) return rows == queries and a or a:reshape(ending(shared, 2, rows, n)) end
-  local function by_heads(a, n) return rows == queries and a or a:reshape(ending(own, 1, n)) end
+  local is_same = rows == queries
+  local function by_keys(a, n) return is_same and a or a:reshape(ending(shared, 2, rows, n)) end
+  local function by_heads(a, n) return is_same and a or a:reshape(ending(own, 1, n)) end
   local scores = by_heads(by_keys(q * options.scale, width):matmul(k.mT), keys)
   scores = mask and scores + mask or scores
   if options.causal and queries > 1 then

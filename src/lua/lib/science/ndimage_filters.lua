@@ -291,7 +291,11 @@ local function read_window(input, size, axes, footprint)
     internal.refuse("the window may have at most %d elements", MOST_TAPS)
   end
   if not footprint then
-    return common.zeros(input, lengths, "bool"):logical_not():flatten():totable(), lengths
+    local window = {}
+    for place = 1, common.span(lengths) do
+      window[place] = true
+    end
+    return window, lengths
   end
   while footprint.ndim < input.ndim do
     footprint = footprint:expand_dims(-1)

@@ -5,7 +5,7 @@
 -- that end there. What is left of a row that ends later is its carry, which a second kernel adds.
 --
 -- Indices are clamped, though none is outside, so that they fit in 32 bits and need no checks.
-local _, _, use = ...
+local _, internal, use = ...
 
 local common, functions, patterns = use "common", use "functions", use "science/sparse_pattern"
 local device = require "clcore.device"
@@ -114,7 +114,7 @@ function M.multiply(pattern, values, x)
   pattern.merge_plan = plan
   local parts, matrix =
     #plan.ended - 1, { values = values, columns = pattern.columns, offsets = offsets }
-  local sums, carries = common.zeros(x, pattern.height), common.zeros(x, parts)
+  local sums, carries = internal.empty(x, pattern.height), internal.empty(x, parts)
   local range = { parts * plan.group, group = plan.group }
   functions.kernel("sparse_parts", sum_parts, x)(range, plan, matrix, x, x.type, sums, carries)
   functions.kernel("sparse_carries", add_carries, x)(parts, plan, offsets, sums, carries)

@@ -128,7 +128,7 @@ local function sum_spans(terms, spans, count, length)
   local x, width = terms.x, terms.x.shape[2]
   local options = { type = x.type, precision = x.type == "double" and "double" or "float" }
   if is_cpu(x.context) and (width or 1) < CPU_LANES then
-    local sums, block = common.zeros(x, { count, width }), BLOCK_TERMS // (length + 1) + 1
+    local sums, block = internal.empty(x, { count, width }), BLOCK_TERMS // (length + 1) + 1
     local range = { (count + block - 1) // block, group = 1 }
     use("functions").kernel("sparse_rows", sum_block, x)(range, terms, spans, block, sums)
     return sums
