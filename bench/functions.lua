@@ -95,7 +95,13 @@ local function finished(run)
   end
 end
 
----Returns the seconds of Lua, of OpenCL C and, if it is asked for, of Numba.
+---The seconds of the kernels that one call launches.
+local function on_device(run)
+  return harness.median(harness.list_of(5, function() return cl.profile(finished(run)).time end))
+end
+
+---Returns the seconds of Lua, of OpenCL C and, if it is asked for, of Numba; and the ratio of the
+---first two on the device alone.
 local function measure(name, size, with_numba)
   local stem = name:gsub("_double$", "")
   local real = stem == name and "float" or "double"
@@ -110,7 +116,8 @@ local function measure(name, size, with_numba)
   end
   -- Collecting gives the last result's memory back to the pool.
   local lua, c = harness.medians(contenders, { before = collectgarbage })
-  return lua, c, with_numba and harness.median(numba_times) or nil
+  local ratio = on_device(program.lua) / on_device(program.c)
+  return lua, c, with_numba and harness.median(numba_times) or nil, ratio
 end
 
 local function geometric_mean(ratios)
@@ -130,14 +137,18 @@ local function programs()
   local wants_numba = not on_gpu and harness.listed("BENCH_PEERS", "numba")
   local with_numba = wants_numba and numba.open()
   local report, over_c, beside_numba = harness.report("Lua over OpenCL C", device), {}, {}
-  for _, row in ipairs(rows) do
-    local lua, c, other = measure(row[1], row[on_gpu and 3 or 2], with_numba)
+  local kernels = {}
+  for i, row in ipairs(rows) do
+    local lua, c, other, ratio = measure(row[1], row[on_gpu and 3 or 2], with_numba)
+    kernels[i] = ratio
     report:ratio(row[1], lua, c, { at_most = 1.5 })
     table.insert(over_c, lua / c)
     table.insert(beside_numba, { row[1], lua, other })
   end
   report:figure("geometric mean", geometric_mean(over_c), "x", { at_most = 1.1 })
   report:figure("worst", math.max(table.unpack(over_c)), "x", { at_most = 1.5 })
+  report:figure("the kernels alone: geometric mean", geometric_mean(kernels), "x")
+  report:figure("the kernels alone: worst", math.max(table.unpack(kernels)), "x")
   if wants_numba and not with_numba then print "\nNumba is MISSING: set NUMBA_PYTHON" end
   if not with_numba then return end
   numba.close()

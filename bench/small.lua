@@ -81,7 +81,7 @@ if harness.listed("BENCH_ROWS", "steps") then
       end,
       ("a, b = np.ones((%d, %d), 'f'), np.ones((%d, %d), 'f')"):format(m, k, k, n),
       "a @ b",
-      20,
+      math.max(20, 200000000 // (m * k * n + 50000)),
       1.3
     )
   end

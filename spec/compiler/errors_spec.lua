@@ -10,6 +10,40 @@ local function compiled(source)
   return assert(load(source, "@user.lua", "t", globals))()
 end
 
+describe("a kernel with many variables does not overflow a CPU's stack", function()
+  local ctx = cl.default()
+
+  local function reads(count)
+    local all = {}
+    for k = 1, count do
+      all[k] = ("a[i * %d %% #a + 1]"):format(k + 1)
+    end
+    return all
+  end
+
+  it("in the groups that clcore chooses", function()
+    local source = "return function(i, a, out) out[i] = %s end"
+    local kernel = ctx:kernel(compiled(source:format(table.concat(reads(48), " + "))))
+    local out = A.zeros(support.simulated() and 64 or 1 << 17, "int")
+    kernel(#out, A.ones(5, "int"), out)
+    assert.same({ 48, 48 }, { out:min(), out:max() })
+  end)
+
+  it("in a group that is too large for what it keeps across a barrier", function()
+    local group = ctx.device.max_work_group_size
+    if ctx.device.type ~= "cpu" or group < 4096 then
+      return pending "the device has no such group"
+    end
+    local source = "return function(i, a) local t = { %s } device.barrier() a[i] = 0%s end"
+    local terms = ""
+    for k = 1, 200 do
+      terms = ("%s + t[%d]"):format(terms, k)
+    end
+    local kernel = ctx:kernel(compiled(source:format(table.concat(reads(200), ", "), terms)))
+    support.raises("a group this large", kernel, { 4096, group = 4096 }, A.ones(4096, "long"))
+  end)
+end)
+
 describe("a wrong index", function()
   local ctx = cl.default()
   -- Each access has a line of its own, and takes its index from `at`.

@@ -92,4 +92,24 @@ function M.are_uniform(blocks)
   return true
 end
 
+---At most how many values a work-item keeps across a barrier. Any loop may have one.
+---@param blocks clcore.Block[]
+---@return integer
+function M.count_kept(blocks)
+  local regions, region, count = {}, 0, 0
+  for _, block in ipairs(blocks) do
+    region = region + (block.is_loop and 1 or 0)
+    for _, instr in ipairs(block) do
+      region = region + (instr.op == "barrier" and 1 or 0)
+      for _, operand in ipairs(instr) do
+        if regions[operand] and regions[operand] < region then
+          regions[operand], count = nil, count + 1
+        end
+      end
+      regions[instr] = region
+    end
+  end
+  return count
+end
+
 return M

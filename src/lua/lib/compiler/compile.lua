@@ -64,7 +64,7 @@ local constant, format, pure = ir.constant, string.format, ir.pure
 local M = {}
 
 local MOST_VARIANTS, MOST_RESTARTS, MOST_APART = 32, 64, 12
-local SHORT_LIST, MOST_UNROLLED = 128, 4000
+local SHORT_LIST, MOST_UNROLLED, MEMORY_SIZE = 128, 4000, 16
 -- A try with every loop unrolled gets the steps that are left from here.
 local LATE_WORK = evaluate.MOST_WORK * 3 // 4
 local SECOND_RATIO = 0xd1342543de82ef95
@@ -287,13 +287,14 @@ local function attempt(request, captures, work, unrolls_all)
   return variant, nil, c.work
 end
 
----The number of instructions, and the length of the longest list that has computed indices.
+---Its size, in which a use of memory counts for more; and the length of the longest list that has
+---computed indices.
 ---@param variant clcore.Variant
 ---@return integer, integer?
 local function measure(variant)
   local size, longest = 0, nil
   simplify.each_instr(variant.blocks, function(instr)
-    size = size + 1
+    size = size + (instr.memory and MEMORY_SIZE or 1)
     if instr.type == "list" then longest = math.max(longest or 0, instr.count) end
   end)
   return size, longest

@@ -121,6 +121,7 @@ local function declare(w, blocks)
     end
   end)
   w.has_barrier, w.passed = has_barrier, {}
+  w.bytes.temporary = has_barrier and 8 * barriers.count_kept(blocks) or 0
   w.cuts_loops = w.cuts_loops and (has_loop or w.bytes.private > 0)
   w.meetings = has_barrier and (may_fail or w.cuts_loops or not barriers.are_uniform(blocks)) and {}
     or nil
@@ -177,6 +178,9 @@ meeting:
 function M.body(w, blocks, prologue)
   local write = w.lanes and lanes.write or write_blocks
   write(w, blocks)
+  for scalar in string.gmatch(w.lanes and concat(w.lines) or "", "UNPACK%((%a+)") do
+    w.bytes.temporary = w.bytes.temporary + 16 * views.SCALARS[scalar].size
+  end
 
   local before, after = { "{", "#pragma OPENCL FP_CONTRACT OFF" }, {}
   if w.checks then

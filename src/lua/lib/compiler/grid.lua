@@ -6,6 +6,7 @@ local format, math_type, tointeger = string.format, math.type, math.tointeger
 local M = {}
 
 local LONGEST, MOST_STACK_BYTES, ROUNDING = 1 << 48, 2 << 20, 1024
+local LARGEST_GROUP = 4096 -- that a driver chooses by itself
 
 ---@param self clcore.KernelState?
 ---@param message string
@@ -142,14 +143,15 @@ function M.for_opencl(self, launch, code)
     sizes[#sizes] = offset + (sizes[#sizes] - offset + 15) // 16
     launch = { sizes = sizes, firsts = firsts, after = launch.after, found = launch.found }
   end
-  local sizes, bytes = launch.sizes, code.bytes.private + 256
+  local sizes, bytes = launch.sizes, code.bytes.private + code.bytes.temporary + 256
   if
     not sizes[2]
     and not launch.groups
     and not launch.firsts
     and not launch.after
     and not code.has_loop
-    and bytes == 256
+    and code.bytes.private == 0
+    and bytes <= 2 * MOST_STACK_BYTES // LARGEST_GROUP
   then
     return sizes[1] + -sizes[1] % (code.has_lanes and ROUNDING // 16 or ROUNDING)
   end
@@ -166,10 +168,10 @@ function M.for_opencl(self, launch, code)
     if range.offset then range.offset[at] = offset end
   end
   -- A CPU's driver keeps the private memory of a whole group on one stack.
-  if self.is_cpu and code.bytes.private > 0 and bytes > 2 * MOST_STACK_BYTES then
+  if self.is_cpu and bytes > 2 * MOST_STACK_BYTES then
     fail(
       self,
-      "a group this large needs %d bytes for its tables and arrays, and the limit on a CPU is %d",
+      "a group this large needs %d bytes for its variables, and the limit on a CPU is %d",
       bytes,
       2 * MOST_STACK_BYTES
     )

@@ -24,7 +24,8 @@ local as, concat, format, type_of = expressions.as, table.concat, string.format,
 ---@field has_loop boolean?
 ---@field has_lanes boolean It takes 16 elements at once.
 ---@field cost integer
----@field bytes table<string, integer>
+---@field bytes table<string, integer> By space; and `temporary`, which a CPU's driver adds for each
+---work-item.
 ---@field [string] any What its user keeps of it.
 
 local M = {}
@@ -212,7 +213,7 @@ function M.write(variant, facts, cuts_loops, may_have_lanes)
     lines = {},
     texts = { size = 0 },
     count = 0,
-    bytes = { private = 0, ["local"] = 0 },
+    bytes = { private = 0, ["local"] = 0, temporary = 0 },
     finish = function(results) return finish(w, types, results) end,
   }
   local code, inputs = gather(variant, w)

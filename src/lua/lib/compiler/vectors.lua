@@ -150,6 +150,8 @@ local OF_FLOATS = {
   trunc = "trunc($1)",
   sqrt = "sqrt($1)",
   fma = "fma($1, $2, $3)",
+  fmin = "$1 != $1 | $2 < $1 ? $2 : $1",
+  fmax = "$1 != $1 | $1 < $2 ? $2 : $1",
 }
 local OF_INTEGERS = {
   add = "as_$T(as_$U($1) + as_$U($2))",

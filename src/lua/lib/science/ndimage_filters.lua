@@ -232,7 +232,7 @@ local function medians_by_kernel(flat, starts, width, offsets)
   local select_median = #offsets <= MOST_SORTED and median_of_few or median_of_many
   return A.fromfunction({ #starts, width }, function(row, column)
     -- No corner is outside. Saying so spares a check of each element.
-    local corner = device.clamp(starts[row] + column, 1, #flat - offsets[#offsets])
+    local corner = device.clamp(starts[row], 0, #flat - width - offsets[#offsets]) + column
     local function read(k) return flat[corner + offsets[k]] end
     local median = select_median(read, #offsets)
     for k = 1, #offsets do
