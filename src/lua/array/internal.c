@@ -164,8 +164,8 @@ static int type_info(lua_State *L) {
   return 3;
 }
 
-/* internal.float_types() -> for each by name, its fraction's bits, its greatest exponent, and the
- * type that it is computed in */
+/* internal.float_types() -> for each by name, its fraction's bits, its greatest exponent, the
+ * types that it is stored and computed in, and the code of a narrow one */
 static int float_types(lua_State *L) {
   lua_newtable(L);
   for (clc_dtype type = 0; type < clc_dtype_count; type++) {
@@ -174,6 +174,9 @@ static int float_types(lua_State *L) {
     set_count(L, "fraction_bits", clc_dtypes[type].fraction_bits);
     set_count(L, "max_exponent", clc_dtype_max_exponent(type));
     set_text(L, "computed", clc_dtype_computed(type)->name);
+    set_count(L, "size", clc_dtypes[type].size);
+    set_text(L, "stored", clc_dtype_stored(type)->name);
+    if (clc_dtypes[type].narrow_code) set_text(L, "code", clc_dtypes[type].narrow_code);
     lua_setfield(L, -2, clc_dtypes[type].name);
   }
   return 1;

@@ -1,7 +1,9 @@
 -- What a function that is compiled for a device may want, and plain Lua lacks. What makes sense on
 -- the host works there too, where a call is a work-group of one.
-local c_math = require("clcore.private").math
+require "clcore.array"
+local private = require "clcore.private"
 
+local c_math, FLOATS = private.math, private.array.float_types()
 local abs, max, min, pi = math.abs, math.max, math.min, math.pi
 local pack, unpack = string.pack, string.unpack
 
@@ -26,15 +28,14 @@ end
 ---@return table
 function device.array(type, shape)
   local scalar, lanes = string.match(type, "^(%a+)(%d*)$")
-  if type == "bfloat16" then
-    scalar, lanes = "float", ""
+  if FLOATS[type] then
+    scalar, lanes = type, ""
   end
   local lengths = {
     table.unpack(math.type(shape) and { shape } or shape --[[@as table]]),
   }
   lengths[#lengths + 1] = tonumber(lanes)
-  local is_float = scalar == "half" or scalar == "float" or scalar == "double"
-  return zeros(lengths, 1, scalar ~= "bool" and (is_float and 0.0 or 0))
+  return zeros(lengths, 1, scalar ~= "bool" and (FLOATS[scalar] and 0.0 or 0))
 end
 
 ---An array in local memory, which the work-items of a group share. It begins with any values.
@@ -126,13 +127,14 @@ end
 device.bool = function(x) return as_number(x) ~= 0 end
 device.double = function(x) return as_number(x) + 0.0 end
 device.float = function(x) return (unpack("f", pack("f", as_number(x)))) end
-for name, fraction_bits in pairs { half = 10, bfloat16 = 7 } do
-  local max_exponent = (1 << 14 - fraction_bits) - 1
-  device[name] = function(x)
-    local unit = 2 ^ (max(c_math.logb(as_number(x)), 1 - max_exponent) - fraction_bits)
-    local rounded = abs(as_number(x)) < math.huge and c_math.rint(as_number(x) / unit) * unit or x
-    return abs(rounded) >= 2 ^ (max_exponent + 1) and rounded * math.huge or rounded
-  end
+for name, float in pairs(FLOATS) do
+  local fraction_bits, max_exponent = float.fraction_bits, float.max_exponent
+  device[name] = device[name]
+    or function(x)
+      local unit = 2 ^ (max(c_math.logb(as_number(x)), 1 - max_exponent) - fraction_bits)
+      local rounded = abs(as_number(x)) < math.huge and c_math.rint(as_number(x) / unit) * unit or x
+      return abs(rounded) >= 2 ^ (max_exponent + 1) and rounded * math.huge or rounded
+    end
 end
 
 for name, fn in pairs(c_math) do

@@ -246,6 +246,8 @@ function private.open(module)
   return all
 end
 
+private.float_types = internal.float_types
+
 -- The Array API standard has these in both places.
 for _, name in ipairs { "matmul", "matrix_transpose", "tensordot", "vecdot" } do
   library.linalg[name] = library[name]

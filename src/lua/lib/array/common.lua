@@ -14,6 +14,9 @@ local M = { KEEP = { keepdims = true }, WHOLE = {} }
 ---@field fraction_bits integer
 ---@field max_exponent integer
 ---@field computed clcore.ArrayType
+---@field stored string
+---@field size integer
+---@field code string? The macros of a narrow one; see array/base/half.cl.
 
 ---@type table<string, clcore.FloatType>
 M.FLOATS = internal.float_types()

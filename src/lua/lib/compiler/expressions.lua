@@ -63,6 +63,17 @@ end
 
 local as = M.as
 
+---A value as the float from which the macros of a narrow type are to round it.
+---@param w clcore.Writer
+---@param value clcore.Value
+---@param scalar string
+---@return string
+function M.for_narrowing(w, value, scalar)
+  local real = value.type == "float" and w.real or "float"
+  helpers.need_narrow(w.helpers, scalar, views.NARROW[scalar])
+  return format("%s(%s)", helpers.need(w.helpers, "round_to_odd", real), as(w, value, real))
+end
+
 ---Fills in $1 to $3 with the operands as `type`, $T with that, and $name with a helper for it.
 ---@param w clcore.Writer
 ---@param instr clcore.Value
@@ -107,8 +118,6 @@ local OF_FLOATS = {
   mantissa = "$mantissa($1)",
   exponent = "$exponent($1)",
   saturate = "$saturate($1)",
-  round_to_bfloat16 = "$round_to_bfloat16($1)",
-  round_to_half = "$round_to_half($1)",
 }
 
 local OF_INTEGERS = {
@@ -200,6 +209,11 @@ local function of_floats(w, instr)
   local op, real, a, b = instr.op, M.type_of(w, instr, "float"), instr[1], instr[2]
   if op == "ldexp" then return format("ldexp(%s, %s)", as(w, a, real), as(w, b, "int")) end
   if op == "round_to_float" then return format("(float)%s", as(w, a)) end
+  local narrow = string.match(op, "^round_to_(.*)")
+  if narrow then
+    local value = M.for_narrowing(w, a, narrow)
+    return format("%s(%s)", helpers.need(w.helpers, "round_to", narrow), value)
+  end
   if op == "fraction" then
     return format(
       real == "float" and "(float)(int)((ulong)%s >> 40) * 0x1p-24f"
@@ -330,9 +344,9 @@ local function load(w, instr)
   if instr.column then return load_field(w, instr) end
   local pointer, offset = M.address(w, instr)
   local vector, memory = instr.vector, instr.memory
-  if instr.scalar == "half" then return format("vload_half(%s, %s)", offset, pointer) end
-  if instr.scalar == "bfloat16" then
-    return format("as_float((uint)%s[%s] << 16)", pointer, offset)
+  if views.NARROW[instr.scalar] then
+    helpers.need_narrow(w.helpers, instr.scalar, views.NARROW[instr.scalar])
+    return format("%s_LOAD(%s, %s)", instr.scalar, pointer, offset)
   end
   -- The lanes of a vector then come in one load, as does a row of two or four.
   local row = vector and not w.lanes and instr.scalar ~= "bool" and w.facts.fixed[vector.length]

@@ -93,18 +93,18 @@ long clc_lua_exponent_$T($T a) {
   frexp(a, &exponent);
   return isfinite(a) ? exponent : 0;
 }]],
-  round_to_half = [[
-float clc_lua_round_to_half_$T($T a) {
-  ushort bits;
-  vstore_half_rte(a, 0, (private half *)&bits);
-  return vload_half(0, (private const half *)&bits);
-}]],
   -- The last bit tells whether a double has lost digits, so that it is not rounded twice.
-  round_to_bfloat16 = [[
-float clc_lua_round_to_bfloat16_$T($T a) {
+  round_to_odd = [[
+float clc_lua_round_to_odd_$T($T a) {
   const float nearest = a;
-  const uint bits = (as_uint(nearest) - (fabs(($T)nearest) > fabs(a))) | (nearest != a);
-  return as_float((a != a ? bits | 0x400000 : bits + 0x7fff + (bits >> 16 & 1)) & 0xffff0000);
+  if (sizeof a == 4) return nearest;
+  return as_float((as_uint(nearest) - (fabs(($T)nearest) > fabs(a))) | (nearest != a));
+}]],
+  round_to = [[
+float clc_lua_round_to_$T(float a) {
+  ushort bits;
+  $T_ENCODE(, a, bits);
+  return $T_DECODE(, bits);
 }]],
   scramble = [[
 long clc_lua_scramble_long(ulong bits) {
@@ -178,6 +178,16 @@ function M.need(used, name, type)
     used[full], used[#used + 1] = true, guarded(full, (string.gsub(TEXTS[name], "%$(%u+)", words)))
   end
   return full
+end
+
+---Adds the macros of a narrow float to `used`.
+---@param used table
+---@param name string
+---@param code string
+function M.need_narrow(used, name, code)
+  if not used[name] then
+    used[name], used[#used + 1] = true, code
+  end
 end
 
 local ATOMIC = [[

@@ -1,7 +1,7 @@
 -- The OpenCL C for each instruction. Variables have Lua's names, and #line gives Lua's lines.
 local use = ...
 
-local expressions, helpers, views = use "expressions", use "helpers", use "views"
+local expressions, views = use "expressions", use "views"
 local as, type_of = expressions.as, expressions.type_of
 local concat, format, gsub = table.concat, string.format, string.gsub
 
@@ -223,19 +223,12 @@ local STATEMENTS = {
   end,
   store = function(w, instr)
     local pointer, offset = expressions.address(w, instr)
-    local value = instr[2]
-    if instr.scalar == "bfloat16" then
-      local real = value.type == "float" and w.real or "float"
-      local round = helpers.need(w.helpers, "round_to_bfloat16", real)
-      return format("%s[%s] = as_uint(%s(%s)) >> 16;", pointer, offset, round, as(w, value, real))
+    local value, scalar = instr[2], instr.scalar
+    if not views.NARROW[scalar] then
+      return format("%s[%s] = %s;", pointer, offset, as(w, value))
     end
-    if instr.scalar ~= "half" then return format("%s[%s] = %s;", pointer, offset, as(w, value)) end
-    return format(
-      "vstore_half_rte(%s, %s, %s);",
-      as(w, value, value.type == "float" and w.real or "float"),
-      offset,
-      pointer
-    )
+    local text = "{ const float narrowed = %s; %s_STORE(narrowed, %s, %s); }"
+    return format(text, expressions.for_narrowing(w, value, scalar), scalar, pointer, offset)
   end,
   clear = function(w, instr)
     local memory = instr.memory

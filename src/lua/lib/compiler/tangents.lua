@@ -30,10 +30,10 @@ local FORMULA_NAMES = {
   unm = "negative",
   min = "minimum",
   max = "maximum",
-  round_to_float = "round_to_type",
-  round_to_bfloat16 = "round_to_type",
-  round_to_half = "round_to_type",
 }
+for name in next, views.SCALARS do
+  FORMULA_NAMES["round_to_" .. name] = "round_to_type"
+end
 
 ---@param variant clcore.Variant
 ---@return integer[] the places of the results that are floats

@@ -1,6 +1,6 @@
 -- Arrays, buffers, and local and private memory. A view is a layout and an offset, and each index
 -- leads to a view of the layout inside, until that is a scalar.
-local use = ...
+local use, internal = ...
 
 local errors, ir, numbers, values = use "errors", use "ir", use "numbers", use "values"
 local constant, pure = ir.constant, ir.pure
@@ -34,10 +34,6 @@ local M = {}
 ---@type table<string, { size: integer, is_float: boolean?, least: integer?, most: integer? }>
 M.SCALARS = {
   bool = { size = 1 },
-  half = { size = 2, is_float = true },
-  bfloat16 = { size = 2, is_float = true },
-  float = { size = 4, is_float = true },
-  double = { size = 8, is_float = true },
   long = { size = 8 },
   ulong = { size = 8 },
 }
@@ -47,11 +43,17 @@ for name, size in next, { char = 1, short = 2, int = 4 } do
   M.SCALARS["u" .. name] = { size = size, least = 0, most = 2 * half - 1 }
 end
 
----The floats that are only stored, and are computed in a wider type.
-M.NARROW = { half = true, bfloat16 = true }
+---The floats that are only stored, and are computed in a wider type. Each has its macros.
+---@type table<string, string>
+M.NARROW = {}
 
 ---The type that OpenCL C has in memory, where it has none of the name.
-M.STORED = { bool = "uchar", bfloat16 = "ushort" }
+M.STORED = { bool = "uchar" }
+
+for name, float in next, internal.float_types() do
+  M.SCALARS[name], M.NARROW[name] = { size = float.size, is_float = true }, float.code
+  M.STORED[name] = float.stored ~= name and float.stored or nil
+end
 
 local LANES = { x = 1, y = 2, z = 3, w = 4, re = 1, im = 2 }
 
