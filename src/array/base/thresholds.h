@@ -132,7 +132,7 @@ enum {
   CLC_MOST_EXPANSION = 4,
   CLC_MODEST_BYTES = 64 << 20,
   /* A node that would read more temporaries of at least so many bytes is stored, so that they can
-     go. */
+   * go. */
   CLC_MOST_LIVE_TEMPORARIES = 3,
   CLC_LARGE_TEMPORARY_BYTES = 1 << 20,
   /* Bytes of temporaries that are kept in case the script reads them, beyond the largest's. */
@@ -148,8 +148,7 @@ enum {
   CLC_FEWEST_UNROLLED_RESULTS = 64,
   /* Results from which a matrix product with a short inner axis becomes such a reduction. */
   CLC_FEWEST_UNROLLED_PRODUCTS = 1 << 14,
-  /* For an axis that each work-item takes whole: its length, and the kernel's fewest
-     points. */
+  /* For an axis that each work-item takes whole: its length, and the kernel's fewest points. */
   CLC_SHORT_AXIS = 4,
   CLC_FEWEST_POINTS_TO_UNROLL = 256,
 

@@ -1,7 +1,7 @@
-/* correlate(in, taps, planes, tap_planes): sums of products of the taps
- * with each window that lies wholly inside `in`. Both are stacks of matrices, of one type, which is
- * not a narrow float or bool. Plane p of the result has plane planes[p] + tap_planes[t] of `in`
- * under plane t of the taps. */
+/* correlate(in, taps, planes, tap_planes): sums of products of the taps with each window that lies
+ * wholly inside `in`. Both are stacks of matrices, of one type, which is not a narrow float or
+ * bool. Plane p of the result has plane planes[p] + tap_planes[t] of `in` under plane t of the
+ * taps. */
 #include "array/host/multiply.h"
 #include "array/primitives/template.h"
 #include "embedded.h"

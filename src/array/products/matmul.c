@@ -3,8 +3,8 @@
  *
  * With a single row or column, its route is a sum of products, which the code generator does best,
  * unless OpenBLAS can read the matrix where it lies. So is a large product with a very short inner
- * axis. Otherwise it is the primitive of product.c, in
- * parts if the inner axis is so long that the result alone would leave the device idle. */
+ * axis. Otherwise it is the primitive of product.c, in parts if the inner axis is so long that the
+ * result alone would leave the device idle. */
 #include "array/base/thresholds.h"
 #include "array/graph/elementwise.h"
 #include "array/graph/reduce.h"

@@ -47,8 +47,8 @@ static inline void push_ulong(lua_State *L, uint64_t value) {
   lua_pushinteger(L, (lua_Integer)value);
 }
 
-/* The loops over a list, one pair for each scalar. `take` pops the items
- * in batches, which is faster than one by one. */
+/* The loops over a list, one pair for each scalar. `take` pops the items in batches, which is
+ * faster than one by one. */
 
 enum { BATCH = 32 };
 
