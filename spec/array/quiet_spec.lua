@@ -9,4 +9,11 @@ describe("the arrays' own kernels", function()
       print(#A.random(4, type):totable(), #A.normal(4, type):totable())]]
     assert.equal("4\t4\n", child.run(script, { CLCORE_CACHE = "off" }))
   end)
+
+  it("do so for attention too #kernels", function()
+    local script = [[
+      local q = require("clcore.array").ones { 1, 16, 8 }
+      print(require("clcore.nn").attention(q, q, q, { causal = true }):totable()[1][16][8])]]
+    assert.equal("1.0\n", child.run(script, { CLCORE_HOST_ELEMENTS = "0" }))
+  end)
 end)
