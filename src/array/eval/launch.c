@@ -97,7 +97,7 @@ static clc_status issue(clc_engine *engine, clc_kernels *kernels, header launch,
 
   bool is_new = kernels->latest_groups != launch.groups || launch.name;
   bool has_run = kernels->latest_groups && kernels->build->state == CLC_COMPLETE;
-  if (is_new) kernels->latest_groups = launch.groups;
+  kernels->latest_groups = launch.groups;
   CLC_AUTO clc_event *event = NULL;
   clc_order order;
   CLC_TRY(clc_pass_builds_on(args, count, kernels->build));

@@ -221,25 +221,33 @@ void clc_array_make_table(clc_array *array) {
   clc_record_of(array)->is_table = clc_array_bytes(array) <= CLC_LARGEST_TABLE_BYTES;
 }
 
+static clc_status upload_into_pool(clc_array *stored) {
+  CLC_AUTO clc_array *twin = NULL;
+  CLC_TRY(clc_array_create(stored->engine, stored->type, &stored->shape, &twin));
+  return upload_into(stored, twin->buffer);
+}
+
+/* A table that changes at each call must not make a buffer each time. So one that is new is only
+ * noted, with engine->nothing, and gets a buffer of its own when it comes again. */
 static clc_status upload_table(clc_array *table) {
   clc_engine *engine = table->engine;
   size_t nbytes = clc_array_bytes(table);
   const clc_buffer *known = clc_lru_find(&engine->tables, table->host->data, nbytes);
-  if (known && known->count == table->count) return CLC_GIVE(&table->buffer, known);
-  CLC_AUTO clc_buffer *buffer = NULL;
-  CLC_TRY(
-      clc_buffer_uncounted(engine->context, clc_dtype_stored(table->type), table->count, &buffer));
-  CLC_TRY(upload_into(table, buffer));
-  return clc_lru_add(&engine->tables, table->host->data, nbytes, table->buffer, CLC_MOST_TABLES);
+  if (known && known != engine->nothing && known->count == table->count)
+    return CLC_GIVE(&table->buffer, known);
+  CLC_AUTO clc_buffer *own = NULL;
+  if (known)
+    CLC_TRY(
+        clc_buffer_uncounted(engine->context, clc_dtype_stored(table->type), table->count, &own));
+  CLC_TRY(own ? upload_into(table, own) : upload_into_pool(table));
+  return clc_lru_add(&engine->tables, table->host->data, nbytes,
+                     own ? table->buffer : engine->nothing, CLC_MOST_TABLES);
 }
 
 clc_status clc_array_have_buffer(clc_array *stored) {
   if (stored->buffer) return CLC_OK;
   CLC_AUTO clc_array *held = clc_retain(stored);
-  CLC_AUTO clc_array *twin = NULL;
-  if (clc_record_of(held)->is_table) return upload_table(held);
-  CLC_TRY(clc_array_create(held->engine, held->type, &held->shape, &twin));
-  return upload_into(held, twin->buffer);
+  return clc_record_of(held)->is_table ? upload_table(held) : upload_into_pool(held);
 }
 
 clc_status clc_array_upload(clc_engine *engine, clc_dtype type, const clc_shape *shape,
