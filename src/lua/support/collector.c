@@ -29,7 +29,7 @@ static usage growth_since(const module *self, usage *mark) {
  */
 static bool is_much(usage growth, usage mark, size_t factor) {
   return (factor * growth.weight >= least_slack && factor * growth.weight >= mark.weight / 2) ||
-         (factor * growth.bytes >= least_slack && factor * growth.bytes >= mark.bytes / 2);
+         (factor * growth.bytes >= least_slack && factor * growth.bytes > mark.bytes / 2);
 }
 
 /* Once the heap has grown, Lua 5.5's generational mode takes incremental steps, even after a full
