@@ -52,6 +52,20 @@ describe("launches in quick succession on a GPU #threads", function()
     assert.equal("right\n", output)
   end)
 
+  it("stay on the script's thread if it waits for each", function()
+    local output = run [[
+      local function launch_and_wait(count)
+        for _ = 1, count do
+          (a + 1):eval()
+          A.finish()
+        end
+        return shim.other_launches()
+      end
+      local before = launch_and_wait(10)
+      print(launch_and_wait(500) - before)]]
+    assert.equal("0\n", output)
+  end)
+
   it("raise at the next read if the driver refuses one", function()
     local output = run [[
       shim.play "a driver that refuses other threads' launches"

@@ -89,9 +89,12 @@ static void send_posted(void *data) {
 
 /* Says whether the worker has taken a command that needs no event. A CPU needs all its cores for
  * kernels. A driver may allocate at the first use of memory, and that failure must be seen at once,
- * so that garbage can be collected for another try. */
+ * so that garbage can be collected for another try. A script that waits after every launch or two
+ * has nothing to do meanwhile. */
 static bool post(clc_queue *queue, const clc_command *command, const clc_dependencies *list) {
+  enum { SHORT_RUN = 2 };
   const clc_context *context = queue->context;
+  if (queue->eventless < SHORT_RUN && queue->last_run <= SHORT_RUN) return false;
   if (!command->is_repeatable || !command->enqueue || command->checks || list->count ||
       context->on_cpu || context->quirks.runs_in_flush || queue->shared || queue->is_broken ||
       queue->target != queue->handle)
@@ -122,6 +125,7 @@ static void put_in_flight(clc_event *event, const clc_command *command) {
   event->staged = staged_bytes(queue, command);
   queue->load += CLC_EVENT_LOAD;
   queue->staged += event->staged;
+  if (queue->eventless) queue->last_run = queue->eventless;
   queue->eventless = 0;
   clc_list_append(&queue->in_flight, &event->link);
   if (event->state != CLC_PENDING) return;

@@ -31,6 +31,7 @@ struct clc_queue {
   size_t bucket_count;
   uint64_t next_number; /* of its next event */
   size_t eventless;     /* commands sent with no event since the last event */
+  size_t last_run;      /* how many there were the last time, if any */
   size_t load;          /* of the commands in flight, in units of one with no event */
   size_t staged;        /* unpinned bytes that those commands transfer */
   bool active;          /* it has commands in the driver */
