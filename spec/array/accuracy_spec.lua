@@ -65,6 +65,13 @@ local function operands(type)
   return A.array(a, type), A.array(b, type)
 end
 
+-- Many that are ordinary, where the functions' polynomials are at work.
+local function with_ordinary(type, a, b)
+  local steps = A.range(1, helpers.size(400, 8)):astype(type)
+  local near, far = steps * 0.618034 % 2 - 1, steps * 2.718282 % 13 - 6.5
+  return A.concatenate({ a, near, far }):eval(), A.concatenate({ b, far, near }):eval()
+end
+
 local function is_right(name, type, a, b, got)
   local format, want = FORMATS[type], exact[name](a, b)
   local function is_subnormal(x) return x ~= 0 and math.abs(x) < format.least end
@@ -97,7 +104,7 @@ describe("among tiny, huge, infinite and NaN neighbours, each element is right i
         if type == "double" and not helpers.has_double() then
           return pending "the device has no double"
         end
-        local a, b = operands(type)
+        local a, b = with_ordinary(type, operands(type))
         local vectors = {}
         for i, name in ipairs(some) do
           vectors[i] = A[name](a, PAIRS[name] and b or nil, name == "fma" and a or nil)
@@ -115,6 +122,24 @@ describe("among tiny, huge, infinite and NaN neighbours, each element is right i
         assert.same({}, wrong)
       end)
     end
+  end
+end)
+
+describe("on PoCL, whole numbers come out exactly", function()
+  if not device.platform.name:find "^Portable" then return pending "the driver is not PoCL" end
+  for _, type in ipairs { "float", "double" } do
+    it("as powers, roots and logarithms of " .. type, function()
+      local places = A.range(0, 1 << 18) -- too many for the host
+      local base, exponent = places % 15 + 1, places % 7
+      local function floats(a) return a:astype(type):eval() end
+      local exact_power = A.ones(places.count, "long")
+      for k = 1, 6 do
+        exact_power = A.where(exponent:ge(k), exact_power * base, exact_power)
+      end
+      assert.is_true((floats(base) ^ floats(exponent)):eq(floats(exact_power)):all())
+      assert.is_true(floats(base * base * base):cbrt():eq(base):all())
+      assert.is_true((10 ^ floats(exponent)):log10():eq(exponent):all())
+    end)
   end
 end)
 

@@ -247,6 +247,26 @@ describe("a compiled function", function()
     agree(cases, 1e-13)
   end)
 
+  it("has Lua's remainders, powers and angles for each pair of ordinary and odd floats", function()
+    if not support.has_double() then return pending "the device has no doubles" end
+    local list = { 0.0, -0.0, 1 / 0, -1 / 0, 0 / 0, 1.0, -1.0, 0.5, 2.0, -3.0, 10.0, 0.1, -7.25 }
+    table.move({ 2.2, 1e300, -1e-300, 1e17 }, 1, 4, #list + 1, list)
+    local function all(x, y) return x % y, math.fmod(x, y), x ^ y, math.atan(x, y) end
+    local a = A.array(list, "double")
+    for k, result in ipairs { A.map(all, a:expand_dims(2), a) } do
+      for i, row in ipairs(result:totable()) do
+        for j, got in ipairs(row) do
+          local wanted = select(k, all(list[i], list[j]))
+          local is_near = k > 2 and math.abs(got / wanted - 1) < 4e-15
+          assert(
+            is_near or got == wanted or got ~= got and wanted ~= wanted,
+            ("result %d of %g and %g is %.17g, not %.17g"):format(k, list[i], list[j], got, wanted)
+          )
+        end
+      end
+    end
+  end)
+
   it("computes in doubles, or in floats if it is asked to", function()
     local function hash(n) return (n * 1103515245.0 + 12345) % 2 ^ 31 end
     local seeds = A.array { 1, 77777, 4000000 }

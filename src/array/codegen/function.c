@@ -121,7 +121,11 @@ static const char *cast_code(clc_dtype from, clc_dtype to) {
 }
 
 /* How an operation is computed where the driver's vector functions cannot be trusted. */
-typedef enum { AS_WRITTEN, FROM_MATH_CL, LANE_BY_LANE } method;
+typedef enum { AS_WRITTEN, FROM_MATH_CL, WITH_OWN_FMOD, LANE_BY_LANE } method;
+
+static const char in_math_cl[] = "cos exp exp2 expm1 log log1p log2 sin tan tanh";
+static const char in_more_math_cl[] =
+    "acos acosh asin asinh atan atan2 atanh cbrt cosh erf fmod hypot log10 pow sinh";
 
 static bool replaces_gamma(const clc_engine *engine, const clc_function *function) {
   return function->op == CLC_OP_tgamma && engine->context->quirks.coarse_gamma;
@@ -129,16 +133,14 @@ static bool replaces_gamma(const clc_engine *engine, const clc_function *functio
 
 static method method_of(const clc_engine *engine, const clc_function *function) {
   if (replaces_gamma(engine, function) && function->lanes > 1) return LANE_BY_LANE;
-  static const char own[] = "exp exp2 expm1 tanh log log2 log1p", turning[] = "sin cos tan";
   if (function->op >= CLC_OP_COUNT || !engine->context->quirks.math_mixes_lanes ||
       !clc_dtype_is_float(function->operands[function->count - 1]))
     return AS_WRITTEN;
   clc_token name = clc_name(clc_ops[function->op].name);
-  bool narrow = function->type != CLC_DOUBLE;
-  if (clc_token_among(name, own) || (narrow && function->op == CLC_OP_erf) ||
-      (engine->has_double &&
-       (clc_token_among(name, turning) || (narrow && clc_token_among(name, "pow log10")))))
+  if ((clc_token_among(name, in_math_cl) || clc_token_among(name, in_more_math_cl)) &&
+      (engine->has_double || !clc_token_among(name, "cos log10 pow sin tan")))
     return FROM_MATH_CL;
+  if (function->op == CLC_OP_remainder || function->op == CLC_OP_floor_divide) return WITH_OWN_FMOD;
   return clc_op_is_involved(function->op) && function->lanes > 1 ? LANE_BY_LANE : AS_WRITTEN;
 }
 
@@ -153,6 +155,16 @@ unsigned clc_op_cost(const clc_engine *engine, clc_op op, clc_dtype type) {
   return scalar ? 300 : op == CLC_OP_pow ? 80 : 24;
 }
 
+static bool calls_more_math(const char *code) {
+  while ((code = strstr(code, "clc_"))) {
+    code += strlen("clc_");
+    clc_token name = clc_name(code);
+    name.length = strcspn(code, "_");
+    if (clc_token_among(name, in_more_math_cl)) return true;
+  }
+  return false;
+}
+
 void clc_generate_math(clc_text *source, const clc_engine *engine, unsigned lanes,
                        const char *functions) {
   if (!strstr(functions, "/* math.cl */")) return;
@@ -164,6 +176,7 @@ void clc_generate_math(clc_text *source, const clc_engine *engine, unsigned lane
     clc_text_printf(source, "#define REAL %s\n#define IS_DOUBLE %d\n", wide ? "double" : "float",
                     wide);
     clc_text_put(source, clc_embedded_math_cl);
+    if (calls_more_math(functions)) clc_text_put(source, clc_embedded_more_math_cl);
     clc_text_put(source, "#undef REAL\n#undef IS_DOUBLE\n");
   }
   clc_text_printf(source, "#undef R\n#undef K\n#undef Bits\n#undef BIAS\n#undef WIDTH\n#undef ANY\n"
@@ -177,6 +190,13 @@ static void write_body(clc_text *source, const clc_engine *engine, const clc_fun
       casts ? cast_code(operand, function->type) : clc_op_code(function->op, operand);
   if (replaces_gamma(engine, function)) code = stepwise_gamma;
   if (function->op == CLC_OP_nextafter && clc_dtypes[operand].narrow_code) code = next_narrow;
+  char edited[512];
+  if (method_of(engine, function) == WITH_OWN_FMOD) {
+    const char *call = strstr(code, "fmod(");
+    snprintf(edited, sizeof edited, "%.*sclc_fmod_%s /* math.cl */ %s", (int)(call - code), code,
+             clc_dtype_computed(operand)->name, strchr(call, '('));
+    code = edited;
+  }
   /* Conversions hide these from Oclgrind's optimiser, as it runs vectors of bits wrongly. */
   expand(source, "  const $T zero = convert_$T(($T)0), one = convert_$T(($T)1);\n  ", operand,
          function->lanes);

@@ -28,6 +28,7 @@
 #define FROM_BITS(bits) __builtin_astype(bits, R)
 #define SIGN_OF(x) (BITS_OF(x) & BITS_OF(K(-0.0f)))
 #define SIZE_OF(x) FROM_BITS(BITS_OF(x) ^ SIGN_OF(x))
+#define WITH_SIGN(size, x) FROM_BITS(BITS_OF(size) | SIGN_OF(x))
 #define OVER(n) K((REAL)1 / (n))
 
 /* Adding this rounds to a whole number, which is then in the low bits. */
@@ -53,6 +54,14 @@
     _Pragma("unroll 1") for (int i = 0; i < WIDTH; i++) if (where.each[i]) out.each[i] = call;     \
     result = out.all;                                                                              \
   }
+#define REPAIRED(name, expression, odd)                                                            \
+  INLINE R MATH(clc_##name)(R a) {                                                                 \
+    const R b = a, size = SIZE_OF(a);                                                              \
+    R result = expression;                                                                         \
+    const Bits is_odd = odd;                                                                       \
+    REPAIR(result, is_odd, name(x.each[i]))                                                        \
+    return result;                                                                                 \
+  }
 #undef WIDE_LANE
 #if IS_DOUBLE
 #define WIDE_LANE long
@@ -60,8 +69,8 @@
 #define WIDE_LANE int
 #endif
 
-/* exp(r) - 1, for r within half of ln 2. */
-INLINE R MATH(clc_exp_tail)(R r) {
+/* (exp(r) - 1 - r) / r^2, for r within half of ln 2. */
+INLINE R MATH(clc_exp_curve)(R r) {
   FUSED
 #if IS_DOUBLE
   R p = OVER(6227020800) * r + OVER(479001600);
@@ -70,8 +79,13 @@ INLINE R MATH(clc_exp_tail)(R r) {
 #else
   R p = OVER(5040);
 #endif
-  p = ((((p * r + OVER(720)) * r + OVER(120)) * r + OVER(24)) * r + OVER(6)) * r + OVER(2);
-  return p * (r * r) + r;
+  return ((((p * r + OVER(720)) * r + OVER(120)) * r + OVER(24)) * r + OVER(6)) * r + OVER(2);
+}
+
+/* exp(r) - 1 */
+INLINE R MATH(clc_exp_tail)(R r) {
+  FUSED
+  return MATH(clc_exp_curve)(r) * (r * r) + r;
 }
 
 /* In two steps, so that the result may be subnormal or infinite. */
@@ -117,18 +131,23 @@ INLINE R MATH(clc_tanh)(R a) {
   Bits n;
   const R tail = MATH(clc_exp_parts)(MATH(clc_bound)(SIZE_OF(a), 0, 20) * K(2), &n);
   const R grown = POWER_OF_2(n) * tail + (POWER_OF_2(n) - K(1));
-  return FROM_BITS(BITS_OF(grown / (grown + K(2))) | SIGN_OF(a));
+  return WITH_SIGN(grown / (grown + K(2)), a);
 }
 
-/* A positive x is 2^n m, with m between the roots of a half and of 2. Gives ln m. */
-INLINE R MATH(clc_log_parts)(R x, R *n) {
-  FUSED
+/* A positive x is 2^n m, with m between the roots of a half and of 2. Gives m - 1. */
+INLINE R MATH(clc_log_fraction)(R x, R *n) {
   const Bits subnormal = x < K(PICK(FLT_MIN, DBL_MIN));
   const Bits least = BITS_OF(K(PICK(M_SQRT1_2_F, M_SQRT1_2)));
   const Bits bits = BITS_OF(subnormal ? x * K(0x1p60f) : x), power = bits - least >> FRACTION;
   *n = FROM_BITS(BITS_OF(ROUNDER) + power) - (subnormal ? ROUNDER + K(60) : ROUNDER);
+  return FROM_BITS(bits - (power << FRACTION)) - K(1);
+}
+
+/* The same, but gives ln m. */
+INLINE R MATH(clc_log_parts)(R x, R *n) {
+  FUSED
   /* ln(1 + f) is 2 atanh(s), and 2s is f - sf. */
-  const R f = FROM_BITS(bits - (power << FRACTION)) - K(1), s = f / (f + K(2)), z = s * s;
+  const R f = MATH(clc_log_fraction)(x, n), s = f / (f + K(2)), z = s * s;
 #if IS_DOUBLE
   R p = ((OVER(10.5f) * z + OVER(9.5f)) * z + OVER(8.5f)) * z + OVER(7.5f);
   p = ((p * z + OVER(6.5f)) * z + OVER(5.5f)) * z + OVER(4.5f);
@@ -164,22 +183,6 @@ INLINE R MATH(clc_log1p)(R a) {
   return sum == K(1) ? a : SIZE_OF(lost) < K(1) ? result + lost : result;
 }
 
-#if !IS_DOUBLE
-/* These two polynomials are minimax fits: of erf(x) / x - 1 below 1, and of ln erfc(x) up to 4. */
-INLINE R MATH(clc_erf)(R a) {
-  FUSED
-  const R z = a * a, t = MATH(clc_bound)(SIZE_OF(a), 1, 4) - K(1);
-  R p = (K(7.8891193e-05f) * z - K(0.000802084105f)) * z + K(0.00518953521f);
-  p = (((p * z - K(0.0268544443f)) * z + K(0.112836003f)) * z - K(0.37612626f)) * z +
-      K(0.128379166f);
-  R q = (K(0.0001855749f) * t - K(0.00182616641f)) * t + K(0.00989089627f);
-  q = (((q * t - K(0.0415006913f)) * t - K(0.84311831f)) * t - K(2.6389668f)) * t - K(1.84960556f);
-  Bits n;
-  const R tail = MATH(clc_exp_parts)(q, &n), far = K(1) - (tail + K(1)) * POWER_OF_2(n);
-  return z < K(1) ? a * p + a : FROM_BITS(BITS_OF(far) | SIGN_OF(a));
-}
-#endif
-
 #if HAS_DOUBLE
 /* x is n quarter turns and r, for x below 2^20. A quarter turn is in three parts, the first two so
  * short that their multiples are exact. */
@@ -210,38 +213,13 @@ INLINE R MATH(clc_turned_sine)(R r, Bits n) {
   return (n & 2) != 0 ? -value : value;
 }
 
-#define TURNING(name, expression)                                                                  \
-  INLINE R MATH(clc_##name)(R a) {                                                                \
-    Bits n;                                                                                        \
-    const R b = a, r = MATH(clc_quarter_turns)(a, &n);                                                 \
-    R result = expression;                                                                         \
-    const Bits large = SIZE_OF(a) >= K(0x1p20f);                                                   \
-    REPAIR(result, large, name(x.each[i]))                                                         \
-    return result;                                                                                 \
-  }
-TURNING(sin, a == K(0) ? a : MATH(clc_turned_sine)(r, n))
-TURNING(cos, MATH(clc_turned_sine)(r, n + 1))
-TURNING(tan, a == K(0) ? a : MATH(clc_turned_sine)(r, n) / MATH(clc_turned_sine)(r, n + 1))
-#endif
-
-/* Through double, where the error of the logarithm does not show. That half of the text is first.
- */
-#if HAS_DOUBLE && !IS_DOUBLE
-INLINE R MATH(clc_log10)(R a) {
-  return WIDE(convert_float)(clc_log_double(WIDE(convert_double)(a)) * M_LOG10E);
+INLINE R MATH(clc_sine)(R x, int turns) {
+  Bits n;
+  const R r = MATH(clc_quarter_turns)(x, &n);
+  return MATH(clc_turned_sine)(r, n + turns);
 }
 
-INLINE R MATH(clc_pow)(R a, R b) {
-  const WIDE(double) logarithm = clc_log_double(WIDE(convert_double)(SIZE_OF(a)));
-  R result = WIDE(convert_float)(clc_exp_double(logarithm * WIDE(convert_double)(b)));
-  const R shifted = b + ROUNDER;
-  const Bits is_whole = shifted - ROUNDER == b, is_small = SIZE_OF(b) < K(0x1p22f);
-  const Bits sign = is_whole ? SIGN_OF(a) & BITS_OF(shifted) << 31 : 0;
-  result = FROM_BITS(BITS_OF(result) | sign);
-  result = a < K(0) && !is_whole ? K(NAN) : result;
-  result = b == K(0) ? K(1) : result;
-  const Bits odd = !is_small || a == K(-INFINITY);
-  REPAIR(result, odd, pow(x.each[i], y.each[i]))
-  return result;
-}
+REPAIRED(sin, a == K(0) ? a : MATH(clc_sine)(a, 0), size >= K(0x1p20f))
+REPAIRED(cos, MATH(clc_sine)(a, 1), size >= K(0x1p20f))
+REPAIRED(tan, a == K(0) ? a : MATH(clc_sine)(a, 0) / MATH(clc_sine)(a, 1), size >= K(0x1p20f))
 #endif

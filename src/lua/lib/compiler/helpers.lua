@@ -128,6 +128,21 @@ $T clc_lua_first_$T($T16 values, int16 mask) {
   while (lane < 15 && !mask[lane]) lane++;
   return values[lane];
 }]],
+  mod16 = [[
+$T16 clc_lua_mod16_$T($T16 a, $T16 b) {
+  $T16 rest = clc_fmod_$T(a, b); /* math.cl */
+  return rest > 0 & b < 0 | rest < 0 & b > 0 ? rest + b : rest;
+}]],
+  pow16 = [[
+$T16 clc_lua_pow16_$T($T16 a, $T16 b) {
+  $T16 result = sqrt(a + 0);
+  if (!all(b == 0.5f & a >= 0))
+    result = b == 0.5f & a >= 0 ? result : clc_pow_$T(a, b); /* math.cl */
+  if (any(b == floor(b)))
+    for (int lane = 0; lane < 16; lane++)
+      if (b[lane] == floor(b[lane])) result[lane] = clc_lua_pow_$T(a[lane], b[lane]);
+  return result;
+}]],
   scramble16 = [[
 long16 clc_lua_scramble16_long(ulong16 bits) {
   bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9UL;
@@ -164,6 +179,8 @@ local function guarded(name, text, before)
   )
 end
 
+local CALLS = { float_mod = "fmod", pow16 = "pow" }
+
 ---The name of a helper, which is added to `used` with its text.
 ---@param used table
 ---@param name string
@@ -171,7 +188,7 @@ end
 ---@return string
 function M.need(used, name, type)
   local full = string.format("clc_lua_%s_%s", name, type)
-  if name == "float_mod" then M.need(used, "fmod", type) end
+  if CALLS[name] then M.need(used, CALLS[name], type) end
   if not used[full] then
     local words =
       { T = type, SMALL = type == "float" and "0x1p-90f" or "0x1p-900", COPY = COPY[type] }

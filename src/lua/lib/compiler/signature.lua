@@ -22,6 +22,7 @@ local as, concat, format, type_of = expressions.as, table.concat, string.format,
 ---@field is_call boolean See array/graph/snippet.h.
 ---@field may_loop boolean? Likewise.
 ---@field has_loop boolean?
+---@field has_math boolean? It calls a function of floats that is far faster in lanes.
 ---@field has_lanes boolean It takes 16 elements at once.
 ---@field cost integer
 ---@field bytes table<string, integer> By space; and `temporary`, which a CPU's driver adds for each
@@ -78,6 +79,7 @@ local function gather(variant, w)
       or memory ~= nil
       or instr.type == "list"
       or divides
+    code.has_math = code.has_math or vectors.is_math(instr)
     code.cost = code.cost + (statements.is_cheap(op) and 1 or (memory or op == "check") and 2 or 12)
   end)
   -- A loop with a count is short for the zeros that a fault leaves.
@@ -221,7 +223,8 @@ function M.write(variant, facts, cuts_loops, may_have_lanes)
     or code.has_loop
     or code.has_data
     or #types > 1
-    or code.cost > CHEAP_COST and not variant.is_pair
+    or (code.cost > CHEAP_COST or may_have_lanes and code.has_math == true)
+      and not variant.is_pair
   w.lanes = may_have_lanes
       and (code.is_call or variant.is_kernel)
       and not variant.is_pair

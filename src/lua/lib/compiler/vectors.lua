@@ -160,9 +160,37 @@ local OF_INTEGERS = {
   unm = "as_$T(-as_$U($1))",
   abs = "$1 < 0 ? as_$T(-as_$U($1)) : $1",
 }
--- Those of array/codegen/math.cl.
-for name in string.gmatch("cos exp exp2 expm1 log log1p log2 sin tan tanh", "%S+") do
+-- Those of array/codegen/math.cl and more_math.cl.
+for name in
+  string.gmatch(
+    "acos acosh asin asinh atan atanh cbrt cos cosh erf exp exp2 expm1 log log10 log1p log2 sin \z
+      sinh tan tanh",
+    "%S+"
+  )
+do
   OF_FLOATS[name] = format("clc_%s_$E($1) /* math.cl */", name)
+end
+for name in string.gmatch("atan2 fmod hypot", "%S+") do
+  OF_FLOATS[name] = format("clc_%s_$E($1, $2) /* math.cl */", name)
+end
+
+---The helper that computes an instruction of floats for all lanes. A constant whole power is quick
+---without.
+---@param instr clcore.Value
+---@return string?
+local function helper_of(instr)
+  local op, exponent = instr.op, instr[2] and instr[2].value
+  if op == "mod" or op == "pow" and not (exponent and math.tointeger(exponent)) then
+    return op .. "16"
+  end
+end
+
+---Whether it calls a function of math.cl.
+---@param instr clcore.Value
+---@return boolean
+function M.is_math(instr)
+  return instr.type == "float"
+    and (helper_of(instr) or string.find(OF_FLOATS[instr.op] or "", "math.cl", 1, true)) ~= nil
 end
 
 ---@param w clcore.Writer
@@ -178,10 +206,12 @@ local function template_of(w, instr)
       and not is_within(w, instr, whole, -(1 << 53), 1 << 53)
     local is_power = op == "pow"
       and (number == 2 or w.real == "float" and (number == 3 or number == 4 or number == 5))
+    local type, helper = M.type_of(w, instr, "float"), helper_of(instr)
     local template = is_power and "$1" .. string.rep(" * $1", math.tointeger(number) - 1)
+      or helper and helpers.need(w.helpers, helper, type) .. "($1, $2)"
       or BOTH[op]
       or OF_FLOATS[op]
-    return not is_inexact and template or nil, M.type_of(w, instr, "float")
+    return not is_inexact and template or nil, type
   end
   local type = a.type == "bool" and "int" or M.type_of(w, instr, "int")
   if (op == "idiv" or op == "mod") and number and number > 0 then
