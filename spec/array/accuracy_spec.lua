@@ -143,6 +143,26 @@ describe("on PoCL, whole numbers come out exactly", function()
   end
 end)
 
+describe("integers divide exactly, to the ends of", function()
+  for type in ("char uchar short ushort int uint"):gmatch "%S+" do
+    it(type, function()
+      local least, most = A.iinfo(type).min, A.iinfo(type).max
+      local list = { 0, 1, 2, 3, 7, 49, most // 3, most // 2, most // 2 + 1, most - 1, most }
+      for i = 1, least < 0 and #list or 0 do
+        list[#list + 1] = -list[i] - 1
+      end
+      local a = A.array(list, type)
+      local rows = a:expand_dims(2)
+      local results = together { (rows // a):flatten(), (rows % a):flatten() }
+      for i, quotient in ipairs(results[1]) do
+        local x, y = list[(i - 1) // #list + 1], list[(i - 1) % #list + 1]
+        local wanted = y == 0 and 0 or (x // y - least) % (most - least + 1) + least
+        assert.same({ x, y, wanted, y == 0 and 0 or x % y }, { x, y, quotient, results[2][i] })
+      end
+    end)
+  end
+end)
+
 describe("a list of floats beside an array of doubles", function()
   it("keeps all its digits", function()
     if not helpers.has_double() then return pending "the device has no double" end

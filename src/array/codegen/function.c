@@ -100,6 +100,16 @@ static const char stepwise_gamma[] = "if (a != a || a > 200) return a * INFINITY
                                      "for (int i = -steps - 1; i >= 0; i--) gamma /= a + i;"
                                      "return gamma;";
 
+/* A CPU divides integers one at a time, and floats by the vector. Adding `rounder` rounds a float
+ * to a whole number, which is then in its low bits. The halves make that the floor, with no ties.
+ */
+static const char division_in_floats[] =
+    "const $T x = convert_$T(a), given = convert_$T(b), y = given == 0 ? ($T)1 : given;"
+    "const $T rounder = 3l << ($B == 32 ? 22 : 51), nudge = y < 0 ? ($T)-0.5f : ($T)0.5f;"
+    "const $T quotient = (x + nudge) / y - 0.5f + rounder - rounder;"
+    "const $T floor_divide = given == 0 ? ($T)0 : quotient, remainder = x - quotient * y;"
+    "const $S bits = as_$S($N + rounder);";
+
 /* A double as a float whose last bit is set if digits were lost. The nearest float might be a tie
  * between two narrow floats where the double was none, and would then round the wrong way. */
 static const char round_to_odd[] =
@@ -121,11 +131,11 @@ static const char *cast_code(clc_dtype from, clc_dtype to) {
 }
 
 /* How an operation is computed where the driver's vector functions cannot be trusted. */
-typedef enum { AS_WRITTEN, FROM_MATH_CL, WITH_OWN_FMOD, LANE_BY_LANE } method;
+typedef enum { AS_WRITTEN, FROM_MATH_CL, WITH_OWN_FMOD, IN_FLOATS, LANE_BY_LANE } method;
 
 static const char in_math_cl[] = "cos exp exp2 expm1 log log1p log2 sin tan tanh";
-static const char in_more_math_cl[] =
-    "acos acosh asin asinh atan atan2 atanh cbrt cosh erf fmod hypot log10 pow sinh";
+static const char in_more_math_cl[] = "acos acosh asin asinh atan atan2 atanh cbrt cosh erf erfc "
+                                      "fmod hypot lgamma log10 pow sinh tgamma";
 
 static bool replaces_gamma(const clc_engine *engine, const clc_function *function) {
   return function->op == CLC_OP_tgamma && engine->context->quirks.coarse_gamma;
@@ -133,6 +143,10 @@ static bool replaces_gamma(const clc_engine *engine, const clc_function *functio
 
 static method method_of(const clc_engine *engine, const clc_function *function) {
   if (replaces_gamma(engine, function) && function->lanes > 1) return LANE_BY_LANE;
+  bool divides = function->op == CLC_OP_remainder || function->op == CLC_OP_floor_divide;
+  if (divides && engine->context->on_cpu && engine->has_double && function->lanes > 1 &&
+      !clc_dtype_is_float(function->type) && clc_dtypes[function->type].size <= 4)
+    return IN_FLOATS;
   if (function->op >= CLC_OP_COUNT || !engine->context->quirks.math_mixes_lanes ||
       !clc_dtype_is_float(function->operands[function->count - 1]))
     return AS_WRITTEN;
@@ -140,7 +154,7 @@ static method method_of(const clc_engine *engine, const clc_function *function) 
   if ((clc_token_among(name, in_math_cl) || clc_token_among(name, in_more_math_cl)) &&
       (engine->has_double || !clc_token_among(name, "cos log10 pow sin tan")))
     return FROM_MATH_CL;
-  if (function->op == CLC_OP_remainder || function->op == CLC_OP_floor_divide) return WITH_OWN_FMOD;
+  if (divides) return WITH_OWN_FMOD;
   return clc_op_is_involved(function->op) && function->lanes > 1 ? LANE_BY_LANE : AS_WRITTEN;
 }
 
@@ -150,8 +164,9 @@ unsigned clc_op_cost(const clc_engine *engine, clc_op op, clc_dtype type) {
     return 8;
   if (!clc_op_is_involved(op)) return 1;
   clc_function function = {.op = op, .lanes = 2, .count = 1, .type = type, .operands = {type}};
+  method how = method_of(engine, &function);
   bool scalar =
-      clc_dtype_is_float(type) ? method_of(engine, &function) == LANE_BY_LANE : engine->cpu_shaped;
+      clc_dtype_is_float(type) ? how == LANE_BY_LANE : engine->cpu_shaped && how != IN_FLOATS;
   return scalar ? 300 : op == CLC_OP_pow ? 80 : 24;
 }
 
@@ -190,8 +205,14 @@ static void write_body(clc_text *source, const clc_engine *engine, const clc_fun
       casts ? cast_code(operand, function->type) : clc_op_code(function->op, operand);
   if (replaces_gamma(engine, function)) code = stepwise_gamma;
   if (function->op == CLC_OP_nextafter && clc_dtypes[operand].narrow_code) code = next_narrow;
+  method how = method_of(engine, function);
+  if (how == IN_FLOATS) {
+    clc_expand(source, division_in_floats, clc_ops[function->op].name,
+               clc_dtypes[operand].size < 4 ? CLC_FLOAT : CLC_DOUBLE, function->lanes);
+    code = "convert_$T(bits)";
+  }
   char edited[512];
-  if (method_of(engine, function) == WITH_OWN_FMOD) {
+  if (how == WITH_OWN_FMOD) {
     const char *call = strstr(code, "fmod(");
     snprintf(edited, sizeof edited, "%.*sclc_fmod_%s /* math.cl */ %s", (int)(call - code), code,
              clc_dtype_computed(operand)->name, strchr(call, '('));

@@ -3,16 +3,29 @@
 
 #define OUTSIDE(x, low, high) !((x) >= K(low) && (x) <= K(high))
 
-/* The polynomials are minimax fits: of erf(x) / x - 1 below 1, and of ln erfc(x) from there on. */
-INLINE R MATH(clc_erf)(R a) {
+/* For a size below 1. The polynomial is a minimax fit of erf(x) / x - 1. */
+INLINE R MATH(clc_small_erf)(R a) {
   FUSED
-  const R z = a * a, t = MATH(clc_bound)(SIZE_OF(a), 1, PICK(4, 6)) - K(1);
+  const R z = a * a;
 #if IS_DOUBLE
   R p = (-K(7.801164398537922e-10) * z + K(1.3722961641392976e-08)) * z - K(1.6209172132689663e-07);
   p = (p * z + K(1.6447517125015107e-06)) * z - K(1.4924744613002835e-05);
   p = (p * z + K(0.00012055295317542858)) * z - K(0.0008548325989585259);
   p = (p * z + K(0.005223977607420832)) * z - K(0.026866170643275854);
   p = ((p * z + K(0.11283791670945251)) * z - K(0.3761263890318355)) * z + K(0.12837916709551256);
+#else
+  R p = (K(7.8891193e-05f) * z - K(0.000802084105f)) * z + K(0.00518953521f);
+  p = (((p * z - K(0.0268544443f)) * z + K(0.112836003f)) * z - K(0.37612626f)) * z +
+      K(0.128379166f);
+#endif
+  return a * p + a;
+}
+
+/* The polynomial is a minimax fit of ln erfc(x), from 1 on. */
+INLINE R MATH(clc_erf)(R a) {
+  FUSED
+  const R t = MATH(clc_bound)(SIZE_OF(a), 1, PICK(4, 6)) - K(1);
+#if IS_DOUBLE
   R q = (-K(4.865232537646899e-12) * t + K(1.1932955357600084e-10)) * t - K(1.3191302661822653e-09);
   q = (q * t + K(8.518885017626906e-09)) * t - K(3.339152884493552e-08);
   q = (q * t + K(5.8011905106563736e-08)) * t + K(2.0481211939623024e-07);
@@ -22,16 +35,87 @@ INLINE R MATH(clc_erf)(R a) {
   q = ((q * t + K(0.010033825179024453)) * t - K(0.04156109802506904)) * t - K(0.8431072563594133);
   q = (q * t - K(2.6389675142347757)) * t - K(1.8496055099332482);
 #else
-  R p = (K(7.8891193e-05f) * z - K(0.000802084105f)) * z + K(0.00518953521f);
-  p = (((p * z - K(0.0268544443f)) * z + K(0.112836003f)) * z - K(0.37612626f)) * z +
-      K(0.128379166f);
   R q = (K(0.0001855749f) * t - K(0.00182616641f)) * t + K(0.00989089627f);
   q = (((q * t - K(0.0415006913f)) * t - K(0.84311831f)) * t - K(2.6389668f)) * t - K(1.84960556f);
 #endif
   Bits n;
   const R tail = MATH(clc_exp_parts)(q, &n), far = K(1) - (tail + K(1)) * POWER_OF_2(n);
-  return z < K(1) ? a * p + a : WITH_SIGN(far, a);
+  return SIZE_OF(a) < K(1) ? MATH(clc_small_erf)(a) : WITH_SIGN(far, a);
 }
+
+/* The polynomial is a minimax fit of (1 + 2x) exp(x^2) erfc(x) - 1, which changes little. */
+INLINE R MATH(clc_erfc)(R a) {
+  FUSED
+  const R x = MATH(clc_bound)(SIZE_OF(a), 0, PICK(10.2f, 28)), square = x * x;
+  const R t = (x - K(PICK(2, 4))) / (x + K(PICK(2, 4)));
+#if IS_DOUBLE
+  R p = (-K(8.467546750906349e-09) * t - K(8.259428015440789e-09)) * t + K(1.01605109518317e-07);
+  p = (p * t + K(5.5753000714810035e-08)) * t - K(8.20090551276934e-07);
+  p = (p * t + K(3.132365512691708e-07)) * t + K(5.709079335731771e-06);
+  p = (p * t - K(1.1233974113717143e-05)) * t - K(2.4400265197068102e-05);
+  p = (p * t + K(0.00015062629524339552)) * t - K(0.00019925601747810978);
+  p = (p * t - K(0.0007577744241802468)) * t + K(0.005031969787982033);
+  p = ((p * t - K(0.016197733884240707)) * t + K(0.03716751556559281)) * t - K(0.06633036582774005);
+  p = ((p * t + K(0.09373283499621778)) * t - K(0.10103906603558688)) * t + K(0.06809705425476346);
+  p = ((p * t + K(0.015379652102606667)) * t - K(0.1396211168405632)) * t + K(0.23299511862555256);
+#else
+  R p = (-K(0.000399764783f) * t - K(0.00122891615f)) * t + K(0.00131311787f);
+  p = ((p * t + K(0.00863101803f)) * t - K(0.00805982394f)) * t - K(0.0542041985f);
+  p = ((p * t + K(0.164055341f)) * t - K(0.166031423f)) * t - K(0.0927639804f);
+  p = p * t + K(0.276978393f);
+#endif
+  const R ratio = (K(1) + p) / (K(1) + K(2) * x);
+  const R tail = (ratio - ratio * fma(x, x, -square)) * MATH(clc_exp)(-square);
+  return x < K(0.5f) ? K(1) - MATH(clc_small_erf)(a) : a < K(0) ? K(2) - tail : tail;
+}
+
+/* The gamma function of a positive x is exp(`rest`) times the result, or over it below 1.5. The
+ * polynomial is a minimax fit of ln gamma(2 + t) / t. */
+INLINE R MATH(clc_gamma_parts)(R x, R *rest) {
+  FUSED
+  const R whole = x < K(1.5f) ? (x < K(0.5f) ? K(0) : K(1)) : x + ROUNDER - ROUNDER, t = x - whole;
+#if IS_DOUBLE
+  R p = (-K(5.89677172214268e-07) * t + K(1.2162179588600466e-06)) * t - K(1.965761434605477e-06);
+  p = (p * t + K(4.255130611707816e-06)) * t - K(9.45976158362028e-06);
+  p = (p * t + K(2.0535670796300934e-05)) * t - K(4.492299289293409e-05);
+  p = (p * t + K(9.945369656656556e-05)) * t - K(0.0002231550635549759);
+  p = (p * t + K(0.0005096698136915163)) * t - K(0.0011927538955198947);
+  p = (p * t + K(0.002890510319170592)) * t - K(0.0073855510291067385);
+  p = ((p * t + K(0.020580808427992238)) * t - K(0.0673523010531936)) * t + K(0.32246703342411215);
+  p = p * t + K(0.42278433509846713);
+#else
+  R p = (K(0.000577560768f) * t - K(0.00131277322f)) * t + K(0.00287567092f);
+  p = ((p * t - K(0.00736634296f)) * t + K(0.0205820251f)) * t - K(0.0673532731f);
+  p = (p * t + K(0.322467006f)) * t + K(0.422784343f);
+#endif
+  *rest = t * p;
+  R product = whole == K(0) ? x * x + x : whole == K(1) ? x : K(1);
+  for (REAL k = 2; ANY(K(k) < whole); k++)
+    product = K(k) < whole ? product * (t + K(k)) : product;
+  return product;
+}
+
+INLINE R MATH(clc_positive_gamma)(R x) {
+  R rest;
+  const R product = MATH(clc_gamma_parts)(x, &rest), power = MATH(clc_exp)(rest);
+  return x < K(1.5f) ? power / product : power * product;
+}
+
+/* From 12 on it is Stirling's series. */
+INLINE R MATH(clc_positive_lgamma)(R x) {
+  FUSED
+  R rest;
+  const Bits is_small = x < K(12);
+  const R product = MATH(clc_gamma_parts)(is_small ? x : K(2), &rest);
+  const R logarithm = MATH(clc_log)(is_small ? product : x), inverse = K(1) / x, z = inverse * inverse;
+  R p = ((-OVER(360360 / (REAL)691) * z + OVER(1188)) * z - OVER(1680)) * z + OVER(1260);
+  p = ((p * z - OVER(360)) * z + OVER(12)) * inverse + K(PICK(0.418938533f, 0.4189385332046727));
+  const R large = (x - K(0.5f)) * (logarithm - K(1)) + p;
+  return is_small ? rest + (x < K(1.5f) ? -logarithm : logarithm) : large;
+}
+
+REPAIRED(tgamma, MATH(clc_positive_gamma)(MATH(clc_bound)(a, 0, 30)), OUTSIDE(a, 0x1p-100f, 30))
+REPAIRED(lgamma, MATH(clc_positive_lgamma)(size), a <= K(0) && size < K(INFINITY))
 
 INLINE R MATH(clc_sinh_of_expm1)(R t) {
   return (t + t / (t + K(1))) * K(0.5f);

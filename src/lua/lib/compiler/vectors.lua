@@ -163,8 +163,8 @@ local OF_INTEGERS = {
 -- Those of array/codegen/math.cl and more_math.cl.
 for name in
   string.gmatch(
-    "acos acosh asin asinh atan atanh cbrt cos cosh erf exp exp2 expm1 log log10 log1p log2 sin \z
-      sinh tan tanh",
+    "acos acosh asin asinh atan atanh cbrt cos cosh erf erfc exp exp2 expm1 lgamma log log10 \z
+      log1p log2 sin sinh tan tanh tgamma",
     "%S+"
   )
 do
