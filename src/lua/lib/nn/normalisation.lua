@@ -48,11 +48,12 @@ local function mean(x, axes) return x:sum(axes, KEEP) / common.count_along(x, ax
 ---@param x clcore.Array
 ---@param axes clcore.Axes
 ---@param eps number
+---@param own_mean? fun(x: clcore.Array, axes: clcore.Axes): clcore.Array
 ---@return clcore.Array standard, clcore.Array mean, clcore.Array variance
-local function standardise(x, axes, eps)
-  local centre = mean(x, axes)
+local function standardise(x, axes, eps, own_mean)
+  local centre = (own_mean or mean)(x, axes)
   local deviations = x - centre
-  local variance = mean(deviations:square(), axes)
+  local variance = (own_mean or mean)(deviations:square(), axes)
   return deviations * (1 / (variance + eps):sqrt()), centre, variance
 end
 
@@ -95,8 +96,13 @@ function nn.group_norm(x, num_groups, options)
   end
   return normalised(x, options or {}, function(wide, eps)
     local places, channels = common.span(shape, 2, #shape - 1), shape[#shape] // num_groups
-    local grouped = wide:reshape { #x, places, num_groups, channels }
-    return standardise(grouped, { 2, 4 }, eps):reshape(shape)
+    local by_group, rows = { #x, 1, num_groups, channels }, { #x, places, shape[#shape] }
+    -- A group may have only a few channels, so the large passes go along them all.
+    local function group_mean(a)
+      local means = mean(mean(a, 2):reshape(by_group), 4)
+      return means:broadcast_to(by_group):reshape { #x, 1, rows[3] }
+    end
+    return standardise(wide:reshape(rows), 2, eps, group_mean):reshape(shape)
   end)
 end
 
