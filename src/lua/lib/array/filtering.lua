@@ -20,6 +20,16 @@ local SOURCES = {
   symmetric = function(place, n) return (place % (2 * n)):minimum((-1 - place) % (2 * n)) end,
 }
 
+---The same as ranges, for the two edges of a width below `n`. They fuse, where a gather would need
+---its source in memory.
+---@type table<string, fun(width: integer): integer[], integer[]>
+local RANGES = {
+  edge = function() return { 1, 1 }, { -1, -1 } end,
+  wrap = function(width) return { -width, -1 }, { 1, width } end,
+  reflect = function(width) return { width + 1, 2, -1 }, { -2, -1 - width, -1 } end,
+  symmetric = function(width) return { width, 1, -1 }, { -1, -width, -1 } end,
+}
+
 ---@param a clcore.Array
 ---@param widths any
 ---@return integer[][]
@@ -53,8 +63,16 @@ local function extend(a, axis, widths, mode)
   local n, parts = a.shape[axis], {}
   if n == 0 then internal.refuse("cannot extend the empty axis %d by '%s'", axis, mode) end
   for side, first in ipairs { -widths[1], n } do
-    local places = SOURCES[mode](common.count_up(a, widths[side]) + first, n)
-    parts[side] = common.gather(a, places, axis):eval()
+    local width, shape = widths[side], a.shape
+    shape[axis] = width
+    if width == 0 then
+      parts[side] = common.zeros(a, shape)
+    elseif width < n then
+      parts[side] = common.slice(a, axis, (select(side, RANGES[mode](width)))):broadcast_to(shape)
+    else
+      local places = SOURCES[mode](common.count_up(a, width) + first, n)
+      parts[side] = common.gather(a, places, axis):eval()
+    end
   end
   return A.concatenate({ parts[1], a, parts[2] }, axis)
 end
