@@ -233,12 +233,14 @@ local function medians_by_kernel(flat, starts, width, offsets)
   return A.fromfunction({ #starts, width }, function(row, column)
     -- No corner is outside. Saying so spares a check of each element.
     local corner = device.clamp(starts[row], 0, #flat - width - offsets[#offsets]) + column
-    local function read(k) return flat[corner + offsets[k]] end
-    local median = select_median(read, #offsets)
-    for k = 1, #offsets do
-      median = read(k) ~= read(k) and read(k) or median
+    local has_nan = false
+    local function read(k)
+      local value = flat[corner + offsets[k]]
+      has_nan = has_nan or value ~= value
+      return value
     end
-    return median
+    local median = select_median(read, #offsets)
+    return math.type(median) == "float" and has_nan and 0 / 0 or median
   end, { type = flat.type, precision = flat.type == "double" and "double" or "float" })
 end
 
