@@ -267,6 +267,20 @@ describe("a compiled function", function()
     end
   end)
 
+  it("rounds a whole power as Lua does, where all elements have the same exponent", function()
+    if not support.has_double() then return pending "the device has no doubles" end
+    local bases = {}
+    for i = 1, 64 do
+      bases[i] = i == 40 and -0.0 or i == 60 and 1e200 or i / 2 - 16.25
+    end
+    for _, exponent in ipairs { 0, 3, 7, -1 } do
+      local function power(x) return x ^ exponent end
+      for i, got in ipairs(A.map(power, A.array(bases, "double")):totable()) do
+        assert.equal(("%a"):format(power(bases[i])), ("%a"):format(got))
+      end
+    end
+  end)
+
   it("computes in doubles, or in floats if it is asked to", function()
     local function hash(n) return (n * 1103515245.0 + 12345) % 2 ^ 31 end
     local seeds = A.array { 1, 77777, 4000000 }

@@ -58,18 +58,13 @@ float clc_lua_rsqrt_float(float a) {
   return 1 / sqrt(a);
 #endif
 }]],
-  -- A driver's pow may be 16 places off, even for 2^31. Whole powers get twice the digits, as high
-  -- + low.
+  -- A driver's pow may be 16 places off, even for 2^31.
   pow = [[
 $T clc_lua_pow_$T($T a, $T b) {
 #pragma OPENCL FP_CONTRACT OFF
   if (b != floor(b) || fabs(b) > 1100) return b == 0.5f && a >= 0 ? sqrt(a + 0) : pow(a, b);
-  $T high = 1, low = 0;
-  for (int n = (int)fabs(b), bit = 31 - clz(n); bit >= 0; bit--) {
-    $T product = high * high, error = fma(high, high, -product) + 2 * high * low;
-    if (n >> bit & 1) error = fma(product, a, -(product * a)) + error * a, product *= a;
-    high = product + error, low = error - (high - product);
-  }
+  $T high = 1, low = 0, product, error;
+$POWER
   if (!(fabs(high) > $SMALL && fabs(high) < 1 / $SMALL))
     return a == 2 ? ldexp(($T)1, (int)b) : pow(a, b);
   if (b >= 0) return high;
@@ -134,13 +129,22 @@ $T16 clc_lua_mod16_$T($T16 a, $T16 b) {
   return rest > 0 & b < 0 | rest < 0 & b > 0 ? rest + b : rest;
 }]],
   pow16 = [[
-$T16 clc_lua_pow16_$T($T16 a, $T16 b) {
+__attribute__((always_inline)) $T16 clc_lua_pow16_$T($T16 a, $T16 each) {
+#pragma OPENCL FP_CONTRACT OFF
+  const $T b = each.s0;
+  if (all(each == b) && fabs(b) <= 1100 && b == (int)b) {
+    $T16 high = 1, low = 0, product, error;
+$POWER
+    const $T16 inverse = 1 / high;
+    if (all(fabs(high) > $SMALL & fabs(high) < 1 / $SMALL))
+      return b >= 0 ? high : fma(fma(-high, inverse, ($T16)1) - low * inverse, inverse, inverse);
+  }
   $T16 result = sqrt(a + 0);
-  if (!all(b == 0.5f & a >= 0))
-    result = b == 0.5f & a >= 0 ? result : clc_pow_$T(a, b); /* math.cl */
-  if (any(b == floor(b)))
-    for (int lane = 0; lane < 16; lane++)
-      if (b[lane] == floor(b[lane])) result[lane] = clc_lua_pow_$T(a[lane], b[lane]);
+  if (!all(each == 0.5f & a >= 0 | each == floor(each)))
+    result = each == 0.5f & a >= 0 ? result : clc_pow_$T(a, each); /* math.cl */
+  if (any(each == floor(each)))
+    for (int i = 0; i < 16; i++)
+      if (each[i] == floor(each[i])) result[i] = clc_lua_pow_$T(a[i], each[i]);
   return result;
 }]],
   scramble16 = [[
@@ -179,6 +183,14 @@ local function guarded(name, text, before)
   )
 end
 
+-- a ^ |b| for a whole b, with twice the digits, as high + low.
+local POWER = [[
+  for (int n = (int)fabs(b), bit = 31 - clz(n); bit >= 0; bit--) {
+    product = high * high, error = fma(high, high, -product) + 2 * high * low;
+    if (n >> bit & 1) error = fma(product, a, -(product * a)) + error * a, product *= a;
+    high = product + error, low = error - (high - product);
+  }]]
+
 local CALLS = { float_mod = "fmod", pow16 = "pow" }
 
 ---The name of a helper, which is added to `used` with its text.
@@ -190,8 +202,12 @@ function M.need(used, name, type)
   local full = string.format("clc_lua_%s_%s", name, type)
   if CALLS[name] then M.need(used, CALLS[name], type) end
   if not used[full] then
-    local words =
-      { T = type, SMALL = type == "float" and "0x1p-90f" or "0x1p-900", COPY = COPY[type] }
+    local words = {
+      T = type,
+      SMALL = type == "float" and "0x1p-90f" or "0x1p-900",
+      COPY = COPY[type],
+      POWER = POWER,
+    }
     used[full], used[#used + 1] = true, guarded(full, (string.gsub(TEXTS[name], "%$(%u+)", words)))
   end
   return full

@@ -174,15 +174,11 @@ for name in string.gmatch("atan2 fmod hypot", "%S+") do
   OF_FLOATS[name] = format("clc_%s_$E($1, $2) /* math.cl */", name)
 end
 
----The helper that computes an instruction of floats for all lanes. A constant whole power is quick
----without.
+---The helper that computes an instruction of floats for all lanes.
 ---@param instr clcore.Value
 ---@return string?
 local function helper_of(instr)
-  local op, exponent = instr.op, instr[2] and instr[2].value
-  if op == "mod" or op == "pow" and not (exponent and math.tointeger(exponent)) then
-    return op .. "16"
-  end
+  if instr.op == "mod" or instr.op == "pow" and instr[2].value ~= 2 then return instr.op .. "16" end
 end
 
 ---Whether it calls a function of math.cl.
