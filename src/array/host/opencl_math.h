@@ -70,7 +70,9 @@
 #define tgamma(x)                                                                                  \
   ((x) > 200 ? INFINITY : (x) < -200 ? ((x) == floor(x) ? NAN : 0 * sin(PI * (x))) : tgammal(x))
 #ifdef __SEH__
+#undef erfc
 #undef pow
+#define erfc(x) (erfc)(x) /* in double */
 #define pow(x, y) powl(x, y)
 #define LARGE_ANGLE 1
 #else
