@@ -20,6 +20,22 @@ end
 local function large_ramp() return A.array(support.ramp(LARGE), "int") end
 
 describe("a small array", function()
+  it("is joined with many others, and with large ones, in few uploads", function()
+    for axis = 1, 2 do
+      local parts, length, joined = {}, 0, nil
+      local across = A.ones(axis == 1 and { 1, 70 } or { 70, 1 }, "short")
+      for i = 1, 300 do
+        local own = i == 100 and LARGE // 70 or i % 8
+        local places = A.range(length + 1, length + own):astype(i % 2 == 0 and "int" or "short")
+        parts[i], length = (places:expand_dims(3 - axis) * across):eval(), length + own
+      end
+      local calls = on_device(function() joined = A.concatenate(parts, axis):eval() end)
+      assert.is_true(calls.write < 20)
+      assert.same(A.range(1, length):totable(), joined:min(3 - axis):totable())
+      assert.same(A.range(1, length):totable(), joined:max(3 - axis):totable())
+    end
+  end)
+
   it("is computed with no build and no command, by any part of the library", function()
     local programs = support.settled_stats().programs
     local a = A.range(12):reshape { 3, 4 } / 2

@@ -52,6 +52,27 @@ static clc_status prepare_part(clc_array *part, clc_dtype type, const clc_shape 
   return clc_array_reshape(typed, shape ? shape : &part->shape, out);
 }
 
+/* Replaces the parts from `first` on by their join. */
+static clc_status join_last(clc_array **parts, size_t first, size_t *count, unsigned axis) {
+  if (*count < first + 2) return CLC_OK;
+  clc_shape shape = parts[first]->shape;
+  for (size_t i = first + 1; i < *count; i++)
+    shape.dims[axis] += parts[i]->shape.dims[axis];
+  clc_array *joined = NULL;
+  CLC_TRY(join(parts[first]->engine, parts + first, *count - first, axis, parts[first]->type,
+               &shape, &joined));
+  while (*count > first)
+    clc_release(parts[--*count]);
+  parts[(*count)++] = joined;
+  return CLC_OK;
+}
+
+static bool is_on_host(const clc_array *part) {
+  return part->form == CLC_STORED
+             ? !part->buffer
+             : part->form > CLC_POSITION && clc_record_of(part)->place == CLC_ON_HOST;
+}
+
 static clc_status concatenate(const clc_request *request, clc_array **out) {
   const clc_concatenate *given = request->attributes;
   clc_array *const *parts = request->inputs;
@@ -67,9 +88,23 @@ static clc_status concatenate(const clc_request *request, clc_array **out) {
 
   CLC_AUTO_FREE clc_array **typed = calloc(count, sizeof(clc_array *));
   clc_status status = typed ? CLC_OK : CLC_FAIL_MEMORY();
-  for (size_t i = 0; i < count && !status; i++)
-    if (parts[i]->count && !(status = prepare_part(parts[i], type, given->each, &typed[kept])))
-      kept++;
+  /* Each of the host's parts would need an upload. So among many, runs of those are joined first,
+   * as far as the host takes them. */
+  enum { MANY_PARTS = 16 };
+  bool has_runs = count > MANY_PARTS && elements > engine->host_elements;
+  size_t first = 0, run = 0;
+  for (size_t i = 0; i < count && !status; i++) {
+    if (!parts[i]->count) continue;
+    bool is_in_run = has_runs && is_on_host(parts[i]);
+    run += parts[i]->count;
+    if (!is_in_run || run > engine->host_elements) {
+      status = join_last(typed, first, &kept, given->axis);
+      first = kept + !is_in_run;
+      run = is_in_run ? parts[i]->count : 0;
+    }
+    if (!status && !(status = prepare_part(parts[i], type, given->each, &typed[kept]))) kept++;
+  }
+  if (!status) status = join_last(typed, first, &kept, given->axis);
   if (!status) status = join(engine, typed, kept, given->axis, type, &shape, out);
   while (kept)
     clc_release(typed[--kept]);
