@@ -96,7 +96,7 @@ foreach(path IN LISTS paths)
 endforeach()
 
 # The files of these folders define no functions of the library's.
-foreach(folder compiler gradients)
+foreach(folder compiler compiler/lanes gradients)
   file(GLOB paths "${FOLDER}/${folder}/*.lua")
   foreach(path IN LISTS paths)
     get_filename_component(file "${path}" NAME_WE)

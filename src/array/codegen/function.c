@@ -133,9 +133,10 @@ static const char *cast_code(clc_dtype from, clc_dtype to) {
 /* How an operation is computed where the driver's vector functions cannot be trusted. */
 typedef enum { AS_WRITTEN, FROM_MATH_CL, WITH_OWN_FMOD, IN_FLOATS, LANE_BY_LANE } method;
 
-static const char in_math_cl[] = "cos exp exp2 expm1 log log1p log2 sin tan tanh";
-static const char in_more_math_cl[] = "acos acosh asin asinh atan atan2 atanh cbrt cosh erf erfc "
-                                      "fmod hypot lgamma log10 pow sinh tgamma";
+#define IN_MORE_MATH_CL                                                                            \
+  "acos acosh asin asinh atan atan2 atanh cbrt cosh erf erfc fmod hypot lgamma log10 pow sinh "    \
+  "tgamma"
+const char clc_math_functions[] = "cos exp exp2 expm1 log log1p log2 sin tan tanh " IN_MORE_MATH_CL;
 
 static bool replaces_gamma(const clc_engine *engine, const clc_function *function) {
   return function->op == CLC_OP_tgamma && engine->context->quirks.coarse_gamma;
@@ -151,7 +152,7 @@ static method method_of(const clc_engine *engine, const clc_function *function) 
       !clc_dtype_is_float(function->operands[function->count - 1]))
     return AS_WRITTEN;
   clc_token name = clc_name(clc_ops[function->op].name);
-  if ((clc_token_among(name, in_math_cl) || clc_token_among(name, in_more_math_cl)) &&
+  if (clc_token_among(name, clc_math_functions) &&
       (engine->has_double || !clc_token_among(name, "cos log10 pow sin tan")))
     return FROM_MATH_CL;
   if (divides) return WITH_OWN_FMOD;
@@ -175,7 +176,7 @@ static bool calls_more_math(const char *code) {
     code += strlen("clc_");
     clc_token name = clc_name(code);
     name.length = strcspn(code, "_");
-    if (clc_token_among(name, in_more_math_cl)) return true;
+    if (clc_token_among(name, IN_MORE_MATH_CL)) return true;
   }
   return false;
 }
@@ -211,13 +212,10 @@ static void write_body(clc_text *source, const clc_engine *engine, const clc_fun
                clc_dtypes[operand].size < 4 ? CLC_FLOAT : CLC_DOUBLE, function->lanes);
     code = "convert_$T(bits)";
   }
-  char edited[512];
-  if (how == WITH_OWN_FMOD) {
-    const char *call = strstr(code, "fmod(");
-    snprintf(edited, sizeof edited, "%.*sclc_fmod_%s /* math.cl */ %s", (int)(call - code), code,
-             clc_dtype_computed(operand)->name, strchr(call, '('));
-    code = edited;
-  }
+  char fmod_name[40] = "fmod";
+  if (how == WITH_OWN_FMOD)
+    snprintf(fmod_name, sizeof fmod_name, "clc_fmod_%s /* math.cl */",
+             clc_dtype_computed(operand)->name);
   /* Conversions hide these from Oclgrind's optimiser, as it runs vectors of bits wrongly. */
   expand(source, "  const $T zero = convert_$T(($T)0), one = convert_$T(($T)1);\n  ", operand,
          function->lanes);
@@ -227,7 +225,7 @@ static void write_body(clc_text *source, const clc_engine *engine, const clc_fun
   bool is_expression = !strstr(code, "return");
   if (is_expression)
     expand(source, compares ? "return convert_$T(" : "return (", CLC_BOOL, function->lanes);
-  expand(source, code, casts ? function->type : operand, function->lanes);
+  clc_expand(source, code, fmod_name, casts ? function->type : operand, function->lanes);
   if (is_expression) expand(source, compares ? ") & ($T)1;" : ");", CLC_BOOL, function->lanes);
   clc_text_printf(source, "\n");
 }

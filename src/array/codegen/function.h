@@ -22,6 +22,9 @@ void clc_expand(clc_text *source, const char *code, const char *name, clc_dtype 
 /* The function's first line, with `suffix` after its name. Its operands are a, b, c... */
 void clc_write_head(clc_text *source, const clc_function *function, const char *suffix);
 
+/* The names of those that math.cl and more_math.cl have, between spaces. */
+extern const char clc_math_functions[];
+
 /* What goes before the functions of a program, all of `lanes` lanes, whose text is `functions`. */
 void clc_generate_math(clc_text *source, const clc_engine *engine, unsigned lanes,
                        const char *functions);

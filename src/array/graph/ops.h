@@ -5,7 +5,7 @@
  * expression, CLC_DO statements that end in a return, and CLC_NO says that there is none. It must
  * suit scalars and vectors alike. $T is the vector type of the operands, $U and $S the unsigned and
  * signed ones of its size, $W its lanes, $B the bits of a lane, and $E the name of the arrays'
- * type. $0 picks the first lane.
+ * type. $0 picks the first lane. $N is the name of fmod, which some drivers get from math.cl.
  *
  * elementwise.c makes text of the code, for kernels. host/typed_loops.h compiles it as C. */
 #pragma once
@@ -52,7 +52,7 @@ typedef enum {
   X(divide, 2, RATIO, CLC_FLOATS(CLC_IS(a / b)))                                                   \
   X(pow, 2, RATIO, CLC_FLOATS(CLC_IS(pow(a, b))))                                                  \
   X(floor_divide, 2, NUMERIC,                                                                      \
-    CLC_DO($T r = fmod(a, b), q = (a - r) / b;                                                     \
+    CLC_DO($T r = $N(a, b), q = (a - r) / b;                                                       \
            q = r != zero && (b < zero) != (r < zero) ? q - one : q;                                \
            $T f = floor(q);                                                                        \
            f = q - f > ($T)0.5f ? f + one : f;                                                     \
@@ -63,7 +63,7 @@ typedef enum {
       return b == zero ? zero : b == -one ? convert_$T(convert_$U(zero) - convert_$U(a)) : q;),    \
     CLC_IS(b == zero ? zero : a / max(b, one)), CLC_NO)                                            \
   X(remainder, 2, NUMERIC,                                                                         \
-    CLC_DO($T r = fmod(a, b);                                                                      \
+    CLC_DO($T r = $N(a, b);                                                                        \
            return r == zero ? copysign(zero, b) : (b < zero) != (r < zero) ? r + b : r;),          \
     CLC_WITH_DIVISOR($T r = a % d; return r != zero && (r ^ d) < zero ? r + d : r;),               \
     CLC_IS(a % max(b, one)), CLC_NO)                                                               \

@@ -48,6 +48,7 @@ enum { MOST_DOWN = 6, MOST_ACROSS = 4, WIDEST_VECTOR = 64 };
 
 /* Ops, by their type rule */
 
+#define $N fmod
 #define RESULT_COMPARE uint8_t
 #define FIRST_SELECT uint8_t
 #define RESULT_SAME $T

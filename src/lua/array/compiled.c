@@ -340,4 +340,6 @@ void set_compiler_internals(lua_State *L) {
   lua_setfield(L, -3, "heavy_doubles");
   lua_pop(L, 1);
   set_count(L, "MAX_OPERANDS", CLC_MAX_OPERANDS);
+  lua_pushstring(L, clc_math_functions);
+  lua_setfield(L, -2, "MATH_FUNCTIONS");
 }

@@ -6,7 +6,7 @@
 local use = ...
 
 local expressions, simplify, statements = use "expressions", use "simplify", use "statements"
-local variation, vectors = use "variation", use "vectors"
+local variation, vectors = use "lanes/variation", use "lanes/vectors"
 local concat, format, put = table.concat, string.format, statements.put
 
 local M = {}

@@ -5,7 +5,8 @@
 local use, internal = ...
 
 local emit, expressions, simplify = use "emit", use "expressions", use "simplify"
-local statements, variation, vectors = use "statements", use "variation", use "vectors"
+local statements, templates = use "statements", use "lanes/templates"
+local variation, vectors = use "lanes/variation", use "lanes/vectors"
 local views = use "views"
 local as, concat, format, type_of = expressions.as, table.concat, string.format, expressions.type_of
 
@@ -79,7 +80,7 @@ local function gather(variant, w)
       or memory ~= nil
       or instr.type == "list"
       or divides
-    code.has_math = code.has_math or vectors.is_math(instr)
+    code.has_math = code.has_math or templates.is_math(instr)
     code.cost = code.cost + (statements.is_cheap(op) and 1 or (memory or op == "check") and 2 or 12)
   end)
   -- A loop with a count is short for the zeros that a fault leaves.

@@ -3,9 +3,8 @@
 local use = ...
 
 local expressions, helpers, statements = use "expressions", use "helpers", use "statements"
-local variation, views = use "variation", use "views"
-local concat, format, gsub, is_within =
-  table.concat, string.format, string.gsub, expressions.is_within
+local templates, variation, views = use "lanes/templates", use "lanes/variation", use "views"
+local concat, format, gsub = table.concat, string.format, string.gsub
 
 local M = { LANES = "(int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)" }
 
@@ -120,114 +119,6 @@ function M.failure(w, instr, mask)
   return format("if (%s) %s", M.any(w, mask), report)
 end
 
--- In these, $1 to $3 are the operands, $T is their type and $U its unsigned one.
-local BOTH = {
-  band = "$1 & $2",
-  bor = "$1 | $2",
-  bxor = "$1 ^ $2",
-  bnot = "~$1",
-  eq = "$1 == $2",
-  lt = "$1 < $2",
-  le = "$1 <= $2",
-  min = "$2 < $1 ? $2 : $1",
-  max = "$1 < $2 ? $2 : $1",
-  ["not"] = "~$1",
-  ["and"] = "$1 & $2",
-  inside = "$2 <= $1 & $1 <= $3",
-  to_float = "$1",
-}
-local OF_FLOATS = {
-  add = "$1 + $2",
-  sub = "$1 - $2",
-  mul = "$1 * $2",
-  div = "$1 / $2",
-  chain = "$1 == 0 | $2 == 0 ? ($T)0 : $1 * $2",
-  idiv = "floor($1 / $2)",
-  unm = "-$1",
-  abs = "fabs($1)",
-  floor = "floor($1)",
-  ceil = "ceil($1)",
-  trunc = "trunc($1)",
-  sqrt = "sqrt($1)",
-  fma = "fma($1, $2, $3)",
-  fmin = "$1 != $1 | $2 < $1 ? $2 : $1",
-  fmax = "$1 != $1 | $1 < $2 ? $2 : $1",
-}
-local OF_INTEGERS = {
-  add = "as_$T(as_$U($1) + as_$U($2))",
-  sub = "as_$T(as_$U($1) - as_$U($2))",
-  mul = "as_$T(as_$U($1) * as_$U($2))",
-  unm = "as_$T(-as_$U($1))",
-  abs = "$1 < 0 ? as_$T(-as_$U($1)) : $1",
-}
--- Those of array/codegen/math.cl and more_math.cl.
-for name in
-  string.gmatch(
-    "acos acosh asin asinh atan atanh cbrt cos cosh erf erfc exp exp2 expm1 lgamma log log10 \z
-      log1p log2 sin sinh tan tanh tgamma",
-    "%S+"
-  )
-do
-  OF_FLOATS[name] = format("clc_%s_$E($1) /* math.cl */", name)
-end
-for name in string.gmatch("atan2 fmod hypot", "%S+") do
-  OF_FLOATS[name] = format("clc_%s_$E($1, $2) /* math.cl */", name)
-end
-
----The helper that computes an instruction of floats for all lanes.
----@param instr clcore.Value
----@return string?
-local function helper_of(instr)
-  if instr.op == "mod" or instr.op == "pow" and instr[2].value ~= 2 then return instr.op .. "16" end
-end
-
----Whether it calls a function of math.cl.
----@param instr clcore.Value
----@return boolean
-function M.is_math(instr)
-  return instr.type == "float"
-    and (helper_of(instr) or string.find(OF_FLOATS[instr.op] or "", "math.cl", 1, true)) ~= nil
-end
-
----@param w clcore.Writer
----@param instr clcore.Value
----@return string? template, string type
-local function template_of(w, instr)
-  local op, a, b = instr.op, instr[1], instr[2]
-  local number = b and b.value
-  if instr.type == "float" or a.type == "float" or b and b.type == "float" then
-    local whole = instr.type == "bool" and a.type ~= b.type and (a.type == "int" and 1 or 2)
-    local is_inexact = whole
-      and w.real == "double"
-      and not is_within(w, instr, whole, -(1 << 53), 1 << 53)
-    local is_power = op == "pow"
-      and (number == 2 or w.real == "float" and (number == 3 or number == 4 or number == 5))
-    local type, helper = M.type_of(w, instr, "float"), helper_of(instr)
-    local template = is_power and "$1" .. string.rep(" * $1", math.tointeger(number) - 1)
-      or helper and helpers.need(w.helpers, helper, type) .. "($1, $2)"
-      or BOTH[op]
-      or OF_FLOATS[op]
-    return not is_inexact and template or nil, type
-  end
-  local type = a.type == "bool" and "int" or M.type_of(w, instr, "int")
-  if (op == "idiv" or op == "mod") and number and number > 0 then
-    if number & number - 1 ~= 0 then
-      return op == "mod" and "$1 % $2 + ($1 % $2 < 0 & $2)" or "$1 / $2 + ($1 % $2 < 0)", type
-    end
-    return op == "mod" and "$1 & $2 - 1" or format(
-      "$1 >> %d",
-      math.floor(math.log(number, 2) + 0.5)
-    ),
-      type
-  elseif (op == "shl" or op == "shr") and is_within(w, instr, 2, 0, 63) then
-    return op == "shl" and "as_$T(as_$U($1) << as_$U($2))" or "as_$T(as_$U($1) >> as_$U($2))",
-      "long"
-  elseif op == "scramble" then
-    return helpers.need(w.helpers, "scramble16", "long") .. "(as_$U($1))", "long"
-  end
-  return BOTH[op] or OF_INTEGERS[op], type
-end
-
 ---@param w clcore.Writer
 ---@param instr clcore.Value
 ---@param type string of its result
@@ -262,7 +153,7 @@ local function expression_of(w, instr, type)
       type == "float" and "0x1p-24f" or "0x1p-53"
     )
   end
-  local template, own = template_of(w, instr)
+  local template, own = templates.of(w, instr)
   if not template then return nil end
   local words = { T = own .. "16", U = "u" .. own .. "16", E = own }
   local text = gsub(
