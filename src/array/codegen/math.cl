@@ -219,7 +219,13 @@ INLINE R MATH(clc_sine)(R x, int turns) {
   return MATH(clc_turned_sine)(r, n + turns);
 }
 
+INLINE R MATH(clc_tangent)(R x) {
+  Bits n;
+  const R r = MATH(clc_quarter_turns)(x, &n);
+  return MATH(clc_turned_sine)(r, n) / MATH(clc_turned_sine)(r, n + 1);
+}
+
 REPAIRED(sin, a == K(0) ? a : MATH(clc_sine)(a, 0), size >= K(0x1p20f))
 REPAIRED(cos, MATH(clc_sine)(a, 1), size >= K(0x1p20f))
-REPAIRED(tan, a == K(0) ? a : MATH(clc_sine)(a, 0) / MATH(clc_sine)(a, 1), size >= K(0x1p20f))
+REPAIRED(tan, a == K(0) ? a : MATH(clc_tangent)(a), size >= K(0x1p20f))
 #endif
