@@ -41,19 +41,25 @@ local function normalised(x, options, normalise)
 end
 
 ---@param x clcore.Array
----@param axes clcore.Axes
+---@param axis? integer the last by default
 ---@return clcore.Array
-local function mean(x, axes) return x:sum(axes, KEEP) / common.count_along(x, axes) end
+local function mean(x, axis)
+  axis = axis or x.ndim
+  return x:sum(axis, KEEP) / common.count_along(x, axis)
+end
 
 ---@param x clcore.Array
----@param axes clcore.Axes
+---@return clcore.Array
+local function column_mean(x) return mean(x, 1) end
+
+---@param x clcore.Array
+---@param mean_of fun(x: clcore.Array): clcore.Array
 ---@param eps number
----@param own_mean? fun(x: clcore.Array, axes: clcore.Axes): clcore.Array
 ---@return clcore.Array standard, clcore.Array mean, clcore.Array variance
-local function standardise(x, axes, eps, own_mean)
-  local centre = (own_mean or mean)(x, axes)
+local function standardise(x, mean_of, eps)
+  local centre = mean_of(x)
   local deviations = x - centre
-  local variance = (own_mean or mean)(deviations:square(), axes)
+  local variance = mean_of(deviations:square())
   return deviations * (1 / (variance + eps):sqrt()), centre, variance
 end
 
@@ -62,11 +68,7 @@ end
 ---@param options? clcore.NormOptions
 ---@return clcore.Array
 function nn.layer_norm(x, options)
-  return normalised(
-    x,
-    options or {},
-    function(wide, eps) return (standardise(wide, x.ndim, eps)) end
-  )
+  return normalised(x, options or {}, function(wide, eps) return (standardise(wide, mean, eps)) end)
 end
 
 ---Divides each row of the last axis by its root mean square.
@@ -76,7 +78,7 @@ end
 function nn.rms_norm(x, options)
   return normalised(x, options or {}, function(wide, eps)
     eps = (options or {}).eps and eps or A.finfo(wide).eps
-    return wide * (1 / (mean(wide:square(), x.ndim) + eps):sqrt())
+    return wide * (1 / (mean(wide:square()) + eps):sqrt())
   end)
 end
 
@@ -102,7 +104,7 @@ function nn.group_norm(x, num_groups, options)
       local means = mean(mean(a, 2):reshape(by_group), 4)
       return means:broadcast_to(by_group):reshape { #x, 1, rows[3] }
     end
-    return standardise(wide:reshape(rows), 2, eps, group_mean):reshape(shape)
+    return standardise(wide:reshape(rows), group_mean, eps):reshape(shape)
   end)
 end
 
@@ -135,7 +137,7 @@ function nn.batch_norm(x, options)
       return (wide - running_mean) * (1 / (running_var:astype(wide.type) + eps):sqrt())
     end
     if count == 1 then internal.refuse("needs more than one value in each channel, got %s", x) end
-    local y, centre, variance = standardise(wide:reshape { count, channels }, 1, eps)
+    local y, centre, variance = standardise(wide:reshape { count, channels }, column_mean, eps)
     if running_mean and running_var and count > 0 then
       for _, running in ipairs { running_mean, running_var } do
         internal.writable(running)
