@@ -133,3 +133,27 @@ describe("a loop that logs sums of an array and then writes to it", function()
     assert.equal(0, tonumber(output))
   end)
 end)
+
+describe("an array that only a compiled function has used #kernels", function()
+  it("is freed by a minor collection", function()
+    local output = child.run [[
+      local A, cl = require "clcore.array", require "clcore"
+      local clear = cl.default():kernel(function(i, a) a[i] = 0 end)
+      local function step()
+        local read, written = (A.range(1000) * 2):eval(), (A.range(1000) * 3):eval()
+        A.fromfunction({ 10 }, function(i) return read[i] end):eval()
+        clear(10, written)
+        A.finish()
+      end
+      local function bytes_after(collection)
+        step()
+        collectgarbage(collection)
+        A.finish()
+        return cl.stats().device_bytes
+      end
+      collectgarbage "generational"
+      local least = bytes_after "collect"
+      print(bytes_after "step" - least)]]
+    assert.equal(0, tonumber(output))
+  end)
+end)

@@ -38,28 +38,27 @@ end
 ---@field least integer?
 ---@field most integer?
 
----@type any
-local current
-
+---The same at one call.
+---@param launch any
 ---@param instr clcore.Value
 ---@return integer?, integer?
-local function current_range(instr)
+local function range_at(launch, instr)
   local role, node = instr.role, instr.node
   if node then
-    local number = current.found[node.place]
+    local number = launch.found[node.place]
     return number, number
   elseif instr.column then
-    local column = current.columns[instr.column]
+    local column = launch.columns[instr.column]
     return column.least, column.most
   elseif not role or role == "operand" or role == "element" or role == "key" then
     return general_range(instr)
   end
-  local last, group = current.sizes[instr.axis], current.groups and current.groups[instr.axis]
-  if role == "index" then return current.firsts and current.firsts[instr.axis] or 1, last end
+  local last, group = launch.sizes[instr.axis], launch.groups and launch.groups[instr.axis]
+  if role == "index" then return launch.firsts and launch.firsts[instr.axis] or 1, last end
   if role == "position" then return 0, last - 1 end
   if role == "last" then return last, last end
   if role == "group_id" then
-    return 1, (last - (current.firsts and current.firsts[instr.axis] or 1)) // group + 1
+    return 1, (last - (launch.firsts and launch.firsts[instr.axis] or 1)) // group + 1
   end
   return role == "local_id" and 1 or group, group
 end
@@ -112,7 +111,9 @@ end
 ---@return clcore.Code?, any[]|string or why not
 function M.call(variant, launch, context, draw)
   local packed, found = variant.columns[1] and pack_columns(variant, launch), launch.found
-  current = launch
+  -- What is assigned to an old upvalue becomes old too. If the launch were kept in one, only a full
+  -- collection could free its arrays.
+  local function current_range(instr) return range_at(launch, instr) end
   if not variant.facts then
     variant.has_long_rows = not (variant.is_kernel and launch.sizes[2])
       or launch.sizes[#launch.sizes] >= 8
@@ -123,7 +124,6 @@ function M.call(variant, launch, context, draw)
     variant.contexts = setmetatable({}, { __mode = "k" })
   end
   local facts = variant.holds(current_range) and variant.facts or variant.general
-  current = nil
   local codes = variant.contexts[context]
   local code = codes and codes[facts]
   if not code then
