@@ -126,6 +126,17 @@ describe("one kernel #kernels", function()
     end)
   end)
 
+  it("updates a part in place, and keeps what the part was", function()
+    for _, key in ipairs { 3, { {}, 5 }, { { 2, 9 }, { 36, 3, -2 } } } do
+      local a = (grid + 0):astype("half"):eval()
+      local old, expected = a[key], grid:copy()
+      assert.equal(1, count_launches(function() a[key] = old + a[key] * 2 end))
+      assert.equal(0, count_launches(function() old:eval() end))
+      expected[key] = grid[key] * 3
+      assert.same({ expected:totable(), grid[key]:totable() }, { a:totable(), old:totable() })
+    end
+  end)
+
   it("reads through joins and gathers", function()
     local rows = A.array({ 3, 1, 2 }):argsort():eval()
     does(function(step)

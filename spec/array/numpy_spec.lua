@@ -33,6 +33,7 @@ describe("clcore.array", function()
   if chosen then return end
 
   it("agrees with exact arithmetic on integers beside floats", function() agrees("mixed", 4) end)
+  it("updates parts of arrays from themselves", function() agrees("updates", 4) end)
   it("takes empty arrays in graphs and loops", function() agrees("empty_loop,empty_graph", 2) end)
 
   it("runs long loops in both modes of the collector", function()

@@ -170,6 +170,28 @@ def assignment(case):
     return [a, case.pick(earlier), source]
 
 
+def updates(case):
+    """Parts that are replaced by work on themselves. Each old part must keep its value."""
+    source = case.expression(case.shape(), 1, "iu")
+    a = case.name(Value(source.call("copy") + ":eval()", source.data.copy()))
+    kept = []
+    for _ in range(case.between(1, 3)):
+        key, lua_key = case.key(a.shape)
+        place, back = f"{a.lua}[{to_lua(lua_key)}]", "[{ { -1, 1, -1 } }]"
+        old = case.name(Value(place, a.data[key].copy()))
+        square = Value(f"({old.lua} * {place})", old.data * old.data)
+        other = case.pick([
+            case.leaf(case.smaller(old.shape), a.dtype), square,
+            Value(place + back, old.data[::-1]), Value(square.lua + back, square.data[::-1]),
+            Value(square.call("roll", 1, 1), np.roll(square.data, 1, 0)),
+        ])
+        new = case.name(Value(f"({old.lua} - {other.lua})", old.data - other.data))
+        case.lines.append(f"{place} = {new.lua}")
+        a.data[key] = new.data
+        kept += [old, new]
+    return [a] + case.random.sample(kept, 2)
+
+
 def along(case, a):
     """NumPy's options for a reduction, and Lua's arguments."""
     if case.chance(0.3):
@@ -386,5 +408,5 @@ FAMILIES = [
     elementwise, sums, views, assignment, extremes, sorts, scans, gather, scatter, math, joins,
     constructors, add_at, nonzero, histogram, bincount, own_code, centred, integer_product,
     float_product, graph, loop, graph, elementwise, graph, sums, extremes, loop, views, elementwise,
-    mixed, empty_graph, empty_loop, incremental_loop, generational_loop, one_value,
+    mixed, empty_graph, empty_loop, incremental_loop, generational_loop, one_value, updates,
 ]

@@ -24,16 +24,51 @@ static bool is_intermediate(const clc_array *selection) {
 typedef struct {
   clc_shape shape;
   clc_layout layout;
+  bool is_update; /* the write's own kernel copies out the views of just these elements */
 } region;
 
-/* Whether a view has none of those. It can then stay, and the written value may be computed from
- * it. Each write looks at all views, so with many they are copied out as others are. */
+static bool is_view_of(const clc_array *selection, const region *written) {
+  return selection->form == CLC_VIEW && selection->layout.offset == written->layout.offset &&
+         clc_shape_equal(&selection->shape, &written->shape) &&
+         clc_layout_equal(&selection->layout, &written->layout, &written->shape) &&
+         !clc_record_of(selection)->is_private;
+}
+
+/* Whether a view need not be copied out first, and the written value may be computed from it. Each
+ * write looks at all views, so with many they are copied out as others are. */
 static bool is_spared(const clc_array *selection, const region *written) {
   const clc_array *array = selection->inputs[0];
   return written && array->selections.count <= CLC_MOST_SPARED_VIEWS &&
          selection->form == CLC_VIEW && clc_record_of(selection)->place == CLC_ON_DEVICE &&
-         clc_layouts_are_apart(&array->shape, &selection->layout, &selection->shape,
-                               &written->layout, &written->shape);
+         ((written->is_update && is_view_of(selection, written)) ||
+          clc_layouts_are_apart(&array->shape, &selection->layout, &selection->shape,
+                                &written->layout, &written->shape));
+}
+
+/* Marks the nodes under it. A loop's long chain is left out, so that it can be interpreted. */
+static bool is_elementwise(clc_array *node, uint64_t mark) {
+  clc_record *record = clc_record_of(node);
+  if (node->form <= CLC_POSITION || record->mark == mark) return true;
+  record->mark = mark;
+  bool is = node->form == CLC_VIEW ||
+            (node->form == CLC_APPLIED && !node->snippet && record->loop != CLC_ELEMENTWISE_LOOP);
+  for (unsigned i = 0; is && i < node->input_count; i++)
+    is = is_elementwise(node->inputs[i], mark);
+  return is;
+}
+
+/* Whether the value is element-wise work on the elements that it replaces, as in a[s] = a[s] + x.
+ * Its kernel then loads each of them once, in the work-item that stores it. With a roll, a join or
+ * a reduction that would not hold; and a fault of the script's code must not spoil the old view. */
+static bool is_update(const clc_array *target, clc_array *value, const region *written) {
+  if (value->form != CLC_APPLIED || value->count == 1) return false;
+  uint64_t mark = 0;
+  CLC_EACH (clc_array, selection, &target->selections, use_link) {
+    if (!is_view_of(selection, written)) continue;
+    if (!mark && !is_elementwise(value, mark = ++target->engine->serial)) return false;
+    if (clc_record_of(selection)->mark == mark) return true;
+  }
+  return false;
 }
 
 /* The cost, in elements, of copying out the views and gathers of an array; or some number above
@@ -62,7 +97,7 @@ static bool is_shared(const clc_array *array, const region *written) {
 }
 
 bool clc_array_is_shared(const clc_array *array, const clc_slices *slices) {
-  region written;
+  region written = {.is_update = false};
   if (slices) clc_slice_region(&array->shape, slices, &written.shape, &written.layout);
   return is_shared(array, slices ? &written : NULL);
 }
@@ -90,16 +125,19 @@ static bool is_alone(const clc_array *array, const region *written) {
   return array->form == CLC_STORED && array->object.refs == 1 + spared;
 }
 
-/* Writes `value` to `layout` in `target`, which is stored. */
-static clc_status write_into(clc_array *target, const clc_layout *layout, clc_array *value) {
+/* Writes `value` to a region of `target`, which is stored. */
+static clc_status write_into(clc_array *target, const region *written, clc_array *value) {
   CLC_AUTO clc_array *place = NULL;
   CLC_SUBGRAPH(graph);
   CLC_TRY(
       clc_node_create(target->engine, CLC_VIEW, target->type, &value->shape, &target, 1, &place));
-  place->layout = *layout;
+  place->layout = written->layout;
   target->consumers--;
   CLC_TRY(clc_subgraph_add(&graph, place));
   CLC_TRY(clc_subgraph_add(&graph, value));
+  if (written->is_update)
+    CLC_EACH (clc_array, selection, &target->selections, use_link)
+      if (is_view_of(selection, written)) CLC_TRY(clc_subgraph_add(&graph, selection));
   graph.entries[clc_index_of(place)].is_root = false;
   /* The same kernel stores a small value for next to nothing. A later use would take a launch. */
   graph.entries[clc_index_of(value)].is_root =
@@ -142,9 +180,9 @@ static clc_status own_on_device(clc_array **array, const region *written) {
   if (!may_write) {
     CLC_AUTO clc_array *old = clc_retain(*array);
     CLC_AUTO clc_array *copy = NULL;
-    clc_layout dense = clc_layout_dense(&old->shape);
+    region whole = {old->shape, clc_layout_dense(&old->shape)};
     CLC_TRY(clc_array_create(old->engine, old->type, &old->shape, &copy));
-    if (old->count) CLC_TRY(write_into(copy, &dense, old));
+    if (old->count) CLC_TRY(write_into(copy, &whole, old));
     replace(array, copy);
   }
   clc_node_forget(*array);
@@ -190,7 +228,7 @@ static clc_status write_with_window(clc_array **target, const clc_layout *layout
     own->host->first = window->first;
     memcpy(own->host->data, window->data, window->count * size);
   }
-  CLC_TRY(write_into(own, layout, number));
+  CLC_TRY(write_into(own, &(region){number->shape, *layout}, number));
   char *element = clc_array_window(own, (size_t)layout->offset, 1);
   if (element) clc_number_store(own->type, number->number, element);
   return CLC_OK;
@@ -262,9 +300,11 @@ static clc_status write_on_device(clc_array **target, const clc_slices *slices,
     CLC_AUTO clc_array *lazy = clc_retain(*target);
     CLC_TRY(clc_array_evaluate(lazy));
   }
-  CLC_TRY(own_region(target, &(region){value->shape, *layout}));
+  region written = {value->shape, *layout};
+  written.is_update = is_update(*target, value, &written);
+  CLC_TRY(own_region(target, &written));
   CLC_AUTO clc_array *own = clc_retain(*target);
-  return write_into(own, layout, value);
+  return write_into(own, &written, value);
 }
 
 static clc_status assign(const clc_request *request, clc_array **target) {

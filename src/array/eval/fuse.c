@@ -175,9 +175,15 @@ static bool only_saves_a_launch(const clc_scheduler *s, const clc_output *first,
                                                            : CLC_GPU_SHARED_LAUNCH_POINTS);
 }
 
+static bool is_last_left(const clc_scheduler *s, const clc_output *output) {
+  for (const clc_output *other = s->outputs + s->next_output; other < output; other++)
+    if (!other->is_taken) return false;
+  return true;
+}
+
 static bool try_output(clc_scheduler *s, const clc_output *first, const clc_output *output) {
-  if (output->is_taken || !has_its_space(s, output) ||
-      clc_dispatch_for(s, output) != CLC_KERNEL_DISPATCH)
+  if (output->is_taken || (output->is_write && !is_last_left(s, output)) ||
+      !has_its_space(s, output) || clc_dispatch_for(s, output) != CLC_KERNEL_DISPATCH)
     return false;
   clc_checkpoint before = clc_plan_checkpoint(s->plan);
   /* With several sweeps, vectors must lie along a reduced axis, which may not suit the first sweep.

@@ -4,11 +4,8 @@
 
 clc_output clc_own_output(const clc_scheduler *s, unsigned entry) {
   const clc_array *node = s->entries[entry].node;
-  return (clc_output){entry,
-                      false,
-                      false,
-                      {entry, clc_layout_dense(&node->shape), false},
-                      clc_record_of(node)->age};
+  return (clc_output){entry, .target = {entry, clc_layout_dense(&node->shape), false},
+                      .age = clc_record_of(node)->age};
 }
 
 /* A node that is not materialised dies with its last use, which ends a use of each of its inputs.
@@ -56,7 +53,8 @@ clc_dispatch_kind clc_dispatch_for(const clc_scheduler *s, const clc_output *out
   const clc_array *node = s->entries[output->entry].node;
   clc_location source;
   if (!output->is_piece && node->form == CLC_PRIMITIVE) return CLC_PRIMITIVE_DISPATCH;
-  if (!clc_layout_is_dense(&output->target.layout, &node->shape)) return CLC_KERNEL_DISPATCH;
+  if (output->is_overwritten || !clc_layout_is_dense(&output->target.layout, &node->shape))
+    return CLC_KERNEL_DISPATCH;
   if (clc_locate(s, node, &source) && clc_layout_is_dense(&source.layout, &node->shape))
     return CLC_COPY_DISPATCH;
   return node->form == CLC_CONSTANT ? CLC_FILL_DISPATCH : CLC_KERNEL_DISPATCH;
@@ -95,11 +93,13 @@ clc_status clc_list_outputs(clc_scheduler *s, unsigned count, int value, int pla
     const clc_array *node = s->entries[i].node;
     s->uses_left[i] = s->entries[i].consumers;
     if (!s->decisions[i].materialised || s->decisions[i].done || node->form == CLC_RESULT) continue;
-    CLC_TRY(s->decisions[i].in_pieces ? add_pieces(s, node) : add_output(s, clc_own_output(s, i)));
+    clc_output own = clc_own_output(s, i);
+    own.is_overwritten = value >= 0 && node->form == CLC_VIEW && s->entries[i].is_root;
+    CLC_TRY(s->decisions[i].in_pieces ? add_pieces(s, node) : add_output(s, own));
   }
   if (s->output_count) qsort(s->outputs, s->output_count, sizeof *s->outputs, in_script_order);
   if (value < 0) return CLC_OK;
-  clc_output write = {.entry = (unsigned)value, .is_piece = true};
+  clc_output write = {.entry = (unsigned)value, .is_piece = true, .is_write = true};
   clc_locate(s, s->entries[place].node, &write.target);
   s->uses_left[value]++;
   return add_output(s, write);

@@ -6,8 +6,10 @@
 
 typedef struct {
   unsigned entry;
-  bool is_piece; /* it goes into a part of another array, not into its own slot */
-  bool is_taken; /* by a dispatch */
+  bool is_piece;       /* it goes into a part of another array, not into its own slot */
+  bool is_taken;       /* by a dispatch */
+  bool is_write;       /* the goal's, which changes what the others may read */
+  bool is_overwritten; /* a view of the elements that it changes */
   clc_location target;
   uint64_t age;
 } clc_output;
