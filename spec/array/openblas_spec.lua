@@ -85,9 +85,10 @@ end)
 describe("a factorisation", function()
   it("lets the process fork #threads", function()
     if host.lacks.fork then return pending(host.lacks.fork) end
+    -- The kernels are built first: a child of a fork during a build may hang in NVIDIA's `exit`.
     local output = run(FORK .. [[
-      local n = 1000
-      local a = A.eye(n) * 2
+      local a = (A.eye(1000) * 2):eval()
+      L.inv(a):sum()
       cl.run(function()
         local task = cl.spawn(L.inv, a)
         repeat
