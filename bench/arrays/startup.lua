@@ -3,9 +3,10 @@ local harness = require "bench.harness"
 local plain = require "arrays_c"
 local quote = harness.quote
 
+-- The array is too large for the host, so this needs a kernel.
 local FIRST_RESULT = [[
   local A = require "clcore.array"
-  assert((A.array { 1.5, 2.5 } * 2 + 1):sum() == 10)]]
+  assert((A.range(1 << 18, "float") * 2 + 1):max() == (1 << 19) + 1)]]
 
 -- The child reports the time itself, so that ending the process does not count.
 local function time_child(environment, code)
