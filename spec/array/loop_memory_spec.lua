@@ -108,6 +108,29 @@ describe("a loop holds at most three times its live bytes and 64 MiB, if it", fu
   is_bounded("generational", training("trains beside a large heap", heap))
 end)
 
+describe("a loop whose small state begins on the host", function()
+  it("keeps no large temporary from one step to the next", function()
+    if support.simulated() then return pending "the simulator is too slow for large arrays" end
+    local output = child.run [[
+      local A, cl = require "clcore.array", require "clcore"
+      local pictures, taps, most = A.random { 64, 66, 66 }, A.normal(9) * 0.1, 0
+      local speed = taps:zeros_like()
+      for _ = 1, 9 do
+        local shifted = {}
+        for i = 0, 8 do
+          shifted[i + 1] = pictures[{ {}, { 1 + i // 3, 64 + i // 3 }, { 1 + i % 3, 64 + i % 3 } }]
+        end
+        local windows = A.stack(shifted, 4)
+        local miss = (windows * taps):sum(4, { keepdims = true }):tanh() - 0.5
+        speed = 0.9 * speed + (miss * windows):mean { 1, 2, 3 }
+        taps = taps - 0.01 * speed
+        most = math.max(most, cl.stats().device_bytes / windows.nbytes)
+      end
+      print(most)]]
+    assert.is_true(tonumber(output) > 0 and tonumber(output) < 0.5, output)
+  end)
+end)
+
 describe("a loop that logs sums of an array and then writes to it", function()
   it("stops copying the array", function()
     if support.simulated() then return pending "the simulator is too slow for large arrays" end

@@ -116,7 +116,8 @@ clc_status clc_trace_best_cut(const clc_trace *trace, size_t first, size_t last,
   *out = first;
   for (size_t cut = 0; cut <= last; cut++) {
     const clc_traced *item = &trace->items[cut];
-    double own = item->is_materialised ? 0 : (double)clc_array_bytes(item->node);
+    double own = (double)clc_array_bytes(item->node) /
+                 (item->is_materialised ? CLC_MATERIALISED_DISCOUNT : 1);
     ending[item->last_use] += own;
     bytes += own - ending[cut];
     bool ends_iteration = is_aligned && cut >= repetition.start &&
