@@ -191,25 +191,33 @@ static void shape_group(clc_plan *plan) {
   }
 }
 
+/* The instructions that a fold repeats for each term. */
+static unsigned body_size(const clc_plan *plan) {
+  unsigned body = 0;
+  CLC_EACH_INSTR (instr, plan)
+    body += instr->kind > CLC_IR_AXIS && instr->axes & plan->reduced;
+  return body;
+}
+
 /* How many groups of a fold to give each compute unit. A light fold is fastest if they all start at
  * once. Eight groups do so if a work-item needs at most 32 registers, which is true of the fold of
- * a whole array, and six if it needs 40, as one with a single load does. Others get more, for
- * balance. */
+ * a whole array; six if it needs 40, as one with a single load does; and four if it needs 64, as
+ * the two sums of a mean do. Others get more, for balance. */
 static size_t groups_per_unit(const clc_plan *plan) {
   size_t outer = plan->tiling.outer_tiles, loads = 0;
   CLC_EACH_INSTR (instr, plan)
     loads += instr->kind == CLC_IR_LOAD;
-  if (clc_plan_size(plan) > CLC_LIGHT_INSTRS) return 16;
+  bool has_few_tiles = outer <= plan->engine->device->compute_units;
+  if (clc_plan_size(plan) > CLC_LIGHT_INSTRS)
+    return has_few_tiles && body_size(plan) <= CLC_LIGHT_INSTRS ? 4 : 16;
   if (plan->loops.along && outer == 1) return 8;
-  if (loads == 1 && outer <= plan->engine->device->compute_units) return 6;
+  if (loads == 1 && has_few_tiles) return 6;
   return plan->loops.along ? 16 : 8;
 }
 
 /* A GPU needs several loads in flight from each work-item, which a long body has anyway. */
 static unsigned gpu_unroll(const clc_plan *plan) {
-  unsigned body = 0;
-  CLC_EACH_INSTR (instr, plan)
-    body += instr->kind > CLC_IR_AXIS && instr->axes & plan->reduced;
+  unsigned body = body_size(plan);
   return !may_split(plan) || body > CLC_LIGHT_INSTRS ? 1 : body > CLC_LIGHT_INSTRS / 2 ? 2 : 4;
 }
 
