@@ -133,6 +133,29 @@ describe("an array of indices", function()
     assert.same(sums, b:totable())
   end)
 
+  it("takes values from a slice where it lies, also from one of the target #kernels", function()
+    local count = helpers.size(5001, 701)
+    local list, source = helpers.integers(count, 1, 3), A.range(count + 9):eval()
+    local indices = A.array(list)
+    for _, first in ipairs { 1, 2, 10 } do
+      local last, sums = { 0, 0, 0 }, { 0, 0, 0 }
+      for i, index in ipairs(list) do
+        last[index], sums[index] = first + i - 1, sums[index] + first + i - 1
+      end
+      local a, b = A.zeros(3, "long"), A.zeros(3, "long")
+      local rows = cl.profile(function()
+        a[indices] = source[{ { first, first + count - 1 } }]
+        A.eval(a, b:add_at(indices, source[{ { first, first + count - 1 } }]))
+      end)
+      assert.same({ last, sums }, { a:totable(), b:totable() })
+      for _, row in ipairs(rows) do
+        assert.are_not.equal("copy", row.name)
+      end
+    end
+    local own = A.range(5):eval()
+    assert.same({ 1, 2, 5, 7, 9 }, own:add_at({ 3, 4, 5 }, own[{ { 2, 4 } }]):totable())
+  end)
+
   it(
     "may be a plain list in add_at",
     function()

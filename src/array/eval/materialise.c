@@ -53,11 +53,14 @@ static double reads_of(const model *m, const clc_array *node) {
 
 /* From the roots */
 
-static void store_whole_input(const model *m, const clc_array *node, const clc_array *input) {
+static void store_whole_input(const model *m, const clc_array *node, unsigned i) {
   const clc_operation *primitive = node->operation;
+  const clc_array *input = node->inputs[i];
   const clc_array *base = input->form == CLC_VIEW ? input->inputs[0] : NULL;
   bool through =
       base && (clc_node_is_reshape(input) ||
+               (i < 8 && primitive->takes_offsets >> i & 1 && base->form == CLC_STORED &&
+                clc_layout_is_dense(&input->layout, &input->shape)) ||
                (primitive->reads_view && primitive->reads_view(node, input) &&
                 (base->form == CLC_STORED || base->form == CLC_PRIMITIVE ||
                  2 * input->count >= base->count ||
@@ -75,7 +78,7 @@ static void count_reads(const model *m, const clc_array *node) {
     double aligned = 0, count = (double)input->count;
     of_input->has_new_consumer |= is_new;
     bool is_whole = node->form == CLC_PRIMITIVE || i >= clc_node_operands(node);
-    if (is_whole) store_whole_input(m, node, input);
+    if (is_whole) store_whole_input(m, node, i);
     if ((node->form == CLC_APPLIED && !is_whole) || (node->form == CLC_GATHERED && i))
       aligned = share * (node->count > CLC_SHORT_AXIS * input->count ? (double)node->count : count);
     else if (node->form == CLC_VIEW && (node->count > input->count || clc_node_is_reshape(node)))

@@ -71,6 +71,8 @@ struct clc_operation {
    * it. So `results` is where the caller keeps its reference to that input, which the rule
    * replaces. */
   bool updates;
+  /* A bit for each of a primitive's inputs that may begin anywhere in a stored array. */
+  uint8_t takes_offsets;
 
   /* Of an element-wise operation (ops.h) or a reduction (reduce.h) */
   clc_op op; /* that it applies, or that combines two of its terms */

@@ -33,6 +33,7 @@ typedef struct {
   const clc_array *values, *columns, *places,
       *order;                        /* the last is NULL unless `places` are sorted */
   size_t count, inner, span, groups; /* a work-item takes `span` elements */
+  int64_t offset;                    /* of the first value */
 } scatter;
 
 static bool sums_floats(const clc_call *call) {
@@ -65,7 +66,8 @@ static clc_status get_kernels(const clc_call *call, bool in_turn, bool is_sorted
 #define LAUNCH(self, name, groups, ...)                                                            \
   CLC_LAUNCH((self)->engine, (self)->kernels, name, groups, CLC_WRITES((self)->target),            \
              CLC_READS((self)->values), CLC_READS((self)->places), CLC_READS((self)->columns),     \
-             CLC_LONG_ARG((self)->count), CLC_LONG_ARG((self)->inner), __VA_ARGS__)
+             CLC_LONG_ARG((self)->count), CLC_LONG_ARG((self)->inner),                             \
+             CLC_LONG_ARG((self)->offset), __VA_ARGS__)
 
 static clc_status write_in_turn(const scatter *self, bool replaces, bool compensates) {
   size_t groups = clc_divide_up(self->inner, CPU_COLUMNS);
@@ -86,7 +88,8 @@ static clc_status add_sorted(const scatter *self) {
     CLC_TRY(CLC_LAUNCH(self->engine, self->kernels, "scatter_lead",
                        clc_groups_for(self->kernels, leads->count), CLC_WRITES(leads),
                        CLC_READS(self->values), CLC_READS(self->places), CLC_READS(self->order),
-                       CLC_LONG_ARG(self->count), CLC_LONG_ARG(self->inner), CLC_LONG_ARG(chunk)));
+                       CLC_LONG_ARG(self->count), CLC_LONG_ARG(self->inner),
+                       CLC_LONG_ARG(self->offset), CLC_LONG_ARG(chunk)));
   }
   return LAUNCH(self, "scatter_add", self->groups, CLC_READS(self->order), CLC_LONG_ARG(self->span),
                 CLC_READS(leads), CLC_LONG_ARG(chunk));
@@ -119,7 +122,8 @@ static clc_status launch(const clc_call *call) {
                         count,
                         in[VALUES].count / count,
                         span,
-                        clc_groups_for(kernels, clc_divide_up(items, span))};
+                        clc_groups_for(kernels, clc_divide_up(items, span)),
+                        in[VALUES].layout.offset};
   if (in_turn) return write_in_turn(&self, given->combine == REPLACE, sums_floats(call));
   if (given->combine != REPLACE && sorts) return add_sorted(&self);
   return LAUNCH(&self, "scatter_put", self.groups, CLC_READS(order), CLC_LONG_ARG(span));
@@ -200,5 +204,6 @@ const clc_operation clc_scatter_operation = {
                    CLC_FIELD(options, is_distinct), CLC_FIELD(options, is_sorted)),
     .updates = true,
     .launch = launch,
+    .takes_offsets = 1 << VALUES,
     .compute = compute,
     .host_work = host_work};

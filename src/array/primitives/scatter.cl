@@ -2,7 +2,7 @@
 
 #define COMMON_PARAMETERS                                                                          \
   global T *restrict out, global const T *restrict values, global const INDEX *restrict places,     \
-      global const long *restrict columns, ulong count, ulong inner
+      global const long *restrict columns, ulong count, ulong inner, ulong offset
 
 #define PLACE (places[j] + (COLUMNS ? columns[c] : c))
 
@@ -25,6 +25,7 @@
 /* order[j] is the row of `values`, from 1, that came with places[j]. */
 KERNEL scatter_put(COMMON_PARAMETERS, global const INDEX *restrict order, ulong span) {
   BEGIN;
+  values += offset;
   EACH_ELEMENT {
     if (!SORTED || j + 1 == count || places[j + 1] != places[j])
       out[PLACE] = combine(out[PLACE], values[SORTED ? (order[j] - 1) * inner + c : at]);
@@ -35,6 +36,7 @@ KERNEL scatter_put(COMMON_PARAMETERS, global const INDEX *restrict order, ulong 
 
 KERNEL scatter_put(COMMON_PARAMETERS, ulong span) {
   BEGIN;
+  values += offset;
   IN_TURN(out[PLACE] = values[j * inner + c])
 }
 
@@ -52,6 +54,7 @@ KERNEL scatter_put(COMMON_PARAMETERS, ulong span) {
 /* Floats are summed with more digits, in `sums`, which has a place for each of the `size` elements. */
 KERNEL scatter_add(COMMON_PARAMETERS, ulong span, global running *restrict sums, ulong size) {
   BEGIN;
+  values += offset;
 #if COMPENSATED
   const bool in_all = inner <= span && size < 4 * count * inner;
   if (in_all) {
@@ -78,17 +81,31 @@ KERNEL scatter_add(COMMON_PARAMETERS, ulong span, global running *restrict sums,
  * up a long run of equal places alone, the list is cut into chunks: scatter_lead sums each chunk that
  * lies inside one run, and scatter_add uses those sums. */
 
+#define BLOCK 8
+
 running add_run(running sum, global const T *values, global const INDEX *places,
                 global const INDEX *order, long place, ulong from, ulong end, ulong inner) {
-  for (ulong j = from; j < end && places[j] == place; j++)
+  /* The loads of a block do not wait for one another. */
+  ulong j = from;
+  for (; j + BLOCK <= end && places[j + BLOCK - 1] == place; j += BLOCK) {
+    T terms[BLOCK];
+#pragma unroll
+    for (int k = 0; k < BLOCK; k++)
+      terms[k] = values[(order[j + k] - 1) * inner];
+#pragma unroll
+    for (int k = 0; k < BLOCK; k++)
+      sum = extend(sum, terms[k]);
+  }
+  for (; j < end && places[j] == place; j++)
     sum = extend(sum, values[(order[j] - 1) * inner]);
   return sum;
 }
 
 KERNEL scatter_lead(global T *restrict leads, global const T *restrict values,
                     global const INDEX *restrict places, global const INDEX *restrict order,
-                    ulong count, ulong inner, ulong chunk) {
+                    ulong count, ulong inner, ulong offset, ulong chunk) {
   BEGIN;
+  values += offset;
   order += HAS_STARTS ? count : 0;
   ulong id = GLOBAL_ITEM, from = id / inner * chunk;
   if (from >= count) return;
@@ -102,6 +119,7 @@ KERNEL scatter_lead(global T *restrict leads, global const T *restrict values,
 KERNEL scatter_add(COMMON_PARAMETERS, global const INDEX *restrict order, ulong span,
                    global const T *restrict leads, ulong chunk) {
   BEGIN;
+  values += offset;
   order += HAS_STARTS ? count : 0;
   EACH_ELEMENT {
     /* With the starts of the runs at hand, no work-item idles beside one that has a run. */
