@@ -113,7 +113,7 @@ describe("a loop whose small state begins on the host", function()
     if support.simulated() then return pending "the simulator is too slow for large arrays" end
     local output = child.run [[
       local A, cl = require "clcore.array", require "clcore"
-      local pictures, taps, most = A.random { 64, 66, 66 }, A.normal(9) * 0.1, 0
+      local pictures, taps, most = A.random { 128, 66, 66 }, A.normal(9) * 0.1, 0
       local speed = taps:zeros_like()
       for _ = 1, 9 do
         local shifted = {}

@@ -57,14 +57,14 @@ enum {
    * and so fewer such arrays are alive. */
   CLC_HEAVY_SOURCE_BYTES = 16 << 20,
   CLC_HEAVY_SOURCE_DEPTH = 2,
+  /* If an array of that size is stored anyway, so many of its bytes count as one at a cut. Fewer
+   * saves memory, but may take more kernels. */
+  CLC_MATERIALISED_DISCOUNT = 8,
   /* Other lazy arrays that are examined at a cut. Each takes time; one that is missed is stored at
    * every iteration. */
   CLC_MOST_OTHER_ROOTS = 64,
   /* Bytes that a cut must save to be made inside an iteration, which takes more kernels. */
   CLC_LEAST_SAVED_BYTES = 1 << 16,
-  /* Bytes that are stored anyway, for each that they count as at a cut. Keeping them over the cut
-   * takes no time, but then those of two iterations are alive at once. */
-  CLC_MATERIALISED_DISCOUNT = 8,
   /* Bytes that iterations leave for the collector before it is run, which takes time. */
   CLC_MOST_GARBAGE_BYTES = 16 << 20,
   /* Bytes of garbage that are worth one step of the collector. */

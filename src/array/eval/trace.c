@@ -105,6 +105,14 @@ static bool began_on_host(const clc_trace *trace, clc_repetition repetition) {
   return false;
 }
 
+/* In bytes. One that is stored anyway takes no time, but if it is large, those of two iterations
+ * should not be alive at once. */
+static double cost_of_keeping(const clc_traced *item) {
+  double bytes = (double)clc_array_bytes(item->node);
+  if (!item->is_materialised) return bytes;
+  return bytes < CLC_HEAVY_SOURCE_BYTES ? 0 : bytes / CLC_MATERIALISED_DISCOUNT;
+}
+
 /* The end of an iteration is preferred, since the loop will also end there, and then the end of a
  * kernel. Other ties go to the same place in each iteration. */
 clc_status clc_trace_best_cut(const clc_trace *trace, size_t first, size_t last,
@@ -116,8 +124,7 @@ clc_status clc_trace_best_cut(const clc_trace *trace, size_t first, size_t last,
   *out = first;
   for (size_t cut = 0; cut <= last; cut++) {
     const clc_traced *item = &trace->items[cut];
-    double own = (double)clc_array_bytes(item->node) /
-                 (item->is_materialised ? CLC_MATERIALISED_DISCOUNT : 1);
+    double own = cost_of_keeping(item);
     ending[item->last_use] += own;
     bytes += own - ending[cut];
     bool ends_iteration = is_aligned && cut >= repetition.start &&
