@@ -108,6 +108,29 @@ describe("a loop holds at most three times its live bytes and 64 MiB, if it", fu
   is_bounded("generational", training("trains beside a large heap", heap))
 end)
 
+describe("a loop that drops a result of 16 MiB in each step", function()
+  it("comes to need no full collection", function()
+    if support.simulated() then return pending "the simulator is too slow for large arrays" end
+    local output = child.run [[
+      local A = require "clcore.array"
+      collectgarbage "generational"
+      local x, is_collected = A.ones(1 << 22):eval(), false
+      local function steps()
+        for _ = 1, 10 do
+          local _ = (x + 1):eval()
+          A.finish()
+        end
+      end
+      -- Once it is old, only a full collection finds it.
+      local old = setmetatable({}, { __gc = function() is_collected = true end })
+      steps()
+      old = nil
+      steps()
+      print(is_collected)]]
+    assert.equal("false\n", output)
+  end)
+end)
+
 describe("a loop whose small state begins on the host", function()
   it("keeps no large temporary from one step to the next", function()
     if support.simulated() then return pending "the simulator is too slow for large arrays" end

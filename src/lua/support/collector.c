@@ -9,8 +9,8 @@ static const size_t least_slack = (size_t)32 << 20;
 static const double least_share_of_time = 0.1;
 static const size_t costly_slack = (size_t)512 << 20, most_slack = (size_t)896 << 20;
 
-/* In KiB: a heap that is so quick to go through that nothing is put off, and one for which no more
- * is than the bound allows. */
+/* In KiB: a heap that is so quick to go through that less than the least slack is put off, and one
+ * for which no more is than the bound allows. */
 enum { TINY_HEAP = 512, SMALL_HEAP = 2048 };
 enum { BYTES_MADE_PER_HEAP_BYTE = 256 }; /* by a GPU, while the collector takes one */
 
@@ -76,7 +76,8 @@ static bool can_afford_collecting(lua_State *L, const module *self, usage growth
  * would need one at every step. Leaving one step's garbage ends that, if the bound has room for it
  * and the device would make it sooner than the collector finds it. */
 static bool may_stay(size_t heap_kib, usage growth, size_t live) {
-  return heap_kib >= TINY_HEAP && growth.bytes >= least_slack &&
+  bool is_too_small = 2 * growth.bytes < least_slack; /* to be why a collection is due */
+  return !is_too_small && (heap_kib >= TINY_HEAP || growth.bytes < least_slack) &&
          growth.bytes <= heap_kib * 1024 * BYTES_MADE_PER_HEAP_BYTE && 2 * growth.bytes <= live;
 }
 
