@@ -94,7 +94,11 @@ running add_run(running sum, global const T *values, global const INDEX *places,
       terms[k] = values[(order[j + k] - 1) * inner];
 #pragma unroll
     for (int k = 0; k < BLOCK; k++)
+#if COMPENSATED
       sum = extend(sum, terms[k]);
+#else /* through `extend`, Rusticl would keep only one of the terms */
+      sum.value = combine(sum.value, terms[k]);
+#endif
   }
   for (; j < end && places[j] == place; j++)
     sum = extend(sum, values[(order[j] - 1) * inner]);
