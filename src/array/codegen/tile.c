@@ -201,8 +201,8 @@ static unsigned body_size(const clc_plan *plan) {
 
 /* How many groups of a fold to give each compute unit. A light fold is fastest if they all start at
  * once. Eight groups do so if a work-item needs at most 32 registers, which is true of the fold of
- * a whole array; six if it needs 40, as one with a single load does; and four if it needs 64, as
- * the two sums of a mean do. Others get more, for balance. */
+ * a whole array, and six if it needs 40, as one with a single load does. Four leave it 64, and are
+ * fastest for a longer plan with a light loop, such as a mean. Others get more, for balance. */
 static size_t groups_per_unit(const clc_plan *plan) {
   size_t outer = plan->tiling.outer_tiles, loads = 0;
   CLC_EACH_INSTR (instr, plan)
