@@ -96,7 +96,7 @@ running add_run(running sum, global const T *values, global const INDEX *places,
     for (int k = 0; k < BLOCK; k++)
 #if COMPENSATED
       sum = extend(sum, terms[k]);
-#else /* through `extend`, Rusticl would keep only one of the terms */
+#else /* Rusticl keeps only one term if so simple a loop assigns the whole struct */
       sum.value = combine(sum.value, terms[k]);
 #endif
   }
