@@ -130,7 +130,7 @@ local Report = {}
 Report.__index = Report
 
 local function print_row(...)
-  print(("| %-46s | %10s | %10s | %10s | %-11s | %-6s |"):format(...))
+  print(("| %-46s | %10s | %10s | %10s | %-11s | %-7s |"):format(...))
   io.stdout:flush()
 end
 
@@ -138,8 +138,9 @@ end
 ---@return string bound, string verdict
 local function judge(value, unit, target)
   local most, least = target and target.at_most, target and target.at_least
-  if most then return ("<= %g%s"):format(most, unit), value <= most and "met" or "MISSED" end
-  if least then return (">= %g%s"):format(least, unit), value >= least and "met" or "MISSED" end
+  local unmet = value == value and "MISSED" or "unknown" -- NaN stands for a side that was not timed
+  if most then return ("<= %g%s"):format(most, unit), value <= most and "met" or unmet end
+  if least then return (">= %g%s"):format(least, unit), value >= least and "met" or unmet end
   return "", ""
 end
 
